@@ -1,0 +1,167 @@
+"""Happens-before between streams and the host, and the memory accesses that it leaves unordered.
+
+Each stream, and the host, is a timeline of numbered steps. A step's vector clock says how much of
+every other timeline is known to come before it. Steps are logged as they finish, so a logged step
+that the newcomer's clock does not cover is concurrent with it.
+"""
+
+from __future__ import annotations
+
+import enum
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+import attrs
+
+T = TypeVar("T")
+
+Clock = dict[int, int]
+"""The last known step of each timeline."""
+
+HOST = -1
+"""The host's timeline; a stream's is its id."""
+
+
+def join(clock: Clock, other: Clock) -> None:
+    """Teach `clock` what `other` knows."""
+    for timeline, tick in other.items():
+        if clock.get(timeline, 0) < tick:
+            clock[timeline] = tick
+
+
+class Mode(enum.Enum):
+    READ = "reads"
+    WRITE = "writes"
+    ATOMIC = "updates atomically"
+    FREE = "frees"
+
+
+_CONFLICTS = {
+    mode: [other for other in Mode if other is not mode or mode is Mode.WRITE] for mode in Mode
+}  # fmt: skip
+
+
+@attrs.frozen(eq=False)
+class Step:
+    """A launch, a copy or an action of the host."""
+
+    timeline: int
+    tick: int
+    what: str
+    site: int
+
+
+class Access(NamedTuple):
+    """Byte ranges, each (start, end), touched in one way by one source line."""
+
+    mode: Mode
+    site: int
+    ranges: Sequence[tuple[int, int]]
+
+
+class Touch(NamedTuple):
+    step: Step
+    mode: Mode
+    site: int
+
+
+class Conflict(NamedTuple):
+    logged: Touch
+    new: Touch
+    start: int
+    end: int
+
+
+Footprint = Callable[[], Iterable[Access]]
+"""What a step touched. It is worked out only if something turns out to be concurrent."""
+
+
+class RangeMap(Generic[T]):
+    """Disjoint byte ranges, each with the value last assigned to it."""
+
+    def __init__(self) -> None:
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        self._values: list[T] = []
+
+    def overlapping(self, start: int, end: int) -> Iterator[tuple[int, int, T]]:
+        for index in range(bisect_right(self._ends, start), bisect_left(self._starts, end)):
+            yield max(start, self._starts[index]), min(end, self._ends[index]), self._values[index]
+
+    def assign(self, start: int, end: int, value: T | None) -> None:
+        """Give the range a value, or with None remove it."""
+        first, last = bisect_right(self._ends, start), bisect_left(self._starts, end)
+        pieces = [] if value is None else [(start, end, value)]
+        if first < last and self._starts[first] < start:
+            pieces.insert(0, (self._starts[first], start, self._values[first]))
+        if first < last and self._ends[last - 1] > end:
+            pieces.append((end, self._ends[last - 1], self._values[last - 1]))
+        self._starts[first:last] = [piece[0] for piece in pieces]
+        self._ends[first:last] = [piece[1] for piece in pieces]
+        self._values[first:last] = [piece[2] for piece in pieces]
+
+
+class _History:
+    """One timeline's latest access of each mode to each byte."""
+
+    def __init__(self) -> None:
+        self.last_tick = 0
+        self.unindexed: deque[tuple[Step, Footprint]] = deque()
+        self._maps: dict[Mode, RangeMap[Touch]] = {mode: RangeMap() for mode in Mode}
+
+    def indexed(self) -> dict[Mode, RangeMap[Touch]]:
+        while self.unindexed:
+            step, footprint = self.unindexed.popleft()
+            for mode, site, ranges in footprint():
+                touch = Touch(step, mode, site)
+                for start, end in ranges:
+                    self._maps[mode].assign(start, end, touch)
+        return self._maps
+
+
+class AccessLog:
+    """The accesses that some step, running or yet to be enqueued, may still be concurrent with."""
+
+    def __init__(self) -> None:
+        self._histories: dict[int, _History] = {}
+
+    def add(self, step: Step, clock: Clock, footprint: Footprint) -> list[Conflict]:
+        """Log a finished step. Returns one conflict for each pair of lines and steps that collide."""
+        rivals = [
+            (history.indexed(), clock.get(timeline, 0))
+            for timeline, history in self._histories.items()
+            if timeline != step.timeline and history.last_tick > clock.get(timeline, 0)
+        ]
+        conflicts: dict[tuple[Touch, Touch], Conflict] = {}
+        if rivals:
+            accesses = list(footprint())
+            footprint = accesses.copy
+            for access in accesses:
+                new = Touch(step, access.mode, access.site)
+                for maps, known in rivals:
+                    for mode in _CONFLICTS[access.mode]:
+                        for span in access.ranges:
+                            for start, end, logged in maps[mode].overlapping(*span):
+                                if logged.step.tick > known:
+                                    conflicts.setdefault((logged, new), Conflict(logged, new, start, end))
+        history = self._histories.get(step.timeline) or self._histories.setdefault(step.timeline, _History())
+        history.last_tick = step.tick
+        history.unindexed.append((step, footprint))
+        return list(conflicts.values())
+
+    def forget(self, start: int, end: int) -> None:
+        """Drop all accesses to a range, which is about to become other memory."""
+        for history in self._histories.values():
+            for ranges in history.indexed().values():
+                ranges.assign(start, end, None)
+
+    def prune(self, clocks: Sequence[Clock]) -> None:
+        """Drop what all of `clocks`, the least that any step still to come knows, already cover."""
+        for timeline, history in list(self._histories.items()):
+            known = min(clock.get(timeline, 0) for clock in clocks)
+            if history.last_tick <= known:
+                del self._histories[timeline]
+            while history.unindexed and history.unindexed[0][0].tick <= known:
+                history.unindexed.popleft()
