@@ -1,0 +1,1 @@
+"""The device: chips, memories, instructions, cores and pipes, queues, streams, timing, checks and the trace."""

@@ -1,0 +1,210 @@
+"""A block: one core's run of a kernel, and the one way in for every instruction."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ascemu.emulator.architecture import PIPE_NAMES, CoreKind, S, V, event_name, flag_key
+from ascemu.emulator.checks import operands, races
+from ascemu.emulator.checks.unwritten import Origins
+from ascemu.emulator.clocks import Knowledge, pooled
+from ascemu.emulator.core import Binding, Cell, Core
+from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.gm_port import GlobalPort
+from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.ordering import RUN_AHEAD, Ordering
+from ascemu.emulator.scalar import ScalarUnit
+from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.timing.pipes import MOVE, RUN, Pipes, Signal
+from ascemu.emulator.trace import SET, WAIT, BlockTrace, Operation
+
+if TYPE_CHECKING:
+    import simpy
+
+    from ascemu.emulator.launch import KernelRun
+
+T = TypeVar("T")
+
+
+class Block(Ordering):
+    """What a kernel's calls act on.
+
+    `registers` holds the special registers that are not at their defaults: name to (value, site of the last change).
+    A front end that knows the source line better than Python's stack does sets `site` before each call.
+    """
+
+    def __init__(self, run: "KernelRun", core: Core, block_idx: int, sub_block_idx: int) -> None:
+        self.run = run
+        self.machine = machine = run.machine
+        self.chip = machine.chip
+        self.core = core
+        self.block_idx = block_idx
+        self.sub_block_idx = sub_block_idx
+        self.index = len(run.trace.blocks)
+        self.trace = BlockTrace(machine.operations, self.index, block_idx, core.name, core.kind, machine.now)
+        self.pipes = Pipes(machine.env, machine.chip, machine.memory_system, core.rank, self.trace.packed)
+        super().__init__(core.kind, self.pipes.backlog)
+        self.auto_sync = run.auto_sync and core.kind is CoreKind.VECTOR
+        self.group: list[Block] = []  # the cores' parts of this logical block, the cube core's first
+        self.site = 0
+        self.registers: dict[str, tuple[Any, int]] = {}
+        self.at_exit: list[Callable[[], object]] = []  # run last first when the kernel returns, as destructors are
+        self.known: Knowledge = {}
+        self.learnt: list[tuple[int, Knowledge]] = []  # `known`, as it stood after each seq at which it grew
+        self.origins = Origins(self)
+        self.gm = GlobalPort(self)
+        self.scalar = ScalarUnit(self)
+        self.suspend: Callable[[simpy.Event | None], object]  # set by the run: switches out of the kernel
+        self.asleep = False  # waiting for something other than time
+        self.waiting: tuple[Callable[[], str], int] | None = None
+        self._states: dict[type, Any] = {}
+        self._bindings = core.bindings
+        self._values = machine.values
+        self._checks = machine.checks
+        core.begin_block(V if self.auto_sync else -1)
+
+    def issue(self, instruction: Instruction | None, site: int, tensors: Sequence[Tensor], *arguments: Any) -> None:
+        """Issues an instruction on one tensor for each operand. None stands for one that has nothing to do."""
+        if instruction is None:
+            return
+        key: tuple[object, ...] = (instruction,)
+        suspect = False
+        for tensor, operand in zip(tensors, instruction.operands):  # noqa: B905
+            key += (tensor.place,)
+            if tensor.room < operand.end or tensor.buffer.state:
+                suspect = True
+        binding = self._bindings.get(key)
+        if binding is None:
+            binding = operands.bind(self, instruction, site, tensors)
+            if binding is None:
+                return
+            self._bindings[key] = binding
+        if suspect or binding.misaligned:
+            operands.inspect(self, binding, site, tensors)
+
+        pipe = instruction.pipe
+        if self.auto_sync and self.scalar.last_store > self.clocks[pipe][S] and self.scalar.clash(binding):
+            self.sync_automatically(S, pipe, site)
+        self.seq = seq = self.seq + 1
+        atomic = None
+        if instruction.gm < 0:
+            self.backlog.append((RUN, pipe, seq, binding.code, site, binding.timing))
+        else:
+            tensor, operand = tensors[instruction.gm], instruction.operands[instruction.gm]
+            cached = tensor.l2_writes if operand.writes else tensor.l2_reads
+            self.backlog.append(
+                (MOVE, pipe, seq, binding.code, site, (binding.timing, operand, tensor.address, cached))
+            )
+            if self.registers and operand.writes and "atomic" in self.registers:
+                atomic = self.registers["atomic"][0]
+        if pipe in self.held:
+            frozen = [tensor.shifted(0) for tensor in tensors]
+            self.held[pipe].append(partial(self._execute, binding, seq, site, frozen, arguments, atomic))
+        else:
+            self._execute(binding, seq, site, tensors, arguments, atomic)
+        if len(self.backlog) > RUN_AHEAD:
+            self.catch_up()
+
+    def _execute(
+        self, binding: Binding, seq: int, site: int, tensors: Sequence[Tensor], arguments: Sequence[Any], atomic: Any
+    ) -> None:
+        """Checks an instruction and gives it its effect, in its turn on its pipe."""
+        instruction = binding.instruction
+        pipe = instruction.pipe
+        self.last[pipe] = seq
+        clean = True
+        if self._checks:
+            clock = self.clocks[pipe]
+            racy = self.scalar.last_store > clock[S]
+            for cell, _ in binding.local:
+                for other in cell.conflicts:
+                    if other.seq > clock[other.pipe]:
+                        racy = True
+            if racy:
+                races.report(self, binding, seq, site, tensors)
+            for cell, index in binding.local:
+                cell.seq = seq
+                cell.site = site
+                cell.code = binding.code
+                cell.tensor = tensors[index]
+                if not cell.clean:
+                    clean = False
+            if instruction.leaves_garbage:
+                clean = False
+        else:
+            for cell, _ in binding.local:
+                cell.seq = seq  # automatic sync still needs to know
+        if instruction.gm >= 0:
+            self.gm.transfer(binding, seq, site, tensors, arguments, atomic, clean)
+            return
+        if not clean:
+            self.origins.follow(binding, site, tensors, arguments, None)
+        if self._values:
+            instruction.effect(*binding.views, *arguments)
+
+    def held_cells(self) -> list[Cell]:
+        """The cells of the instructions that are held."""
+        actions = [action for queue in self.held.values() for action in queue if isinstance(action, partial)]
+        return [cell for action in actions if action.func == self._execute for cell, _ in action.args[0].local]
+
+    def sync_automatically(self, source: int, target: int, site: int) -> None:
+        """The pair that the compiler inserts between the scalar unit and another pipe."""
+        self.receive(self.send(source, target, "auto", site), source, target, "auto", site)
+
+    def send(self, source: int, target: int, reason: str, site: int) -> Signal:
+        """Starts a handshake that uses none of the kernel's flags, such as the unit flag's. `receive` ends it."""
+        key, signal = flag_key(source, target, 7), Signal()
+        operation = Operation(f"SetFlag {event_name(key)} ({reason})", SET, source, key)
+        self.raise_signal(signal, source, self.machine.operations.code(operation), site)
+        return signal
+
+    def receive(self, signal: Signal, source: int, target: int, reason: str, site: int) -> None:
+        key = flag_key(source, target, 7)
+        operation = Operation(f"WaitFlag {event_name(key)} ({reason})", WAIT, target, key)
+        self.await_signal(signal, target, self.machine.operations.code(operation), site)
+
+    def catch_up(self) -> None:
+        self.suspend(None)
+
+    def sleep(self, event: "simpy.Event", reason: Callable[[], str], site: int) -> None:
+        """Holds the scalar unit until an event. `reason` completes "waits for ...", should it never come."""
+        self.waiting = reason, site
+        self.suspend(event)
+        self.waiting = None
+
+    def learn(self, knowledge: Knowledge) -> None:
+        """Takes in what another core vouches for, for all that is issued from now on."""
+        self.known = pooled(self.known, knowledge)
+        self.learnt.append((self.seq, self.known))
+        if self.index in knowledge:
+            self.scalar_learns((0, *knowledge[self.index][1:]))
+
+    def state(self, kind: Callable[[], T]) -> T:
+        """This block's own instance of a class: where an instruction family or a front end keeps what it needs."""
+        if kind not in self._states:
+            self._states[kind] = kind()  # type: ignore[index]
+        state: T = self._states[kind]  # type: ignore[index]
+        return state
+
+    def report(
+        self,
+        kind: str,
+        severity: str,
+        sites: Sequence[int],
+        detail: str | Detail | Callable[[], Detail],
+        tag: Hashable = None,
+    ) -> None:
+        """Records a finding and goes on. To stop the block, raise `Fault` instead."""
+        self.machine.findings.report(kind, severity, sites, detail, launch=self.run.number, tag=tag)
+
+    def set_twice(self, key: int, first: int, second: int) -> None:
+        flag = f"{event_name(key)} id {key & 7}"
+        message = (
+            f"{self} sets {flag} twice with no wait in between. A flag is one bit, so the second set is undefined "
+            f"and can hang {PIPE_NAMES[key >> 6]}"
+        )
+        repair = f"wait for {flag} before setting it again, or take another id from AllocEventID"
+        self.report("flag-misuse", ERROR, (first, second), Detail(message, repair))
+
+    def __str__(self) -> str:
+        return f"block {self.block_idx} on {self.core.name}"

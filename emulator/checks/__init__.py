@@ -1,0 +1,1 @@
+"""The sanitizer: races, bounds, unwritten bytes and hangs."""

@@ -1,0 +1,226 @@
+"""Races on GM, within a block and between blocks, found from a launch's log when it ends.
+
+Accesses with the same shape, address and kind share a cell. One sort finds the cells that overlap, and only their
+accesses are replayed, each against the latest access that every block's pipes made to the cells that it meets.
+"""
+
+from bisect import bisect_left
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ascemu.emulator.architecture import FIX, MTE2, MTE3, S
+from ascemu.emulator.checks import races
+from ascemu.emulator.checks.gm_log import ATOMIC, LINE, LOAD, STORE
+from ascemu.emulator.checks.races import Touch
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.instruction import shared_bytes
+from ascemu.emulator.scalar_cache import BYPASS_READ, BYPASS_WRITE
+
+if TYPE_CHECKING:
+    from ascemu.emulator.launch import KernelRun
+
+
+class _Entry(NamedTuple):
+    number: int
+    address: int
+    allocation: int
+    code: int
+    site: int
+    block: int
+    since: int
+    seq: int
+    mte2: int
+    mte3: int
+    fix: int
+    pipe: int
+    kind: int
+
+
+def check(run: "KernelRun") -> None:
+    log = run.log
+    entries = log.entries
+    stores = entries["kind"] != LOAD
+    stored = np.zeros(max(log.allocations, default=0) + 1, bool)
+    stored[entries["allocation"][stores]] = True
+    relevant = stored[entries["allocation"]]
+    if not (log.restored or (relevant & ~stores).any()):
+        return
+    numbers = np.flatnonzero(relevant)
+    entries = entries[numbers]
+    cell_of, examples = _cells(run, entries)
+    meets = _conflicts(run, examples, np.bincount(cell_of))
+    involved = np.zeros(len(examples), bool)
+    involved[list(meets)] = True
+    chosen = involved[cell_of]
+
+    latest: dict[int, dict[tuple[int, int], _Entry]] = {cell: {} for cell in meets}
+    for number, cell, fields in zip(
+        numbers[chosen].tolist(), cell_of[chosen].tolist(), entries[chosen].tolist(), strict=True
+    ):
+        entry = _Entry(number, *fields)
+        for other in meets[cell]:
+            earlier = latest[other]
+            for pipe in (S, MTE2, MTE3, FIX):
+                if (entry.block, pipe) in earlier:
+                    _judge(run, earlier[entry.block, pipe], entry)
+            for rival in reversed(earlier.values()):
+                if rival.block != entry.block and _judge(run, rival, entry):
+                    break
+        latest[cell].pop((entry.block, entry.pipe), None)
+        latest[cell][entry.block, entry.pipe] = entry
+
+
+def _cells(run: "KernelRun", entries: Array) -> tuple[Array, Array]:
+    """The cell of each entry, and an entry of each cell."""
+    codes, inverse = np.unique(entries["code"], return_inverse=True)
+    shapes: dict[object, int] = {}
+    shape = np.array([shapes.setdefault(run.log.operand(code), len(shapes)) for code in codes.tolist()])[inverse]
+    columns = np.stack([entries["address"], shape, entries["kind"], entries["allocation"]])
+    order = np.lexsort(columns)
+    is_new = np.concatenate(([True], np.diff(columns[:, order]).any(axis=0)))
+    cell_of = np.empty(len(entries), np.int64)
+    cell_of[order] = np.cumsum(is_new) - 1
+    return cell_of, entries[order[is_new]]
+
+
+def _conflicts(run: "KernelRun", cells: Array, uses: Array) -> dict[int, list[int]]:
+    """For each cell that has any, the cells whose accesses it may race with, itself included."""
+    limits = np.zeros((max(run.log.allocations) + 1, 2), np.int64)
+    for number, allocation in run.log.allocations.items():
+        limits[number] = allocation.start, allocation.end
+    pieces = []
+    by_code = np.argsort(cells["code"], kind="stable")
+    for members in np.split(by_code, np.flatnonzero(np.diff(cells["code"][by_code])) + 1):
+        runs = run.log.operand(int(cells["code"][members[0]])).runs
+        low, high = limits[cells["allocation"][members]].T[..., None]
+        starts, ends = (np.clip(cells["address"][members, None] + edge, low, high).ravel() for edge in runs)
+        pieces.append(np.stack([starts, ends, np.repeat(members, len(runs.starts))])[:, starts < ends])
+    starts, ends, owner = np.concatenate(pieces, axis=1)
+    order = np.argsort(starts, kind="stable")
+    starts, ends, owner = starts[order], ends[order], owner[order]
+
+    # Of two runs that overlap, one starts inside the other. Loads are paired only with stores.
+    kinds = cells["kind"]
+    is_store = kinds[owner] != LOAD
+    pairs = []
+    for outer, inner in (
+        (np.flatnonzero(is_store), np.arange(len(starts))),
+        (np.flatnonzero(~is_store), np.flatnonzero(is_store)),
+    ):
+        first = np.searchsorted(inner, outer, "right")
+        counts = np.maximum(np.searchsorted(starts[inner], ends[outer], "left") - first, 0)
+        a = np.repeat(outer, counts)
+        b = inner[np.arange(len(a)) + np.repeat(first - (np.cumsum(counts) - counts), counts)]
+        pairs += [owner[a] * len(cells) + owner[b], owner[b] * len(cells) + owner[a]]
+    repeated = np.intersect1d(np.flatnonzero(uses > 1), owner[is_store])
+    a, b = np.divmod(np.unique(np.concatenate([*pairs, repeated * (len(cells) + 1)])), len(cells))
+    harmless = ((kinds[a] == ATOMIC) & (kinds[b] == ATOMIC)) | (
+        (np.minimum(kinds[a], kinds[b]) == LOAD) & (np.maximum(kinds[a], kinds[b]) == LINE)
+    )
+    meets: dict[int, list[int]] = {}
+    for one, other in zip(a[~harmless].tolist(), b[~harmless].tolist(), strict=True):
+        meets.setdefault(one, []).append(other)
+    return meets
+
+
+def _precedes(run: "KernelRun", first: _Entry, seq: int, second: _Entry) -> bool:
+    """Whether instruction `seq` on the pipe of `first` is guaranteed complete before `second` begins."""
+    if first.block == second.block:
+        if first.pipe == S:
+            return second.pipe == S or seq <= second.since
+        return seq <= {MTE2: second.mte2, MTE3: second.mte3, FIX: second.fix}[first.pipe]
+    learnt = run.blocks[second.block].learnt
+    index = bisect_left(learnt, second.since, key=lambda item: item[0])
+    clock = learnt[index - 1][1].get(first.block) if index else None
+    return clock is not None and clock[first.pipe] >= seq
+
+
+def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
+    """Reports two overlapping accesses unless they are ordered or are a signal. Returns whether it did."""
+    if _precedes(run, first, first.seq, second):
+        return False
+    kinds = {first.kind, second.kind}
+    names = [run.log.operations[entry.code].name for entry in (first, second)]
+    if LINE in kinds and kinds != {LINE} and names == ["SetValue", "SetValue"]:
+        return False  # their lines meet too
+    # A cached store reaches GM later than it was issued, so it can miss an access that was ordered after it.
+    unflushed = second.since < second.seq and second.kind == STORE and _precedes(run, second, second.since, first)
+    unflushed |= first.since < first.seq and first.kind == STORE and _precedes(run, first, first.since, second)
+    if first.block != second.block and LOAD in kinds:
+        reader = first if first.kind == LOAD else second
+        if set(names) == {BYPASS_READ, BYPASS_WRITE} or (reader.site in run.signals.polled and not unflushed):
+            return False
+
+    log = run.log
+    allocation = log.allocations[first.allocation]
+    shared = shared_bytes(log.operand(first.code), first.address, log.operand(second.code), second.address)
+    assert shared is not None
+    changed = log.changed.get(second.number)
+    identical = (
+        not kinds & {LOAD, ATOMIC} and changed is not None and (changed[1] <= shared[0] or shared[1] <= changed[0])
+    )
+    start, end = max(shared[0] - allocation.start, 0), min(shared[1], allocation.end) - allocation.start
+    name = run.name_of(allocation)
+    a, b = (
+        Touch(run.blocks[e.block], e.since, e.pipe, e.site, operation, e.kind != LOAD, name)
+        for e, operation in zip((first, second), names, strict=True)
+    )
+    places = sorted((a.site, b.site))
+    if LINE in kinds:
+        run.report("cache-line", WARNING if identical else ERROR, places, partial(_shared_line, a, b, start, end))
+    elif unflushed:
+        run.report(
+            "cache-line",
+            ERROR,
+            places,
+            partial(_unflushed, *((a, b) if first.kind == STORE and a.pipe == S else (b, a)), start, end),
+        )
+    elif identical:
+        kind = "race" if first.block == second.block else "cross-core-race"
+        run.report(kind, WARNING, places, partial(_identical, a, b, start, end))
+    elif first.block == second.block:
+        races.report_pair(a, b, name, start, end)
+    else:
+        run.report("cross-core-race", ERROR, places, partial(_between_cores, a, b, start, end))
+    return True
+
+
+def _both(first: Touch, second: Touch, start: int, end: int) -> tuple[str, tuple]:  # type: ignore[type-arg]
+    a, b = first.access(start, end), second.access(start, end)
+    return f"{a} in block {first.block.block_idx}, and {b} in block {second.block.block_idx}", (a, b)
+
+
+def _between_cores(first: Touch, second: Touch, start: int, end: int) -> Detail:
+    text, accesses = _both(first, second, start, end)
+    if first.writes and second.writes:
+        repair = "give each block its own bytes (DataCopyPad stores an exact length), or accumulate with SetAtomicAdd"
+    else:
+        writer, reader = accesses if first.writes else accesses[::-1]
+        repair = f"put SyncAll, or a cross-core flag, between the store at {writer.site} and the load at {reader.site}"
+    return Detail(f"nothing orders two blocks on bytes [{start}, {end}) of {first.tensor}: {text}", repair, accesses)
+
+
+def _identical(first: Touch, second: Touch, start: int, end: int) -> Detail:
+    text, accesses = _both(first, second, start, end)
+    message = f"two unordered stores put identical bytes in [{start}, {end}) of {first.tensor}: {text}"
+    return Detail(message, "store them once; it is harmless only while the bytes stay the same", accesses)
+
+
+def _shared_line(first: Touch, second: Touch, start: int, end: int) -> Detail:
+    text, accesses = _both(first, second, start, end)
+    message = (
+        f"a scalar store reaches GM as a whole 64-byte line, so it can undo another store to bytes [{start}, {end}) "
+        f"of {first.tensor}, even of different elements: {text}"
+    )
+    if first.pipe == second.pipe:
+        return Detail(message, "give each block lines of its own, or store from UB with DataCopyPad", accesses)
+    return Detail(message, "write the whole line one way: patch the values in UB and store them by DMA", accesses)
+
+
+def _unflushed(store: Touch, other: Touch, start: int, end: int) -> Detail:
+    text, accesses = _both(store, other, start, end)
+    message = f"a store to bytes [{start}, {end}) of {store.tensor} may still be in the scalar cache: {text}"
+    return Detail(message, f"call DataCacheCleanAndInvalid after {accesses[0].site}, before signalling", accesses)

@@ -1,0 +1,126 @@
+"""Races within a block: two accesses to the same bytes, one a write, that no synchronisation orders."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import PIPE_NAMES, SPACE_NAMES, S, flag_parts
+from ascemu.emulator.core import Binding, Cell
+from ascemu.emulator.findings import ERROR, Access, Detail
+from ascemu.emulator.instruction import shared_bytes
+from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.trace import BARRIER, SET, WAIT, WORK
+
+if TYPE_CHECKING:
+    from ascemu.emulator.block import Block
+
+
+class Touch(NamedTuple):
+    """One side of a race."""
+
+    block: "Block"
+    seq: int
+    pipe: int
+    site: int
+    operation: str
+    writes: bool
+    tensor: Tensor | str
+
+    def access(self, start: int, end: int) -> Access:
+        block, operations = self.block, self.block.machine.operations
+        earlier = [
+            code
+            for seq, code, site in block.pipes.issued()
+            if seq < self.seq and site == self.site and operations[code].kind == WORK
+        ]
+        return Access(
+            site=sites.location(self.site),
+            core=block.core.name,
+            block=block.index,
+            seq=self.seq,
+            pipe=PIPE_NAMES[self.pipe],
+            operation=self.operation,
+            writes=self.writes,
+            tensor=self.tensor if isinstance(self.tensor, str) else self.tensor.describe(),
+            start=start,
+            end=end,
+            iteration=sum(operations[code].name == self.operation for code in earlier),
+        )
+
+
+def touch_of(block: "Block", cell: Cell) -> Touch:
+    name = block.machine.operations[cell.code].name
+    return Touch(block, cell.seq, cell.pipe, cell.site, name, cell.operand.writes, cell.tensor)
+
+
+def report(block: "Block", binding: Binding, seq: int, site: int, tensors: Sequence[Tensor]) -> None:
+    """Reports an instruction's race with the latest unordered access of each pipe, if it has any."""
+    instruction = binding.instruction
+    pipe = instruction.pipe
+    clock = block.clocks[pipe]
+    latest: dict[int, tuple[Touch, Cell, int, tuple[int, int]]] = {}
+    for cell, index in binding.local:
+        found = block.scalar.stores_under(cell)
+        for other in cell.conflicts:
+            if other.seq > clock[other.pipe] and not (other.pipe == pipe and instruction.ordered):
+                shared = shared_bytes(cell.operand, cell.address, other.operand, other.address)
+                assert shared is not None
+                found.append((touch_of(block, other), shared))
+        for touch, shared in found:
+            if touch.pipe not in latest or touch.seq > latest[touch.pipe][0].seq:
+                latest[touch.pipe] = touch, cell, index, shared
+    for touch, cell, index, shared in latest.values():
+        mine = Touch(block, seq, pipe, site, instruction.name, cell.operand.writes, tensors[index])
+        report_pair(touch, mine, SPACE_NAMES[cell.operand.space], *shared)
+
+
+def report_pair(first: Touch, second: Touch, memory: str, start: int, end: int) -> None:
+    if first.seq > second.seq:
+        first, second = second, first
+    first.block.report("race", ERROR, (first.site, second.site), partial(_explain, first, second, memory, start, end))
+
+
+def hazard_name(first: Touch, second: Touch) -> str:
+    return f"{'write' if second.writes else 'read'}-after-{'write' if first.writes else 'read'}"
+
+
+def _explain(first: Touch, second: Touch, memory: str, start: int, end: int) -> Detail:
+    a, b = first.access(start, end), second.access(start, end)
+    message = (
+        f"{hazard_name(first, second)} on bytes [{start}, {end}) of {memory}: {a}, and nothing orders that before {b}"
+    )
+    if first.pipe == second.pipe:
+        repair = f"put PipeBarrier<PIPE_{a.pipe}> between {a.site} and {b.site}: a pipe overlaps its own instructions"
+    else:
+        repair = f"SetFlag<{a.pipe}_{b.pipe}> after {a.site}, and WaitFlag<{a.pipe}_{b.pipe}> before {b.site}"
+    return Detail(". ".join([message, *_near_misses(first, second)]), repair, (a, b))
+
+
+def _near_misses(first: Touch, second: Touch) -> list[str]:
+    """Why the synchronisation that looks as if it orders the two does not."""
+    block = first.block
+    a, b = PIPE_NAMES[first.pipe], PIPE_NAMES[second.pipe]
+    remarks: dict[str, str] = {}
+    for seq, code, site in block.pipes.issued():
+        if seq >= second.seq:
+            break
+        operation, line = block.machine.operations[code], sites.location(site)
+        source, target, _ = flag_parts(operation.flag)
+        if operation.kind == SET and (source, target) == (first.pipe, second.pipe):
+            remarks["set"] = (
+                f"The {a}_{b} set at {line} comes before the first of them, so it does not cover it"
+                if seq < first.seq
+                else f"The {a}_{b} set at {line} is not waited for before the second of them"
+            )
+        elif seq < first.seq:
+            continue
+        elif operation.kind == BARRIER and operation.flag in (first.pipe, second.pipe):
+            remarks["barrier"] = f"The barrier at {line} covers only the {PIPE_NAMES[operation.flag]} pipe"
+        elif operation.kind == WAIT and source == first.pipe:
+            remarks["wait"] = f"The wait at {line} orders {a} before {PIPE_NAMES[target]} only"
+        elif operation.kind == WAIT and "wait" not in remarks:
+            remarks["wait"] = f"The wait at {line} orders {PIPE_NAMES[source]} before {PIPE_NAMES[target]} only"
+    if second.pipe == S and "wait" not in remarks:
+        remarks["scalar"] = "Queues never make the scalar unit wait"
+    return list(remarks.values())

@@ -1,0 +1,135 @@
+"""Follows bytes that nothing wrote, until they reach GM or a scalar.
+
+Each byte of a local memory has a mark: 0 if it is written, NEVER_WRITTEN, or the number of the origin that its garbage
+came from. A cell remembers that it is clean, so a kernel that touches only written bytes never looks at the marks.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import SPACE_NAMES
+from ascemu.emulator.core import NEVER_WRITTEN, Binding, Cell
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.instruction import Flow, Instruction
+from ascemu.emulator.tensor import Tensor
+
+if TYPE_CHECKING:
+    from ascemu.emulator.block import Block
+
+_LAST_MARK = 255
+
+
+class Origins:
+    """Where one block's garbage came from."""
+
+    def __init__(self, block: "Block") -> None:
+        self._block = block
+        self._marks: dict[Hashable, int] = {}
+        self._origins: list[tuple[int, str]] = [(0, "")] * (NEVER_WRITTEN + 1)
+
+    def mark(self, site: int, tag: Hashable, describe: Callable[[], str]) -> int:
+        """The mark for garbage that enters at a line."""
+        if (site, tag) not in self._marks:
+            if len(self._origins) < _LAST_MARK:
+                self._origins.append((site, describe()))
+            elif len(self._origins) == _LAST_MARK:
+                self._origins.append((0, "one of too many places to tell apart"))
+            self._marks[site, tag] = len(self._origins) - 1
+        return self._marks[site, tag]
+
+    def report(self, mark: int, site: int, arrival: Callable[[], str]) -> None:
+        origin, description = self._origins[mark]
+        self._block.report(
+            "uninitialized",
+            ERROR,
+            (site, origin) if origin != site else (site,),
+            lambda: Detail(
+                f"{arrival()}. They come from {description}",
+                "write those bytes first, or leave them out with a count or a mask",
+            ),
+        )
+
+    def follow(
+        self, binding: Binding, site: int, tensors: Sequence[Tensor], arguments: Sequence[Any], loaded: Array | None
+    ) -> Array | None:
+        """Carries marks through an instruction. `loaded` has those of a GM source; a GM destination's are returned."""
+        instruction = binding.instruction
+        marks: list[Array | None] = [None] * len(binding.cells)
+        if loaded is not None:
+            marks[instruction.gm] = loaded
+        for cell, index in binding.local:
+            if cell.operand.reads and not cell.clean:
+                marks[index] = self._read(cell, instruction, site, index, tensors[index])
+        if not instruction.leaves_garbage and all(lanes is None for lanes in marks):
+            for cell, _ in binding.local:
+                if cell.operand.writes and not cell.clean:
+                    _write(cell, None)
+            return None
+
+        operands = instruction.operands
+        lanes = [np.zeros(o.shape, np.uint8) if m is None else m for o, m in zip(operands, marks, strict=True)]
+        _flow(instruction, lanes, arguments)
+        for cell, index in binding.local:
+            if cell.operand.writes:
+                if instruction.leaves_garbage:
+                    text = f"lanes that {instruction.name} at {sites.location(site)} leaves undefined"
+                    lanes[index][lanes[index] == NEVER_WRITTEN] = self.mark(site, None, text.__str__)
+                _write(cell, lanes[index] if lanes[index].any() else None)
+        return lanes[instruction.gm] if instruction.gm >= 0 and operands[instruction.gm].writes else None
+
+    def _read(self, cell: Cell, instruction: Instruction, site: int, index: int, tensor: Tensor) -> Array | None:
+        """The marks of a source's lanes, or None if all are written."""
+        if not cell.marks.any():
+            cell.clean = True
+            return None
+        lanes: Array = cell.marks[..., 0].copy()
+        for byte in range(1, cell.marks.shape[-1]):
+            np.maximum(lanes, cell.marks[..., byte], out=lanes)
+        if cell.operand.mask is not None:
+            lanes *= cell.operand.mask
+            if not lanes.any():
+                cell.clean = True
+                return None
+        fresh = lanes == NEVER_WRITTEN
+
+        def describe() -> str:
+            offsets = cell.operand.offsets()[fresh] + cell.address
+            return (
+                f"{tensor.describe()}, within bytes [{offsets.min()}, {offsets.max() + cell.marks.shape[-1]}) of "
+                f"{SPACE_NAMES[tensor.space]}, which nothing had written when {instruction.name} read them at "
+                f"{sites.location(site)}"
+            )
+
+        if fresh.any():
+            lanes[fresh] = self.mark(site, index, describe)
+        return lanes
+
+
+def _flow(instruction: Instruction, lanes: list[Array], arguments: Sequence[Any]) -> None:
+    flow, operands = instruction.flow, instruction.operands
+    if not isinstance(flow, Flow):
+        flow(*lanes, *arguments)
+    elif flow is Flow.MOVE:
+        instruction.effect(*lanes, *arguments)
+    else:
+        sources = [marks for marks, operand in zip(lanes, operands, strict=True) if operand.reads]
+        for marks, operand in zip(lanes, operands, strict=True):
+            for source in sources if operand.writes else ():
+                np.maximum(marks, source if flow is Flow.LANES else source.max(), out=marks)
+
+
+def _write(cell: Cell, lanes: Array | None) -> None:
+    mask = cell.operand.mask
+    if lanes is None and mask is None:
+        cell.marks.fill(0)
+    else:
+        for byte in range(cell.marks.shape[-1]):
+            np.copyto(cell.marks[..., byte], 0 if lanes is None else lanes, where=True if mask is None else mask)
+    cell.clean = lanes is None
+    if lanes is not None:
+        for other in cell.overlaps:
+            other.clean = False

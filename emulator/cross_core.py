@@ -1,0 +1,213 @@
+"""Cross-core flags: counters that one core's pipes raise and another's scalar unit waits on."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+import simpy
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import ALL, CoreKind, S
+from ascemu.emulator.clocks import Knowledge, pooled
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.timing.pipes import NOTIFY
+from ascemu.emulator.trace import CROSS_SET, CROSS_WAIT, Operation
+
+if TYPE_CHECKING:
+    from ascemu.emulator.block import Block
+    from ascemu.emulator.launch import KernelRun
+
+FLAG_IDS: Final = 16
+COUNTER_LIMIT: Final = 15
+
+#: A core's part in a launch: its kind, and its block_idx.
+Member = tuple[CoreKind, int]
+
+
+class Message:
+    """A signal to another core. It leaves when the pipe's earlier work is complete, and then `arrived` triggers."""
+
+    def __init__(self, block: "Block", pipe: int, name: str, site: int, flag_id: int = 0) -> None:
+        block.seq += 1
+        self.block = block
+        self.seq = block.seq
+        self.site = site
+        self.knowledge = block.known
+        self.arrived = block.machine.env.event()
+        code = block.machine.operations.code(Operation(name, CROSS_SET, pipe, flag_id))
+        block.backlog.append((NOTIFY, pipe, self.seq, code, site, self._leave))
+        block.when_free(pipe, partial(self._vouch, pipe))
+
+    def _vouch(self, pipe: int) -> None:
+        self.knowledge = pooled(self.knowledge, {self.block.index: (self.seq, *self.block.vouched(pipe)[1:])})
+
+    def _leave(self, time: int) -> None:
+        machine = self.block.machine
+        flight = machine.env.timeout(time + machine.chip.cross_core_flag_cycles - machine.now)
+        flight.callbacks.append(lambda _: self.arrived.succeed())
+
+    def receive(self, block: "Block", name: str, site: int) -> None:
+        """Holds a block's scalar unit until this message arrives, and orders what follows after it."""
+        block.catch_up()
+        reason = f"the signal of {self.block} at {sites.location(self.site)}"
+        _hold(block, None if self.arrived.triggered else self.arrived, reason.__str__, name, 0, site)
+        _take(block, _Count([self], self.knowledge))
+
+
+class _Count(NamedTuple):
+    """One increment of a counter, and the sets that made it."""
+
+    sets: list[Message]
+    knowledge: Knowledge
+
+
+class _Counter:
+    def __init__(self) -> None:
+        self.counts: deque[_Count] = deque()
+        self.raised = 0
+        self.waits: deque[tuple[Block, int, int]] = deque()  # block, seq and site of those not yet known to the setters
+        self.wake: simpy.Event | None = None
+
+
+class CrossCoreFlags:
+    """The counters of one launch."""
+
+    def __init__(self, run: "KernelRun") -> None:
+        self._run = run
+        self._counters: dict[tuple[Member, int], _Counter] = {}
+        self._gathering: dict[tuple[int, int, Member, int], dict[Member, deque[Message]]] = {}
+        self._overruns: dict[tuple[int, int], None] = {}  # flag id and site
+        self._wait_sites: dict[int, int] = {}
+
+    def set(self, block: "Block", mode: int, pipe: int, flag_id: int, site: int) -> None:
+        """CrossCoreSetFlag: fires when the pipe's earlier work is complete."""
+        _check_id(flag_id)
+        if pipe in (S, ALL) or mode not in (0, 1, 2):
+            raise Fault(
+                "bad-argument", "CrossCoreSetFlag needs mode 0, 1 or 2, and a pipe other than PIPE_S or PIPE_ALL"
+            )
+        if not block.core.has_pipe[pipe]:
+            raise Fault("bad-argument", f"CrossCoreSetFlag names a pipe that {block.core.name} does not have")
+        route = self._route(block, mode)
+        sent = Message(block, pipe, f"CrossCoreSetFlag {flag_id}", site, flag_id)
+        sent.arrived.callbacks.append(lambda _: self._arrive(sent, flag_id, mode, *route))
+
+    def wait(self, block: "Block", flag_id: int, site: int) -> None:
+        """CrossCoreWaitFlag: stops issue until the counter is positive, then takes one."""
+        _check_id(flag_id)
+        counter = self._counter((block.core.kind, block.block_idx), flag_id)
+        self._wait_sites[flag_id] = site
+        block.catch_up()
+        counter.wake = None if counter.counts else block.machine.env.event()
+
+        def reason() -> str:
+            return f"cross-core flag {flag_id}: {self._missing(block, flag_id)}"
+
+        _hold(block, counter.wake, reason, f"CrossCoreWaitFlag {flag_id}", flag_id, site)
+        counter.waits.append((block, block.seq, site))
+        _take(block, counter.counts.popleft())
+
+    def _counter(self, member: Member, flag_id: int) -> _Counter:
+        if (member, flag_id) not in self._counters:
+            self._counters[member, flag_id] = _Counter()
+        return self._counters[member, flag_id]
+
+    def _route(self, block: "Block", mode: int) -> tuple[tuple[Member, ...], tuple[Member, ...]]:
+        """Who must set, and whose counters then go up."""
+        kernel_type, kind = self._run.kernel_type, block.core.kind
+        if mode == 0:
+            everyone = self._run.members[kind]
+            return everyone, everyone
+        # With no cube core in the launch, neighbouring blocks share an AI Core.
+        width = kernel_type.vector_cores if kernel_type.cube_cores else 2
+        group = block.block_idx if kind is CoreKind.CUBE else block.block_idx // width
+        vectors = self._run.members[CoreKind.VECTOR][group * width : (group + 1) * width]
+        if mode == 1 and kind is CoreKind.VECTOR:
+            return vectors, vectors
+        if mode == 1 or not (vectors and kernel_type.cube_cores):
+            raise Fault(
+                "bad-argument", f"CrossCoreSetFlag mode {mode} has nobody to signal in a {kernel_type.name} launch"
+            )
+        cube = ((CoreKind.CUBE, group),)
+        return (cube, vectors) if kind is CoreKind.CUBE else (vectors, cube)
+
+    def _arrive(
+        self, sent: Message, flag_id: int, mode: int, senders: tuple[Member, ...], receivers: tuple[Member, ...]
+    ) -> None:
+        gathered = self._gathering.setdefault((flag_id, mode, senders[0], len(senders)), {})
+        gathered.setdefault((sent.block.core.kind, sent.block.block_idx), deque()).append(sent)
+        if len(gathered) < len(senders):
+            return
+        sets = [gathered[member].popleft() for member in senders]
+        for member in senders:
+            if not gathered[member]:
+                del gathered[member]
+        count = _Count(sets, pooled(*(one.knowledge for one in sets)))
+        for member in receivers:
+            counter = self._counter(member, flag_id)
+            counter.counts.append(count)
+            counter.raised += 1
+            # Only a wait that is guaranteed to come before these sets can be relied on to have lowered the counter.
+            while counter.waits and count.knowledge.get(counter.waits[0][0].index, (0,))[S] >= counter.waits[0][1]:
+                counter.waits.popleft()
+                counter.raised -= 1
+            if counter.raised > COUNTER_LIMIT:
+                self._overruns[flag_id, sent.site] = None
+            if counter.wake is not None:
+                counter.wake.succeed()
+                counter.wake = None
+
+    def _missing(self, block: "Block", flag_id: int) -> str:
+        """Who should have signalled a block that waits for ever."""
+        for (gathering_id, mode, _, size), gathered in self._gathering.items():
+            if gathering_id == flag_id and gathered:
+                sent = next(iter(gathered.values()))[0]
+                senders, receivers = self._route(sent.block, mode)
+                if (block.core.kind, block.block_idx) in receivers:
+                    absent = [f"{kind.value} block {index}" for kind, index in senders if (kind, index) not in gathered]
+                    names = ", ".join(absent[:4]) + (f" and {len(absent) - 4} more" if len(absent) > 4 else "")
+                    return f"{size} cores must set it (as at {sites.location(sent.site)}), and {names} did not"
+        return "no core set it"
+
+    def finish(self) -> None:
+        """Reports counters that can overflow."""
+        for flag_id, site in self._overruns:
+            waiter = self._wait_sites.get(flag_id, 0)
+            message = (
+                f"the counter of cross-core flag {flag_id} can exceed {COUNTER_LIMIT}, which faults: nothing holds back "
+                f"the set at {sites.location(site)} until "
+                + (
+                    f"the wait at {sites.location(waiter)} has taken earlier ones"
+                    if waiter
+                    else "a wait takes earlier ones"
+                )
+            )
+            repair = (
+                f"have the consumer answer with a flag of its own, or move to another id every {COUNTER_LIMIT} sets"
+            )
+            self._run.report("flag-misuse", ERROR, (site, waiter), Detail(message, repair))
+
+
+def _hold(
+    block: "Block", until: simpy.Event | None, reason: Callable[[], str], name: str, flag_id: int, site: int
+) -> None:
+    """A wait by a scalar unit that has caught up, with its row in the trace."""
+    block.seq += 1
+    code = block.machine.operations.code(Operation(name, CROSS_WAIT, S, flag_id))
+    try:
+        if until is not None:
+            block.sleep(until, reason, site)
+    finally:
+        block.pipes.record(block.seq, code, site, block.machine.now)
+
+
+def _take(block: "Block", count: _Count) -> None:
+    block.learn(count.knowledge)
+    block.run.trace.joins.append(([(sent.block.index, sent.seq) for sent in count.sets], block.index, block.seq))
+
+
+def _check_id(flag_id: int) -> None:
+    if not 0 <= flag_id < FLAG_IDS:
+        raise Fault("bad-argument", f"cross-core flag ids are 0 to {FLAG_IDS - 1}, not {flag_id}")

@@ -1,0 +1,207 @@
+"""A block's transfers to and from GM: their effect, and their record for the checks."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Final
+
+import numpy as np
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import FIX, MTE2, MTE3, POISON
+from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, pack_entry
+from ascemu.emulator.core import Binding
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.instruction import Operand
+from ascemu.emulator.memory import Allocation
+from ascemu.emulator.tensor import Tensor
+
+if TYPE_CHECKING:
+    from ascemu.emulator.block import Block
+
+#: A store this small may be a signal that another core polls for.
+SIGNAL_BYTES: Final = 64
+
+
+class GlobalPort:
+    """`recent` has the seq of the latest transfer by (allocation number, pipe), and `latest` the very last one."""
+
+    def __init__(self, block: "Block") -> None:
+        self._block = block
+        self._log = block.run.log
+        self._arena = block.machine.arena.bytes
+        self._values = block.machine.values
+        self._checks = block.machine.checks
+        self.recent: dict[tuple[int, int], int] = {}
+        self.latest: tuple[int, int, Operand] | None = None  # site, address and operand
+        self.reloaded = False  # whether it repeated the one before
+
+    def transfer(
+        self,
+        binding: Binding,
+        seq: int,
+        site: int,
+        tensors: Sequence[Tensor],
+        arguments: Sequence[Any],
+        atomic: Any,
+        clean: bool,
+    ) -> None:
+        """Runs an instruction with a GM operand. `clean` says that its local operands are known to be written."""
+        block, log, instruction = self._block, self._log, binding.instruction
+        slot, pipe = instruction.gm, instruction.pipe
+        operand, tensor = instruction.operands[slot], tensors[slot]
+        address = tensor.address
+        allocation: Allocation = tensor.buffer  # type: ignore[assignment]
+        inside = None  # or which bytes are, if some are not
+        if tensor.room < operand.end or allocation.state:
+            inside = self._inside(operand, address, allocation)
+        before = None
+        latest = site, address, operand
+        self.reloaded = latest == self.latest
+        self.latest = latest
+        self.recent[allocation.number, pipe] = seq
+
+        if self._checks:
+            written = allocation.written
+            if operand.writes:
+                if not clean or (atomic and not written.complete):
+                    self._follow_store(binding, site, tensors, arguments, atomic, inside)
+                if not written.complete:
+                    if inside is None:
+                        written.store(operand, address - allocation.start)
+                    elif not allocation.state:
+                        written.add(operand.runs.shifted(address - allocation.start))
+                if log.stored_before(address + operand.start, address + operand.end) and self._values and not atomic:
+                    before = self._gather(operand, address, inside)
+                if operand.size_bytes <= SIGNAL_BYTES:
+                    block.run.signals.publish(block, pipe, seq, address + operand.start, address + operand.end)
+            elif not (clean and written.complete and inside is None):
+                loaded = self.unwritten(operand, address, allocation, inside, instruction.name, site)
+                block.origins.follow(binding, site, tensors, arguments, loaded)
+            clock = block.clocks[pipe]
+            kind = ATOMIC if atomic else STORE if operand.writes else LOAD
+            log.allocations[allocation.number] = allocation
+            log.packed += pack_entry(
+                address, allocation.number, binding.code, site, block.index, seq, seq,
+                clock[MTE2], clock[MTE3], clock[FIX], pipe, kind,
+            )  # fmt: skip
+        if not self._values:
+            return
+
+        views = binding.views
+        if inside is None and not atomic:
+            views[slot] = np.ndarray(
+                operand.shape, operand.dtype, self._arena, address + operand.offset, operand.strides
+            )
+            instruction.effect(*views, *arguments)
+        else:
+            old = self._gather(operand, address, inside)
+            new = old.copy()
+            views[slot] = new.view(operand.dtype)[..., 0]
+            instruction.effect(*views, *arguments)
+            if atomic:
+                combine, dtype = atomic
+                lanes = new.reshape(-1).view(dtype.numpy)
+                combine(old.reshape(-1).view(dtype.numpy), lanes, out=lanes)
+            if operand.writes:
+                self._scatter(operand, address, inside, new)
+        if before is not None:
+            self._note_change(operand, address, before != self._gather(operand, address, inside))
+
+    def _inside(self, operand: Operand, address: int, allocation: Allocation) -> Array:
+        where = _addresses(operand, address)
+        return (allocation.start <= where) & (where < allocation.end) & (not allocation.state)
+
+    def _gather(self, operand: Operand, address: int, inside: Array | None) -> Array:
+        """A packed copy of an operand's bytes, with poison for those outside its allocation."""
+        if inside is None:
+            return operand.byte_view(self._arena, address).copy()
+        data = np.full(inside.shape, POISON, np.uint8)
+        data[inside] = self._arena[_addresses(operand, address)[inside]]
+        return data
+
+    def _scatter(self, operand: Operand, address: int, inside: Array | None, data: Array) -> None:
+        lanes = np.True_ if operand.mask is None else operand.mask[..., None]
+        if inside is None:
+            np.copyto(operand.byte_view(self._arena, address), data, where=lanes)
+        else:
+            self._arena[_addresses(operand, address)[inside & lanes]] = data[inside & lanes]
+
+    def _note_change(self, operand: Operand, address: int, differs: Array) -> None:
+        """Records the range that the latest store changed, which tells whether cores stored identical bytes."""
+        flat = differs.reshape(-1)
+        ends = [int(flat.argmax()), flat.size - 1 - int(flat[::-1].argmax())]
+        changed = (0, 0)
+        if flat[ends[0]]:
+            strides = (*operand.strides, 1)
+            if list(strides[:-1]) != sorted(strides[:-1], reverse=True):
+                return
+            first, last = (np.dot(strides, np.unravel_index(ends, differs.shape)) + address + operand.offset).tolist()
+            changed = (first, last + 1)
+        self._log.changed[len(self._log) - 1] = changed
+
+    def unwritten(
+        self, operand: Operand, address: int, allocation: Allocation, inside: Array | None, name: str, site: int
+    ) -> Array | None:
+        """The marks of a GM source's lanes, or None if all are written."""
+        offset = address - allocation.start
+        if allocation.state or (inside is None and allocation.written.complete):
+            return None
+        if inside is None:
+            missing = operand.byte_view(allocation.written.byte_map(), offset) == 0
+        else:
+            missing = ~inside
+            if not allocation.written.complete:
+                missing[inside] = allocation.written.byte_map()[_addresses(operand, offset)[inside]] == 0
+        if self._values and missing.any():  # a raw pointer may have written them unseen
+            missing &= self._gather(operand, address, inside) == POISON
+        lanes: Array = missing.any(axis=-1) if operand.mask is None else missing.any(axis=-1) & operand.mask
+        if not lanes.any():
+            return None
+
+        def describe() -> str:
+            offsets = operand.offsets()[lanes] + offset
+            reason = "which nothing had written" if inside is None else "outside its bounds or unwritten"
+            return (
+                f"{self._block.run.name_of(allocation)}, within bytes [{offsets.min()}, "
+                f"{offsets.max() + operand.dtype.itemsize}), {reason} when {name} read them at {sites.location(site)}"
+            )
+
+        return lanes * np.uint8(self._block.origins.mark(site, allocation.number, describe))
+
+    def _follow_store(
+        self,
+        binding: Binding,
+        site: int,
+        tensors: Sequence[Tensor],
+        arguments: Sequence[Any],
+        atomic: Any,
+        inside: Array | None,
+    ) -> None:
+        block, instruction = self._block, binding.instruction
+        operand, tensor = instruction.operands[instruction.gm], tensors[instruction.gm]
+        allocation: Allocation = tensor.buffer  # type: ignore[assignment]
+        marks = block.origins.follow(binding, site, tensors, arguments, None)
+        if marks is None and atomic and inside is None:
+            marks = self.unwritten(operand, tensor.address, allocation, None, f"the atomic {instruction.name}", site)
+        if marks is None:
+            return
+        if inside is not None:
+            marks = marks * inside.any(axis=-1)
+        if operand.mask is not None:
+            marks = marks * operand.mask
+        lanes = marks
+
+        def arrival() -> str:
+            offsets = operand.offsets()[lanes > 0] + tensor.address - allocation.start
+            size = operand.dtype.itemsize
+            return (
+                f"{instruction.name} in {block} stores {offsets.size * size} bytes of garbage in "
+                f"{block.run.name_of(allocation)}, within bytes [{offsets.min()}, {offsets.max() + size})"
+            )
+
+        if lanes.any():
+            block.origins.report(int(lanes.max()), site, arrival)
+
+
+def _addresses(operand: Operand, address: int) -> Array:
+    """The address of every byte of every lane."""
+    return operand.offsets()[..., None] + np.arange(address, address + operand.dtype.itemsize)

@@ -1,0 +1,1 @@
+"""Builders of instructions, one module to a family. Each caches what it builds."""

@@ -1,0 +1,243 @@
+"""One launch on the device: its blocks, each a greenlet that a SimPy process drives."""
+
+from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import simpy
+from greenlet import GreenletExit, greenlet
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import MAX_BLOCK_DIM, CoreKind, KernelType, S
+from ascemu.emulator.block import Block
+from ascemu.emulator.checks import endings, gm_races
+from ascemu.emulator.checks.gm_log import GlobalLog
+from ascemu.emulator.core import Core
+from ascemu.emulator.cross_core import CrossCoreFlags, Member
+from ascemu.emulator.errors import AscemuError, Fault, UsageError
+from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.memory import Allocation
+from ascemu.emulator.polling import Signals
+from ascemu.emulator.timing.pipes import DRAIN
+from ascemu.emulator.trace import Trace
+
+if TYPE_CHECKING:
+    from ascemu.emulator.machine import Machine
+
+Process = Generator[simpy.Event, Any, None]
+
+
+class EndOfBlock(BaseException):
+    """Raised in a kernel to end its block as a return would."""
+
+
+class BlockGreenlet(greenlet):
+    """A kernel's calls find their block through `greenlet.getcurrent()`."""
+
+    block: Block
+
+
+class KernelRun:
+    """`kernel` is called once on each core of each block. `names` gives GM allocations their arguments' names.
+
+    Run it as a SimPy process with `process()`. Afterwards `failed` says whether a block was stopped, and `error` holds
+    the first exception that a kernel raised.
+    """
+
+    def __init__(
+        self,
+        machine: "Machine",
+        name: str,
+        kernel: Callable[[Block], object],
+        block_dim: int,
+        *,
+        site: int,
+        kernel_type: KernelType = KernelType.AIV_ONLY,
+        auto_sync: bool = True,
+        names: Mapping[Allocation, str] | None = None,
+    ) -> None:
+        if (
+            isinstance(block_dim, bool)
+            or not isinstance(block_dim, int | np.integer)
+            or not 1 <= block_dim <= MAX_BLOCK_DIM
+        ):
+            raise UsageError(f"block_dim must be a whole number from 1 to {MAX_BLOCK_DIM}, not {block_dim!r}")
+        self.machine = machine
+        self.number = machine.launch_count
+        machine.launch_count += 1
+        self.name = name
+        self.block_dim = int(block_dim)
+        self.site = site
+        self.kernel_type = kernel_type
+        self.auto_sync = auto_sync
+        self.names = dict(names or {})
+        self.block_count = self.block_dim * (kernel_type.cube_cores + kernel_type.vector_cores)
+        self.trace = Trace(machine.chip, machine.operations, auto_sync)
+        self.log = GlobalLog(machine.operations)
+        self.signals = Signals()
+        self.cross_core = CrossCoreFlags(self)
+        self.blocks: list[Block] = []
+        self.truncated: dict[Allocation, dict[int, list[tuple[int, int]]]] = {}  # the tails lost at each site
+        self.started = 0  # logical blocks
+        self.finished = 0  # cores' parts of them
+        self.failed = False
+        self.error: BaseException | None = None
+        self.done = False
+        self._kernel = kernel
+        self._live: dict[Block, BlockGreenlet] = {}
+        self._ended = machine.env.event()
+        self._shared: dict[Any, Any] = {}
+
+    @cached_property
+    def members(self) -> dict[CoreKind, tuple[Member, ...]]:
+        counts = {CoreKind.CUBE: self.kernel_type.cube_cores, CoreKind.VECTOR: self.kernel_type.vector_cores}
+        return {kind: tuple((kind, index) for index in range(self.block_dim * count)) for kind, count in counts.items()}
+
+    @property
+    def overhead_us(self) -> float:
+        """The time from dispatch to the first block's start, which grows with the share of the chip that is used."""
+        chip = self.machine.chip
+        cores = chip.cube_cores if self.kernel_type.cube_cores else chip.vector_cores
+        share = (min(self.block_dim, cores) - 1) / max(cores - 1, 1)
+        return chip.launch_one_core_us + share * (chip.launch_all_cores_us - chip.launch_one_core_us)
+
+    def shared(self, kind: Callable[[], Any]) -> Any:
+        """The launch's own instance of a class, for a library whose parts on several cores talk to each other."""
+        if kind not in self._shared:
+            self._shared[kind] = kind()
+        return self._shared[kind]
+
+    def name_of(self, allocation: Allocation) -> str:
+        name = self.names.get(allocation)
+        return (
+            f"argument {name}" if name else allocation.name or f"the GM allocated at {sites.location(allocation.site)}"
+        )
+
+    def report(
+        self,
+        kind: str,
+        severity: str,
+        places: Sequence[int],
+        detail: Detail | Callable[[], Detail],
+        tag: Hashable = None,
+    ) -> None:
+        self.machine.findings.report(kind, severity, places, detail, launch=self.number, tag=tag)
+
+    def process(self) -> Process:
+        machine = self.machine
+        yield machine.env.timeout(round(self.overhead_us * machine.chip.mhz))
+        machine.submit(self)
+        yield self._ended
+        self.cross_core.finish()
+        if machine.checks:
+            gm_races.check(self)
+            if not self.failed:
+                endings.check_outputs(self)
+        for allocation in self.log.allocations.values():
+            allocation.written.settle()
+        self.blocks.clear()
+        self.signals, self.cross_core = Signals(), CrossCoreFlags(self)
+        self._shared.clear()
+        self.done = True
+
+    @property
+    def wants_cores(self) -> bool:
+        return self.started < self.block_dim and not self.failed
+
+    def start_block(self, cores: Sequence[Core]) -> None:
+        """Starts the next logical block on the cores that it was given."""
+        vectors = 0
+        for core in cores:
+            sub_block = vectors if core.kind is CoreKind.VECTOR else 0
+            vectors += core.kind is CoreKind.VECTOR
+            width = self.kernel_type.vector_cores if core.kind is CoreKind.VECTOR else 1
+            block = Block(self, core, self.started * width + sub_block, sub_block)
+            self.blocks.append(block)
+            self.trace.blocks.append(block.trace)
+            self._live[block] = BlockGreenlet(self._main)
+            self.machine.running[block] = None
+            self.machine.env.process(self._drive(block))
+        for block in self.blocks[-len(cores) :]:
+            block.group = self.blocks[-len(cores) :]
+        self.started += 1
+
+    def _drive(self, block: Block) -> Process:
+        """Lets the kernel issue, waits until time has caught up with it, and repeats."""
+        env, pipes = self.machine.env, block.pipes
+        coroutine = self._live.get(block)
+        while coroutine is not None and not coroutine.dead:
+            coroutine.block, coroutine.parent = block, greenlet.getcurrent()  # type: ignore[attr-defined]
+            block.suspend = coroutine.parent.switch
+            wake = coroutine.switch()
+            if coroutine.dead:
+                pipes.backlog.append((DRAIN, S, 0, 0, 0, None))
+            pipes.advance([])
+            block.asleep = True
+            if pipes.backlog:
+                pipes.caught_up = env.event()
+                yield pipes.caught_up
+            if wake is not None:
+                yield wake
+            block.asleep = False
+            if pipes.time > env.now:
+                yield env.timeout(pipes.time - env.now)
+            coroutine = self._live.get(block)
+        if coroutine is not None:
+            block.scalar.cache.write_back()
+            self._retire(block, pipes.time)
+
+    def _main(self) -> None:
+        block: Block = greenlet.getcurrent().block  # type: ignore[attr-defined]
+        np.seterr(all="ignore")  # for this greenlet only: the hardware does not warn either
+        try:
+            with suppress(EndOfBlock):
+                self._kernel(block)
+            while block.at_exit:
+                block.at_exit.pop()()
+            if self.machine.checks:
+                endings.check_block(block)
+        except GreenletExit:
+            pass
+        except Fault as fault:
+            self.failed = True
+            places = dict.fromkeys((block.site or fault.site, *fault.related))
+            detail = Detail(fault.message, fault.repair)
+            self.machine.findings.report(fault.kind, ERROR, list(places), detail, launch=self.number, fatal=True)
+        except (Exception, SystemExit) as error:
+            self.failed = True
+            if isinstance(error, AscemuError) and block.site:
+                error.site = block.site
+            if self.error is None:
+                note = f"in {block} of the kernel {self.name}, launched at {sites.location(self.site)}"
+                error.__notes__ = [*getattr(error, "__notes__", []), note]
+                self.error = error
+
+    def _retire(self, block: Block, end: int) -> None:
+        block.trace.end = end
+        del self._live[block]
+        self.finished += 1
+        self.machine.release(block)
+        self._end_if_idle()
+
+    def _end_if_idle(self) -> None:
+        if not self._live and not self.wants_cores and not self._ended.triggered:
+            self._ended.succeed()
+
+    def abandon(self, explain: bool) -> None:
+        """Stops the launch where it stands, because it hangs or the user interrupted it."""
+        if explain and not self.failed:
+            endings.report_deadlock(self, list(self._live))
+        self.failed = True
+        for block, coroutine in list(self._live.items()):
+            if coroutine:
+                coroutine.parent = greenlet.getcurrent()
+                block.suspend = _stop
+                coroutine.throw()
+            self._retire(block, block.pipes.abandon())
+        self._end_if_idle()
+
+
+def _stop(event: simpy.Event | None) -> None:
+    raise GreenletExit

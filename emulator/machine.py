@@ -1,0 +1,108 @@
+"""The whole device: its clock, memories and cores, and the scheduler that hands cores to blocks."""
+
+from collections.abc import Callable, Iterable
+
+import simpy
+from simpy.core import EmptySchedule
+
+from ascemu.emulator.architecture import CoreKind, KernelType
+from ascemu.emulator.block import Block
+from ascemu.emulator.chip import Chip
+from ascemu.emulator.core import Core, footprint_bytes
+from ascemu.emulator.findings import Findings
+from ascemu.emulator.instruction import Timing
+from ascemu.emulator.launch import KernelRun
+from ascemu.emulator.memory import GlobalMemory
+from ascemu.emulator.timing.memory_system import MemorySystem
+from ascemu.emulator.trace import Operations
+
+_STEPS_BETWEEN_TICKS = 2048
+
+
+class Machine:
+    """Time is whole cycles. Without `values` effects are skipped; without `checks`, races and unwritten bytes are."""
+
+    def __init__(self, chip: Chip, *, values: bool = True, checks: bool = True, suppress: Iterable[str] = ()) -> None:
+        self.chip = chip
+        self.values = values
+        self.checks = checks
+        self.env = simpy.Environment()
+        self.findings = Findings(suppress)
+        self.operations = Operations()
+        self.timings: dict[int, Timing] = {}  # by operation code
+        self.memory_system = MemorySystem(chip)
+        self._counts = {CoreKind.VECTOR: chip.vector_cores, CoreKind.CUBE: chip.cube_cores}
+        vector_bytes = chip.vector_cores * footprint_bytes(chip, CoreKind.VECTOR)
+        self._bases = {CoreKind.VECTOR: 0, CoreKind.CUBE: vector_bytes}
+        reserved = vector_bytes + chip.cube_cores * footprint_bytes(chip, CoreKind.CUBE)
+        self.gm = GlobalMemory(reserved, chip.hbm_bytes, values)
+        self.arena = self.gm.arena
+        self.launch_count = 0
+        self.running: dict[Block, None] = {}
+        #: Called now and then during a long run, to show progress.
+        self.on_tick: Callable[[], object] | None = None
+        self._cores: dict[tuple[CoreKind, int], Core] = {}
+        self._busy: dict[CoreKind, set[int]] = {kind: set() for kind in CoreKind}
+        self._waiting: list[KernelRun] = []
+
+    @property
+    def now(self) -> int:
+        return int(self.env.now)
+
+    def run_until(self, finished: Callable[[], bool]) -> bool:
+        """Advances time until something holds. Launches that hang are reported and stopped on the way.
+
+        Returns False if nothing is left to happen and it still does not hold.
+        """
+        step = self.env.step
+        while True:
+            try:
+                for _ in range(_STEPS_BETWEEN_TICKS):
+                    if finished():
+                        return True
+                    step()
+            except EmptySchedule:
+                if not self.running:
+                    return False
+                next(iter(self.running)).run.abandon(explain=True)
+            except KeyboardInterrupt:
+                for run in {block.run: None for block in self.running}:
+                    run.abandon(explain=False)
+                raise
+            if self.on_tick is not None:
+                self.on_tick()
+
+    def submit(self, run: KernelRun) -> None:
+        self._waiting.append(run)
+        self._schedule()
+
+    def release(self, block: Block) -> None:
+        del self.running[block]
+        self._busy[block.core.kind].remove(block.core.number)
+        self._schedule()
+
+    def _schedule(self) -> None:
+        """Gives free cores to waiting blocks: the oldest launch first, the lowest core first."""
+        for run in self._waiting:
+            while run.wants_cores and (cores := self._take(run.kernel_type)):
+                run.start_block(cores)
+        self._waiting = [run for run in self._waiting if run.wants_cores]
+
+    def _take(self, kernel_type: KernelType) -> list[Core]:
+        """Free cores for one block. A mixed block's all belong to one AI Core."""
+        cubes, vectors = self._busy[CoreKind.CUBE], self._busy[CoreKind.VECTOR]
+        if not kernel_type.cube_cores:
+            number = next((n for n in range(self._counts[CoreKind.VECTOR]) if n not in vectors), None)
+            return [] if number is None else [self._occupy(CoreKind.VECTOR, number)]
+        for number in range(self._counts[CoreKind.CUBE]):
+            partners = range(2 * number, 2 * number + kernel_type.vector_cores)
+            if number not in cubes and vectors.isdisjoint(partners):
+                return [self._occupy(CoreKind.CUBE, number), *(self._occupy(CoreKind.VECTOR, n) for n in partners)]
+        return []
+
+    def _occupy(self, kind: CoreKind, number: int) -> Core:
+        self._busy[kind].add(number)
+        if (kind, number) not in self._cores:
+            base = self._bases[kind] + number * footprint_bytes(self.chip, kind)
+            self._cores[kind, number] = Core(self.chip, kind, number, self.arena.bytes, base)
+        return self._cores[kind, number]

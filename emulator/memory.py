@@ -1,0 +1,121 @@
+"""The device's bytes: one lazily committed mapping, and the allocations of GM within it."""
+
+import mmap
+import os
+import weakref
+from bisect import bisect_right
+
+import numpy as np
+
+from ascemu.emulator.architecture import GM, POISON, round_up
+from ascemu.emulator.checks.coverage import Coverage
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.errors import AscemuError
+from ascemu.emulator.tensor import FREED, Buffer
+
+# Allocations lie far apart, so that a pointer that strays from one is not taken for a pointer into the next.
+_GUARD_BYTES = 1 << 20
+# Masked-off lanes of a view may lie this far beyond the memory that the view starts in.
+_SLACK_BYTES = 1 << 30
+
+
+class OutOfMemory(AscemuError, MemoryError):
+    """GM has no room for an allocation."""
+
+
+class Arena:
+    """Every memory of a device. Where the system can share it, a child process maps the same bytes through `fd`."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.fd = -1
+        if hasattr(os, "memfd_create"):
+            self.fd = os.memfd_create("ascemu")
+            weakref.finalize(self, os.close, self.fd)
+            os.ftruncate(self.fd, size)
+        self.map = mmap.mmap(self.fd, size)
+        self.bytes: Array = np.frombuffer(self.map, np.uint8)
+
+    def release(self, start: int, end: int) -> None:
+        """Gives the pages of a range back to the system."""
+        self.map.madvise(getattr(mmap, "MADV_REMOVE", mmap.MADV_DONTNEED), start, round_up(end - start, mmap.PAGESIZE))
+
+
+class Allocation(Buffer):
+    """A range of GM. The runtime pads it to `padded_end`; `written` knows which of its bytes hold anything."""
+
+    __slots__ = ("bytes", "name", "number", "padded_end", "written")
+
+    def __init__(self, arena: Arena, number: int, start: int, size_bytes: int, site: int, name: str) -> None:
+        super().__init__(GM, start, start + size_bytes, site)
+        self.number = number
+        self.name = name
+        self.padded_end = start + round_up(size_bytes) + 32
+        self.bytes: Array = arena.bytes[start : self.end]
+        self.written = Coverage(size_bytes)
+
+    @property
+    def size_bytes(self) -> int:
+        return self.end - self.start
+
+
+class GlobalMemory:
+    """Hands out GM. Addresses are reused as late as possible, so that a stale pointer is recognised as one."""
+
+    def __init__(self, reserved_bytes: int, capacity_bytes: int, values: bool) -> None:
+        self.capacity_bytes = capacity_bytes
+        self.used_bytes = 0
+        self._values = values
+        self._first = self._next = round_up(reserved_bytes + _GUARD_BYTES, _GUARD_BYTES)
+        self._last = self._first + 2 * capacity_bytes + _SLACK_BYTES
+        self.arena = Arena(self._last + _SLACK_BYTES)
+        self._starts: list[int] = []
+        self._allocations: list[Allocation] = []  # by address, freed ones included
+        self._count = 0
+
+    def allocate(self, size_bytes: int, site: int, name: str = "", *, poison: bool = True) -> Allocation:
+        """New GM, poisoned unless the caller is about to fill it."""
+        padded = round_up(size_bytes) + 32
+        start = self._find_room(padded) if self.used_bytes + padded <= self.capacity_bytes else None
+        if start is None:
+            raise OutOfMemory(
+                f"no room for {size_bytes} bytes: {self.used_bytes} of GM's {self.capacity_bytes} are in use"
+            )
+        self._count += 1
+        allocation = Allocation(self.arena, self._count, start, size_bytes, site, name)
+        first, last = bisect_right(self._starts, start - 1), bisect_right(self._starts, start + padded)
+        self._starts[first:last], self._allocations[first:last] = [start], [allocation]
+        self._next = round_up(allocation.padded_end + _GUARD_BYTES // 2, _GUARD_BYTES // 2)
+        self.used_bytes += padded
+        if self._values:
+            self.arena.bytes[start if poison else allocation.end : allocation.padded_end] = POISON
+        return allocation
+
+    def _find_room(self, size_bytes: int) -> int | None:
+        for start in (self._next, self._first):
+            for index in range(max(bisect_right(self._starts, start) - 1, 0), len(self._starts)):
+                other = self._allocations[index]
+                if start + size_bytes + mmap.PAGESIZE <= other.start:
+                    break
+                if other.state != FREED:
+                    start = max(start, round_up(other.padded_end + mmap.PAGESIZE, mmap.PAGESIZE))
+            if start + size_bytes <= self._last:
+                return start
+        return None
+
+    def free(self, allocation: Allocation, site: int) -> None:
+        allocation.state, allocation.changed_at = FREED, site
+        self.used_bytes -= allocation.padded_end - allocation.start
+        self.arena.release(allocation.start, allocation.padded_end)
+
+    def find(self, address: int) -> Allocation | None:
+        """The allocation, live or freed, that a raw pointer is in or has just strayed from."""
+        index = bisect_right(self._starts, address)
+        near = [
+            (max(other.start - address, address - other.end), other.number, other)
+            for other in self._allocations[max(index - 1, 0) : index + 1]
+        ]
+        return min(near)[2] if near and self._first - _GUARD_BYTES <= address < self._last else None
+
+    def live(self) -> list[Allocation]:
+        return [allocation for allocation in self._allocations if allocation.state != FREED]

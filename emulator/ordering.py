@@ -1,0 +1,173 @@
+"""Flags and barriers within a block, and the order that they guarantee.
+
+All of this is settled in program order, with no regard to time. A pipe that waits on a flag whose set has not been
+issued yet is *held*: what is issued to it is put aside, and takes effect when the set comes.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import Final
+
+from ascemu.emulator.architecture import ALL, PIPES, CoreKind, S
+from ascemu.emulator.clocks import ZERO, Clock, join
+from ascemu.emulator.timing.pipes import AWAIT, DRAIN, RAISE, Signal, Step
+from ascemu.emulator.trace import BARRIER_CODES, SET_CODES, WAIT_CODES
+
+#: How many instructions a block issues before they are timed. It changes no result, only the speed.
+RUN_AHEAD: Final = 256
+
+_HAS_EVENT: Final = {
+    kind: [a in pipes and b in pipes and a != b for a in range(8) for b in range(8)] for kind, pipes in PIPES.items()
+}
+
+
+class Ordering:
+    """`clocks[pipe]` is what is complete before the pipe's next instruction starts; `last[pipe]` is its latest work."""
+
+    def __init__(self, kind: CoreKind, backlog: deque[Step]) -> None:
+        self.seq = 0
+        self.backlog = backlog
+        self.clocks: list[Clock] = [ZERO] * 7
+        self.last = [0] * 7
+        self.flags: dict[int, Signal] = {}  # for each key, its oldest set or wait that lacks the other
+        self.held: dict[int, deque[Signal | Callable[[], object]]] = {}
+        self._pipes = PIPES[kind]
+        self._has_event = _HAS_EVENT[kind]
+
+    def catch_up(self) -> None:
+        """Returns once simulated time has reached the scalar unit: never, if that waits for what will not come."""
+        raise NotImplementedError
+
+    def set_twice(self, key: int, first: int, second: int) -> None:
+        raise NotImplementedError
+
+    def set_flag(self, key: int, site: int) -> None:
+        """SetFlag. Like all work for a pipe that this core lacks, it may do nothing."""
+        if not self._has_event[key >> 3]:
+            if key >> 6 == key >> 3 & 7:
+                self.barrier(key >> 6, site)
+            return
+        signal = self.flags.get(key)
+        if signal is None:
+            signal = self.flags[key] = Signal()
+        elif signal.seq:
+            self.set_twice(key, signal.site, site)
+            signal = _append(signal)
+        else:
+            self._pair(key, signal)
+        self.raise_signal(signal, key >> 6, SET_CODES + key, site)
+
+    def wait_flag(self, key: int, site: int) -> None:
+        if not self._has_event[key >> 3]:
+            return
+        signal = self.flags.get(key)
+        if signal is None:
+            signal = self.flags[key] = Signal()
+        elif not signal.seq:
+            signal = _append(signal)
+        elif signal.later is None:
+            del self.flags[key]
+        else:
+            self._pair(key, signal)
+        self.await_signal(signal, key >> 3 & 7, WAIT_CODES + key, site)
+
+    def _pair(self, key: int, signal: Signal) -> None:
+        if signal.later is None:
+            del self.flags[key]
+        else:
+            self.flags[key] = signal.later
+
+    def raise_signal(self, signal: Signal, pipe: int, code: int, site: int) -> None:
+        """The set half of any handshake between pipes: it fires when the pipe's earlier work is complete."""
+        self.seq = signal.seq = seq = self.seq + 1
+        signal.site = site
+        self.backlog.append((RAISE, pipe, seq, code, site, signal))
+        if self.held:
+            self.when_free(pipe, partial(self._vouch, signal, pipe))
+            self._release()
+        else:
+            clock = list(self.clocks[pipe])
+            clock[pipe] = self.last[pipe]
+            signal.clock = tuple(clock)
+
+    def await_signal(self, signal: Signal, pipe: int, code: int, site: int) -> None:
+        """The wait half. It holds back only `pipe`, but holding back the scalar unit holds back all that follows."""
+        self.seq = seq = self.seq + 1
+        self.backlog.append((AWAIT, pipe, seq, code, site, signal))
+        clock = signal.clock
+        if len(self.backlog) > RUN_AHEAD or (clock is None and pipe == S):
+            self.catch_up()
+        if clock is None or pipe in self.held:
+            self.held.setdefault(pipe, deque()).append(signal)
+        elif pipe == S:
+            self.scalar_learns(clock)
+        else:
+            self.clocks[pipe] = join(self.clocks[pipe], clock)
+
+    def barrier(self, pipe: int, site: int) -> None:
+        """PipeBarrier on one pipe, or on ALL."""
+        if pipe != ALL and pipe not in self._pipes:
+            return
+        self.seq = seq = self.seq + 1
+        self.backlog.append((DRAIN, S if pipe == ALL else pipe, seq, BARRIER_CODES + pipe, site, None))
+        if len(self.backlog) > RUN_AHEAD or (self.held and pipe == ALL):
+            self.catch_up()
+        if pipe == ALL:
+            self.clocks[:] = [tuple(self.last)] * 7
+        else:
+            self.when_free(pipe, partial(self._drain, pipe))
+
+    def scalar_learns(self, clock: Clock) -> None:
+        """What the scalar unit has waited for is complete before anything that it issues later."""
+        for pipe in self._pipes:
+            self.when_free(pipe, partial(self._learn, pipe, clock))
+
+    def when_free(self, pipe: int, action: Callable[[], object]) -> None:
+        """Does something in its turn on a pipe: now, unless the pipe is held."""
+        if pipe in self.held:
+            self.held[pipe].append(action)
+        else:
+            action()
+
+    def vouched(self, pipe: int) -> Clock:
+        """What is complete once the pipe's work so far is."""
+        clock = list(self.clocks[pipe])
+        clock[pipe] = self.last[pipe]
+        return tuple(clock)
+
+    def _vouch(self, signal: Signal, pipe: int) -> None:
+        signal.clock = self.vouched(pipe)
+
+    def _drain(self, pipe: int) -> None:
+        self.clocks[pipe] = self.vouched(pipe)
+
+    def _learn(self, pipe: int, clock: Clock) -> None:
+        self.clocks[pipe] = join(self.clocks[pipe], clock)
+
+    def _release(self) -> None:
+        """Lets held pipes go as far as the sets issued so far allow."""
+        moved = True
+        while moved:
+            moved = False
+            for pipe, queue in list(self.held.items()):
+                while queue:
+                    head = queue[0]
+                    if not isinstance(head, Signal):
+                        head()
+                    elif head.clock is None:
+                        break
+                    else:
+                        self._learn(pipe, head.clock)
+                    queue.popleft()
+                    moved = True
+                if not queue:
+                    del self.held[pipe]
+
+
+def _append(signal: Signal) -> Signal:
+    """A new signal at the end of a flag's chain."""
+    while signal.later is not None:
+        signal = signal.later
+    signal.later = Signal()
+    return signal.later

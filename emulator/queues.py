@@ -1,0 +1,320 @@
+"""TPipe and its queues. They are the scalar unit's bookkeeping: all that they do on the device is set and wait."""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Final
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import ALL, EVENT_IDS, MTE1, SPACE_NAMES, CoreKind, M, event_name, flag_key, round_up
+from ascemu.emulator.block import Block
+from ascemu.emulator.checks.operands import memory_map
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.tensor import FREED, QUEUED, USABLE, Buffer
+
+MAX_BUFFERS: Final = 64
+_NO_FLAG: Final = -1
+_PRESET: Final = [flag_key(M, MTE1, event_id) for event_id in range(3)]  # a cube core's TPipe holds these
+_LOWEST_FREE: Final = [(~taken & taken + 1).bit_length() - 1 for taken in range(1 << EVENT_IDS)]
+
+
+class Slot(Buffer):
+    """A queue's buffer, with the flags that are set for it and not yet waited for."""
+
+    __slots__ = ("filled_flag", "freed_flag", "queue")
+
+    def __init__(self, queue: "Queue", start: int, end: int, site: int) -> None:
+        super().__init__(queue.space, start, end, site, FREED, queue.position)
+        self.queue = queue
+        self.filled_flag = self.freed_flag = _NO_FLAG
+
+
+class Pool:
+    """Hands out buffers from ranges of local memory, upwards. A TPipe has all of them; a TBufPool, part of one."""
+
+    def __init__(self, name: str, ranges: dict[int, tuple[int, int]], max_buffers: int) -> None:
+        self.name = name
+        self.ranges = ranges
+        self.max_buffers = max_buffers
+        self.next = {space: start for space, (start, _) in ranges.items()}
+        self.buffers: list[Buffer] = []
+        self.queues: list[Queue] = []
+        self.pools: list[Pool] = []
+
+    def reserve(self, block: Block, space: int, size_bytes: int) -> int:
+        """The address of the next `size_bytes`."""
+        if space not in self.ranges:
+            raise Fault("bad-argument", f"{self.name} has no {SPACE_NAMES[space]} to give")
+        start, (first, limit) = self.next[space], self.ranges[space]
+        if start + size_bytes > limit:
+            owner = SPACE_NAMES[space] if limit - first == block.chip.capacity(space) else self.name
+            raise Fault(
+                "capacity",
+                f"{size_bytes} more bytes do not fit: {owner} holds {limit - first}, and this makes the demand "
+                f"{start - first + size_bytes}.{memory_map(block, space)}",
+                "use smaller tiles or fewer buffers",
+            )
+        self.next[space] = start + size_bytes
+        return start
+
+    def carve(self, block: Block, space: int, count: int, size_bytes: int) -> list[tuple[int, int]]:
+        """InitBuffer: the start and end of each of `count` new buffers."""
+        if count < 1 or size_bytes < 0:
+            raise Fault("bad-argument", f"InitBuffer cannot make {count} buffers of {size_bytes} bytes")
+        if len(self.buffers) + count > self.max_buffers:
+            raise Fault(
+                "capacity", f"{self.name} holds {self.max_buffers} buffers, and this makes {len(self.buffers) + count}"
+            )
+        size_bytes = round_up(size_bytes)
+        start = self.reserve(block, space, count * size_bytes)
+        return [(start + index * size_bytes, start + (index + 1) * size_bytes) for index in range(count)]
+
+    def adopt(self, block: Block, buffers: Sequence[Buffer]) -> None:
+        self.buffers += buffers
+        for buffer in buffers:
+            block.trace.buffers[buffer.space, buffer.start, buffer.end] = buffer.site
+        TPipe.of(block).check_overlaps(block, self, buffers)
+
+    def reset(self, block: Block, site: int) -> None:
+        """Waits for pending free events, with no barrier, and takes every buffer back."""
+        for pool in self.pools:
+            pool.reset(block, site)
+        for queue in self.queues:
+            queue.close(block, site)
+        for buffer in self.buffers:
+            buffer.state, buffer.changed_at = FREED, site
+        self.buffers, self.queues, self.pools = [], [], []
+        self.next = {space: start for space, (start, _) in self.ranges.items()}
+
+
+class _Live:
+    """A block's TPipes, the current one last."""
+
+    def __init__(self) -> None:
+        self.pipes: list[TPipe] = []
+
+
+class TPipe(Pool):
+    """The owner of a core's local memories and event ids."""
+
+    def __init__(self, block: Block, site: int) -> None:
+        super().__init__("a TPipe", {space: (0, block.chip.capacity(space)) for space in range(1, 8)}, MAX_BUFFERS)
+        self.site = site
+        self.taken = [0] * 64  # for each event, a bit for each id in use
+        self._live = block.state(_Live).pipes
+        self._presets = block.core.kind is CoreKind.CUBE and not self._live
+        self._live.append(self)
+        block.registers.clear()
+        block.at_exit.append(lambda: self.destroy(block, site))
+        if self._presets:
+            for _ in _PRESET:
+                block.set_flag(self.take_id(block, _PRESET[0]), site)
+
+    @staticmethod
+    def current(block: Block) -> "TPipe | None":
+        pipes = block.state(_Live).pipes
+        return pipes[-1] if pipes else None
+
+    @staticmethod
+    def of(block: Block) -> "TPipe":
+        pipe = TPipe.current(block)
+        if pipe is None:
+            raise Fault("queue-misuse", "this needs a TPipe, and none is alive", "construct a TPipe first")
+        return pipe
+
+    def peek_id(self, block: Block, event: int) -> int:
+        """The key of an event's lowest free id."""
+        event_id = _LOWEST_FREE[self.taken[event >> 3]]
+        if event_id < EVENT_IDS:
+            return event + event_id
+        pools = [self, *self.pools]
+        slots = [slot for pool in pools for queue in pool.queues for slot in queue.slots]
+        flags = sorted(
+            (flag, s.site) for s in slots for flag in (s.filled_flag, s.freed_flag) if flag >> 3 == event >> 3
+        )
+        holders = "".join(
+            f"\n    id {flag & 7}: a buffer of the InitBuffer at {sites.location(site)}" for flag, site in flags
+        )
+        raise Fault(
+            "queue-misuse",
+            f"all {EVENT_IDS} event ids of {event_name(event)} are in use, so a position can have at most {EVENT_IDS} "
+            f"buffers in use; double buffering counts twice.{holders}",
+            "use fewer queues or buffers at this position, or call FreeAllEvent on a queue that is finished",
+            [site for _, site in flags],
+        )
+
+    def take_id(self, block: Block, event: int) -> int:
+        """AllocEventID: the key of an event's lowest free id, which is now taken."""
+        event_id = _LOWEST_FREE[self.taken[event >> 3]]
+        if event_id >= EVENT_IDS:
+            self.peek_id(block, event)
+        self.taken[event >> 3] |= 1 << event_id
+        return event + event_id
+
+    def release_id(self, key: int) -> None:
+        self.taken[key >> 3] &= ~(1 << (key & 7))
+
+    def check_overlaps(self, block: Block, pool: Pool, buffers: Sequence[Buffer]) -> None:
+        """A second TPipe starts from address 0 again, on top of the first one's buffers."""
+        for pipe in self._live if pool in self._live else ():
+            for old in pipe.buffers if pipe is not pool else ():
+                for new in buffers:
+                    if old.space == new.space and old.start < new.end and new.start < old.end:
+                        message = (
+                            f"bytes [{new.start}, {new.end}) of {SPACE_NAMES[new.space]} overlap a live buffer of the "
+                            f"TPipe made at {sites.location(pipe.site)}: only one TPipe may be alive."
+                            f"{memory_map(block, new.space)}"
+                        )
+                        repair = "pass the first TPipe on, or Destroy it before making another"
+                        block.report("queue-misuse", ERROR, (new.site, old.site), Detail(message, repair))
+                        return
+
+    def reset(self, block: Block, site: int) -> None:
+        super().reset(block, site)
+        self.taken = [0] * 64
+        self.taken[_PRESET[0] >> 3] = 0b111 if self._presets else 0
+        block.registers.clear()
+
+    def destroy(self, block: Block, site: int) -> None:
+        """Destroy, and the destructor: waits for pending free events, then for every pipe."""
+        if self in self._live:
+            super().reset(block, site)
+            for key in _PRESET if self._presets else ():
+                block.wait_flag(key, site)
+            block.barrier(ALL, site)
+            self._live.remove(self)
+
+
+class Queue:
+    """TQueBind. `filled` is the event from EnQue to DeQue, `freed` the one from FreeTensor to AllocTensor.
+
+    Depth 0 is the in-place form, whose ids are fixed and whose free flag starts set.
+    """
+
+    def __init__(self, position: int, space: int, filled: int, freed: int, depth: int) -> None:
+        self.position = position
+        self.space = space
+        self.filled = filled
+        self.freed = freed
+        self.depth = depth
+        self.slots: list[Slot] = []
+        self.queued: deque[Slot] = deque()
+        self._cursor = 0
+        self._pipe: TPipe
+
+    def open(self, block: Block, pool: Pool, ranges: Sequence[tuple[int, int]], site: int) -> None:
+        """Gives the queue a buffer at each (start, end)."""
+        self._pipe = TPipe.of(block)
+        if self.slots:
+            self.close(block, site)
+        self.slots = [Slot(self, start, end, site) for start, end in ranges]
+        self._cursor = 0
+        pool.queues.append(self)
+        pool.adopt(block, self.slots)
+        for slot in self.slots if self.depth == 0 else ():
+            slot.filled_flag = self._pipe.take_id(block, self.filled)
+            slot.freed_flag = self._pipe.take_id(block, self.freed)
+            block.set_flag(slot.freed_flag, site)
+
+    def alloc(self, block: Block, site: int) -> Slot:
+        slots = self.slots
+        for _ in slots:
+            slot = slots[self._cursor]
+            self._cursor = (self._cursor + 1) % len(slots)
+            if slot.state == FREED:
+                break
+        else:
+            raise self._exhausted()
+        slot.state = USABLE
+        slot.changed_at = site
+        key = slot.freed_flag
+        if key >= 0:
+            block.wait_flag(key, site)
+            if self.depth:
+                self._pipe.taken[key >> 3] &= ~(1 << (key & 7))
+                slot.freed_flag = _NO_FLAG
+        return slot
+
+    def enque(self, block: Block, slot: Buffer, site: int, event: int = _NO_FLAG) -> None:
+        if not isinstance(slot, Slot) or slot.queue is not self or slot.state:
+            raise self._misuse("EnQue", slot)
+        slot.state = QUEUED
+        slot.changed_at = site
+        if self.depth:
+            if len(self.queued) >= self.depth:
+                raise Fault(
+                    "queue-misuse",
+                    f"EnQue on a full queue: its depth is {self.depth}",
+                    "DeQue first, or declare a greater depth",
+                    [self.queued[0].changed_at],
+                )
+            self.queued.append(slot)
+            slot.filled_flag = self._pipe.take_id(block, self.filled if event < 0 else event)
+        block.set_flag(slot.filled_flag, site)
+
+    def deque(self, block: Block, site: int, event: int = _NO_FLAG) -> Slot:
+        if not self.queued:
+            raise Fault("queue-misuse", "DeQue on an empty queue", "EnQue a tensor first")
+        slot = self.queued.popleft()
+        key = slot.filled_flag
+        if key >> 3 != (self.filled if event < 0 else event) >> 3:
+            expected = event_name(self.filled if event < 0 else event)
+            message = f"DeQue waits for {expected}, but EnQue set {event_name(key)}"
+            raise Fault("queue-misuse", message, "give both the same positions", [slot.changed_at])
+        slot.state = USABLE
+        slot.changed_at = site
+        block.wait_flag(key, site)
+        self._pipe.taken[key >> 3] &= ~(1 << (key & 7))
+        slot.filled_flag = _NO_FLAG
+        return slot
+
+    def deque_in_place(self, block: Block, slot: Buffer, site: int) -> None:
+        if not isinstance(slot, Slot) or slot.queue is not self or slot.state != QUEUED:
+            raise self._misuse("DeQue", slot)
+        slot.state, slot.changed_at = USABLE, site
+        block.wait_flag(slot.filled_flag, site)
+
+    def free(self, block: Block, slot: Buffer, site: int) -> None:
+        if not isinstance(slot, Slot) or slot.queue is not self or slot.state:
+            raise self._misuse("FreeTensor", slot)
+        slot.state = FREED
+        slot.changed_at = site
+        if self.depth:
+            slot.freed_flag = self._pipe.take_id(block, self.freed)
+        block.set_flag(slot.freed_flag, site)
+
+    def free_all_events(self, block: Block, site: int) -> None:
+        for slot in self.slots:
+            if slot.freed_flag >= 0 and slot.state == FREED:
+                block.wait_flag(slot.freed_flag, site)
+                self._pipe.release_id(slot.freed_flag)
+                slot.freed_flag = _NO_FLAG
+
+    def close(self, block: Block, site: int) -> None:
+        self.free_all_events(block, site)
+        for slot in self.slots:
+            if slot.state != FREED:
+                message = f"{block} never frees this tensor. Once every buffer of its queue is held, AllocTensor hangs"
+                block.report("leak", WARNING, (slot.changed_at,), Detail(message, "call FreeTensor after its last use"))
+            if self.depth == 0:
+                self._pipe.release_id(slot.filled_flag)
+        self.slots = []
+        self.queued.clear()
+
+    def _exhausted(self) -> Fault:
+        if not self.slots:
+            return Fault("queue-misuse", "AllocTensor on a queue that has no buffers", "call InitBuffer on it first")
+        held = list(dict.fromkeys(slot.changed_at for slot in self.slots))
+        return Fault(
+            "queue-misuse",
+            f"AllocTensor would spin for ever: none of the queue's {len(self.slots)} buffers is free. They were last "
+            f"taken at {', '.join(str(sites.location(site)) for site in held)}",
+            "call FreeTensor on each tensor after its last use",
+            held,
+        )
+
+    def _misuse(self, call: str, buffer: Buffer) -> Fault:
+        if not isinstance(buffer, Slot) or buffer.queue is not self:
+            return Fault("queue-misuse", f"{call} is given a tensor that is not from this queue", "", [buffer.site])
+        state = {FREED: "already free", QUEUED: "still in the queue", USABLE: "not in the queue"}[buffer.state]
+        return Fault("queue-misuse", f"{call} is given a tensor that is {state}", "", [buffer.changed_at])

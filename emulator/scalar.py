@@ -1,0 +1,201 @@
+"""The scalar unit's own accesses: GetValue and SetValue."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import SPACE_NAMES, UB, S
+from ascemu.emulator.checks import operands, races
+from ascemu.emulator.checks.races import Touch
+from ascemu.emulator.core import NEVER_WRITTEN, PAGE_BITS, Binding, Cell
+from ascemu.emulator.dtypes import Array, DataType
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.instruction import READ, WRITE, Operand, Timing, shared_bytes
+from ascemu.emulator.ordering import RUN_AHEAD
+from ascemu.emulator.scalar_cache import ScalarCache
+from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.timing.pipes import RUN
+from ascemu.emulator.trace import WORK, Operation
+
+if TYPE_CHECKING:
+    from ascemu.emulator.block import Block
+
+_NAMES = ("GetValue", "SetValue")
+
+
+@lru_cache(maxsize=64)
+def element(writes: bool, space: int, dtype: DataType) -> Operand:
+    return Operand(WRITE if writes else READ, space, dtype, (1,), alignment=dtype.numpy.itemsize)
+
+
+class ScalarUnit:
+    """A read is complete before the next instruction is issued, since the unit waits for its value. A write is not.
+
+    Stores to UB are too many and too small for cells, so each byte records the last one instead.
+    """
+
+    def __init__(self, block: "Block") -> None:
+        self._block = block
+        self._ub = block.core.memories.get(UB)
+        self.cache = ScalarCache(block)
+        self.last_store = 0
+        self._stores: Array | None = None  # seq << 32 | site
+        self._stored_through: dict[int, Tensor] = {}  # by site
+        self._low, self._high = 1 << 62, 0
+        self._views: dict[DataType, Array] = {}
+        self._codes: dict[tuple[bool, int], int] = {}
+        self._seq = -1  # while the block's seq is this, nothing but scalar work was issued and `_in_flight` holds
+        self._in_flight: dict[int, list[Cell]] = {}
+
+    def read(self, tensor: Tensor, index: int, site: int) -> Any:
+        """Element `index` of a tensor, as a NumPy scalar."""
+        address = self._access(tensor, index, site, False)
+        block, dtype = self._block, tensor.dtype
+        if address < 0 or self._ub is None:
+            return dtype.numpy.type(0) if tensor.place else self.cache.read(tensor, index, site)
+        size = dtype.numpy.itemsize
+        marks = self._ub.marks[address : address + size].tobytes()
+        if any(marks) and block.machine.checks:
+            self._read_garbage(max(marks), tensor, index, address, site)
+        value = self._typed(dtype, address)[address // size]
+        block.run.signals.observe(block, site, address, value)
+        return value
+
+    def write(self, tensor: Tensor, index: int, value: Any, site: int) -> None:
+        address = self._access(tensor, index, site, True)
+        dtype = tensor.dtype
+        if address < 0 or self._ub is None:
+            if not tensor.place:
+                self.cache.write(tensor, index, dtype.convert(value), site)
+            return
+        size = dtype.numpy.itemsize
+        end = address + size
+        self._typed(dtype, address)[address // size] = dtype.convert(value)
+        self._ub.marks[address:end] = 0
+        if self._stores is None:
+            self._stores = np.zeros(self._ub.size, np.int64)
+        self.last_store = self._block.last[S] = self._seq
+        self._stores[address:end] = self._seq << 32 | site
+        self._stored_through[site] = tensor
+        if address < self._low:
+            self._low = address
+        if end > self._high:
+            self._high = end
+
+    def spend(self, name: str, cycles: int, site: int) -> None:
+        """Issues other work that keeps the scalar unit busy."""
+        block = self._block
+        block.seq += 1
+        code = block.machine.operations.code(Operation(name, WORK, S))
+        block.backlog.append((RUN, S, block.seq, code, site, Timing(cycles)))
+        if len(block.backlog) > RUN_AHEAD:
+            block.catch_up()
+
+    def _typed(self, dtype: DataType, address: int) -> Array:
+        assert self._ub is not None
+        skew = address % dtype.numpy.itemsize
+        view = None if skew else self._views.get(dtype)
+        if view is None:
+            view = np.frombuffer(self._ub.bytes, dtype.numpy, (self._ub.size - skew) // dtype.numpy.itemsize, skew)
+            if not skew:
+                self._views[dtype] = view
+        return view
+
+    def _access(self, tensor: Tensor, index: int, site: int, writes: bool) -> int:
+        """Checks, orders and issues an access to UB. Returns its address, or -1 if the tensor is in GM."""
+        if not tensor.place:
+            return -1
+        block, size = self._block, tensor.dtype.numpy.itemsize
+        offset = index * size
+        address = tensor.address + offset
+        if tensor.place & 7 != UB:
+            raise Fault("bad-argument", f"scalar code reaches only UB and GM, not {SPACE_NAMES[tensor.space]}")
+        if self._ub is None:
+            operands.skipped(block, _NAMES[writes], site)
+            return 0
+        if not 0 <= offset <= tensor.room - size or tensor.buffer.state or address % size or address >= self._ub.size:
+            view, operand = tensor.shifted(offset), element(writes, UB, tensor.dtype)
+            operands.require_inside_memory(block, _NAMES[writes], operand, view)
+            operands.inspect_tensor(block, _NAMES[writes], operand, view, site)
+
+        if block.seq != self._seq:
+            self._in_flight.clear()
+        cells = self._in_flight.get(address >> PAGE_BITS)
+        if cells is None:
+            clock, residents = block.clocks[S], self._ub.pages.get(address >> PAGE_BITS, ())
+            cells = self._in_flight[address >> PAGE_BITS] = [cell for cell in residents if cell.seq > clock[cell.pipe]]
+        rivals = self._rivals(cells, tensor, address, writes) if cells else ()
+        if block.auto_sync and (rivals or block.held):
+            self._wait_for(rivals, element(writes, UB, tensor.dtype), address, site)
+            rivals = ()
+
+        code = self._codes.get((writes, size))
+        if code is None:
+            operation = Operation(_NAMES[writes], WORK, S, size_bytes=size)
+            code = self._codes[writes, size] = block.machine.operations.code(operation)
+        block.seq = self._seq = seq = block.seq + 1
+        cycles = block.chip.scalar_write_cycles if writes else block.chip.scalar_read_cycles
+        block.backlog.append((RUN, S, seq, code, site, (cycles, 0, address)))
+        for cell in rivals if block.machine.checks else ():
+            mine = Touch(block, seq, S, site, _NAMES[writes], writes, tensor)
+            races.report_pair(races.touch_of(block, cell), mine, "UB", address, address + size)
+        if len(block.backlog) > RUN_AHEAD:
+            block.catch_up()
+        return address
+
+    def _rivals(self, cells: list[Cell], tensor: Tensor, address: int, writes: bool) -> list[Cell]:
+        """Each pipe's latest unfinished access that conflicts with a scalar one."""
+        operand = element(writes, UB, tensor.dtype)
+        latest: dict[int, Cell] = {}
+        for cell in cells:
+            conflicts = (writes or cell.operand.writes) and shared_bytes(operand, address, cell.operand, cell.address)
+            if conflicts and (cell.pipe not in latest or cell.seq > latest[cell.pipe].seq):
+                latest[cell.pipe] = cell
+        return list(latest.values())
+
+    def _wait_for(self, rivals: "list[Cell] | tuple[()]", operand: Operand, address: int, site: int) -> None:
+        """Inserts the waits that the compiler would: also for held work, although that hangs the core."""
+        block = self._block
+        for cell in sorted(rivals, key=lambda cell: -cell.seq):
+            if cell.seq > block.clocks[S][cell.pipe]:
+                block.sync_automatically(cell.pipe, S, site)
+        for cell in block.held_cells():
+            if (operand.writes or cell.operand.writes) and shared_bytes(operand, address, cell.operand, cell.address):
+                block.sync_automatically(cell.pipe, S, site)
+        self._in_flight.clear()
+
+    def clash(self, binding: Binding) -> bool:
+        """Whether an instruction touches bytes that a scalar store may not have reached yet."""
+        return any(self.stores_under(cell) for cell, _ in binding.local)
+
+    def stores_under(self, cell: Cell) -> list[tuple[Touch, tuple[int, int]]]:
+        """The latest scalar store to a cell's bytes, with its range, unless the cell's pipe is ordered after it."""
+        start, end = cell.address + cell.operand.start, cell.address + cell.operand.end
+        if self._stores is None or start >= self._high or end <= self._low:
+            return []
+        start, end = max(start, self._low), min(end, self._high)
+        stores = self._stores[start:end]
+        if not cell.operand.dense:
+            runs = cell.operand.runs
+            places = np.arange(start - cell.address, end - cell.address)
+            stores = stores * (
+                np.searchsorted(runs.starts, places, "right") > np.searchsorted(runs.ends, places, "right")
+            )
+        latest = int(stores.max())
+        seq, site = latest >> 32, latest & 0xFFFFFFFF
+        if seq <= self._block.clocks[cell.pipe][S]:
+            return []
+        found = np.flatnonzero(stores == latest) + start
+        touch = Touch(self._block, seq, S, site, "SetValue", True, self._stored_through[site])
+        return [(touch, (int(found[0]), int(found[-1]) + 1))]
+
+    def _read_garbage(self, mark: int, tensor: Tensor, index: int, address: int, site: int) -> None:
+        block = self._block
+        if mark == NEVER_WRITTEN:
+            place = f"address {address} of UB, which nothing had written by {sites.location(site)}"
+            mark = block.origins.mark(site, None, place.__str__)
+        block.origins.report(
+            mark, site, lambda: f"GetValue in {block} reads garbage bytes as element {index} of {tensor.describe()}"
+        )

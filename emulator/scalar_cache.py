@@ -1,0 +1,233 @@
+"""Scalar access to GM, through a write-back cache that neither DMA nor other cores can see into."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Final
+
+import numpy as np
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import FIX, GM, MTE2, MTE3, POISON, S
+from ascemu.emulator.checks import operands
+from ascemu.emulator.checks.gm_log import LINE, LOAD, STORE, pack_entry
+from ascemu.emulator.clocks import Clock
+from ascemu.emulator.dtypes import uint8
+from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.instruction import READ, WRITE, Instruction, Operand, Timing
+from ascemu.emulator.memory import Allocation
+from ascemu.emulator.ordering import RUN_AHEAD
+from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.timing.costs import TransferCost
+from ascemu.emulator.timing.pipes import RUN
+from ascemu.emulator.trace import WORK, Operation
+
+if TYPE_CHECKING:
+    from ascemu.emulator.block import Block
+
+LINE_BYTES: Final = 64
+BYPASS_READ: Final = "ReadGmByPassDCache"
+BYPASS_WRITE: Final = "WriteGmByPassDCache"
+
+
+@lru_cache(maxsize=128)
+def _operation(name: str, writes: bool, size: int) -> Operation:
+    """A scalar access, described as an instruction for the sake of the log."""
+    operand = Operand(WRITE if writes else READ, GM, uint8, (size,), alignment=size)
+    return Operation(
+        name, WORK, S, 0, Instruction(name, S, [operand], np.copyto, TransferCost("gm_to_ub", 1, size)), (0,)
+    )
+
+
+class _Line:
+    """A cached line, with when it was filled and the stores that it holds, by offset."""
+
+    __slots__ = ("allocation", "clock", "data", "filled", "site", "stores")
+
+    def __init__(self, allocation: Allocation, data: bytearray, filled: int, clock: Clock, site: int) -> None:
+        self.allocation = allocation
+        self.data = data
+        self.filled = filled
+        self.clock = clock
+        self.site = site
+        self.stores: dict[int, tuple[int, int, int, Clock]] = {}  # size, seq, site and clock
+
+
+class ScalarCache:
+    """One block's cache. It starts empty and is written back when the block ends."""
+
+    def __init__(self, block: "Block") -> None:
+        self._block = block
+        self._arena = block.machine.arena.map
+        self._lines: dict[int, _Line] = {}
+        self._dropped: set[int] = set()  # lines that the kernel invalidated, to see what others stored there
+
+    def read(self, tensor: Tensor, index: int, site: int, bypass: bool = False) -> Any:
+        block, dtype = self._block, tensor.dtype.numpy
+        name, size = BYPASS_READ if bypass else "GetValue", dtype.itemsize
+        address = tensor.address + index * size
+        base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
+        fresh = bypass or base not in self._lines
+        allocation, code = self._access(name, False, tensor, address, site, fresh)
+        if allocation is None:
+            return np.frombuffer(bytes([POISON]) * size, dtype)[0]
+        data = self._arena[address : address + size]
+        stored = False
+        if not bypass:
+            line = self._line(base, allocation, site)
+            stored = any(first < offset + size and offset < first + store[0] for first, store in line.stores.items())
+            if line.data[offset : offset + size] != data and not stored and block.machine.checks:
+                self._report_stale(line, address, site)
+            data = bytes(line.data[offset : offset + size])
+        value = np.frombuffer(data, dtype)[0]
+        if block.machine.checks and not stored:
+            self._log(address, allocation, code, site, block.seq, block.clocks[S], LOAD)
+            if not allocation.written.complete:
+                self._check_written(name, address, size, allocation, site)
+        if fresh and (bypass or base in self._dropped):
+            block.run.signals.acquire(block, address, address + size)
+        block.run.signals.observe(block, site, address, value)
+        return value
+
+    def write(self, tensor: Tensor, index: int, value: Any, site: int, bypass: bool = False) -> None:
+        block, data = self._block, value.tobytes()
+        address = tensor.address + index * len(data)
+        base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
+        name = BYPASS_WRITE if bypass else "SetValue"
+        allocation, code = self._access(name, True, tensor, address, site, bypass or base not in self._lines)
+        if allocation is None:
+            return
+        if bypass:
+            self._store(address, data, allocation, code, site, block.seq, block.clocks[S])
+            self._arena[address : address + len(data)] = data
+            block.run.signals.publish(block, S, block.seq, address, address + len(data))
+        else:
+            line = self._line(base, allocation, site)
+            line.data[offset : offset + len(data)] = data
+            line.stores[offset] = (len(data), block.seq, site, block.clocks[S])
+
+    def preload(self, tensor: Tensor, site: int) -> None:
+        self._block.scalar.spend("DataCachePreload", self._block.chip.issue_cycles, site)
+        if isinstance(tensor.buffer, Allocation) and tensor.room > 0:
+            self._block.catch_up()
+            self._line(tensor.address & -LINE_BYTES, tensor.buffer, site)
+
+    def flush(self, address: int | None, site: int) -> None:
+        """DataCacheCleanAndInvalid on the line that holds an address, or on the whole cache."""
+        block = self._block
+        bases = list(self._lines) if address is None else [address & -LINE_BYTES]
+        dirty = sum(bool(self._lines[base].stores) for base in bases if base in self._lines)
+        cycles = block.chip.scalar_miss_cycles if dirty else 0
+        block.scalar.spend("DataCacheCleanAndInvalid", cycles + block.chip.scalar_write_cycles * max(dirty, 1), site)
+        if dirty:
+            block.catch_up()
+        self._dropped.update(bases)
+        for base in bases:
+            self._evict(base)
+
+    def write_back(self) -> None:
+        """What the end of a kernel does."""
+        self._block.seq += 1
+        for base in list(self._lines):
+            self._evict(base)
+
+    def _access(
+        self, name: str, writes: bool, tensor: Tensor, address: int, site: int, misses: bool
+    ) -> tuple[Allocation | None, int]:
+        """Checks, orders and issues an access. The allocation is None if the access strays from it."""
+        block, size = self._block, tensor.dtype.numpy.itemsize
+        operation = _operation(name, writes, size)
+        allocation = tensor.buffer
+        valid = allocation.start <= address <= allocation.end - size and not allocation.state and not address % size
+        if not valid:
+            assert operation.instruction is not None
+            view = tensor.shifted(address - tensor.address)
+            operands.inspect_tensor(block, name, operation.instruction.operands[0], view, site)
+        assert isinstance(allocation, Allocation)
+        if block.auto_sync:
+            for pipe in (MTE3, MTE2) if writes else (MTE3,):
+                if block.gm.recent.get((allocation.number, pipe), 0) > block.clocks[S][pipe]:
+                    block.sync_automatically(pipe, S, site)
+        chip, code = block.chip, block.machine.operations.code(operation)
+        cycles = chip.scalar_miss_cycles if misses else chip.scalar_write_cycles if writes else chip.scalar_read_cycles
+        block.seq += 1
+        block.backlog.append((RUN, S, block.seq, code, site, Timing(cycles)))
+        if misses or len(block.backlog) > RUN_AHEAD:
+            block.catch_up()
+        return allocation if valid else None, code
+
+    def _line(self, base: int, allocation: Allocation, site: int) -> _Line:
+        line = self._lines.pop(base, None)
+        if line is None:
+            block = self._block
+            if len(self._lines) * LINE_BYTES >= block.chip.scalar_cache_bytes:
+                self._evict(next(iter(self._lines)))
+            data = bytearray(self._arena[base : base + LINE_BYTES])
+            line = _Line(allocation, data, block.seq, block.clocks[S], site)
+        self._lines[base] = line
+        return line
+
+    def _evict(self, base: int) -> None:
+        """Drops a line. If it holds any store, all of its bytes go to GM, stale ones too."""
+        block, line = self._block, self._lines.pop(base, None)
+        if line is None or not line.stores:
+            return
+        operations, site = block.machine.operations, 0
+        for offset, (size, seq, site, clock) in line.stores.items():
+            code = operations.code(_operation("SetValue", True, size))
+            self._store(
+                base + offset, bytes(line.data[offset : offset + size]), line.allocation, code, site, seq, clock
+            )
+        data = bytes(line.data[: line.allocation.end - base])
+        if block.machine.checks:
+            code = operations.code(_operation("SetValue", True, LINE_BYTES))
+            self._log(base, line.allocation, code, site, line.filled, line.clock, LINE)
+            self._compare(base, data)
+        if not line.allocation.state:
+            self._arena[base : base + len(data)] = data
+        block.run.signals.publish(block, S, block.seq, base, base + len(data))
+
+    def _store(
+        self, address: int, data: bytes, allocation: Allocation, code: int, site: int, since: int, clock: Clock
+    ) -> None:
+        if self._block.machine.checks:
+            if not allocation.written.complete:
+                allocation.written.store(self._block.run.log.operand(code), address - allocation.start)
+            self._log(address, allocation, code, site, since, clock, STORE)
+            self._compare(address, data)
+
+    def _compare(self, address: int, data: bytes) -> None:
+        """Notes whether the entry just logged leaves GM as it is."""
+        log = self._block.run.log
+        if self._arena[address : address + len(data)] == data:
+            log.changed[len(log) - 1] = (0, 0)
+
+    def _log(
+        self, address: int, allocation: Allocation, code: int, site: int, since: int, clock: Clock, kind: int
+    ) -> None:
+        block = self._block
+        log = block.run.log
+        log.allocations[allocation.number] = allocation
+        if kind != LOAD:
+            log.stored_before(address, address + log.operand(code).end)
+        log.packed += pack_entry(
+            address, allocation.number, code, site, block.index, since, block.seq,
+            clock[MTE2], clock[MTE3], clock[FIX], S, kind,
+        )  # fmt: skip
+
+    def _check_written(self, name: str, address: int, size: int, allocation: Allocation, site: int) -> None:
+        block, operand = self._block, Operand(READ, GM, uint8, (size,))
+        marks = block.gm.unwritten(operand, address, allocation, None, name, site)
+        if marks is not None and marks.all():
+            block.origins.report(int(marks.max()), site, lambda: f"{name} in {block} reads {size} bytes of garbage")
+
+    def _report_stale(self, line: _Line, address: int, site: int) -> None:
+        block = self._block
+
+        def detail() -> Detail:
+            where = address - line.allocation.start
+            return Detail(
+                f"GetValue in {block} reads a stale value at byte {where} of {block.run.name_of(line.allocation)}: "
+                f"GM has changed since the access at {sites.location(line.site)} brought its line into the scalar cache",
+                "call DataCacheCleanAndInvalid on the line before reading it again, or use ReadGmByPassDCache",
+            )
+
+        block.report("cache-line", ERROR, (site, line.site), detail)

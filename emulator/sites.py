@@ -1,0 +1,91 @@
+"""Source sites: the user's line behind each instruction, kept as a small integer."""
+
+import linecache
+import os
+import re
+import sys
+from types import CodeType, FrameType, TracebackType
+from typing import NamedTuple
+
+
+class Site(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{os.path.basename(self.file)}:{self.line}"
+
+    @property
+    def text(self) -> str:
+        return linecache.getline(self.file, self.line).strip()
+
+
+UNKNOWN = 0
+_sites = [Site("<unknown>", 0)]
+_numbers: dict[tuple[str, int], int] = {}
+
+# Kernels that ship are user code: their findings and timelines show their own lines.
+_ROOT = os.path.dirname(os.path.dirname(__file__))
+_INTERNAL = tuple(os.path.join(_ROOT, layer, "") for layer in ("emulator", "host", "lang", "cpp", "tools"))
+
+# Hashing a code object or asking a frame for its line is slow, so calls are keyed by identity and bytecode offset.
+by_call: dict[int, int] = {}
+_kept_alive: list[CodeType] = []
+
+
+def site_of(file: str, line: int) -> int:
+    """The number of a source line."""
+    number = _numbers.get((file, line))
+    if number is None:
+        number = _numbers[file, line] = len(_sites)
+        _sites.append(Site(file, line))
+    return number
+
+
+def location(site: int) -> Site:
+    return _sites[site]
+
+
+def is_internal(file: str) -> bool:
+    """Whether a file belongs to the emulator, or to a library that calls on its behalf."""
+    return file.startswith(_INTERNAL) or os.path.basename(file) in ("contextlib.py", "functools.py")
+
+
+def caller(frame: FrameType | None = None) -> int:
+    """The site of the innermost call, from `frame` outwards, that is the user's."""
+    frame = frame or sys._getframe(1)
+    while frame is not None:
+        code = frame.f_code
+        call = id(code) << 20 | frame.f_lasti
+        site = by_call.get(call)
+        if site is None:
+            _kept_alive.append(code)
+            internal = is_internal(code.co_filename)
+            site = by_call[call] = UNKNOWN if internal else site_of(code.co_filename, frame.f_lineno)
+        if site:
+            return site
+        frame = frame.f_back
+    return UNKNOWN
+
+
+def raised_at(traceback: TracebackType | None) -> int:
+    """The site of the last of the user's lines in a traceback."""
+    site = UNKNOWN
+    while traceback is not None:
+        file = traceback.tb_frame.f_code.co_filename
+        if not is_internal(file):
+            site = site_of(file, traceback.tb_lineno)
+        traceback = traceback.tb_next
+    return site
+
+
+_ASSIGNED = re.compile(r"^[^=(]*?([A-Za-z_][\w.]*)\s*(?::[^=:]+)?=(?!=)|Tensor<.*>\s+(\w+)\s*[({]")
+
+
+def assigned_name(site: int) -> str | None:
+    """The variable that a line of Python or C++ assigns or constructs, if there is just one."""
+    text = location(site).text
+    match = _ASSIGNED.search(text)
+    if match is None or (match[1] and "," in re.sub(r"<.*>", "", match[0])):
+        return None
+    return (match[1] or match[2]).removeprefix("self.")

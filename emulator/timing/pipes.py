@@ -1,0 +1,230 @@
+"""When each instruction of one block runs.
+
+The scalar unit hands instructions to the pipes' queues in program order, and each pipe starts its own in order. A time
+that follows from earlier ones is computed directly. Only a GM transfer needs a SimPy event, since its length depends
+on what other cores are doing when it starts.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, Final
+
+import numpy as np
+import simpy
+from simpy.events import EventPriority
+
+from ascemu.emulator.architecture import S
+from ascemu.emulator.chip import Chip
+from ascemu.emulator.clocks import Clock
+from ascemu.emulator.timing.memory_system import MemorySystem
+from ascemu.emulator.trace import ROW, pack_row
+
+# Kinds of step, and the argument of each.
+RAISE: Final = 0  # a Signal
+AWAIT: Final = 1  # a Signal
+RUN: Final = 2  # a Timing
+MOVE: Final = 3  # a Timing, then the GM operand, its address and whether it is cached
+DRAIN: Final = 4  # nothing; on the scalar pipe it drains every pipe
+NOTIFY: Final = 5  # a function to call with the time at which the pipe's earlier work is complete
+
+#: Kind, pipe, seq, code, site and argument. A step with seq 0 leaves no row in the trace.
+Step = tuple[int, int, int, int, int, Any]
+
+
+class Signal:
+    """One set and the wait that consumes it. Either may be issued first."""
+
+    __slots__ = ("arrival", "clock", "later", "seq", "site", "waiter")
+
+    def __init__(self) -> None:
+        self.seq = 0  # the set's, once it is issued
+        self.site = 0
+        self.clock: Clock | None = None  # what the set vouches for, once that is known
+        self.arrival = -1
+        self.waiter: Lane | None = None
+        self.later: Signal | None = None  # the next unpaired use of the same flag
+
+
+class Lane:
+    """One pipe's queue. Its head is the step that it is held up by."""
+
+    __slots__ = ("done", "event", "free", "priority", "queue", "slots")
+
+    def __init__(self, event: simpy.Event, priority: int, depth: int, now: int) -> None:
+        self.queue: deque[tuple[int, Step]] = deque()
+        self.slots = deque([now] * depth)  # when each empty place in the queue fell empty
+        self.free = now  # when it can start something else
+        self.done = now  # when all that it has started is complete
+        self.event = event
+        self.priority = EventPriority(priority)
+
+
+class Pipes:
+    """Times the steps in `backlog` and writes their rows. `rank` breaks ties with other cores' transfers."""
+
+    def __init__(self, env: simpy.Environment, chip: Chip, memory: MemorySystem, rank: int, rows: bytearray) -> None:
+        self.env = env
+        self.backlog: deque[Step] = deque()
+        self.time = int(env.now)  # the scalar unit's
+        self.lanes = []
+        for pipe in range(7):
+            event = env.event()
+            lane = Lane(event, 2 + rank * 8 + pipe, chip.queue_depth, self.time)
+            event._ok, event._value = True, lane  # one event serves all of a lane's transfers
+            self.lanes.append(lane)
+        self.caught_up: simpy.Event | None = None
+        self._memory = memory
+        self._rows = rows
+        self._issue_cycles = chip.issue_cycles
+        self._flag_cycles = chip.flag_cycles
+
+    def advance(self, ready: list[Lane]) -> None:
+        """Works out every time that can be known now, starting with the lanes that are `ready` to move."""
+        backlog, lanes, rows, issue_cycles = self.backlog, self.lanes, self._rows, self._issue_cycles
+        while True:
+            while ready:
+                lane = ready.pop()
+                queue, free = lane.queue, lane.free
+                while queue:
+                    issue, (kind, _, seq, code, site, argument) = queue[0]
+                    start = free if free > issue else issue
+                    if kind == AWAIT:
+                        if argument.arrival < 0:
+                            argument.waiter = lane
+                            break
+                        left = free = argument.arrival if argument.arrival > start else start
+                        rows += pack_row(seq, code, site, argument.seq, issue, start, free)
+                    elif kind == RAISE:
+                        left = free = start
+                        end = lane.done if lane.done > start else start
+                        argument.arrival = end + self._flag_cycles
+                        if argument.waiter is not None and argument.waiter is not lanes[S]:
+                            ready.append(argument.waiter)
+                        rows += pack_row(seq, code, site, 0, issue, end, end)
+                    elif kind == MOVE:
+                        lane.event.callbacks = [self._transfer]
+                        self.env.schedule(lane.event, lane.priority, start - self.env.now)
+                        lane.slots.append(start)
+                        break
+                    elif kind == RUN:
+                        left, free = start, start + argument[0]
+                        end = free + argument[1]
+                        if end > lane.done:
+                            lane.done = end
+                        rows += pack_row(seq, code, site, argument[2], issue, start, end)
+                    else:
+                        end = max(start, lane.done)
+                        left = free = end if kind == DRAIN else start
+                        rows += pack_row(seq, code, site, 0, issue, start if kind == DRAIN else end, end)
+                        if kind == NOTIFY:
+                            argument(end)
+                    lane.slots.append(left)
+                    queue.popleft()
+                lane.free = free
+
+            time = self.time
+            while backlog:
+                step = backlog[0]
+                if step[1] == S:
+                    if ready:
+                        break
+                    end = self._scalar(step, time, ready)
+                    if end < 0:
+                        break
+                    time = end
+                else:
+                    lane = lanes[step[1]]
+                    if not lane.slots:
+                        break
+                    left = lane.slots.popleft()
+                    time = (left if left > time else time) + issue_cycles
+                    if not lane.queue:
+                        ready.append(lane)
+                    lane.queue.append((time, step))
+                backlog.popleft()
+            self.time = time
+            if not ready:
+                break
+        if not backlog and self.caught_up is not None:
+            self.caught_up.succeed()
+            self.caught_up = None
+
+    def _scalar(self, step: Step, start: int, ready: list[Lane]) -> int:
+        """Runs a step on the scalar unit itself. Returns when it ends, or -1 if that is not known yet."""
+        kind, _, seq, code, site, argument = step
+        extra = 0
+        if kind == RUN:
+            end, extra = start + argument[0], argument[2]
+        else:
+            if seq:
+                start += self._issue_cycles
+            end = start
+            if kind == AWAIT:
+                if argument.arrival < 0:
+                    return -1
+                end, extra = max(start, argument.arrival), argument.seq
+            elif kind == RAISE:
+                argument.arrival = start + self._flag_cycles
+                if argument.waiter is not None:
+                    ready.append(argument.waiter)
+            elif kind == NOTIFY:
+                argument(start)
+            else:
+                for lane in self.lanes:
+                    if lane.queue:
+                        return -1
+                    end = max(end, lane.free, lane.done)
+        if seq:
+            self._rows += pack_row(seq, code, site, extra, start, start, end)
+        return end
+
+    def _transfer(self, event: simpy.Event) -> None:
+        lane: Lane = event._value
+        if not lane.queue:  # the block was abandoned
+            return
+        issue, (_, _, seq, code, site, argument) = lane.queue.popleft()
+        start = lane.free if lane.free > issue else issue
+        lane.free, end, penalty = self._memory.transfer(start, *argument)
+        if end > lane.done:
+            lane.done = end
+        self._rows += pack_row(seq, code, site, penalty, issue, start, end)
+        self.advance([lane])
+
+    def record(self, seq: int, code: int, site: int, end: int) -> None:
+        """Adds a row for time that the scalar unit, having caught up, spent waiting for another core."""
+        end = max(end, self.time)
+        self._rows += pack_row(seq, code, site, 0, self.time, self.time, end)
+        self.time = end
+
+    def held_up(self) -> Iterator[tuple[int, Step]]:
+        """The step at which each pipe is stuck, and since when. The scalar unit's comes last."""
+        for lane in self.lanes:
+            if lane.queue:
+                yield max(lane.free, lane.queue[0][0]), lane.queue[0][1]
+        if self.backlog:
+            yield self.time, self.backlog[0]
+
+    def issued(self) -> list[tuple[int, int, int]]:
+        """The seq, code and site of everything issued so far, in program order."""
+        timed = np.frombuffer(bytes(self._rows), ROW)[["seq", "code", "site"]].tolist()
+        steps = [step for lane in self.lanes for _, step in lane.queue] + list(self.backlog)
+        return sorted(timed + [step[2:5] for step in steps if step[2]])
+
+    def completion(self, seq: int) -> int | None:
+        """When a recent instruction is complete, if that is known yet."""
+        if any(step[2] == seq for step in [*self.backlog, *(step for lane in self.lanes for _, step in lane.queue)]):
+            return None
+        rows = np.frombuffer(self._rows[-1024 * ROW.itemsize :], ROW)
+        return int(rows["end"][rows["seq"] == seq].max(initial=0))
+
+    def abandon(self) -> int:
+        """Drops what has not run, keeping rows for the waits that never ended. Returns the time."""
+        end = max(int(self.env.now), self.time, *(lane.done for lane in self.lanes))
+        for since, (kind, _, seq, code, site, _) in self.held_up():
+            if seq and kind in (AWAIT, DRAIN):
+                self._rows += pack_row(seq, code, site, 0, since, since, max(since, end))
+        self.backlog.clear()
+        for lane in self.lanes:
+            lane.queue.clear()
+        self.caught_up = None
+        return end

@@ -1,0 +1,156 @@
+"""The trace of a launch: a packed row for each instruction."""
+
+import struct
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from ascemu.emulator import intervals
+from ascemu.emulator.architecture import PIPE_NAMES, PIPES, CoreKind, S, event_name, flag_parts
+from ascemu.emulator.chip import Chip
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.instruction import Instruction
+
+# Kinds of operation.
+WORK: Final = 0
+SET: Final = 1
+WAIT: Final = 2
+BARRIER: Final = 3
+CROSS_SET: Final = 4
+CROSS_WAIT: Final = 5
+
+#: `seq` numbers a block's instructions from 1 in program order, and `code` indexes the operations. `extra` is the
+#: `seq` of a wait's set (0 if it never came), the UB address of a scalar access, or other work's penalty in cycles.
+#: Times are the device's cycles. Work ends when it completes, so it may overlap the next on its pipe.
+ROW: Final = np.dtype(
+    [(name, "<u4") for name in ("seq", "code", "site", "extra")] + [(name, "<i8") for name in ("issue", "start", "end")]
+)
+pack_row: Final = struct.Struct("<4I3q").pack
+
+# A flag's or barrier's code is one of these plus its key, so issuing one needs no look-up.
+SET_CODES: Final = 0
+WAIT_CODES: Final = 512
+BARRIER_CODES: Final = 1024
+_FIRST_LISTED: Final = 1536
+
+
+class Operation(NamedTuple):
+    """What a row did. `pipe` is where it ran; `flag` is a flag's key, a barrier's pipe or a cross-core flag's id.
+
+    Work has its `instruction` and the address of each local operand, except a scalar access, which has `size_bytes`.
+    """
+
+    name: str
+    kind: int
+    pipe: int
+    flag: int = 0
+    instruction: Instruction | None = None
+    addresses: tuple[int, ...] = ()
+    size_bytes: int = 0
+
+
+class Operations:
+    """The operations that a device's traces refer to by code."""
+
+    def __init__(self) -> None:
+        self._listed: list[Operation] = []
+        self._codes: dict[Operation, int] = {}
+
+    def code(self, operation: Operation) -> int:
+        code = self._codes.get(operation)
+        if code is None:
+            code = self._codes[operation] = _FIRST_LISTED + len(self._listed)
+            self._listed.append(operation)
+        return code
+
+    def __getitem__(self, code: int) -> Operation:
+        if code >= _FIRST_LISTED:
+            return self._listed[code - _FIRST_LISTED]
+        if code >= BARRIER_CODES:
+            pipe = int(code) - BARRIER_CODES
+            return Operation(f"PipeBarrier {PIPE_NAMES[pipe]}", BARRIER, pipe % 7, pipe)
+        key = int(code) % WAIT_CODES
+        source, target, event_id = flag_parts(key)
+        if code >= WAIT_CODES:
+            return Operation(f"WaitFlag {event_name(key)} {event_id}", WAIT, target, key)
+        return Operation(f"SetFlag {event_name(key)} {event_id}", SET, source, key)
+
+
+class BlockTrace:
+    """One core's run of one block. `index` is its place in the trace, `block_idx` what GetBlockIdx returned."""
+
+    def __init__(
+        self, operations: Operations, index: int, block_idx: int, core: str, kind: CoreKind, start: int
+    ) -> None:
+        self.operations = operations
+        self.index = index
+        self.block_idx = block_idx
+        self.core = core
+        self.kind = kind
+        self.start = start
+        self.end = start
+        self.packed = bytearray()
+        #: The local buffers and sized tensors that the block made: (memory, start, end) and the site of each.
+        self.buffers: dict[tuple[int, int, int], int] = {}
+
+    def __len__(self) -> int:
+        return len(self.packed) // ROW.itemsize
+
+    @cached_property
+    def rows(self) -> Array:
+        """The rows in program order, once the block has ended."""
+        rows = np.frombuffer(self.packed, ROW)
+        rows[:] = rows[np.argsort(rows["seq"], kind="stable")]
+        return rows
+
+    def column(self, field: str) -> Array:
+        """One field of each row's operation, such as `pipe` or `kind`."""
+        codes, inverse = np.unique(self.rows["code"], return_inverse=True)
+        return np.array([getattr(self.operations[code], field) for code in codes.tolist()], dtype=None)[inverse]
+
+    def busy_cycles(self, issue_cycles: int) -> dict[int, int]:
+        """For each pipe, the cycles with work in flight. The scalar pipe is also busy while it issues."""
+        pipes, work = self.column("pipe"), self.column("kind") == WORK
+        busy = {}
+        for pipe in PIPES[self.kind]:
+            rows = self.rows[work & (pipes == pipe)]
+            busy[pipe] = intervals.merged(rows["start"], rows["end"]).size
+        busy[S] += issue_cycles * int(np.count_nonzero(~work | (pipes != S)))
+        return busy
+
+
+class Trace:
+    """Every instruction of a launch, block by block."""
+
+    def __init__(self, chip: Chip, operations: Operations, auto_sync: bool) -> None:
+        self.chip = chip
+        self.operations = operations
+        self.auto_sync = auto_sync
+        self.blocks: list[BlockTrace] = []
+        #: Order between cores: the (block index, seq) of some sets or stores, then the block and seq that waited for them.
+        self.joins: list[tuple[list[tuple[int, int]], int, int]] = []
+
+    def __len__(self) -> int:
+        return sum(map(len, self.blocks))
+
+    def __iter__(self) -> Iterator[BlockTrace]:
+        return iter(self.blocks)
+
+    @property
+    def start(self) -> int:
+        return min((block.start for block in self.blocks), default=0)
+
+    @property
+    def end(self) -> int:
+        return max((block.end for block in self.blocks), default=0)
+
+    def busy_cycles(self) -> dict[str, float]:
+        """Each pipe's busy time, as a mean over the cores used that have the pipe."""
+        totals: dict[int, dict[str, int]] = {}
+        for block in self.blocks:
+            for pipe, cycles in block.busy_cycles(self.chip.issue_cycles).items():
+                cores = totals.setdefault(pipe, {})
+                cores[block.core] = cores.get(block.core, 0) + cycles
+        return {PIPE_NAMES[pipe]: sum(cores.values()) / len(cores) for pipe, cores in totals.items()}

@@ -1,0 +1,44 @@
+"""What the program that runs a user's program, such as `ascemu run` or pytest, decides for every device in it."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import attrs
+
+from ascemu.emulator.chip import Chip
+
+if TYPE_CHECKING:
+    from ascemu.host.device import Device
+
+
+@attrs.define(kw_only=True)
+class Settings:
+    """`chip` and `auto_sync`, when given, overrule the program. `on_device` sees each device that it makes."""
+
+    chip: Chip | str | os.PathLike[str] | None = None
+    auto_sync: bool | None = None
+    collect: bool = False
+    timing_only: bool = False
+    suppress: tuple[str, ...] = ()
+    on_device: "Callable[[Device], object] | None" = None
+    default_device: "Device | None" = None
+    entered: "list[Device]" = attrs.Factory(list)
+
+
+_stack = [Settings()]
+
+
+def active() -> Settings:
+    return _stack[-1]
+
+
+@contextmanager
+def applied(settings: Settings) -> Iterator[Settings]:
+    """Runs code under `settings`, with a default device of its own."""
+    _stack.append(settings)
+    try:
+        yield settings
+    finally:
+        _stack.pop()

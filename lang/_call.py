@@ -1,0 +1,42 @@
+"""Where a call comes from: the running block, and the user's line."""
+
+from collections.abc import Callable
+from functools import wraps
+from sys import _getframe
+from typing import ParamSpec, TypeVar
+
+from greenlet import getcurrent
+
+from ascemu.emulator.block import Block
+from ascemu.emulator.errors import UsageError
+from ascemu.emulator.sites import by_call, caller
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def here() -> tuple[Block, int]:
+    """The running block, and the site of the call to the function that calls this."""
+    try:
+        block: Block = getcurrent().block  # type: ignore[attr-defined]
+    except AttributeError:
+        raise UsageError("this can be called only in a running kernel: launch it as kernel[block_dim](...)") from None
+    if block.site:
+        return block, block.site
+    frame = _getframe(2)
+    return block, by_call.get(id(frame.f_code) << 20 | frame.f_lasti) or caller(frame)
+
+
+def library(function: Callable[P, T]) -> Callable[P, T]:
+    """Marks a function that issues many instructions, so that their common site is looked up once."""
+
+    @wraps(function)
+    def pinned(*args: P.args, **kwargs: P.kwargs) -> T:
+        block, site = here()
+        outer, block.site = block.site, site
+        try:
+            return function(*args, **kwargs)
+        finally:
+            block.site = outer
+
+    return pinned

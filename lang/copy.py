@@ -1,0 +1,210 @@
+"""DataCopy and DataCopyPad."""
+
+from collections.abc import Callable
+from typing import Any, Final
+
+import attrs
+import numpy as np
+
+from ascemu.emulator import dtypes
+from ascemu.emulator.architecture import BLOCK_BYTES, GM, POISON, UB
+from ascemu.emulator.block import Block
+from ascemu.emulator.checks.operands import name_of, require_bound
+from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.isa import copy as isa
+from ascemu.emulator.memory import Allocation
+from ascemu.lang._call import here
+from ascemu.lang.enums import TPosition
+from ascemu.lang.tensor import BaseTensor
+
+__all__ = [
+    "DataCopyExtParams",
+    "DataCopyPadExtParams",
+    "DataCopyPadParams",
+    "DataCopyParams",
+    "data_copy",
+    "data_copy_pad",
+    "set_pad_value",
+]
+
+#: Other families add their own forms of DataCopy, each called as `form(block, site, dst, src, *rest)`. A form is found
+#: by the classes of the arguments after the tensors or, for a count or DataCopyParams, by (source, destination) memory.
+FORMS: Final[dict[tuple[Any, ...], Callable[..., None]]] = {}
+#: The same for DataCopyPad, by (source, destination) memory.
+PAD_FORMS: Final[dict[tuple[int, int], Callable[..., None]]] = {}
+
+_KEYWORDS: Final = ("repeat_params", "intri_params", "enhanced_params", "slice_list1", "slice_list2", "dim_value")
+
+
+@attrs.define
+class DataCopyParams:
+    """Rows and the gaps between them: in 32-byte blocks for DataCopy, and as DataCopyExtParams for DataCopyPad."""
+
+    block_count: int = 1
+    block_len: int = 0
+    src_stride: int = 0
+    dst_stride: int = 0
+
+
+@attrs.define
+class DataCopyExtParams:
+    """`block_len` counts bytes. A gap counts bytes in GM and 32-byte blocks in UB."""
+
+    block_count: int = 1
+    block_len: int = 0
+    src_stride: int = 0
+    dst_stride: int = 0
+    rsv: int = 0
+
+
+@attrs.define
+class DataCopyPadParams:
+    """Paddings count elements. The value is given as its bits."""
+
+    is_pad: bool = False
+    left_padding: int = 0
+    right_padding: int = 0
+    padding_value: int = 0
+
+
+@attrs.define
+class DataCopyPadExtParams:
+    dtype: DataType
+    is_pad: bool = False
+    left_padding: int = 0
+    right_padding: int = 0
+    padding_value: float = 0
+
+
+def data_copy(dst: BaseTensor, src: BaseTensor, count: Any = None, *rest: Any, **keywords: Any) -> None:
+    """Copies `count` elements, rounded down to whole 32-byte blocks, or the rows that a parameter record describes."""
+    block, site = here()
+    target, source = dst.buffer.space, src.buffer.space
+    if (
+        rest
+        or keywords
+        or not isinstance(count, int)
+        or (source, target) not in isa.PATHS
+        or dst.dtype is not src.dtype
+    ):
+        _other_form(block, site, dst, src, count, rest, keywords)
+        return
+    size_bytes = count * src.dtype.bits >> 3
+    if size_bytes % BLOCK_BYTES:
+        _report_tail(block, site, dst, src, count, size_bytes)
+    block.issue(isa.contiguous(target, source, size_bytes), site, (dst, src))
+
+
+def _other_form(
+    block: Block,
+    site: int,
+    dst: BaseTensor,
+    src: BaseTensor,
+    first: Any,
+    rest: tuple[Any, ...],
+    keywords: dict[str, Any],
+) -> None:
+    arguments = [*([] if first is None else [first]), *rest]
+    if keywords:
+        arguments += [keywords.pop(name) for name in _KEYWORDS if name in keywords]
+        if keywords:
+            raise Fault("bad-argument", f"data_copy has no argument {', '.join(keywords)}")
+    require_bound("DataCopy", dst)
+    require_bound("DataCopy", src)
+    kinds = tuple([int if isinstance(a, int | np.integer) else type(a) for a in arguments])
+    plain = kinds in ((int,), (DataCopyParams,))
+    form = FORMS.get((src.space, dst.space) if plain else kinds)
+    if form is not None:
+        form(block, site, dst, src, *arguments)
+    elif not plain:
+        given = ", ".join(kind.__name__ for kind in kinds) or "nothing"
+        if not kinds or float in kinds:
+            raise Fault("bad-argument", f"data_copy needs a whole count or a parameter record, and is given {given}")
+        raise NotEmulated(f"DataCopy with ({given})")
+    elif dst.dtype is not src.dtype:
+        raise Fault(
+            "bad-argument", f"DataCopy does not convert: its source is {src.dtype}, its destination {dst.dtype}"
+        )
+    elif kinds == (int,):
+        isa.contiguous(dst.space, src.space, 0)  # refuses a path that does not exist
+        data_copy(dst, src, int(arguments[0]))
+    else:
+        p = arguments[0]
+        instruction = isa.strided(dst.space, src.space, p.block_count, p.block_len, p.src_stride, p.dst_stride)
+        block.issue(instruction, site, (dst, src))
+
+
+def _report_tail(block: Block, site: int, dst: BaseTensor, src: BaseTensor, count: int, size_bytes: int) -> None:
+    """A load's lost tail matters only if it is used, which the check of unwritten bytes then finds."""
+    moved = size_bytes & -BLOCK_BYTES
+    origin = dst.buffer.start if dst.space == GM else dst.address
+    lost = (dst.address - origin + moved, dst.address - origin + size_bytes)
+    if isinstance(dst.buffer, Allocation):
+        block.run.truncated.setdefault(dst.buffer, {}).setdefault(site, []).append(lost)
+
+    def detail() -> Detail:
+        return Detail(
+            f"DataCopy of {count} {src.dtype} is {size_bytes} bytes, not a multiple of {BLOCK_BYTES}, so it moves "
+            f"{moved} and never writes bytes [{lost[0]}, {lost[1]}) of {name_of(block, dst)}",
+            "use DataCopyPad, which moves any number of bytes",
+        )
+
+    block.report("truncated-copy", ERROR if dst.space == GM else WARNING, (site,), detail)
+
+
+def data_copy_pad(
+    dst: BaseTensor,
+    src: BaseTensor,
+    data_copy_params: DataCopyExtParams | DataCopyParams,
+    pad_params: Any = None,
+    *,
+    nd2nz_params: Any = None,
+) -> None:
+    """Copies rows of any number of bytes. Into UB, each row is padded to whole 32-byte blocks."""
+    block, site = here()
+    p, path, size = data_copy_params, (src.space, dst.space), src.dtype.numpy.itemsize
+    require_bound("DataCopyPad", dst)
+    require_bound("DataCopyPad", src)
+    if dst.dtype is not src.dtype:
+        raise Fault(
+            "bad-argument", f"DataCopyPad does not convert: its source is {src.dtype}, its destination {dst.dtype}"
+        )
+    if path in PAD_FORMS:
+        PAD_FORMS[path](block, site, dst, src, p, pad_params or nd2nz_params)
+    elif path == (UB, GM) and pad_params is nd2nz_params is None:
+        block.issue(isa.padded_store(size, p.block_count, p.block_len, p.src_stride, p.dst_stride), site, (dst, src))
+    elif path == (GM, UB) and isinstance(pad_params, DataCopyPadExtParams | DataCopyPadParams) and nd2nz_params is None:
+        left, right = pad_params.left_padding, pad_params.right_padding
+        value = _padding(block, pad_params, src.dtype) if left or right else None
+        instruction = isa.padded_load(
+            size, p.block_count, p.block_len, p.src_stride, p.dst_stride, left, right, value is not None
+        )
+        block.issue(instruction, site, (dst, src), np.frombuffer(value or bytes([POISON]) * size, np.uint8))
+    else:
+        raise Fault("bad-argument", "DataCopyPad goes from GM to UB with padding parameters, or from UB to GM without")
+
+
+def _padding(block: Block, params: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType) -> bytes | None:
+    """One padding element's bytes, or None if the hardware would pad with garbage."""
+    size = dtype.numpy.itemsize
+    if params.is_pad and size == 8 and params.padding_value:
+        raise Fault("bad-argument", "DataCopyPad can pad 64-bit elements only with 0")
+    if not params.is_pad:
+        value = block.registers.get("pad_value", (None, 0))[0]
+        if value is None:
+            return None
+    elif isinstance(params, DataCopyPadParams):
+        return bytes(dtypes.uint64.convert(params.padding_value).tobytes()[:size])
+    else:
+        value = params.padding_value
+    return bytes(dtype.convert(value).tobytes())
+
+
+def set_pad_value(padding_value: float, pos: TPosition = TPosition.MAX) -> None:
+    """What DataCopyPad pads with when its own parameters give no value. Only loads pad, so VECOUT's has no use."""
+    block, site = here()
+    if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
+        raise Fault("bad-argument", "SetPadValue's position is VECIN, VECOUT or MAX")
+    block.registers["store_pad_value" if pos == TPosition.VECOUT else "pad_value"] = padding_value, site

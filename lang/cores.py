@@ -1,0 +1,87 @@
+"""Working with other cores: flags, barriers and atomic stores."""
+
+from typing import Any
+
+import numpy as np
+
+from ascemu.emulator import dtypes
+from ascemu.emulator.architecture import ALL, FIX, MTE3, CoreKind
+from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.errors import Fault
+from ascemu.lang._call import here
+from ascemu.lang._positions import pipe_of
+from ascemu.lang.enums import PipeID
+
+__all__ = [
+    "cross_core_set_flag",
+    "cross_core_wait_flag",
+    "set_atomic_add",
+    "set_atomic_max",
+    "set_atomic_min",
+    "set_atomic_none",
+    "set_atomic_type",
+    "sync_all",
+]
+
+_ATOMIC_TYPES = (dtypes.int8, dtypes.int16, dtypes.int32, dtypes.float16, dtypes.bfloat16, dtypes.float32)
+# The cross-core flags that SyncAll uses.
+_CUBES, _VECTORS_TO_CUBE, _CUBE_TO_VECTORS, _VECTORS = 11, 12, 13, 14
+
+
+def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    block, site = here()
+    block.run.cross_core.set(block, mode_id, pipe_of(pipe), int(flag_id), site)
+
+
+def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
+    """Stops issue until the flag's counter is positive. This chip ignores the mode and the pipe."""
+    block, site = here()
+    block.run.cross_core.wait(block, int(flag_id), site)
+
+
+def sync_all(is_aiv_only: bool = True) -> None:
+    """A barrier across the launch's vector cores, or across all its cores."""
+    block, site = here()
+    flags = block.run.cross_core
+    block.barrier(ALL, site)
+    if block.core.kind is CoreKind.VECTOR:
+        flags.set(block, 0 if is_aiv_only else 2, MTE3, _VECTORS if is_aiv_only else _VECTORS_TO_CUBE, site)
+        flags.wait(block, _VECTORS if is_aiv_only else _CUBE_TO_VECTORS, site)
+    elif not is_aiv_only:
+        flags.wait(block, _VECTORS_TO_CUBE, site)
+        flags.set(block, 0, FIX, _CUBES, site)
+        flags.wait(block, _CUBES, site)
+        flags.set(block, 2, MTE3, _CUBE_TO_VECTORS, site)
+
+
+def _set_atomic(combine: Any, dtype: DataType | None) -> None:
+    block, site = here()
+    if dtype is None:
+        dtype = block.registers.get("atomic_type", (dtypes.float32, 0))[0]
+    if dtype not in _ATOMIC_TYPES:
+        raise Fault("bad-argument", f"atomic stores take {', '.join(map(str, _ATOMIC_TYPES))}, not {dtype}")
+    block.registers["atomic_type"] = dtype, site
+    if combine is not None:
+        block.registers["atomic"] = (combine, dtype), site
+
+
+def set_atomic_add(dtype: DataType | None = None) -> None:
+    """Makes later copies into GM add to what is there, as elements of `dtype`."""
+    _set_atomic(np.add, dtype)
+
+
+def set_atomic_max(dtype: DataType | None = None) -> None:
+    _set_atomic(np.maximum, dtype)
+
+
+def set_atomic_min(dtype: DataType | None = None) -> None:
+    _set_atomic(np.minimum, dtype)
+
+
+def set_atomic_type(dtype: DataType) -> None:
+    mode = here()[0].registers.get("atomic")
+    _set_atomic(mode and mode[0][0], dtype)
+
+
+def set_atomic_none() -> None:
+    here()[0].registers.pop("atomic", None)

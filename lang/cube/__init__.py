@@ -1,0 +1,3 @@
+"""Calls that run on a cube core."""
+
+__all__: list[str] = []

@@ -1,0 +1,136 @@
+"""TPipe and TBufPool, which give queues and buffers their memory."""
+
+from collections.abc import Sequence
+
+from ascemu.emulator import queues
+from ascemu.emulator.architecture import SPACE_NAMES, round_up
+from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.tensor import Buffer
+from ascemu.lang._call import here
+from ascemu.lang._positions import EVENTS, local_space
+from ascemu.lang.enums import HardEvent, TPosition
+from ascemu.lang.queues import TBuf, TQueBind
+from ascemu.lang.sync import flag_of
+from ascemu.lang.tensor import LocalTensor, tensor_in
+
+__all__ = ["TBufPool", "TPipe", "get_tpipe_ptr", "pop_stack_buffer"]
+
+
+class _Allocator:
+    _pool: queues.Pool | None = None
+
+    def init_buffer(
+        self,
+        que: TQueBind | TBuf | None = None,
+        num: int | None = None,
+        len: int | None = None,
+        *,
+        buf: TBuf | None = None,
+    ) -> bool:
+        """Gives a queue `num` buffers of `len` bytes, or a TBuf its one length."""
+        block, site = here()
+        target = que or buf
+        if isinstance(target, TBuf) and (num is None) != (len is None):
+            num, len = 1, len if num is None else num
+        elif not isinstance(target, TQueBind):
+            num = None
+        if target is None or num is None or len is None:
+            raise Fault(
+                "bad-argument", "init_buffer takes a queue, a buffer count and a length, or a TBuf and a length"
+            )
+        pool = self._opened()
+        target._open(block, pool, pool.carve(block, target.space, int(num), int(len)), site)
+        return True
+
+    def init_buffer_at(self, que: TQueBind | TBuf, ranges: Sequence[tuple[int, int]]) -> bool:
+        """Gives a queue or a TBuf a buffer at each (address, length in bytes) of the caller's choice."""
+        block, site = here()
+        bounds = [(int(address), int(address) + round_up(int(length))) for address, length in ranges]
+        for start, end in bounds:
+            if not 0 <= start <= end <= block.chip.capacity(que.space):
+                raise Fault("capacity", f"bytes [{start}, {end}) lie outside {SPACE_NAMES[que.space]}")
+        que._open(block, self._opened(), bounds, site)
+        return True
+
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> bool:
+        """Gives a pool `len` bytes of its own, or the same bytes as `share_buf`."""
+        block, space, size_bytes, parent = here()[0], buf_pool._space, round_up(int(len)), self._opened()
+        if share_buf is None:
+            start = parent.reserve(block, space, size_bytes)
+        else:
+            start, end = share_buf._opened().ranges.get(space, (0, 0))
+            if size_bytes > end - start:
+                raise Fault("capacity", f"a pool of {size_bytes} bytes cannot share one of {end - start}")
+        buf_pool._pool = queues.Pool("this TBufPool", {space: (start, start + size_bytes)}, buf_pool._max_buffers)
+        parent.pools.append(buf_pool._pool)
+        return True
+
+    def reset(self) -> None:
+        """Takes back every buffer. It waits for their free events, but is no barrier."""
+        self._opened().reset(*here())
+
+    def _opened(self) -> queues.Pool:
+        if self._pool is None:
+            raise Fault("queue-misuse", "this TBufPool has no memory", "call InitBufPool on it first")
+        return self._pool
+
+
+class TBufPool(_Allocator):
+    """Part of a memory, from which up to `buf_id_size` buffers are made and taken back together."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
+        self._space = local_space(pos)
+        self._max_buffers = buf_id_size
+
+
+class _Handles:
+    def __init__(self) -> None:
+        self.of: dict[queues.TPipe, TPipe] = {}
+
+
+class TPipe(_Allocator):
+    """Owns a core's local memories and event ids until it is destroyed, at the latest when the kernel ends."""
+
+    _pool: queues.TPipe
+
+    def __init__(self) -> None:
+        block, site = here()
+        self._pool = queues.TPipe(block, site)
+        block.state(_Handles).of[self._pool] = self
+
+    def init(self) -> None:
+        """Starts afresh, as after construction."""
+        if queues.TPipe.current(here()[0]) is self._pool:
+            self.reset()
+        else:
+            TPipe.__init__(self)
+
+    def destroy(self) -> None:
+        self._pool.destroy(*here())
+
+    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        return self._pool.take_id(here()[0], EVENTS[event]) & 7
+
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        """The id that `alloc_event_id` would give, without taking it."""
+        return self._pool.peek_id(here()[0], EVENTS[event]) & 7
+
+    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:
+        self._pool.release_id(flag_of(event, id))
+
+    def get_base_addr(self, logic_pos: TPosition = TPosition.VECIN) -> int:
+        """Where a position's memory starts, in the addresses of `get_phy_addr`."""
+        return self._pool.ranges[local_space(logic_pos)][0]
+
+
+def get_tpipe_ptr() -> TPipe:
+    block = here()[0]
+    return block.state(_Handles).of[queues.TPipe.of(block)]
+
+
+def pop_stack_buffer(dtype: DataType, position: TPosition = TPosition.VECCALC) -> LocalTensor:
+    """A tensor over all of a memory that the TPipe has not given out."""
+    block, site = here()
+    space, pipe = local_space(position), queues.TPipe.of(block)
+    return tensor_in(Buffer(space, pipe.next[space], pipe.ranges[space][1], site, position=position), dtype, site)

@@ -1,0 +1,148 @@
+"""Queues and plain buffers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ascemu.emulator.architecture import GM, UB
+from ascemu.emulator.block import Block
+from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.queues import Pool, Queue
+from ascemu.emulator.tensor import FREED, Buffer
+from ascemu.lang._call import here
+from ascemu.lang._positions import ROUTES, local_space, queue_events, space_of
+from ascemu.lang.enums import TPosition
+from ascemu.lang.tensor import LocalTensor, tensor_in, tensor_within
+
+__all__ = ["TBuf", "TQue", "TQueBind"]
+
+
+class TQueBind:
+    """Buffers that pass from the pipe that fills them at `src` to the one that empties them at `dst`.
+
+    `depth` bounds how many are enqueued at once. `mask` asks older chips for a format conversion, and must be 0.
+    """
+
+    def __init__(
+        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
+    ) -> None:
+        if depth < 0 or mask:
+            raise Fault(
+                "bad-argument", f"a queue's depth is 0 or more and its mask 0 on this chip, not {depth} and {mask}"
+            )
+        space, filled, freed = queue_events(src, dst)
+        self.space = space
+        self._queue = Queue(dst if space_of(dst) == space else src, space, filled, freed, depth)
+
+    def _open(self, block: Block, pool: Pool, ranges: Sequence[tuple[int, int]], site: int) -> None:
+        self._queue.open(block, pool, ranges, site)
+
+    def alloc_tensor(self, dtype: DataType | LocalTensor | None = None, *, tensor: LocalTensor | None = None) -> Any:
+        """A tensor in a free buffer. A queue of depth 0 is given the tensor to point there instead."""
+        block, site = here()
+        if isinstance(dtype, DataType) and self._queue.depth:
+            return tensor_in(self._queue.alloc(block, site), dtype, site)
+        tensor = self._in_place("AllocTensor", tensor or dtype)
+        slot = self._queue.alloc(block, site)
+        tensor.bind(slot, tensor.dtype, slot.start, slot.end, site, tensor.root)
+        return None
+
+    def enque(
+        self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
+    ) -> bool:
+        """With two positions, the event is that of a queue between them."""
+        block, site = here()
+        event = -1 if src_user_pos is None else _user_event(src_user_pos, dst_user_pos)
+        self._queue.enque(block, tensor.buffer, site, event)
+        return True
+
+    def deque(
+        self,
+        dtype: DataType | LocalTensor | None = None,
+        src_user_pos: TPosition | None = None,
+        dst_user_pos: TPosition | None = None,
+        *,
+        tensor: LocalTensor | None = None,
+    ) -> Any:
+        block, site = here()
+        if isinstance(dtype, DataType) and self._queue.depth:
+            event = -1 if src_user_pos is None else _user_event(src_user_pos, dst_user_pos)
+            return tensor_in(self._queue.deque(block, site, event), dtype, site)
+        self._queue.deque_in_place(block, self._in_place("DeQue", tensor or dtype).buffer, site)
+        return None
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        block, site = here()
+        self._queue.free(block, tensor.buffer, site)
+
+    def free_all_event(self) -> None:
+        self._queue.free_all_events(*here())
+
+    def get_tensor_count_in_que(self) -> int:
+        return len(self._queue.queued)
+
+    def has_tensor_in_que(self) -> bool:
+        return bool(self._queue.queued)
+
+    def vacant_in_que(self) -> bool:
+        return len(self._queue.queued) < self._queue.depth
+
+    def has_idle_buffer(self) -> bool:
+        return any(slot.state == FREED for slot in self._queue.slots)
+
+    def _in_place(self, call: str, tensor: object) -> LocalTensor:
+        if self._queue.depth or not isinstance(tensor, LocalTensor):
+            needs = "an element type" if self._queue.depth else "the tensor itself"
+            raise Fault("queue-misuse", f"{call} on a queue of depth {self._queue.depth} takes {needs}")
+        return tensor
+
+
+def _user_event(src: TPosition, dst: TPosition | None) -> int:
+    if dst is None or {space_of(src), space_of(dst)} - {GM, UB}:
+        raise Fault("bad-argument", "EnQue and DeQue take two positions out of GM, VECIN, VECOUT and VECCALC")
+    return queue_events(src, dst)[1]
+
+
+class TQue(TQueBind):
+    """A queue whose events follow from its position, whatever it is really used for."""
+
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0) -> None:
+        if pos not in ROUTES:
+            raise Fault("bad-argument", f"this chip has no queue at {pos!r}")
+        super().__init__(*ROUTES[pos], depth, mask)
+        self._queue.position = pos
+
+
+class TBuf:
+    """One buffer, with no events."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
+        self.space = local_space(pos)
+        self._position = pos
+        self._buffer: Buffer | None = None
+
+    def _open(self, block: Block, pool: Pool, ranges: Sequence[tuple[int, int]], site: int) -> None:
+        ((start, end),) = ranges
+        self._buffer = Buffer(self.space, start, end, site, position=self._position)
+        pool.adopt(block, [self._buffer])
+
+    def get(self, dtype: DataType, len: int | None = None, shape: Sequence[int] | None = None) -> LocalTensor:
+        """A tensor over the buffer, or over its first `len` elements."""
+        block, site = here()
+        if isinstance(len, Sequence):
+            len, shape = None, len
+        buffer = self._opened()
+        tensor = tensor_in(buffer, dtype, site) if len is None else tensor_within(block, buffer, dtype, 0, len, site)
+        if shape is not None:
+            tensor.shape = tuple(shape)
+        return tensor
+
+    def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
+        """A tensor of `size` elements, `buf_offset` bytes into the buffer."""
+        block, site = here()
+        return tensor_within(block, self._opened(), dtype, buf_offset, size, site)
+
+    def _opened(self) -> Buffer:
+        if self._buffer is None:
+            raise Fault("queue-misuse", "this TBuf has no memory", "call InitBuffer on it first")
+        return self._buffer

@@ -1,0 +1,62 @@
+"""Synchronisation between the pipes of one core."""
+
+from ascemu.emulator.architecture import ALL, EVENT_IDS, S, flag_key
+from ascemu.emulator.errors import Fault
+from ascemu.lang._call import here
+from ascemu.lang._positions import EVENTS, pipe_of
+from ascemu.lang.enums import HardEvent, MemDsbT, PipeID
+
+__all__ = ["TQueSync", "data_sync_barrier", "init_soc_state", "pipe_barrier", "set_flag", "wait_flag"]
+
+
+def flag_of(event: HardEvent | int, event_id: int) -> int:
+    if not 0 <= event_id < EVENT_IDS:
+        raise Fault("bad-argument", f"event ids are 0 to {EVENT_IDS - 1}, not {event_id}")
+    return EVENTS[event] + event_id.__index__()  # type: ignore[index]
+
+
+def set_flag(event: HardEvent, event_id: int = 0) -> None:
+    block, site = here()
+    block.set_flag(flag_of(event, event_id), site)
+
+
+def wait_flag(event: HardEvent, event_id: int = 0) -> None:
+    block, site = here()
+    block.wait_flag(flag_of(event, event_id), site)
+
+
+def pipe_barrier(pipe: PipeID) -> None:
+    block, site = here()
+    if pipe == PipeID.PIPE_S:
+        raise Fault("bad-argument", "a barrier on PIPE_S is illegal: the scalar unit orders itself")
+    block.barrier(pipe_of(pipe), site)
+
+
+def data_sync_barrier(arg0: MemDsbT) -> None:
+    """Holds the scalar unit until its earlier accesses to UB, GM or both are complete."""
+    block, site = here()
+    block.scalar.spend(f"DataSyncBarrier {MemDsbT(arg0).name}", block.chip.scalar_write_cycles, site)
+    if arg0 == MemDsbT.ALL:
+        block.barrier(ALL, site)
+    elif arg0 == MemDsbT.UB:
+        block.scalar_learns(block.vouched(S))
+
+
+def init_soc_state() -> None:
+    """Puts the mask, the atomic mode and the other special registers back to their defaults."""
+    here()[0].registers.clear()
+
+
+class TQueSync:
+    """Flags between two pipes that are named instead of an event."""
+
+    def __init__(self, src: PipeID, dst: PipeID) -> None:
+        self._event = flag_key(pipe_of(src), pipe_of(dst))
+
+    def set_flag(self, id: int) -> None:
+        block, site = here()
+        block.set_flag(self._event + (flag_of(0, id) & 7), site)
+
+    def wait_flag(self, id: int) -> None:
+        block, site = here()
+        block.wait_flag(self._event + (flag_of(0, id) & 7), site)

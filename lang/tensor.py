@@ -1,0 +1,281 @@
+"""Pointers and tensors."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from ascemu.emulator import architecture as arch
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import round_up
+from ascemu.emulator.block import Block
+from ascemu.emulator.checks.operands import memory_map, require_bound
+from ascemu.emulator.dtypes import DataType, uint8
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.tensor import NO_BUFFER, Buffer, Tensor
+from ascemu.lang._call import here
+from ascemu.lang._positions import local_space
+from ascemu.lang.enums import CacheMode, CacheRwMode, DataFormat, Hardware, TPosition
+
+__all__ = ["BaseTensor", "GlobalAddress", "GlobalTensor", "LocalMemAllocator", "LocalTensor", "ShapeInfo"]
+
+Self = TypeVar("Self", bound="BaseTensor")
+_new = object.__new__
+
+
+class GlobalAddress:
+    """A typed pointer into GM. Adding to it advances by elements."""
+
+    __slots__ = ("address", "buffer", "dtype")
+
+    def __init__(self, buffer: Buffer, address: int, dtype: DataType) -> None:
+        self.buffer = buffer
+        self.address = address
+        self.dtype = dtype
+
+    def __add__(self, elements: int) -> "GlobalAddress":
+        return GlobalAddress(self.buffer, self.address + (int(elements) * self.dtype.bits >> 3), self.dtype)
+
+    __radd__ = __add__
+
+    def __sub__(self, elements: int) -> "GlobalAddress":
+        return self + -elements
+
+    def cast(self, dtype: DataType) -> "GlobalAddress":
+        """The same address, as a pointer to another type."""
+        return GlobalAddress(self.buffer, self.address, dtype)
+
+
+class ShapeInfo:
+    """A shape that travels with a tensor. Only library functions read it."""
+
+    def __init__(
+        self,
+        shape: Sequence[int] = (),
+        original_shape: Sequence[int] | None = None,
+        data_format: DataFormat = DataFormat.ND,
+    ) -> None:
+        self.dims = tuple(map(int, shape))
+        self.original_dims = self.dims if original_shape is None else tuple(map(int, original_shape))
+        self.data_format = data_format
+
+    def shape(self, dim: int) -> int:
+        return self.dims[dim]
+
+    def original_shape(self, dim: int) -> int:
+        return self.original_dims[dim]
+
+
+class BaseTensor(Tensor):
+    """`t[i]` and `t[i:]` are both views that start at element i. Rarely set attributes default on the class."""
+
+    shape: tuple[int, ...] | None = None
+    shape_info: ShapeInfo | None = None
+    size_bytes: int | None = None  # what GetSize goes by, where it is not `room`
+
+    def __getitem__(self: Self, index: int | slice) -> Self:
+        if isinstance(index, slice):
+            if index.stop is not None or index.step is not None:
+                raise Fault("bad-argument", "a tensor's slice has only a start: write t[start:], and pass the length")
+            index = index.start or 0
+        offset = index.__index__() * self.dtype.bits >> 3
+        view = _new(type(self))
+        view.buffer = buffer = self.buffer
+        view.dtype = self.dtype
+        view.address = address = self.address + offset
+        view.root = self.root
+        view.room = (self.room - offset if self.room >= 0 else self.end - address) if address >= buffer.start else -1
+        if self.place:
+            view.place = self.place + (offset << 3)
+            view.site = here()[1]
+        else:
+            view.place = 0
+            view.site = self.site
+        attributes = self.__dict__
+        if attributes:
+            view.__dict__ = attributes = attributes.copy()
+            attributes.pop("shape", None)
+            if self.size_bytes is not None:
+                view.size_bytes = self.size_bytes - offset
+        return view
+
+    def __iter__(self) -> Any:
+        raise Fault("bad-argument", "a tensor cannot be iterated over: read its elements with get_value")
+
+    def reinterpret_cast(self: Self, dtype: DataType) -> Self:
+        view = self[0]
+        view.dtype = dtype
+        return view
+
+    def get_value(self, index: int = 0, *, offset: int = 0) -> Any:
+        """One element, read by the scalar unit. A GlobalTensor's argument is called `offset`."""
+        block, site = here()
+        return block.scalar.read(self, (index + offset).__index__(), site).item()
+
+    __call__ = get_value
+
+    def set_value(self, index: int = 0, value: Any = None, *, offset: int = 0) -> None:
+        block, site = here()
+        if value is None:
+            raise Fault("bad-argument", "set_value needs an index and a value")
+        block.scalar.write(self, (index + offset).__index__(), value, site)
+
+    def get_shape_info(self) -> ShapeInfo:
+        return self.shape_info or ShapeInfo()
+
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        self.shape_info = shape_info
+
+
+class GlobalTensor(BaseTensor):
+    """A view of GM. It may reach to the end of its allocation, whatever size it was given."""
+
+    def __init__(self, dtype: DataType = uint8) -> None:
+        site = here()[1]
+        self.bind(NO_BUFFER, dtype, 0, 0, site, site)
+
+    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int | None = None) -> None:
+        site = here()[1]
+        if not isinstance(buffer, GlobalAddress):
+            raise Fault("bad-argument", f"set_global_buffer needs a pointer into GM, not {type(buffer).__name__}")
+        self.bind(buffer.buffer, buffer.dtype, buffer.address, buffer.buffer.end, site, site)
+        if buffer_size is not None or self.size_bytes is not None:
+            self.size_bytes = None if buffer_size is None else int(buffer_size) * self.dtype.bits >> 3
+
+    def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
+        return GlobalAddress(self.buffer, self.address, self.dtype) + offset
+
+    def get_size(self) -> int:
+        if self.size_bytes is not None:
+            return (self.size_bytes << 3) // self.dtype.bits
+        block, site = here()
+        message = (
+            f"GetSize is undefined: the tensor was given no size at {sites.location(self.site)}. Here it returns 0"
+        )
+        block.report("uninitialized", ERROR, (site, self.site), Detail(message, "pass the length to SetGlobalBuffer"))
+        return 0
+
+    def set_l2_cache_hint(
+        self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
+    ) -> None:
+        if rw_mode & CacheRwMode.READ:
+            self.l2_reads = mode != CacheMode.CACHE_MODE_DISABLE
+        if rw_mode & CacheRwMode.WRITE:
+            self.l2_writes = mode != CacheMode.CACHE_MODE_DISABLE
+
+
+class LocalTensor(BaseTensor):
+    """A view of a local memory. With a position it is a static tensor of `tile_size` elements at byte `addr`."""
+
+    def __init__(
+        self, dtype: DataType = uint8, pos: TPosition | None = None, addr: int = 0, tile_size: int | None = None
+    ) -> None:
+        block, site = here()
+        if pos is None and tile_size is None and not addr:
+            self.bind(NO_BUFFER, dtype, 0, 0, site, site)
+            return
+        position = TPosition.VECIN if pos is None else pos
+        space, start = local_space(position), int(addr)
+        capacity = block.chip.capacity(space)
+        end = start + (int(tile_size) * dtype.bits + 7 >> 3) if tile_size else capacity
+        if not 0 <= start <= end <= capacity:
+            memory = arch.SPACE_NAMES[space]
+            raise Fault(
+                "capacity",
+                f"a tensor at bytes [{start}, {end}) does not fit: {memory} holds {capacity}.{memory_map(block, space)}",
+                "use smaller tiles or fewer buffers",
+            )
+        if tile_size:
+            block.trace.buffers.setdefault((space, start, end), site)
+            self.size_bytes = end - start
+        limit = min(start + round_up(end - start, arch.ALIGNMENT[space] if space != arch.UB else 32), capacity)
+        self.bind(Buffer(space, start, limit, site, position=position), dtype, start, limit, site, site)
+
+    def get_length(self) -> int:
+        """The size in bytes."""
+        return max(self.room if self.size_bytes is None else self.size_bytes, 0)
+
+    def get_size(self) -> int:
+        return (self.get_length() << 3) // self.dtype.bits
+
+    def set_size(self, size: int = 0) -> None:
+        self.set_buffer_len(int(size) * self.dtype.bits >> 3)
+
+    def set_buffer_len(self, data_len: int) -> None:
+        self.size_bytes = int(data_len)
+
+    def get_phy_addr(self, offset: int = 0) -> int:
+        """The byte address within the tensor's memory."""
+        return self.address + (offset * self.dtype.bits >> 3)
+
+    def get_position(self) -> int:
+        return int(self.buffer.position)
+
+    def get_user_tag(self) -> int:
+        return self.buffer.user_tag
+
+    def set_user_tag(self, tag: int = 0) -> None:
+        require_bound("SetUserTag", self)
+        self.buffer.user_tag = tag
+
+    def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> None:
+        view = src[offset]
+        self.bind(view.buffer, self.dtype, view.address, view.end, view.site, view.site)
+
+    def print(self, data_len: int | None = None) -> None:
+        """Prints the elements as they stand, as CPU debugging does. It is not an access."""
+        print(*self._elements(data_len))
+
+    def to_file(self, file_name: str) -> None:
+        self._elements(None).tofile(file_name)
+
+    def _elements(self, count: int | None) -> Any:
+        require_bound("Print", self)
+        memory = here()[0].core.memories[self.space].bytes[self.address :]
+        return memory[: self.get_length() if count is None else count * self.dtype.bits >> 3].view(self.dtype.numpy)
+
+
+def tensor_in(buffer: Buffer, dtype: DataType, site: int) -> LocalTensor:
+    """A tensor over all of a buffer."""
+    tensor = _new(LocalTensor)
+    tensor.buffer = buffer
+    tensor.dtype = dtype
+    tensor.address = start = buffer.start
+    tensor.room = buffer.end - start
+    tensor.place = start << 3 | buffer.space
+    tensor.site = tensor.root = site
+    return tensor
+
+
+def tensor_within(block: Block, buffer: Buffer, dtype: DataType, offset: int, count: int, site: int) -> LocalTensor:
+    """A tensor of `count` elements, `offset` bytes into a buffer."""
+    start, size_bytes = buffer.start + int(offset), int(count) * dtype.bits + 7 >> 3
+    if not buffer.start <= start <= start + size_bytes <= buffer.end:
+        message = (
+            f"bytes [{offset}, {offset + size_bytes}) lie outside the buffer, which has {buffer.end - buffer.start}"
+        )
+        block.report("out-of-bounds", ERROR, (site, buffer.site), Detail(message, "give the buffer more bytes"))
+    tensor = _new(LocalTensor)
+    tensor.bind(buffer, dtype, start, min(start + round_up(size_bytes), buffer.end), site, site)
+    tensor.size_bytes = size_bytes
+    block.trace.buffers.setdefault((buffer.space, start, start + size_bytes), site)
+    return tensor
+
+
+class LocalMemAllocator:
+    """Makes static tensors one after another from address 0."""
+
+    def __init__(self, hard: Hardware = Hardware.UB) -> None:
+        self._space = int(hard)
+        self._next = 0
+
+    def get_cur_addr(self) -> int:
+        return self._next
+
+    def alloc(self, pos: TPosition, data_type: DataType, tile_size: int) -> LocalTensor:
+        if local_space(pos) != self._space:
+            raise Fault(
+                "bad-argument", f"{TPosition(pos).name} is not in this allocator's {Hardware(self._space).name}"
+            )
+        tensor = LocalTensor(data_type, pos, self._next, tile_size)
+        self._next += round_up(int(tile_size) * data_type.bits + 7 >> 3)
+        return tensor
