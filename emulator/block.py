@@ -46,6 +46,7 @@ class Block(Ordering):
         super().__init__(core.kind, self.pipes.backlog)
         self.auto_sync = run.auto_sync and core.kind is CoreKind.VECTOR
         self.group: list[Block] = []  # the cores' parts of this logical block, the cube core's first
+        self.ended = machine.env.event()
         self.site = 0
         self.registers: dict[str, tuple[Any, int]] = {}
         self.at_exit: list[Callable[[], object]] = []  # run last first when the kernel returns, as destructors are

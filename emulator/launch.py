@@ -216,6 +216,7 @@ class KernelRun:
 
     def _retire(self, block: Block, end: int) -> None:
         block.trace.end = end
+        block.ended.succeed()
         del self._live[block]
         self.finished += 1
         self.machine.release(block)
