@@ -1,6 +1,7 @@
 """A block: one core's run of a kernel, and the one way in for every instruction."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -16,7 +17,7 @@ from ascemu.emulator.ordering import RUN_AHEAD, Ordering
 from ascemu.emulator.scalar import ScalarUnit
 from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.timing.pipes import MOVE, RUN, Pipes, Signal
-from ascemu.emulator.trace import SET, WAIT, BlockTrace, Operation
+from ascemu.emulator.trace import CROSS_WAIT, SET, WAIT, BlockTrace, Operation
 
 if TYPE_CHECKING:
     import simpy
@@ -166,6 +167,16 @@ class Block(Ordering):
 
     def catch_up(self) -> None:
         self.suspend(None)
+
+    @contextmanager
+    def waiting_row(self, name: str, flag_id: int, site: int) -> Iterator[None]:
+        """Gives the trace one row for the time that a scalar unit, having caught up, sleeps within this."""
+        self.seq += 1
+        code = self.machine.operations.code(Operation(name, CROSS_WAIT, S, flag_id))
+        try:
+            yield
+        finally:
+            self.pipes.record(self.seq, code, site, self.machine.now)
 
     def sleep(self, event: "simpy.Event", reason: Callable[[], str], site: int) -> None:
         """Holds the scalar unit until an event. `reason` completes "waits for ...", should it never come."""

@@ -1,7 +1,6 @@
 """Cross-core flags: counters that one core's pipes raise and another's scalar unit waits on."""
 
 from collections import deque
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -13,7 +12,7 @@ from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.timing.pipes import NOTIFY
-from ascemu.emulator.trace import CROSS_SET, CROSS_WAIT, Operation
+from ascemu.emulator.trace import CROSS_SET, Operation
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
@@ -46,13 +45,15 @@ class Message:
     def _leave(self, time: int) -> None:
         machine = self.block.machine
         flight = machine.env.timeout(time + machine.chip.cross_core_flag_cycles - machine.now)
-        flight.callbacks.append(lambda _: self.arrived.succeed())
+        flight.callbacks.append(self.arrived.trigger)
 
     def receive(self, block: "Block", name: str, site: int) -> None:
         """Holds a block's scalar unit until this message arrives, and orders what follows after it."""
         block.catch_up()
         reason = f"the signal of {self.block} at {sites.location(self.site)}"
-        _hold(block, None if self.arrived.triggered else self.arrived, reason.__str__, name, 0, site)
+        with block.waiting_row(name, 0, site):
+            if not self.arrived.triggered:
+                block.sleep(self.arrived, reason.__str__, site)
         _take(block, _Count([self], self.knowledge))
 
 
@@ -100,12 +101,14 @@ class CrossCoreFlags:
         counter = self._counter((block.core.kind, block.block_idx), flag_id)
         self._wait_sites[flag_id] = site
         block.catch_up()
-        counter.wake = None if counter.counts else block.machine.env.event()
 
         def reason() -> str:
             return f"cross-core flag {flag_id}: {self._missing(block, flag_id)}"
 
-        _hold(block, counter.wake, reason, f"CrossCoreWaitFlag {flag_id}", flag_id, site)
+        with block.waiting_row(f"CrossCoreWaitFlag {flag_id}", flag_id, site):
+            if not counter.counts:
+                counter.wake = block.machine.env.event()
+                block.sleep(counter.wake, reason, site)
         counter.waits.append((block, block.seq, site))
         _take(block, counter.counts.popleft())
 
@@ -176,8 +179,8 @@ class CrossCoreFlags:
         for flag_id, site in self._overruns:
             waiter = self._wait_sites.get(flag_id, 0)
             message = (
-                f"the counter of cross-core flag {flag_id} can exceed {COUNTER_LIMIT}, which faults: nothing holds back "
-                f"the set at {sites.location(site)} until "
+                f"the counter of cross-core flag {flag_id} can exceed {COUNTER_LIMIT}, which faults: nothing holds "
+                f"back the set at {sites.location(site)} until "
                 + (
                     f"the wait at {sites.location(waiter)} has taken earlier ones"
                     if waiter
@@ -188,19 +191,6 @@ class CrossCoreFlags:
                 f"have the consumer answer with a flag of its own, or move to another id every {COUNTER_LIMIT} sets"
             )
             self._run.report("flag-misuse", ERROR, (site, waiter), Detail(message, repair))
-
-
-def _hold(
-    block: "Block", until: simpy.Event | None, reason: Callable[[], str], name: str, flag_id: int, site: int
-) -> None:
-    """A wait by a scalar unit that has caught up, with its row in the trace."""
-    block.seq += 1
-    code = block.machine.operations.code(Operation(name, CROSS_WAIT, S, flag_id))
-    try:
-        if until is not None:
-            block.sleep(until, reason, site)
-    finally:
-        block.pipes.record(block.seq, code, site, block.machine.now)
 
 
 def _take(block: "Block", count: _Count) -> None:

@@ -45,7 +45,8 @@ class DataType:
         if self.name == "bfloat16":
             import ml_dtypes
 
-            return np.dtype(ml_dtypes.bfloat16)
+            held: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+            return held
         return np.dtype(np.uint8 if self.bits < 8 or self.is_void() else self.name)
 
     def sizeof(self) -> int:

@@ -92,17 +92,25 @@ class ScalarCache:
         address = tensor.address + index * len(data)
         base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
         name = BYPASS_WRITE if bypass else "SetValue"
-        allocation, code = self._access(name, True, tensor, address, site, bypass or base not in self._lines)
+        allocation, _ = self._access(name, True, tensor, address, site, bypass or base not in self._lines)
         if allocation is None:
             return
         if bypass:
-            self._store(address, data, allocation, code, site, block.seq, block.clocks[S])
-            self._arena[address : address + len(data)] = data
+            self.store_through(name, address, data, allocation, site)
             block.run.signals.publish(block, S, block.seq, address, address + len(data))
         else:
             line = self._line(base, allocation, site)
             line.data[offset : offset + len(data)] = data
             line.stores[offset] = (len(data), block.seq, site, block.clocks[S])
+
+    def store_through(
+        self, name: str, address: int, data: bytes, allocation: Allocation, site: int, kind: int = STORE
+    ) -> None:
+        """Puts the bytes of the latest instruction in GM, past the cache."""
+        block = self._block
+        code = block.machine.operations.code(_operation(name, True, len(data)))
+        self._store(address, data, allocation, code, site, block.seq, block.clocks[S], kind)
+        self._arena[address : address + len(data)] = data
 
     def preload(self, tensor: Tensor, site: int) -> None:
         self._block.scalar.spend("DataCachePreload", self._block.chip.issue_cycles, site)
@@ -186,12 +194,20 @@ class ScalarCache:
         block.run.signals.publish(block, S, block.seq, base, base + len(data))
 
     def _store(
-        self, address: int, data: bytes, allocation: Allocation, code: int, site: int, since: int, clock: Clock
+        self,
+        address: int,
+        data: bytes,
+        allocation: Allocation,
+        code: int,
+        site: int,
+        since: int,
+        clock: Clock,
+        kind: int = STORE,
     ) -> None:
         if self._block.machine.checks:
             if not allocation.written.complete:
                 allocation.written.store(self._block.run.log.operand(code), address - allocation.start)
-            self._log(address, allocation, code, site, since, clock, STORE)
+            self._log(address, allocation, code, site, since, clock, kind)
             self._compare(address, data)
 
     def _compare(self, address: int, data: bytes) -> None:
@@ -226,7 +242,7 @@ class ScalarCache:
             where = address - line.allocation.start
             return Detail(
                 f"GetValue in {block} reads a stale value at byte {where} of {block.run.name_of(line.allocation)}: "
-                f"GM has changed since the access at {sites.location(line.site)} brought its line into the scalar cache",
+                f"GM has changed since the access at {sites.location(line.site)} put its line in the scalar cache",
                 "call DataCacheCleanAndInvalid on the line before reading it again, or use ReadGmByPassDCache",
             )
 

@@ -129,7 +129,7 @@ class Trace:
         self.operations = operations
         self.auto_sync = auto_sync
         self.blocks: list[BlockTrace] = []
-        #: Order between cores: the (block index, seq) of some sets or stores, then the block and seq that waited for them.
+        #: Order between cores: the (block index, seq) of some sets or stores, then the block and seq that waited.
         self.joins: list[tuple[list[tuple[int, int]], int, int]] = []
 
     def __len__(self) -> int:

@@ -25,7 +25,7 @@ def data_cache_clean_and_invalid(
     """Writes back and drops the line that a tensor starts in, or every line. UB is not cached."""
     block, site = here()
     if isinstance(dcci_dst, BaseTensor):
-        dcci_dst, dst = DcciDst.CACHELINE_OUT, dcci_dst
+        dst = dcci_dst
     if dst is None:
         raise Fault("bad-argument", "DataCacheCleanAndInvalid needs a tensor")
     if dcci_dst == DcciDst.CACHELINE_UB or dst.space != GM:

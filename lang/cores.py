@@ -8,9 +8,12 @@ from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import ALL, FIX, MTE3, CoreKind
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
+from ascemu.lang import workspace_sync
 from ascemu.lang._call import here
 from ascemu.lang._positions import pipe_of
 from ascemu.lang.enums import PipeID
+from ascemu.lang.tensor import GlobalTensor, LocalTensor
+from ascemu.lang.workspace_sync import *  # noqa: F403
 
 __all__ = [
     "cross_core_set_flag",
@@ -22,6 +25,7 @@ __all__ = [
     "set_atomic_type",
     "sync_all",
 ]
+__all__ += workspace_sync.__all__
 
 _ATOMIC_TYPES = (dtypes.int8, dtypes.int16, dtypes.int32, dtypes.float16, dtypes.bfloat16, dtypes.float32)
 # The cross-core flags that SyncAll uses.
@@ -39,9 +43,20 @@ def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.P
     block.run.cross_core.wait(block, int(flag_id), site)
 
 
-def sync_all(is_aiv_only: bool = True) -> None:
-    """A barrier across the launch's vector cores, or across all its cores."""
+def sync_all(
+    gm_workspace: GlobalTensor | bool | None = None,
+    ub_workspace: LocalTensor | None = None,
+    used_cores: int = 0,
+    is_aiv_only: bool = True,
+) -> None:
+    """A barrier across the launch's vector cores, or across all its cores. With workspaces it is the software one."""
     block, site = here()
+    if isinstance(gm_workspace, GlobalTensor) and ub_workspace is not None:
+        workspace_sync.software_sync_all(block, site, gm_workspace, ub_workspace, used_cores, is_aiv_only)
+        return
+    if isinstance(gm_workspace, GlobalTensor) or ub_workspace is not None or used_cores:
+        raise Fault("bad-argument", "the software SyncAll needs both a GM and a UB workspace")
+    is_aiv_only = is_aiv_only if gm_workspace is None else gm_workspace
     flags = block.run.cross_core
     block.barrier(ALL, site)
     if block.core.kind is CoreKind.VECTOR:

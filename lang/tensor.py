@@ -181,7 +181,7 @@ class LocalTensor(BaseTensor):
             memory = arch.SPACE_NAMES[space]
             raise Fault(
                 "capacity",
-                f"a tensor at bytes [{start}, {end}) does not fit: {memory} holds {capacity}.{memory_map(block, space)}",
+                f"bytes [{start}, {end}) do not fit: {memory} holds {capacity}.{memory_map(block, space)}",
                 "use smaller tiles or fewer buffers",
             )
         if tile_size:

@@ -164,7 +164,7 @@ def _outside_allocation(
         outcome = "They lie in the allocation's padding" if harmless else "On the card they belong to something else"
         return Detail(
             f"{name} in {block} {_verb(operand)} bytes [{start}, {end}) of {block.run.name_of(allocation)}, "
-            f"which has {size}: {excess}. {outcome}; here {'they are dropped' if operand.writes else 'they are poison'}",
+            f"which has {size}: {excess}. {outcome}; here they are {'dropped' if operand.writes else 'poison'}",
             "limit the last tile to the elements that exist; DataCopyPad moves any number of bytes",
         )
 

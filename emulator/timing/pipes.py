@@ -152,6 +152,7 @@ class Pipes:
     def _scalar(self, step: Step, start: int, ready: list[Lane]) -> int:
         """Runs a step on the scalar unit itself. Returns when it ends, or -1 if that is not known yet."""
         kind, _, seq, code, site, argument = step
+        end: int
         extra = 0
         if kind == RUN:
             end, extra = start + argument[0], argument[2]
