@@ -1,0 +1,385 @@
+"""The three tiling classes: for one core, for many, and for batches."""
+
+from __future__ import annotations
+
+import operator
+import warnings
+from enum import IntEnum
+from typing import Any, TypeVar
+
+import attrs
+
+from ascemu.emulator.errors import NotEmulated
+from ascemu.host.matmul_tiling.blocks import split_blocks
+from ascemu.host.matmul_tiling.cores import Split, split_cores
+from ascemu.host.matmul_tiling.cube_tiling import TCubeTiling
+from ascemu.host.matmul_tiling.enums import (
+    BITS,
+    INPUT_BITS,
+    CubeFormat,
+    DataType,
+    DequantType,
+    MatrixMadType,
+    MatrixTraverse,
+    ScheduleType,
+    TPosition,
+)
+from ascemu.host.matmul_tiling.platform import PlatformAscendC, get_ascendc_platform
+from ascemu.host.matmul_tiling.problem import Matrix, NoTiling, Problem
+
+_E = TypeVar("_E", bound=IntEnum)
+_INT32_MAX = 2**31 - 1
+_INPUT_FORMATS = (CubeFormat.ND, CubeFormat.NZ, CubeFormat.VECTOR, CubeFormat.SCALAR)
+_BIAS_TYPES = (DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_INT32)
+
+
+class TilingWarning(UserWarning):
+    """Says why a tiling call returned -1."""
+
+
+@attrs.define
+class MatmulConfigParams:
+    """The parts of the kernel's `MatmulConfig` that a tiling must suit."""
+
+    mm_config_type: int = 1
+    enable_l1_cache_ub: bool = False
+    schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT
+    traverse: MatrixTraverse = MatrixTraverse.NOSET
+    en_vec_nd2nz: bool = False
+
+
+def _member(kind: type[_E], value: Any) -> _E:
+    """`value` as a `kind`. The kernel side's enumerations of the same name are matched by name."""
+    if isinstance(value, IntEnum) and not isinstance(value, kind):
+        if type(value).__name__ != kind.__name__ or value.name not in kind.__members__:
+            raise TypeError(f"expected a {kind.__name__}, not {value!r}")
+        return kind[value.name]
+    return kind(value)
+
+
+class MatmulApiTilingBase:
+    """Describe the product with the setters, then call `get_tiling`.
+
+    As in Ascend C, a call returns 0, or -1 if it was refused. The reason is then in
+    `failure`, and is also given as a `TilingWarning`.
+    """
+
+    def __init__(self, platform: PlatformAscendC | None = None) -> None:
+        if platform is None:
+            platform = get_ascendc_platform()
+        if not isinstance(platform, PlatformAscendC):
+            raise TypeError(f"a tiling takes a PlatformAscendC, such as get_ascendc_platform(), not {platform!r}")
+        self.failure = ""
+        self._platform = platform
+        self._problem = Problem(
+            *(platform.l1_bytes, platform.l0a_bytes, platform.l0b_bytes, platform.l0c_bytes),
+            *(platform.ub_bytes, platform.bt_bytes),
+        )
+        self._axes = (self._problem.m, self._problem.n, self._problem.k)
+        self._original: tuple[int, ...] = ()
+        self._fields: dict[str, int] = {}
+        self._split: Split | None = None
+        self._base: tuple[int, int, int] | None = None
+
+    def _refuse(self, reason: str, depth: int = 3) -> int:
+        self.failure = reason
+        warnings.warn(reason, TilingWarning, stacklevel=depth)
+        return -1
+
+    def _bad(self, call: str, values: tuple[int, ...], unset: tuple[int, ...] = ()) -> bool:
+        """Refuse `call` unless every value is a positive int32, or one of `unset`."""
+        for value in map(operator.index, values):
+            if not 1 <= value <= _INT32_MAX and value not in unset:
+                self._refuse(f"{call} takes sizes from 1 to {_INT32_MAX}{' or -1' * bool(unset)}, not {value}", 4)
+                return True
+        return False
+
+    def _set_axes(self, attribute: str, *values: int) -> int:
+        for axis, value in zip(self._axes, values, strict=True):
+            setattr(axis, attribute, operator.index(value) if value > 0 else None)
+        return 0
+
+    def _set_type(self, name: str, matrix: Matrix, formats: tuple[CubeFormat, ...], dtypes: Any) -> int:
+        if matrix.format not in formats:
+            return self._refuse(f"{name} cannot have the format {matrix.format.name}", 4)
+        if matrix.dtype not in dtypes:
+            return self._refuse(f"{name} cannot have the type {matrix.dtype.name}", 4)
+        setattr(self._problem, name.lower(), matrix)
+        return 0
+
+    @staticmethod
+    def _matrix(pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> Matrix:
+        return Matrix(_member(TPosition, pos), _member(CubeFormat, type), _member(DataType, data_type), bool(is_trans))
+
+    def set_a_type(self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> int:
+        """Describe A, which is [K, M] if `is_trans`."""
+        return self._set_type("A", self._matrix(pos, type, data_type, is_trans), _INPUT_FORMATS, INPUT_BITS)
+
+    def set_b_type(self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> int:
+        """Describe B, which is [N, K] if `is_trans`."""
+        return self._set_type("B", self._matrix(pos, type, data_type, is_trans), _INPUT_FORMATS, INPUT_BITS)
+
+    def set_c_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
+        """Describe the result."""
+        formats = (CubeFormat.ND, CubeFormat.NZ, CubeFormat.ND_ALIGN)
+        return self._set_type("C", self._matrix(pos, type, data_type), formats, BITS.keys() - {DataType.DT_INT4})
+
+    def set_bias_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
+        """Describe the bias; `enable_bias` switches it on."""
+        formats = (CubeFormat.ND, CubeFormat.ND_ALIGN)
+        return self._set_type("bias", self._matrix(pos, type, data_type), formats, _BIAS_TYPES)
+
+    def enable_bias(self, is_bias_in: bool = False) -> int:
+        """Whether a bias is added."""
+        self._problem.has_bias = bool(is_bias_in)
+        return 0
+
+    set_bias = enable_bias
+
+    def set_shape(self, m: int, n: int, k: int) -> int:
+        """The size of the product; -1 takes the size from `set_org_shape`."""
+        return -1 if self._bad("set_shape", (m, n, k), (-1,)) else self._set_axes("size", m, n, k)
+
+    def set_org_shape(self, org_m_in: int, org_n_in: int, org_ka_in: int = 0, org_kb_in: int = 0, **k: int) -> int:
+        """The size of the whole matrices in memory, which gives their row lengths. K may be named `org_k_in`."""
+        org_ka_in = k.pop("org_k_in", org_ka_in)
+        if k:
+            raise TypeError(f"set_org_shape has no parameter {', '.join(k)}")
+        sizes = (org_m_in, org_n_in, org_ka_in, org_kb_in or org_ka_in)
+        if self._bad("set_org_shape", sizes):
+            return -1
+        self._original = tuple(map(operator.index, sizes))
+        return 0
+
+    def set_single_shape(self, single_m_in: int = -1, single_n_in: int = -1, single_k_in: int = -1) -> int:
+        """Fix one core's share of the product."""
+        sizes = (single_m_in, single_n_in, single_k_in)
+        return -1 if self._bad("set_single_shape", sizes, (-1,)) else self._set_axes("single", *sizes)
+
+    def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
+        """Fix the size of one Mmad."""
+        sizes = (base_m_in, base_n_in, base_k_in)
+        self._base = None
+        return -1 if self._bad("set_fix_split", sizes, (-1,)) else self._set_axes("base", *sizes)
+
+    def set_split_range(
+        self,
+        max_base_m: int = -1,
+        max_base_n: int = -1,
+        max_base_k: int = -1,
+        min_base_m: int = -1,
+        min_base_n: int = -1,
+        min_base_k: int = -1,
+    ) -> int:
+        """Bound the size of one Mmad."""
+        high, low = (max_base_m, max_base_n, max_base_k), (min_base_m, min_base_n, min_base_k)
+        if self._bad("set_split_range", high + low, (-1,)):
+            return -1
+        return self._set_axes("base_max", *high) + self._set_axes("base_min", *low)
+
+    def set_buffer_space(self, l1_size: int = -1, l0_c_size: int = -1, ub_size: int = -1, bt_size: int = -1) -> int:
+        """The bytes of each memory that the product may use; -1 is all of it."""
+        sizes = {"l1_bytes": l1_size, "l0c_bytes": l0_c_size, "ub_bytes": ub_size, "bt_bytes": bt_size}
+        if self._bad("set_buffer_space", tuple(sizes.values()), (-1, 0)):
+            return -1
+        for name, size in sizes.items():
+            whole = getattr(self._platform, name)
+            setattr(self._problem, name, whole if size == -1 else min(operator.index(size), whole))
+        return 0
+
+    def set_traverse(self, traverse: MatrixTraverse) -> int:
+        """Fix the axis along which `iterate` moves first."""
+        self._problem.traverse = _member(MatrixTraverse, traverse)
+        return 0
+
+    def set_mad_type(self, mad_type: MatrixMadType) -> int:
+        """HF32 is tiled like float32; the kernel switches it on with `set_hf32`."""
+        if _member(MatrixMadType, mad_type) == MatrixMadType.MXMODE:
+            raise NotEmulated("MatrixMadType.MXMODE")
+        return 0
+
+    def set_double_buffer(
+        self, a: bool, b: bool, c: bool, bias: bool, trans_nd2nz: bool = True, trans_nz2nd: bool = True
+    ) -> int:
+        """Allow or forbid two buffers for A, B and C.
+
+        The bias always has one, and this chip converts layouts as it copies, with no buffer.
+        """
+        self._problem.double_buffer = (bool(a), bool(b), bool(c))
+        return 0
+
+    def set_dequant_type(self, dequant_type: DequantType) -> int:
+        """`TENSOR` keeps room in L1 for a factor per column."""
+        self._problem.quant_vector = _member(DequantType, dequant_type) == DequantType.TENSOR
+        return 0
+
+    def set_sparse(self, is_sparse_in: bool = False) -> int:
+        """Whether B is 4:2 sparse."""
+        self._problem.sparse = bool(is_sparse_in)
+        return 0
+
+    def set_matmul_config_params(self, *args: Any, **options: Any) -> None:
+        """Takes a `MatmulConfigParams`, or its fields. Every tiling suits both the Norm and the MDL template."""
+        params = args[0] if args else options.get("config_params")
+        if not isinstance(params, MatmulConfigParams):
+            params = MatmulConfigParams(*args, **{name.removesuffix("_in"): value for name, value in options.items()})
+        if params.mm_config_type not in (0, 1):
+            raise ValueError(f"mm_config_type is 0 (Norm) or 1 (MDL), not {params.mm_config_type!r}")
+        if params.enable_l1_cache_ub or params.en_vec_nd2nz:
+            raise NotEmulated("enableL1CacheUB" if params.enable_l1_cache_ub else "enVecND2NZ")
+        self._problem.schedule = _member(ScheduleType, params.schedule_type)
+        if params.traverse != MatrixTraverse.NOSET:
+            self.set_traverse(params.traverse)
+
+    def _set_layout(self, matrix: str, axes: str, sizes: tuple[int, ...]) -> int:
+        if self._bad(f"set_{matrix}_layout", sizes):
+            return -1
+        for axis, size in zip(axes.split(), sizes, strict=True):
+            self._fields[f"{matrix}_layout_info_{axis}"] = size
+        return 0
+
+    def set_a_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
+        """The axes of a batched A."""
+        return self._set_layout("a", "b s n g d", (b, s, n, g, d))
+
+    def set_b_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
+        """The axes of a batched B."""
+        return self._set_layout("b", "b s n g d", (b, s, n, g, d))
+
+    def set_c_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
+        """The axes of a batched C."""
+        return self._set_layout("c", "b s1 n g s2", (b, s, n, g, d))
+
+    def set_batch_info_for_normal(self, batch_a: int, batch_b: int, m: int, n: int, k: int) -> int:
+        """The three layouts of matrices that simply follow one another."""
+        if self._bad("set_batch_info_for_normal", (batch_a, batch_b, m, n, k)):
+            return -1
+        if max(batch_a, batch_b) % min(batch_a, batch_b):
+            return self._refuse(f"of the batch counts {batch_a} and {batch_b}, one must divide the other")
+        self.set_a_layout(batch_a, m, 1, 1, k)
+        self.set_b_layout(batch_b, n, 1, 1, k)
+        return self.set_c_layout(max(batch_a, batch_b), m, 1, 1, n)
+
+    def set_batch_num(self, batch: int) -> int:
+        """The most products in one `iterate_batch`."""
+        if self._bad("set_batch_num", (batch,)):
+            return -1
+        self._fields["batch_num"] = batch
+        return 0
+
+    def get_tiling(self, tiling: TCubeTiling) -> int:
+        """Fill `tiling`, which is left as it was if there is no legal one."""
+        if not isinstance(tiling, TCubeTiling):
+            raise TypeError(f"get_tiling fills a TCubeTiling, not {tiling!r}")
+        self._split = self._base = None
+        problem = self._problem
+        try:
+            shape, original = self._shapes()
+            self._check_types()
+            # A batched kernel spreads whole matrices over its cores.
+            split = split_cores(attrs.evolve(problem, cores=1) if self._fields else problem, shape)
+            blocks = split_blocks(problem, split.single)
+        except NoTiling as reason:
+            return self._refuse(f"no Matmul tiling: {reason}")
+        fields = dict.fromkeys(TCubeTiling.struct_fields, 0) | self._fields | attrs.asdict(blocks)
+        fields.update(zip(("m", "n", "k_a", "k_b"), original, strict=True))
+        fields.update(zip(("single_core_m", "single_core_n", "single_core_k"), split.single, strict=True))
+        fields.update(dict.fromkeys(("batch_m", "batch_n", "single_batch_m", "single_batch_n"), 1))
+        fields.update(used_core_num=min(split.cores, problem.cores), is_bias=int(problem.has_bias))
+        for name, value in fields.items():
+            setattr(tiling, name, value)
+        self._split, self._base = split, (blocks.base_m, blocks.base_n, blocks.base_k)
+        return 0
+
+    def _shapes(self) -> tuple[tuple[int, int, int], tuple[int, ...]]:
+        whole = self._original
+        defaults = (whole[0], whole[1], min(whole[2:])) if whole else (0, 0, 0)
+        m, n, k = (axis.size or size or axis.single or 0 for axis, size in zip(self._axes, defaults, strict=True))
+        if not (m and n and k):
+            raise NoTiling("call set_shape or set_org_shape first")
+        return (m, n, k), whole or (m, n, k, k)
+
+    def _check_types(self) -> None:
+        a, b, bias = self._problem.a, self._problem.b, self._problem.bias
+        if a.dtype != b.dtype and {a.dtype, b.dtype} != {DataType.DT_BF16, DataType.DT_BFLOAT16}:
+            raise NoTiling(f"A is {a.dtype.name} and B is {b.dtype.name}; they must have one type")
+        if self._problem.has_bias and (a.bits <= 8) != (bias.dtype == DataType.DT_INT32):
+            raise NoTiling(f"a product of {a.dtype.name} cannot take a bias of {bias.dtype.name}")
+        if a.dtype == DataType.DT_INT4 and a.transposed:
+            raise NoTiling("an A of DT_INT4 cannot be transposed")
+
+    def _base_size(self, index: int) -> int:
+        return self._base[index] if self._base else self._axes[index].base or -1
+
+    def get_base_m(self) -> int:
+        """baseM of the last tiling, or as fixed; -1 if neither."""
+        return self._base_size(0)
+
+    def get_base_n(self) -> int:
+        """baseN of the last tiling, or as fixed; -1 if neither."""
+        return self._base_size(1)
+
+    def get_base_k(self) -> int:
+        """baseK of the last tiling, or as fixed; -1 if neither."""
+        return self._base_size(2)
+
+    def get_single_shape(self) -> tuple[int, int, int] | None:
+        """One core's M, N and K; None before a tiling is made."""
+        return self._split.single if self._split else None
+
+    def _core_counts(self) -> tuple[int, ...] | None:
+        if self._split is None:
+            return None
+        return min(self._split.cores, self._problem.cores), *self._split.parts[:2]
+
+
+class MatmulApiTiling(MatmulApiTilingBase):
+    """Tiles a product that one core computes."""
+
+
+class BatchMatmulTiling(MatmulApiTilingBase):
+    """Tiles the products of one core's `iterate_batch`."""
+
+    def get_core_num(self) -> tuple[int, ...] | None:
+        """Cores in all, along M, along N, and along the two batch axes; None before a tiling is made."""
+        counts = self._core_counts()
+        return counts and (*counts, 1, 1)
+
+
+class MultiCoreMatmulTiling(MatmulApiTilingBase):
+    """Tiles a product over cores: every cube core, unless `set_dim` gives a count."""
+
+    def __init__(self, platform: PlatformAscendC | None = None) -> None:
+        super().__init__(platform)
+        self._problem.cores = self._platform.cube_cores
+
+    def set_dim(self, dim: int) -> int:
+        """The cores that may be used: cube cores for a cube-only kernel, vector cores for a mixed one."""
+        if self._bad("set_dim", (dim,)):
+            return -1
+        self._problem.cores = min(operator.index(dim), self._platform.vector_cores)
+        return 0
+
+    def set_single_range(
+        self, max_m: int = -1, max_n: int = -1, max_k: int = -1, min_m: int = -1, min_n: int = -1, min_k: int = -1
+    ) -> int:
+        """Bound one core's share."""
+        high, low = (max_m, max_n, max_k), (min_m, min_n, min_k)
+        if self._bad("set_single_range", high + low, (-1,)):
+            return -1
+        return self._set_axes("single_max", *high) + self._set_axes("single_min", *low)
+
+    def set_align_split(self, align_m: int, align_n: int, align_k: int) -> int:
+        """Cut the product over cores only at these multiples."""
+        sizes = (align_m, align_n, align_k)
+        return -1 if self._bad("set_align_split", sizes, (-1, 0)) else self._set_axes("single_align", *sizes)
+
+    def enable_multi_core_split_k(self, flag: bool) -> None:
+        """Allow K to be cut too. The kernel then adds atomically into a zeroed C."""
+        self._problem.split_k = bool(flag)
+
+    set_split_k = enable_multi_core_split_k
+
+    def get_core_num(self) -> tuple[int, ...] | None:
+        """Cores in all, along M and along N; None before a tiling is made."""
+        return self._core_counts()
