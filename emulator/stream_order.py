@@ -38,9 +38,7 @@ class Mode(enum.Enum):
     FREE = "frees"
 
 
-_CONFLICTS = {
-    mode: [other for other in Mode if other is not mode or mode is Mode.WRITE] for mode in Mode
-}  # fmt: skip
+_CONFLICTS = {mode: [other for other in Mode if other is not mode or mode is Mode.WRITE] for mode in Mode}
 
 
 @attrs.frozen(eq=False)
@@ -126,6 +124,9 @@ class AccessLog:
 
     def __init__(self) -> None:
         self._histories: dict[int, _History] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._histories)
 
     def add(self, step: Step, clock: Clock, footprint: Footprint) -> list[Conflict]:
         """Log a finished step. Returns one conflict for each pair of lines and steps that collide."""

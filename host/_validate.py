@@ -5,6 +5,8 @@ from __future__ import annotations
 import operator
 from typing import Any
 
+from ascemu.emulator.errors import UsageError
+
 
 def whole(name: str, value: Any, minimum: int = 1, maximum: int | None = None) -> int:
     """`value` as an int, or an error that names the argument and its range."""
@@ -13,5 +15,5 @@ def whole(name: str, value: Any, minimum: int = 1, maximum: int | None = None) -
     number = operator.index(value)
     if number < minimum or (maximum is not None and number > maximum):
         limits = f"at least {minimum}" if maximum is None else f"from {minimum} to {maximum}"
-        raise ValueError(f"{name} must be {limits}, not {number}")
+        raise UsageError(f"{name} must be {limits}, not {number}")
     return number

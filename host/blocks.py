@@ -13,6 +13,7 @@ from typing import Generic, Protocol, TypeVar
 
 import attrs
 
+from ascemu.emulator.errors import UsageError
 from ascemu.host._validate import whole
 from ascemu.host.structs import align_up
 
@@ -103,7 +104,7 @@ class Ledger(Generic[S]):
     def __init__(self, streams: Iterable[S], backing: Backing) -> None:
         self.streams = tuple(streams)
         if not self.streams or len(set(self.streams)) != len(self.streams):
-            raise ValueError("an allocator needs at least one stream, and each only once")
+            raise UsageError("an allocator needs at least one stream, and each only once")
         self._backing = backing
         self._in_use: dict[int, Block[S]] = {}
         self._caches: dict[S, _Shelf[S]] = {stream: _Shelf() for stream in self.streams}
@@ -114,7 +115,7 @@ class Ledger(Generic[S]):
 
     def check(self, stream: S) -> None:
         if stream not in self._caches:
-            raise ValueError(f"{stream!r} is not one of this allocator's streams")
+            raise UsageError(f"{stream!r} is not one of this allocator's streams")
 
     def allocate(self, size_bytes: int, stream: S) -> Block[S]:
         """A block with one reference on `stream`."""

@@ -1,29 +1,140 @@
-"""Arrays in a device's GM."""
+"""Arrays in a device's GM, and what they share with arrays in pinned host memory."""
 
+from __future__ import annotations
+
+import copy
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+import operator
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from ascemu.emulator import sites
 from ascemu.emulator.dtypes import Array, DataType
+from ascemu.emulator.errors import UsageError
+from ascemu.emulator.memory import Allocation
+from ascemu.emulator.tensor import FREED
+from ascemu.host._validate import whole
+from ascemu.host.heap import Lease
 
 if TYPE_CHECKING:
     from ascemu.host.device import Device
 
+_B = TypeVar("_B", bound="Buffer")
 
-class DeviceBuffer:
-    def __init__(self, device: "Device", shape: int | Sequence[int], dtype: Any, site: int, *, poison: bool) -> None:
+Shape = int | Iterable[int]
+
+
+def as_shape(shape: Shape, least: int = 1) -> tuple[int, ...]:
+    return tuple(whole("each extent of a shape", n, least) for n in (shape if isinstance(shape, Iterable) else [shape]))
+
+
+def as_dtype(dtype: Any) -> np.dtype[Any]:
+    plain = dtype.numpy if isinstance(dtype, DataType) else np.dtype(dtype)
+    if plain.hasobject or plain.kind in "SU" or not plain.itemsize or not plain.isnative:
+        raise UsageError(f"a buffer holds numbers in the machine's byte order, not {plain}")
+    return plain
+
+
+class Buffer:
+    """A C-contiguous array that starts `offset` bytes into an allocation."""
+
+    def __init__(
+        self, device: Device, allocation: Allocation, lease: Lease, shape: tuple[int, ...], dtype: Any, offset: int = 0
+    ) -> None:
         self.device = device
-        self.shape = tuple(int(n) for n in np.atleast_1d(shape))
-        self.dtype = dtype.numpy if isinstance(dtype, DataType) else np.dtype(dtype)
-        self.size = math.prod(self.shape)
-        self.allocation = device.machine.gm.allocate(self.size * self.dtype.itemsize, site, poison=poison)
+        self.allocation = allocation
+        self.lease = lease
+        self.shape = shape
+        self.dtype = as_dtype(dtype)
+        self.offset = offset
 
-    def view(self) -> Array:
-        return self.allocation.bytes.view(self.dtype).reshape(self.shape)
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def address(self) -> int:
+        return self.allocation.start + self.offset
+
+    @property
+    def raw(self) -> Array:
+        """The memory itself, for the emulator's own use: nothing checks or times an access to it."""
+        return self.allocation.bytes[self.offset : self.offset + self.nbytes].view(self.dtype).reshape(self.shape)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a buffer with no dimensions has no length")
+        return self.shape[0]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(shape={self.shape}, dtype={self.dtype}, address={self.address:#x})"
+
+    def _rows(self: _B, index: int | slice) -> _B:
+        """A view of one row, or of consecutive ones."""
+        rows = range(len(self))
+        if isinstance(index, slice):
+            if rows[index].step != 1:
+                raise UsageError("a view of a buffer is contiguous, so its step must be 1")
+            first, shape = rows[index].start, (len(rows[index]), *self.shape[1:])
+        else:
+            first, shape = rows[operator.index(index)], self.shape[1:]
+        view = copy.copy(self)
+        view.shape, view.offset = shape, self.offset + first * math.prod(self.shape[1:]) * self.dtype.itemsize
+        return view
+
+    def view(self: _B, dtype: Any, shape: Shape | None = None) -> _B:
+        """The same memory as another type: all of it, flat, or as much of its start as `shape` takes."""
+        view = copy.copy(self)
+        view.dtype = as_dtype(dtype)
+        view.shape = (self.nbytes // view.dtype.itemsize,) if shape is None else as_shape(shape, 0)
+        if view.nbytes > self.nbytes or (shape is None and view.nbytes != self.nbytes):
+            raise UsageError(f"{self.nbytes} bytes cannot be viewed as {shape or 'a whole number'} of {view.dtype}")
+        return view
+
+    def free(self) -> None:
+        """Free the memory now, without waiting for any stream. Otherwise it goes when Python drops the buffer."""
+        if self.allocation.state != FREED and (
+            self.lease.owned is not self.allocation or self.nbytes != self.allocation.size_bytes
+        ):
+            raise UsageError("only a whole buffer can be freed, not a part of one or a block of a pool or allocator")
+        self.device.heap.free(self.allocation, sites.caller())
+
+    def check_alive(self, site: int) -> None:
+        """The host names this buffer in a copy, or accesses it."""
+        if self.allocation.state == FREED:
+            raise UsageError(f"this buffer was freed at {sites.location(self.allocation.changed_at)}")
+        self.check_lease(site)
+
+    def check_lease(self, site: int) -> None:
+        if self.lease.how_ended:
+            self.device.hazards.report_stale(self.allocation, self.lease.how_ended, self.lease.ended_at, site)
+
+
+class DeviceBuffer(Buffer):
+    """An array in GM. Indexing its first axis gives a view."""
+
+    def __getitem__(self, index: int | slice) -> DeviceBuffer:
+        if not isinstance(index, int | np.integer | slice):
+            raise UsageError(
+                "a device buffer is indexed by a number or a slice of its first axis; or call numpy() first"
+            )
+        return self._rows(index)
 
     def numpy(self) -> Array:
-        """A copy on the host, once the device has finished its work."""
+        """Synchronise the device, and download a copy."""
         self.device.synchronize()
-        return self.view().copy()
+        array = np.empty(self.shape, self.dtype)
+        self.device.copy(array, self)
+        self.device.raise_errors()
+        return array
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise UsageError("the host cannot see GM without copying it")
+        return np.asarray(self.numpy(), dtype)

@@ -1,19 +1,29 @@
 """Launching a kernel: `<<<block_dim, nullptr, stream>>>`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.block import Block
-from ascemu.emulator.launch import KernelRun
+from ascemu.emulator.checks import gm_log
+from ascemu.emulator.errors import UsageError
+from ascemu.emulator.launch import KernelRun, Process
 from ascemu.emulator.memory import Allocation
+from ascemu.emulator.stream_order import Access, Mode
+from ascemu.emulator.streams import Task
 from ascemu.emulator.trace import Trace
 from ascemu.host import settings
+from ascemu.host.buffer import Buffer, DeviceBuffer
 from ascemu.host.stream import Stream
+
+_MODES = {gm_log.LOAD: Mode.READ, gm_log.STORE: Mode.WRITE, gm_log.ATOMIC: Mode.ATOMIC}
 
 
 class Launch:
-    """A kernel on a stream. Asking for its results waits for it."""
+    """A kernel on a stream. Asking for its results waits for it.
+
+    `arguments` are the buffers that the kernel is given, by name; `names` does as much for bare allocations.
+    """
 
     def __init__(
         self,
@@ -25,9 +35,22 @@ class Launch:
         site: int = 0,
         kernel_type: KernelType = KernelType.AIV_ONLY,
         auto_sync: bool | None = None,
+        arguments: Mapping[str, Buffer] | None = None,
         names: Mapping[Allocation, str] | None = None,
     ) -> None:
-        device = stream.device
+        device, site = stream.device, site or sites.caller()
+        stream.check_alive()
+        device.require_running()
+        arguments, names = arguments or {}, dict(names or {})
+        for argument, buffer in arguments.items():
+            if not isinstance(buffer, DeviceBuffer):
+                raise UsageError(
+                    f"argument {argument} is in host memory, which a kernel cannot reach; copy it to the device"
+                )
+            device.require_own(buffer)
+            buffer.check_lease(site)
+            if buffer.nbytes == buffer.allocation.size_bytes:
+                names.setdefault(buffer.allocation, argument)
         choices = (settings.active().auto_sync, auto_sync, device.auto_sync)
         self.stream = stream
         self.kernel = name
@@ -36,20 +59,55 @@ class Launch:
             name,
             kernel,
             block_dim,
-            site=site or sites.caller(),
+            site=site,
             kernel_type=kernel_type,
             auto_sync=next(choice for choice in choices if choice is not None),
             names=names,
         )
         self.block_dim = self.run.block_dim
-        device.track(self)
-        stream.tasks.enqueue(self.run.process)
+        self._start = self._end = 0
+        task = Task(f"the kernel {name}", site, self._work, self._footprint)
+        self._over = device.submit(stream.queue, task, arguments.values())
+        device.launches.append(self)
+
+    def _work(self) -> Process:
+        device = self.stream.device
+        self._start = device.now
+        yield from self.run.process()
+        self._end = device.now
+        if self.run.failed:
+            device.note_failure(self.run)
+
+    def _footprint(self) -> Iterator[Access]:
+        for allocation, site, kind, runs in self.run.log.footprints():
+            starts, ends = runs.shifted(allocation.start)
+            yield Access(_MODES[kind], site, list(zip(starts.tolist(), ends.tolist(), strict=True)))
+
+    def wait(self) -> None:
+        """Wait for the kernel, as for an event recorded after it."""
+        device = self.stream.device
+        device.scheduler.reach(self._over, sites.caller())
+        device.raise_errors()
+
+    def _finish(self) -> None:
+        if not self._over.fired.triggered:
+            self.wait()
 
     @property
     def trace(self) -> Trace:
-        if not self.run.done:
-            self.stream.device.wait_until(lambda: self.run.done)
+        self._finish()
         return self.run.trace
+
+    @property
+    def start(self) -> int:
+        """The device's cycle at which the stream reached it."""
+        self._finish()
+        return self._start
+
+    @property
+    def end(self) -> int:
+        self._finish()
+        return self._end
 
     @property
     def cycles(self) -> int:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ascemu.emulator.errors import UsageError
 from ascemu.host._validate import whole
 from ascemu.host.structs import Field, Struct, align_up
 
@@ -63,7 +64,7 @@ def cal_tiling_data(total_elements: int, vector_cores: int) -> CommonTilingData:
     total_elements = whole("total_elements", total_elements, 0, _UINT32_MAX)
     vector_cores = whole("vector_cores", vector_cores, 0)
     if vector_cores > _COMMON_SLOTS:
-        raise ValueError(
+        raise UsageError(
             f"CommonTilingData has slots for {_COMMON_SLOTS} cores, not {vector_cores}; pass "
             f"min(vector_cores, {_COMMON_SLOTS}), or use split_elements with a larger struct"
         )
@@ -87,7 +88,7 @@ def largest_tile(
     ub_bytes = whole("ub_bytes", ub_bytes)
     sizes = [whole("an element size", np.dtype(dtype).itemsize) for dtype in buffers]
     if not sizes:
-        raise ValueError("buffers must name at least one dtype")
+        raise UsageError("buffers must name at least one dtype")
     step = math.lcm(whole("multiple", multiple), *(_BLOCK_BYTES // math.gcd(_BLOCK_BYTES, size) for size in sizes))
 
     def needed(length: int) -> int:
@@ -97,7 +98,7 @@ def largest_tile(
     lengths = range(step, ub_bytes // sum(sizes) + 1, step)
     fitting = bisect_right(lengths, ub_bytes, key=needed)
     if not fitting:
-        raise ValueError(f"the smallest tile, {step} elements, needs {needed(step)} bytes of UB; there are {ub_bytes}")
+        raise UsageError(f"the smallest tile, {step} elements, needs {needed(step)} bytes of UB; there are {ub_bytes}")
     return lengths[fitting - 1]
 
 
@@ -122,9 +123,9 @@ _DIGAMMA_FACTORS = {"dav-2201": {2: 16, 4: 7}, "dav-3510": {2: 4, 4: 0}, "dav-51
 def digamma_tmp_factor(type_size: int, arch: str = "dav-2201") -> TmpFactor:
     """Digamma's scratch as a multiple of its source (`GetDigammaTmpBufferFactorSize`)."""
     if arch not in _DIGAMMA_FACTORS:
-        raise ValueError(f"arch must be one of {', '.join(_DIGAMMA_FACTORS)}, not {arch!r}")
+        raise UsageError(f"arch must be one of {', '.join(_DIGAMMA_FACTORS)}, not {arch!r}")
     if whole("type_size", type_size) not in _DIGAMMA_FACTORS[arch]:
-        raise ValueError(f"Digamma takes float16 or float32, so type_size is 2 or 4, not {type_size}")
+        raise UsageError(f"Digamma takes float16 or float32, so type_size is 2 or 4, not {type_size}")
     return TmpFactor(_DIGAMMA_FACTORS[arch][type_size], 0)
 
 

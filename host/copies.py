@@ -1,0 +1,148 @@
+"""Copies and memsets that the host asks for: their checks, their effect and their time."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ascemu.emulator import intervals, sites
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.errors import UsageError
+from ascemu.emulator.launch import Process
+from ascemu.emulator.stream_order import Access, Mode
+from ascemu.emulator.streams import Queue, Task
+from ascemu.emulator.tensor import FREED
+from ascemu.host._validate import whole
+from ascemu.host.buffer import Buffer, DeviceBuffer, as_dtype
+from ascemu.host.hazards import unwritten
+from ascemu.host.host_buffer import HostBuffer
+from ascemu.host.structs import Struct
+
+if TYPE_CHECKING:
+    from ascemu.host.device import Device
+
+
+class Transfer(NamedTuple):
+    """An `upload`, `download`, `copy` or `memset` that has run. `stream` is None for a blocking one."""
+
+    kind: str
+    stream: int | None
+    size_bytes: int
+    start: int
+    end: int
+    site: sites.Site
+
+
+def as_array(value: Any) -> Array:
+    """Pageable data as a contiguous array. A struct or bytes are uint8."""
+    if isinstance(value, Struct | bytes | bytearray):
+        return np.frombuffer(bytes(value), np.uint8)
+    array = np.asarray(value, order="C")
+    as_dtype(array.dtype)
+    return array
+
+
+def _bytes(end: Buffer | Array) -> Array:
+    return (end.raw if isinstance(end, Buffer) else end).reshape(-1).view(np.uint8)
+
+
+class Copy:
+    """All of `source` to the start of `destination`, or a byte value to all of it."""
+
+    def __init__(self, device: Device, destination: Any, source: Buffer | Array | int, site: int) -> None:
+        if not isinstance(destination, Buffer) and not (
+            isinstance(destination, np.ndarray) and destination.flags.c_contiguous and destination.flags.writeable
+        ):
+            raise UsageError("a copy's destination is a buffer, or a NumPy array that is contiguous and writable")
+        self._device, self._site = device, site
+        self._destination: Buffer | Array = destination
+        self._source = source
+        self._ends = [destination] if isinstance(source, int) else [source, destination]
+        for end in self._ends:
+            if isinstance(end, Buffer):
+                device.require_own(end)
+                end.check_alive(site)
+        types = [as_dtype(end.dtype) for end in self._ends]
+        if types[0] != types[-1] and np.uint8 not in types:
+            raise UsageError(f"a copy moves bytes, and will not convert {types[0]} to {types[1]}; use view or astype")
+        self.size_bytes: int = self._ends[0].nbytes
+        if self.size_bytes > destination.nbytes:
+            raise UsageError(
+                f"the source has {self.size_bytes} bytes, and the destination room for {destination.nbytes}"
+            )
+        on_device = tuple(isinstance(end, DeviceBuffer) for end in self._ends)
+        kinds = {(False, True): "upload", (True, False): "download"}
+        self.kind = "memset" if isinstance(source, int) else kinds.get(on_device, "copy")
+        self._on_host = not any(on_device)
+
+    @classmethod
+    def between(cls, device: Device, destination: Any, source: Any, site: int) -> Copy:
+        return cls(device, destination, source if isinstance(source, Buffer) else as_array(source), site)
+
+    @classmethod
+    def fill(cls, device: Device, destination: Any, value: int, site: int) -> Copy:
+        return cls(device, destination, whole("a memset's byte value", value, 0, 255), site)
+
+    def block(self) -> None:
+        """Act at once, awaiting no stream, and hold the host for as long as it takes."""
+        if not self.size_bytes:
+            return
+        scheduler = self._device.scheduler
+        if not scheduler.settled:
+            scheduler.host_touches(f"the blocking {self.kind}", self._site, self._accesses())
+        self._move()
+        if not self._on_host:
+            scheduler.sleep(self._reserve(None))
+
+    def enqueue(self, queue: Queue) -> None:
+        """Run in the stream's order. With pageable memory the host waits for the stream, and then for the copy."""
+        if self._on_host and self.kind == "copy":
+            raise UsageError("a stream cannot copy from host memory to host memory")
+        if not self.size_bytes:
+            return
+        task = Task(f"the {self.kind}", self._site, lambda: self._run(queue), self._accesses().copy)
+        self._device.submit(queue, task, [end for end in self._ends if isinstance(end, Buffer)])
+        if not all(isinstance(end, DeviceBuffer) or (isinstance(end, HostBuffer) and end.pinned) for end in self._ends):
+            self._device.scheduler.drain([queue], self._site)
+
+    def _run(self, queue: Queue) -> Process:
+        yield self._device.machine.env.timeout(self._reserve(queue.id))
+        if not any(isinstance(end, Buffer) and end.allocation.state == FREED for end in self._ends):
+            self._move()
+
+    def _accesses(self) -> list[Access]:
+        return [
+            Access(mode, self._site, [(end.address, end.address + self.size_bytes)])
+            for mode, end in ((Mode.READ, self._source), (Mode.WRITE, self._destination))
+            if isinstance(end, Buffer)
+        ]
+
+    def _reserve(self, stream: int | None) -> int:
+        """Take a turn on the link, which serves one transfer at a time each way. Returns the cycles until it ends."""
+        device, chip = self._device, self._device.chip
+        link, gb_per_s = self.kind, chip.host_gb_per_s
+        if self.kind in ("copy", "memset") and not self._on_host:
+            link, gb_per_s = "hbm", chip.hbm_gb_per_s / len(self._ends)
+        start = max(device.now, device.link_free.get(link, 0))
+        device.link_free[link] = start + math.ceil(self.size_bytes * chip.mhz / (gb_per_s * 1000))
+        end = device.link_free[link] + round(chip.host_copy_us * chip.mhz)
+        device.transfers.append(Transfer(self.kind, stream, self.size_bytes, start, end, sites.location(self._site)))
+        return end - device.now
+
+    def _move(self) -> None:
+        source, destination, machine = self._source, self._destination, self._device.machine
+        written = intervals.span(0, self.size_bytes)
+        if isinstance(source, DeviceBuffer):
+            start, end = source.offset, source.offset + self.size_bytes
+            if self.kind == "download":
+                self._device.hazards.check_written(source.allocation, start, end, self._site)
+            else:
+                written = intervals.complement(unwritten(machine, source.allocation, start, end), start, end).shifted(
+                    -start
+                )
+        if machine.values or not isinstance(destination, DeviceBuffer):
+            _bytes(destination)[: self.size_bytes] = source if isinstance(source, int) else _bytes(source)
+        if isinstance(destination, DeviceBuffer):
+            destination.allocation.written.add(written.shifted(destination.offset))

@@ -1,0 +1,104 @@
+"""Puts into words the accesses that streams and the host make with nothing to order them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ascemu.emulator import intervals, sites
+from ascemu.emulator.architecture import POISON
+from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.machine import Machine
+from ascemu.emulator.memory import Allocation
+from ascemu.emulator.stream_order import HOST, Conflict, Mode, Touch
+from ascemu.emulator.streams import Queue
+
+
+class Context(NamedTuple):
+    """What the manager of some memory, such as a pool, can add to a race on it."""
+
+    story: str = ""
+    places: tuple[int, ...] = ()
+    repair: str = ""
+
+
+#: Given the earlier and the later access, in the order of enqueuing, and the offset of a byte that they share.
+Explainer = Callable[[Touch, Touch, int], Context]
+
+
+def describe(allocation: Allocation) -> str:
+    return allocation.name or f"the GM allocated at {sites.location(allocation.site)}"
+
+
+def _actor(touch: Touch) -> str:
+    step, place = touch.step, sites.location(touch.site)
+    if step.timeline == HOST:
+        return f"{step.what or 'the host'} at {place}"
+    within = "" if touch.site == step.site else f", at {place},"
+    return f"{step.what} enqueued on stream {step.timeline} at {sites.location(step.site)}{within}"
+
+
+class Hazards:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self.queues: dict[int, Queue] = {}
+        self.explainers: dict[Allocation, Explainer] = {}
+
+    def report_conflicts(self, conflicts: list[Conflict]) -> None:
+        """One finding for each pair of steps and allocation, however many of their lines collide."""
+        seen = set()
+        for conflict in conflicts:
+            allocation = self._machine.gm.find(conflict.start)
+            if allocation is not None and (conflict.logged.step, allocation) not in seen:
+                seen.add((conflict.logged.step, allocation))
+                self._report(conflict, allocation)
+
+    def _report(self, conflict: Conflict, allocation: Allocation) -> None:
+        first, second = sorted((conflict.logged, conflict.new), key=lambda touch: touch.step.tick)
+        start, end = conflict.start - allocation.start, conflict.end - allocation.start
+        context = self.explainers.get(allocation, lambda *_: Context())(first, second, start)
+        earlier, later = first.step.timeline, second.step.timeline
+        message = (
+            f"{_actor(first)} {first.mode.value} bytes [{start}, {end}) of {describe(allocation)}, and "
+            f"{_actor(second)} {second.mode.value} them without waiting for stream {earlier}"
+        )
+        places = [first.site, second.site]
+        repair = f"synchronise stream {earlier}, or an event recorded on it, before {sites.location(second.step.site)}"
+        if later != HOST:
+            repair = f"record an event on stream {earlier} after the first, and make stream {later} wait for it"
+            if wait := self.queues[earlier].awaited.get(later):
+                message += f". The wait at {sites.location(wait)} orders only the other direction"
+        if second.mode is not Mode.FREE:  # as it is, a kernel's own report of the free folds into this one
+            places = list(dict.fromkeys([*places, first.step.site, second.step.site, *context.places]))
+        detail = Detail(f"{message}. {context.story}" if context.story else message, context.repair or repair)
+        self._machine.findings.report(
+            "use-after-free" if second.mode is Mode.FREE else "stream-race", ERROR, places, detail
+        )
+
+    def report_stale(self, allocation: Allocation, how_ended: str, ended_at: int, site: int) -> None:
+        message = f"a buffer in {describe(allocation)} is used after {how_ended} at {sites.location(ended_at)}"
+        self._machine.findings.report("use-after-free", ERROR, (site, ended_at), message)
+
+    def check_written(self, allocation: Allocation, start: int, end: int, site: int) -> None:
+        """The host is reading these bytes of GM."""
+        missing = unwritten(self._machine, allocation, start, end)
+        if missing.size:
+            message = f"the host reads bytes {missing} of {describe(allocation)}, which nothing ever wrote"
+            detail = Detail(message, "write all of the output, or read only the part that is written")
+            self._machine.findings.report("unwritten-output", WARNING, (site, allocation.site), detail)
+
+
+def unwritten(machine: Machine, allocation: Allocation, start: int, end: int) -> intervals.Runs:
+    """The runs in a range that nothing is known to have written. A raw pointer writes unseen, but spoils the poison."""
+    if allocation.written.complete or not machine.checks:
+        return intervals.NOTHING
+    runs = intervals.intersection(allocation.written.missing(), intervals.span(start, end))
+    if not machine.values or not runs.size:
+        return runs
+    poisoned = intervals.where(allocation.bytes[start:end] == POISON).shifted(start)
+    intact = intervals.intersection(runs, poisoned)
+    # A short stretch of poison inside spoilt bytes is more likely part of a value.
+    keep = (intact.ends - intact.starts >= 8) | (np.isin(intact.starts, runs.starts) & np.isin(intact.ends, runs.ends))
+    return intervals.Runs(intact.starts[keep], intact.ends[keep])

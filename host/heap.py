@@ -1,0 +1,119 @@
+"""A device's allocations: its GM, and the host memory that its streams can reach."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+
+from ascemu.emulator import sites
+from ascemu.emulator.errors import UsageError
+from ascemu.emulator.machine import Machine
+from ascemu.emulator.memory import Allocation, OutOfMemory
+from ascemu.emulator.stream_order import Access, Mode
+from ascemu.emulator.streams import Marker, Queue, Scheduler
+from ascemu.emulator.tensor import FREED
+from ascemu.host.errors import DeviceOutOfMemory, HostOutOfMemory
+
+
+class Lease:
+    """The right to use some memory, shared by all the buffers that view it.
+
+    `on_drop` is called if the last of them goes away before the lease has ended. `owned` is the allocation
+    that its holder may free, if any, and `keeps` the lease of the larger memory that it is part of.
+    """
+
+    __slots__ = ("ended_at", "how_ended", "keeps", "last_uses", "on_drop", "owned")
+
+    def __init__(
+        self, on_drop: Callable[[], object] | None = None, owned: Allocation | None = None, keeps: Lease | None = None
+    ) -> None:
+        self.on_drop = on_drop
+        self.owned = owned
+        self.keeps = keeps
+        self.ended_at = sites.UNKNOWN
+        self.how_ended = ""
+        self.last_uses: dict[Queue, Marker] = {}
+
+    def end(self, how: str, site: int) -> None:
+        self.how_ended, self.ended_at, self.on_drop = how, site, None
+
+    def __del__(self) -> None:
+        if self.on_drop is not None:
+            self.on_drop()
+
+
+class Heap:
+    """Neither allocating nor freeing waits for a stream."""
+
+    def __init__(self, machine: Machine, scheduler: Scheduler) -> None:
+        self._machine = machine
+        self._scheduler = scheduler
+        #: The allocations that stand for host memory.
+        self.on_host: set[Allocation] = set()
+        # The garbage collector may run at any moment, so all it does is append here.
+        self._dropped: deque[tuple[int, Allocation]] = deque()
+
+    @property
+    def free_bytes(self) -> int:
+        self.reap()
+        return self._machine.gm.capacity_bytes - self._machine.gm.used_bytes
+
+    def allocate(self, size_bytes: int, site: int, *, poison: bool = True, name: str = "") -> Allocation:
+        self.reap()
+        gm = self._machine.gm
+        if size_bytes + 64 > gm.capacity_bytes - gm.used_bytes:  # unfinished work may be all that holds some
+            self._scheduler.run(lambda: not self._scheduler.busy)
+            self.reap()
+        try:
+            return gm.allocate(size_bytes, site, name, poison=poison)
+        except OutOfMemory:
+            total = self._machine.chip.hbm_bytes
+            message = f"the device has no room for {size_bytes} bytes: {self.free_bytes} of {total} are free"
+            raise DeviceOutOfMemory(message) from None
+
+    def allocate_on_host(self, size_bytes: int, site: int, *, poison: bool = True, name: str = "") -> Allocation:
+        """Host memory lies in the arena too, where a C++ program can see it, but takes none of GM's capacity."""
+        self.reap()
+        gm = self._machine.gm
+        name = name or f"the host memory allocated at {sites.location(site)}"
+        room = gm.capacity_bytes - gm.used_bytes
+        gm.capacity_bytes += size_bytes + 64
+        try:
+            allocation = gm.allocate(size_bytes, site, name, poison=poison)
+        except OutOfMemory:
+            raise HostOutOfMemory(f"the host has no room for {size_bytes} bytes") from None
+        finally:
+            gm.capacity_bytes = gm.used_bytes + room
+        self.on_host.add(allocation)
+        return allocation
+
+    def lease(self, allocation: Allocation) -> Lease:
+        """A lease that, once dropped, frees the allocation after the work enqueued until then."""
+        dropped, tick = self._dropped, self._scheduler.tick
+        return Lease(lambda: dropped.append((tick(), allocation)), allocation)
+
+    def free(self, allocation: Allocation, site: int) -> None:
+        if allocation.state == FREED:
+            raise UsageError(f"this memory was already freed at {sites.location(allocation.changed_at)}")
+        if not self._scheduler.settled:
+            self._scheduler.host_touches("", site, [Access(Mode.FREE, site, [(allocation.start, allocation.end)])])
+        self._release(allocation, site)
+
+    def reap(self) -> None:
+        """Free what Python has dropped and no unfinished task can name."""
+        if not self._dropped:
+            return
+        oldest = min((queue.tasks[0].tick for queue in self._scheduler.busy), default=self._scheduler.tick())
+        while self._dropped and self._dropped[0][0] < oldest:
+            _, allocation = self._dropped.popleft()
+            if allocation.state != FREED:
+                self._scheduler.log.forget(allocation.start, allocation.end)
+                self._release(allocation, allocation.site)
+
+    def _release(self, allocation: Allocation, site: int) -> None:
+        gm = self._machine.gm
+        room = gm.capacity_bytes - gm.used_bytes
+        gm.free(allocation, site)
+        if allocation in self.on_host:
+            self.on_host.remove(allocation)
+            gm.capacity_bytes = gm.used_bytes + room
