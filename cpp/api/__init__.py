@@ -1,0 +1,1 @@
+"""Bindings of Ascend C declarations to `lang` and `host`, one family to a module."""

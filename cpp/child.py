@@ -1,0 +1,133 @@
+"""The process that runs the user's C++, and the frames exchanged with it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import socket
+import struct
+import subprocess
+import sys
+import weakref
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+
+#: Where the child maps the arena. A device pointer is this plus an arena offset.
+BASE = 0x2000_0000_0000
+RESUME, START, INVOKE, READ, WRITE, MOVE, DISCARD, PROTECT = range(8)
+_HEAD = struct.Struct("5q")
+_PART_BYTES = 1 << 18
+
+
+class Gone(Exception):
+    """The child closed its end: it has exited or been killed."""
+
+
+class Interrupted(Exception):
+    """The child faulted while its memory was being accessed. `words` is its report."""
+
+    def __init__(self, words: list[int]) -> None:
+        self.words = words
+
+
+def _stop(process: subprocess.Popen[bytes], channel: socket.socket, owner: int) -> None:
+    if os.getpid() == owner:
+        process.kill()
+        process.wait()
+    channel.close()
+
+
+class Child:
+    """A running executable. It and Python take turns, so it is idle whenever Python runs."""
+
+    def __init__(
+        self, path: Path, argv: Sequence[str], arena_fd: int, arena_bytes: int, *, patience_seconds: int, serve: bool
+    ) -> None:
+        self._channel, theirs = socket.socketpair()
+        settings = {"CHANNEL": theirs.fileno(), "ARENA": arena_fd, "BASE": BASE, "SIZE": arena_bytes}
+        settings |= {"PATIENCE": patience_seconds, "SERVE": int(serve)}
+        environment = {**os.environ, **{f"ASCEMU_{key}": str(value) for key, value in settings.items()}}
+        with theirs:
+            self.process = subprocess.Popen(
+                argv, executable=path, env=environment, pass_fds=(theirs.fileno(), arena_fd)
+            )
+        #: Ends the process. It also runs when this object is dropped, and at exit.
+        self.stop = weakref.finalize(self, _stop, self.process, self._channel, os.getpid())
+
+    def _send(self, data: bytes | memoryview) -> None:
+        try:
+            self._channel.sendall(data)
+        except OSError as error:
+            raise Gone from error
+
+    def _receive(self, size: int) -> bytes:
+        data = b""
+        try:
+            while len(data) < size:
+                part = self._channel.recv(size - len(data), socket.MSG_WAITALL)
+                if not part:
+                    raise Gone
+                data += part
+        except OSError as error:
+            raise Gone from error
+        return data
+
+    def _frame(self) -> list[int] | bytes:
+        size = int.from_bytes(self._receive(8), sys.byteorder, signed=True)
+        return self._receive(~size) if size < 0 else memoryview(self._receive(8 * size)).cast("q").tolist()
+
+    def _messages(self) -> list[int]:
+        frame = self._frame()
+        assert isinstance(frame, list)
+        return frame
+
+    def _memory(self) -> bytes:
+        frame = self._frame()
+        if isinstance(frame, list):
+            raise Interrupted(frame)
+        return frame
+
+    def release(self) -> list[int]:
+        """Let the program start, and return its first messages."""
+        sys.stdout.flush()
+        self._send(b"\0")
+        return self._messages()
+
+    def run(self, command: int, fiber: int, first: int, second: int, words: Sequence[int]) -> list[int]:
+        """Give a fiber its turn, and return the messages that it sends."""
+        sys.stdout.flush()
+        self._send(array("q", [command, fiber, first, second, len(words), *words]).tobytes())
+        return self._messages()
+
+    def read(self, address: int, size: int) -> bytes:
+        """Bytes of the child's memory."""
+        self._send(_HEAD.pack(READ, 0, address, size, 0))
+        return b"".join([self._memory() for _ in range(0, size or 1, _PART_BYTES)])
+
+    def read_text(self, address: int) -> str:
+        """A short C string in the child's memory."""
+        self._send(_HEAD.pack(READ, 0, address, -1, 0))
+        return os.fsdecode(self._memory())
+
+    def write(self, address: int, data: bytes | memoryview) -> None:
+        """Store bytes in the child's memory."""
+        view = memoryview(data).cast("B")
+        for start in range(0, len(view), 1 << 16):  # The child takes in this much before it can fault.
+            part = view[start : start + (1 << 16)]
+            self._send(_HEAD.pack(WRITE, 0, address + start, len(part), 0) + part)
+            self._memory()
+
+    def move(self, to: int, source: int, size: int) -> None:
+        """Have the child copy bytes between two of its addresses."""
+        self._send(_HEAD.pack(MOVE, 0, to, source, size))
+        self._memory()
+
+    def protect(self, address: int, size: int, protection: int) -> None:
+        """Change what the child may do with whole pages, as `mprotect` does."""
+        self._send(_HEAD.pack(PROTECT, 0, address, size, protection))
+
+    def discard(self, closure: int) -> None:
+        """Free the arguments kept for a launch."""
+        with contextlib.suppress(Gone):
+            self._send(_HEAD.pack(DISCARD, 0, closure, 0, 0))

@@ -1,0 +1,105 @@
+"""Python's stand-in for one thread of C++: the host program, or one block of a kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ascemu.cpp import wire
+from ascemu.cpp.child import INVOKE, RESUME
+from ascemu.cpp.declarations import Function
+from ascemu.cpp.wire import DECODERS, HANDLE, INT
+from ascemu.emulator.block import Block
+from ascemu.emulator.errors import UsageError
+from ascemu.lang import GlobalTensor
+
+if TYPE_CHECKING:
+    from ascemu.cpp.program import Program
+
+DONE, LAUNCH, FAULT, EXPORTS = range(4)
+
+
+class _Objects(dict[int, Any]):
+    def __missing__(self, handle: int) -> Any:
+        raise UsageError(
+            "this uses a tensor, queue or other object that was not made on this core: "
+            "make it inside the kernel, not as a global, a static or an argument"
+        )
+
+
+class Fiber:
+    """Runs the calls that its C++ sends. `objects` holds the Python objects behind its handles."""
+
+    def __init__(self, program: Program, number: int, block: Block | None) -> None:
+        self.program = program
+        self.number = number
+        self.block = block
+        self.declared = program.registry.by_number
+        self.objects: dict[int, Any] = _Objects()
+        self.global_tensors: dict[tuple[int, int, int], GlobalTensor] = {}
+        #: The line of the call that is running.
+        self.site = 0
+        self._lent: dict[int, int] = {}
+
+    def handle_of(self, item: object) -> int:
+        """A handle by which C++ can refer to a Python object: the one that it has, if any."""
+        if id(item) not in self._lent:
+            for handle, held in self.objects.items():
+                if held is item:
+                    return handle
+            self._lent[id(item)] = -len(self._lent) - 1
+            self.objects[self._lent[id(item)]] = item
+        return self._lent[id(item)]
+
+    def invoke(self, entry: wire.Entry, *arguments: Any) -> Any:
+        """Call a C++ function on this fiber, which must be waiting for a reply."""
+        words = [word for argument in arguments for word in wire.encode(self, argument)]
+        site = self.site
+        result = self.serve(self.program.turn(self, INVOKE, entry.invoker, entry.address, words))
+        self.site = site
+        if self.block:
+            self.block.site = site
+        return result[0] if result else None
+
+    def _reply(self, function: Function, result: Any) -> list[int]:
+        types = function.reply_types
+        results = result if len(types) > 1 else [result][: len(types)]
+        return [word for item, text in zip(results, types, strict=True) for word in wire.encode(self, item, text)]
+
+    def serve(self, batch: Sequence[int]) -> list[Any]:
+        """Run batches of calls until the C++ is done, and return what it ends with."""
+        program, objects, block = self.program, self.objects, self.block
+        calls = program.calls if block else program.host_calls
+        while True:
+            words = iter(batch)
+            reply: list[int] = []
+            for number in words:
+                if number <= EXPORTS:
+                    where, arguments = next(words), wire.values(self, words)
+                    if number in (DONE, EXPORTS):
+                        return arguments
+                    program.control(self, number, where, arguments)
+                    continue
+                key = (number, next(words))
+                call, self.site, function = calls.get(key) or program.prepare(self, key)
+                if block:
+                    block.site = self.site
+                arguments = []
+                for word in words:
+                    tag = word & 255
+                    if tag == HANDLE:
+                        arguments.append(objects[word >> 8])
+                    elif tag == INT:
+                        arguments.append(word >> 8)
+                    elif tag:
+                        arguments.append(DECODERS[tag](self, word >> 8, words))
+                    else:
+                        break
+                # END carries the result's handle, or -1 if C++ is waiting, or 0.
+                if word > 0:
+                    objects[word >> 8] = call(*arguments)
+                elif word:
+                    reply = self._reply(function, call(*arguments))
+                else:
+                    call(*arguments)
+            batch = program.turn(self, RESUME, 0, 0, reply)

@@ -1,0 +1,223 @@
+"""A running C++ program, joined to a device."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ascemu import host
+from ascemu.cpp import crash, registry, wire
+from ascemu.cpp.build import Executable
+from ascemu.cpp.child import BASE, START, Child, Gone, Interrupted
+from ascemu.cpp.declarations import Function
+from ascemu.cpp.errors import Crash
+from ascemu.cpp.fiber import FAULT, Fiber
+from ascemu.emulator import sites
+from ascemu.emulator.block import Block
+from ascemu.emulator.errors import Fault, UsageError
+
+Prepared = tuple[Callable[..., Any], int, Function]
+
+
+class Ended(Exception):
+    """The program has exited of its own accord."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+def _from_line(site: int, target: Callable[..., Any]) -> Callable[..., Any]:
+    """`target`, called from a frame that Python takes for that line of C++: `host` finds its caller by the stack."""
+    place = sites.location(site)
+    code = compile("lambda *arguments, **keywords: target(*arguments, **keywords)", place.file, "eval").co_consts[0]
+    return types.FunctionType(code.replace(co_firstlineno=max(place.line, 1), co_name="C++"), {"target": target})
+
+
+class Program:
+    """What a binding with a parameter named `program` receives."""
+
+    def __init__(
+        self,
+        executable: Executable,
+        argv: Sequence[str],
+        device: host.Device,
+        *,
+        auto_sync: bool | None,
+        patience_seconds: int,
+        serve: bool = False,
+    ) -> None:
+        self.executable = executable
+        self.device = device
+        self.auto_sync = auto_sync
+        self.registry = registry.load(executable.families)
+        #: The streams, by the value of their `aclrtStream`. Null is the device's default one.
+        self.streams: dict[int, host.Stream] = {}
+        #: Whatever a family keeps for the length of a program, under a key of its own.
+        self.state: dict[object, Any] = {}
+        #: Given the address and site of a bad access by the host; one that returns True has made it good.
+        self.fault_hooks: list[Callable[[int, int], bool]] = []
+        #: Run when the program has exited.
+        self.exit_hooks: list[Callable[[], object]] = []
+        self.calls: dict[tuple[int, int], Prepared] = {}
+        self.host_calls: dict[tuple[int, int], Prepared] = {}
+        self.has_ended = False
+        self.failure: Crash | None = None
+        self.host = Fiber(self, 0, None)
+        self._files: dict[int, str] = {}
+        self._fibers: set[int] = set()
+        arena = device.machine.arena
+        self.child = Child(executable.path, argv, arena.fd, arena.size, patience_seconds=patience_seconds, serve=serve)
+
+    def offset_of(self, pointer: int) -> int | None:
+        """Where a pointer of the child's lies in the device's arena, if it does."""
+        return pointer - BASE if 0 <= pointer - BASE < self.device.machine.arena.size else None
+
+    def pointer_to(self, offset: int) -> int:
+        """The child's pointer for an offset into the arena."""
+        return BASE + offset
+
+    def read(self, pointer: int, size_bytes: int) -> bytes:
+        """Bytes of the child's memory."""
+        data: bytes = self._guarded(self.host, self.child.read, pointer, size_bytes)
+        return data
+
+    def write(self, pointer: int, data: bytes | memoryview) -> None:
+        """Store bytes in the child's memory."""
+        self._guarded(self.host, self.child.write, pointer, data)
+
+    def move(self, to: int, source: int, size_bytes: int) -> None:
+        """Copy between two of the child's pointers, either of which may be to the device."""
+        self._guarded(self.host, self.child.move, to, source, size_bytes)
+
+    def start(self) -> list[Any]:
+        """Let the program run until it lists its functions, or raise `Ended`."""
+        return self.host.serve(self._guarded(self.host, self.child.release))
+
+    def finish(self) -> None:
+        """Tidy up after a program that has exited."""
+        for hook in self.exit_hooks:
+            hook()
+        self.device.synchronize()
+
+    def turn(self, fiber: Fiber, command: int, first: int, second: int, words: Sequence[int]) -> list[int]:
+        """Let a fiber run, and return its messages."""
+        batch: list[int] = self._guarded(fiber, self.child.run, command, fiber.number, first, second, words)
+        return batch
+
+    def _guarded(self, fiber: Fiber, exchange: Callable[..., Any], *arguments: Any) -> Any:
+        if self.failure:
+            raise self.failure
+        try:
+            return exchange(*arguments)
+        except Interrupted as interrupted:
+            cause, detail, *_ = wire.values(fiber, iter(interrupted.words[2:]))
+            raise self._crash(fiber, fiber.site, f"made a call that {crash.describe(cause, detail)}") from None
+        except Gone:
+            status = self.child.process.wait()
+            if status >= 0 and not fiber.block:
+                self.has_ended = True
+                raise Ended(status) from None
+            ending = crash.describe(-status, 0) if status < 0 else crash.describe(crash.EXITED, status)
+            raise self._crash(fiber, fiber.site, ending + "; this line made its last known call") from None
+
+    def _crash(self, fiber: Fiber, site: int, what: str) -> Crash:
+        block = fiber.block
+        site = site or (block.run.site if block else sites.UNKNOWN)
+        where = "{}:{}: ".format(*sites.location(site)) if site else ""
+        who = f"{block} of the kernel {block.run.name}" if block else "the host program"
+        self.failure = Crash(f"{where}{who} {what}")
+        self.failure.site = site
+        self.child.stop()
+        return self.failure
+
+    def site(self, where: int) -> int:
+        """The site for a word that holds a file name's address and a line."""
+        pointer = where >> 24
+        if pointer not in self._files:
+            self._files[pointer] = self._guarded(self.host, self.child.read_text, pointer)
+        return sites.site_of(self._files[pointer], where & 0xFFFFFF)
+
+    def prepare(self, fiber: Fiber, key: tuple[int, int]) -> Prepared:
+        """What to call for one binding at one line, worked out once."""
+        function, site = self.registry.function(key[0]), self.site(key[1])
+        target = function.target
+        if context := {name: self if name == "program" else site for name in function.context}:
+            target = functools.partial(target, **context)
+        if function.passed:
+            target = _with_keywords(target, tuple(function.passed))
+        if not fiber.block:
+            target = _from_line(site, target)
+        prepared = (self.calls if fiber.block else self.host_calls)[key] = (target, site, function)
+        return prepared
+
+    def control(self, fiber: Fiber, number: int, where: int, arguments: list[Any]) -> None:
+        """Act on one of the runtime's own messages."""
+        if number == FAULT:
+            self._fault(fiber, *arguments)
+        else:
+            fiber.site = self.site(where)
+            _from_line(fiber.site, self._launch)(fiber, *arguments)
+
+    def _fault(self, fiber: Fiber, cause: int, detail: int, file: str | None, line: int, *frames: int) -> None:
+        site = sites.site_of(file, line) if file else crash.user_site(self.executable, frames)
+        if cause > 0 and not fiber.block and any(hook(detail, site) for hook in self.fault_hooks):
+            return
+        raise self._crash(fiber, site or fiber.site, crash.describe(cause, detail))
+
+    def _launch(
+        self, fiber: Fiber, name: str | None, kind: str, block_dim: int, stream: int, closure: int, *pointers: Any
+    ) -> None:
+        if fiber.block:
+            raise UsageError("a kernel cannot launch a kernel")
+        if name is None:
+            raise UsageError("only a __global__ function can be launched with <<<...>>>")
+        if stream and stream not in self.streams:
+            raise UsageError(f"{name} is launched on {stream:#x}, which is not a live stream")
+        find = self.device.machine.gm.find
+        allocations = {find(pointer - BASE): name for name, pointer in zip(pointers[::2], pointers[1::2], strict=True)}
+        finished = itertools.count(1)
+
+        def kernel(block: Block) -> None:
+            self.run_block(block, closure, 0, ())
+            if next(finished) == block.run.block_count:
+                self.child.discard(closure)
+
+        host.Launch(
+            self.streams[stream] if stream else self.device.default_stream,
+            name,
+            kernel,
+            block_dim,
+            site=fiber.site,
+            kernel_type=host.KernelType[kind],
+            auto_sync=self.auto_sync,
+            names={allocation: name for allocation, name in allocations.items() if allocation},
+        )
+
+    def run_block(self, block: Block, first: int, second: int, words: Sequence[int]) -> None:
+        """Run a block's C++ on a fiber of its own: a launch's closure, or a function with its arguments."""
+        if self.has_ended:
+            block.site = block.run.site
+            raise Fault(
+                "stream-race",
+                f"the program exited before the kernel {block.run.name} had run, so its results were never there",
+                "call aclrtSynchronizeStream before using the results and before exiting",
+            )
+        number = next(n for n in range(1, len(self._fibers) + 2) if n not in self._fibers)
+        self._fibers.add(number)
+        try:
+            fiber = Fiber(self, number, block)
+            fiber.serve(self.turn(fiber, START, first, second, words))
+        finally:
+            self._fibers.remove(number)
+
+
+def _with_keywords(target: Callable[..., Any], keywords: tuple[str, ...]) -> Callable[..., Any]:
+    """`target`, taking its last arguments under these keywords."""
+    if len(keywords) == 1:
+        keyword = keywords[0]
+        return lambda *arguments: target(*arguments[:-1], **{keyword: arguments[-1]})
+    count = len(keywords)
+    return lambda *arguments: target(*arguments[:-count], **dict(zip(keywords, arguments[-count:], strict=True)))

@@ -1,0 +1,176 @@
+"""Turns preprocessed Ascend C into standard C++, without moving anything to another line.
+
+    __global__ void K(A a) { body }    void K(A a) { Kernel{"K", kind} << [=]() mutable { body }; }
+    K<<<n, nullptr, s>>>(x)            K(x), Launch()(n, nullptr, s)
+
+So the compiler converts the arguments as for any call, the lambda keeps copies of them, and each
+block runs a copy of the lambda.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import attrs
+
+from ascemu.cpp.errors import CompileError
+from ascemu.cpp.signature import Parameter, split
+from ascemu.cpp.unit import Definition, Unit
+
+_QUALIFIER = re.compile(
+    r"\b(?:__(?:global|vector|cube|kfc_workspace|ascemu_cube_only)__\b"
+    r"|(?:__mix__|__ascemu_tiling_(?:defined|registered|default)__|KERNEL_TASK_TYPE_DEFAULT)\s*\([^()]*\))"
+)
+_MIXES = {(0, 1): "MIX_AIV_1_0", (1, 0): "MIX_AIC_1_0", (1, 1): "MIX_AIC_1_1", (1, 2): "MIX_AIC_1_2"}
+_CUBE_NAMES = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|MatmulImpl|Matmul|[ABC]1|[AB]2|CO1")
+_VECTOR_NAMES = {"VECIN", "VECOUT", "VECCALC", "UB", "ascemu_core_type"}
+
+
+@attrs.frozen
+class Rewritten:
+    """Standard C++, and what was found on the way."""
+
+    text: str
+    kinds: frozenset[str]
+    has_main: bool
+
+
+class _Rewriter:
+    def __init__(self, unit: Unit) -> None:
+        self.unit, self.code = unit, unit.code
+        self.edits: list[tuple[int, int, str]] = []
+
+    def fail(self, offset: int, message: str) -> CompileError:
+        file, line = self.unit.site(offset)
+        return CompileError(f"{file}:{line}: error: {message}")
+
+    def replace(self, start: int, end: int, text: str = "") -> None:
+        """Keeps the line breaks and line markers of what it replaces."""
+        kept = re.sub(r"(?m)^(#.*)|[^\n]", lambda m: m[1] or " ", self.unit.text[start:end])
+        self.edits.append((start, end, text + kept))
+
+    def head(self, definition: Definition) -> str:
+        return self.code[definition.start : definition.body or definition.end]
+
+    def kernels(self) -> list[Definition]:
+        return [d for d in self.unit.definitions if d.body and "__global__" in self.head(d)]
+
+    def kind(self, kernel: Definition) -> str:
+        head, whole = self.head(kernel), self.code[kernel.start : kernel.end]
+        if declared := re.search(r"KERNEL_TASK_TYPE_DEFAULT\s*\([\w\s:]*?KERNEL_TYPE_(\w+)", whole):
+            return declared[1]
+        if mix := re.search(r"__mix__\s*\(([^()]*)\)", head):
+            ratio = tuple(int(number) for number in re.findall(r"\d+", mix[1]))
+            if ratio not in _MIXES:
+                message = "__mix__ takes (0, 1), (1, 0), (1, 1) or (1, 2)"
+                raise self.fail(kernel.start + mix.start(), message)
+            return _MIXES[ratio[0], ratio[1]]
+        if "__vector__" in head or "__cube__" in head:
+            return "AIV_ONLY" if "__vector__" in head else "AIC_ONLY"
+        # Like the device's compiler, judge an unmarked kernel by what it uses.
+        used = self.unit.reachable(kernel)
+        local = set(re.findall(r"Position\s*::\s*(\w+)", self.code))
+        if not any(_CUBE_NAMES.fullmatch(name) and (len(name) > 3 or name in local) for name in used):
+            return "AIV_ONLY"
+        if "Matmul" in used:
+            return "AIC_ONLY" if "__ascemu_cube_only__" in self.unit.text else "MIX_AIC_1_2"
+        return "MIX_AIC_1_2" if used & _VECTOR_NAMES else "AIC_ONLY"
+
+    def parameters(self, function: Definition) -> list[Parameter]:
+        opening = re.compile(rf"\b{function.name}\s*(<[^()]*>\s*)?\(").search(self.code, function.start, function.end)
+        listed = self.code[opening.end() : self.unit.closing(opening.end() - 1)] if opening else ""
+        return [Parameter.parse(re.sub(r"\b(const|volatile|__restrict\w*)\b", "", part)) for part in split(listed)]
+
+    def wrap(self, kernel: Definition, kind: str) -> None:
+        assert kernel.body is not None
+        noted = "".join(f'("{p.name}", {p.name})' for p in self.parameters(kernel) if p.name and p.type.endswith("*"))
+        opening = f'::ascemu::Kernel{{"{kernel.name}", "{kind}", ::ascemu::Site()}}{noted} << [=]() mutable {{'
+        if workspace := re.search(r"__kfc_workspace__[^,()]*?(\w+)\s*[,)]", self.head(kernel)):
+            name = workspace[1]
+            opening += f"::AscendC::SetSysWorkspace({name}); {name} = ::AscendC::GetUserWorkspace({name});"
+        self.edits += [(kernel.body + 1, kernel.body + 1, opening + "{"), (kernel.end, kernel.end, "}};")]
+
+    def launches(self) -> None:
+        for match in re.finditer(r"(\boperator\s*)?<<<", self.code):
+            if match[1]:
+                continue
+            closing = re.compile(r">>>\s*\(|;").search(self.code, match.end())
+            if not closing or closing[0] == ";":
+                raise self.fail(match.start(), "a launch is written kernel<<<block_dim, nullptr, stream>>>(...)")
+            configuration = re.sub(r"(?m)^#.*|\n", " ", self.unit.text[match.end() : closing.start()])
+            after = self.unit.closing(closing.end() - 1) + 1
+            line = self.unit.site(match.start())[1]
+            self.replace(match.start(), closing.start() + 3)
+            launch = f", ::ascemu::Launch(::ascemu::Site(__builtin_FILE(), {line}))({configuration})"
+            self.edits.append((after, after, launch))
+
+    def core_tests(self) -> None:
+        """One build serves both kinds of core, so a test of the kind happens at run time."""
+        for match in re.finditer(r"\bif\s+(constexpr)\s*\(", self.code):
+            if "ascemu_core_type" in self.code[match.end() : self.unit.closing(match.end() - 1)]:
+                self.replace(*match.span(1))
+
+    def tiling_type(self, offset: int) -> str:
+        defaults = re.findall(r"__ascemu_tiling_default__\s*\(([^()]*)\)", self.code[:offset])
+        if defaults:
+            return str(defaults[-1])
+        for role in ("registered", "defined"):
+            names = re.findall(rf"__ascemu_tiling_{role}__\s*\(\s*([\w:]*)", self.code[:offset])
+            if names:
+                name = names[-1]
+                marked = re.compile(rf"__ascemu_tiling_defined__\s*\(\s*{name}\b")
+                spaces = [d.namespace for d in self.unit.definitions if marked.search(self.head(d))]
+                return "::".join(filter(None, [*spaces[-1:], name]))
+        raise self.fail(
+            offset,
+            "GET_TILING_DATA does not know the tiling struct: name it with REGISTER_TILING_DEFAULT, or "
+            "include the header with its BEGIN_TILING_DATA_DEF (`--include FILE`, or `include=` in Python)",
+        )
+
+    def exports(self, extra: Sequence[str]) -> str:
+        """Registers the kernels, and the functions that lead to a launch, for calls from Python."""
+        functions = [d for d in self.unit.definitions if d.is_function and d.body and "::" not in d.name]
+        launchers = {d.name for d in functions if "<<<" in self.code[d.start : d.end]}
+        kernels = self.kernels()
+        overloads = Counter((d.namespace, d.name) for d in functions)
+        entries = {}
+        for d in functions:
+            name = f"{d.namespace}::{d.name}".removeprefix("::")
+            kind = self.kind(d) if d in kernels else ""
+            kind += "".join(f" {p.name or '_'}" for p in self.parameters(d)) if kind else ""
+            entries.update({e: kind for e in extra if e.partition("<")[0].strip() in (name, d.name)})
+            is_plain = not d.is_template and overloads[d.namespace, d.name] == 1 and d.name != "main"
+            if is_plain and (kind or launchers & self.unit.reachable(d)):
+                entries[name] = kind
+        return '\n# 1 "<ascemu exports>"\n' + "".join(
+            f'static ::ascemu::Export ascemu_export_{index}("{name}", '
+            f'[] {{ ::ascemu::put_text("{kind}"); ::ascemu::put_function(&{name}); }});\n'
+            for index, (name, kind) in enumerate(entries.items())
+        )
+
+    def applied(self) -> str:
+        pieces, position = [], 0
+        for start, end, text in sorted(self.edits, key=lambda edit: edit[:2]):
+            pieces += [self.unit.text[position:start], text]
+            position = end
+        return "".join([*pieces, self.unit.text[position:]])
+
+
+def rewrite(unit: Unit, exports: Sequence[str] | None = None) -> Rewritten:
+    """Rewrite a unit. With `exports` (further functions, by name) Python can call into it."""
+    rewriter = _Rewriter(unit)
+    kinds = set()
+    for kernel in rewriter.kernels():
+        kinds.add(kind := rewriter.kind(kernel))
+        rewriter.wrap(kernel, kind)
+    for match in _QUALIFIER.finditer(unit.code):
+        rewriter.replace(*match.span())
+    for match in re.finditer("__ascemu_tiling_type__", unit.code):
+        rewriter.replace(*match.span(), rewriter.tiling_type(match.start()))
+    rewriter.launches()
+    rewriter.core_tests()
+    text = rewriter.applied().replace("__ascemu_cube_only__", "")
+    has_main = any(d.name == "main" and d.body for d in unit.definitions)
+    return Rewritten(text + ("" if exports is None else rewriter.exports(exports)), frozenset(kinds), has_main)

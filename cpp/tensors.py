@@ -1,0 +1,65 @@
+"""Makes `lang` tensors and pointers from what C++ holds of them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeVar
+
+from ascemu.emulator.dtypes import DataType, uint8
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.memory import Allocation
+from ascemu.emulator.tensor import NO_BUFFER
+from ascemu.lang import BaseTensor, CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, ShapeInfo
+
+if TYPE_CHECKING:
+    from ascemu.cpp.fiber import Fiber
+    from ascemu.cpp.program import Program
+
+T = TypeVar("T", bound=BaseTensor)
+
+
+def local_address(pointer: int) -> int:
+    """The address within its memory of what `LocalTensor::GetPhyAddr` returned."""
+    return pointer & 0xFFFF_FFFF
+
+
+def locate(program: Program, pointer: int, *related: int) -> tuple[Allocation, int]:
+    """The allocation that a kernel's pointer belongs to, and the pointer's offset into the arena."""
+    offset = program.offset_of(pointer)
+    allocation = None if offset is None else program.device.machine.gm.find(offset)
+    if offset is None or allocation is None:
+        raise Fault(
+            "out-of-bounds",
+            f"{pointer % (1 << 64):#x} is not an address in GM: a kernel cannot reach the host's memory",
+            "allocate with aclrtMalloc and copy with aclrtMemcpy",
+            related,
+        )
+    return allocation, offset
+
+
+def global_address(fiber: Fiber, dtype: DataType, pointer: int) -> GlobalAddress | None:
+    """A `__gm__` pointer, or None for a null one."""
+    return GlobalAddress(*locate(fiber.program, pointer), dtype) if pointer else None
+
+
+def global_tensor(fiber: Fiber, dtype: DataType, pointer: int, reads: int, writes: int, site: int) -> GlobalTensor:
+    """The tensor that SetGlobalBuffer made at `site`, with its cache modes for reads and for writes."""
+    tensor = GlobalTensor.__new__(GlobalTensor)
+    buffer, offset = locate(fiber.program, pointer, site) if pointer else (NO_BUFFER, 0)
+    tensor.bind(buffer, dtype, offset, buffer.end, site, site)
+    for mode, use in ((reads, CacheRwMode.READ), (writes, CacheRwMode.WRITE)):
+        if mode:
+            tensor.set_l2_cache_hint(CacheMode(mode), use)
+    return tensor
+
+
+def part(whole: T, dtype: DataType, offset_bits: int, length_bits: int, shape_info: ShapeInfo | None) -> T:
+    """What slicing, casting, sizing and shaping a tensor in C++ have made of it."""
+    index, rest = divmod(offset_bits, whole.dtype.bits)
+    view = whole.reinterpret_cast(uint8)[offset_bits >> 3] if rest else whole[index]
+    view.dtype = dtype
+    view.site = whole.site
+    if length_bits >= 0:
+        view.size_bytes = length_bits >> 3
+    if shape_info is not None:
+        view.shape_info = shape_info
+    return view
