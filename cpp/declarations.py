@@ -148,19 +148,14 @@ class Struct(Declaration):
         parameters = [f"const {f.type}{'*' if f.extent else ''} {f.name}_" for f in fields]
         scalars = ", ".join(f"{f.name}({f.name}_)" for f in fields if not f.extent)
         arrays = "".join(
-            f"for (int i = 0; i < {f.extent}; ++i) {f.name}[i] = {f.name}_[i];"
-            for f in fields
-            if f.extent
+            f"for (int i = 0; i < {f.extent}; ++i) {f.name}[i] = {f.name}_[i];" for f in fields if f.extent
         )
         constexpr = "" if "Tensor<" in self._fields else "constexpr "
         return f"{constexpr}{self.name}({', '.join(parameters)}) {scalars and ': ' + scalars} {{{arrays}}}"
 
     def source(self) -> str:
         """The struct with its constructors, and the members that send and receive it."""
-        lines = [
-            f"{f.type} {f.name}{f'[{f.extent}]' if f.extent else ''} = {f.default or '{}'};"
-            for f in self.fields
-        ]
+        lines = [f"{f.type} {f.name}{f'[{f.extent}]' if f.extent else ''} = {f.default or '{}'};" for f in self.fields]
         for index, f in enumerate(self.fields):
             if f.name in self.aliases:
                 lines[index] = f"union {{ {lines[index]} {f.type} {self.aliases[f.name]}; }};"
@@ -183,8 +178,7 @@ class Struct(Declaration):
 
 _ACCESSORS = (
     "void set_{0}(decltype({0}) v) {{ {0} = v; }} auto get_{0}() const {{ return {0}; }}",
-    "void set_{0}(const void* v) {{ __builtin_memcpy({0}, v, sizeof {0}); }}"
-    " auto* get_{0}() {{ return {0}; }}",
+    "void set_{0}(const void* v) {{ __builtin_memcpy({0}, v, sizeof {0}); }} auto* get_{0}() {{ return {0}; }}",
 )
 _TILING_MEMBERS = (
     "size_t GetDataSize() const { return sizeof *this; }\n"
@@ -237,9 +231,7 @@ class Function(Declaration):
         if self.owner:
             wanted = _keywords(self.target)
             inherited = [
-                p
-                for p in self.owner.template
-                if self.is_constructor or p.name in wanted or snake(p.name) in wanted
+                p for p in self.owner.template if self.is_constructor or p.name in wanted or snake(p.name) in wanted
             ]
             template = inherited + template
         return _passed(template, self.target)
@@ -280,8 +272,7 @@ class Function(Declaration):
         if self.is_constructor:
             return "::ascemu::post(this->ascemu_handle = ::ascemu::new_handle(this));"
         outputs = "".join(
-            f"::ascemu::{'get' if p.type.endswith('&') else 'get_through'}({p.name});"
-            for p in self.signature.outputs
+            f"::ascemu::{'get' if p.type.endswith('&') else 'get_through'}({p.name});" for p in self.signature.outputs
         )
         if outputs and result == "void":
             return f"ascemu_call.reply<void>(); {outputs}"
@@ -299,8 +290,7 @@ class Function(Declaration):
         """The wrapper."""
         s = self.signature
         parameters = [
-            f"{p.type} {p.name}{'[]' if p.extent else ''}{f' = {p.default}' if p.default else ''}"
-            for p in s.parameters
+            f"{p.type} {p.name}{'[]' if p.extent else ''}{f' = {p.default}' if p.default else ''}" for p in s.parameters
         ]
         located = [f"{p.name}.site" for p in s.parameters if "Located<" in p.type]
         if not located:

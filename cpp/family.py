@@ -37,9 +37,7 @@ class Family:
         view.namespace = namespace
         return view
 
-    def function(
-        self, signature: str, target: Target, *, wait: bool | str = False, once: bool = False
-    ) -> None:
+    def function(self, signature: str, target: Target, *, wait: bool | str = False, once: bool = False) -> None:
         """Bind one overload.
 
         `wait` (or a C++ condition) holds the caller until the call has run, though it returns

@@ -55,9 +55,7 @@ class Parameter:
     def parse(cls, text: str) -> Parameter:
         """Read `[OUT|INOUT] type name[extent] = default`."""
         declarator, *default = split(text, "=")
-        match = re.fullmatch(
-            r"(?:(OUT|INOUT)\s+)?(.*?[\s*&.>])\s*(\w+)\s*(?:\[(.*)\])?", declarator, re.DOTALL
-        )
+        match = re.fullmatch(r"(?:(OUT|INOUT)\s+)?(.*?[\s*&.>])\s*(\w+)\s*(?:\[(.*)\])?", declarator, re.DOTALL)
         if not match:
             return cls(declarator, "", None, "=".join(default) or None)
         direction, kind, name, extent = match.groups()

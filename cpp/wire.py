@@ -116,7 +116,9 @@ def _type(fiber: Fiber, code: int, words: Words) -> Any:
 
 def _function(fiber: Fiber, _: int, words: Words) -> Any:
     invoker, address = next(words), next(words)
-    slots = [Slot(is_pointer, dtype_of(code) if code else None, size) for is_pointer, code, size in values(fiber, words)]
+    slots = [
+        Slot(is_pointer, dtype_of(code) if code else None, size) for is_pointer, code, size in values(fiber, words)
+    ]
     return functools.partial(fiber.invoke, Entry(invoker, address, slots))
 
 

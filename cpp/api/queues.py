@@ -82,8 +82,14 @@ buffer.method(
 
 owner = api.handle("class BufferOwner")
 owner.method("bool InitBuffer(QueueBase& que, uint8_t num, uint32_t len)", lang.TPipe.init_buffer, always="true")
-owner.method("template <TPosition at> bool InitBuffer(TBuf<at>& buf, uint32_t len)", lambda o, b, n, at: o.init_buffer(b, n), always="true")
-owner.method("template <class Pool> bool InitBufPool(Pool& pool, uint32_t len)", lang.TPipe.init_buf_pool, always="true")
+owner.method(
+    "template <TPosition at> bool InitBuffer(TBuf<at>& buf, uint32_t len)",
+    lambda o, b, n, at: o.init_buffer(b, n),
+    always="true",
+)
+owner.method(
+    "template <class Pool> bool InitBufPool(Pool& pool, uint32_t len)", lang.TPipe.init_buf_pool, always="true"
+)
 owner.method(
     "template <class Pool, class Other> bool InitBufPool(Pool& pool, uint32_t len, Other& shared)",
     lang.TPipe.init_buf_pool,
@@ -121,7 +127,9 @@ pipe.method("TPipe()", lang.TPipe)
 pipe.destructor(lang.TPipe.destroy)
 pipe.method("void Init()", lang.TPipe.init)
 pipe.method("void Destroy()", lang.TPipe.destroy, wait=True)
-pipe.method("template <class R> bool InitBufferAt(QueueBase& que, const R& ranges)", lang.TPipe.init_buffer_at, always="true")
+pipe.method(
+    "template <class R> bool InitBufferAt(QueueBase& que, const R& ranges)", lang.TPipe.init_buffer_at, always="true"
+)
 pipe.method("template <HardEvent event> TEventID AllocEventID()", lang.TPipe.alloc_event_id)
 pipe.method("template <HardEvent event> TEventID FetchEventID()", lang.TPipe.fetch_event_id)
 pipe.method("TEventID FetchEventID(HardEvent event)", lang.TPipe.fetch_event_id)
@@ -130,7 +138,8 @@ api.function("TPipe* GetTPipePtr()", lang.get_tpipe_ptr)
 api.within("").text("using AscendC::GetTPipePtr;")
 
 inner.function(
-    "template <class dtype, AscendC::TPosition position> AscendC::LocalTensor<dtype> ascemu_pop()", lang.pop_stack_buffer
+    "template <class dtype, AscendC::TPosition position> AscendC::LocalTensor<dtype> ascemu_pop()",
+    lang.pop_stack_buffer,
 )
 api.text(
     """template <class T, TPosition pos> bool PopStackBuffer(LocalTensor<T>& tensor, ascemu::Site at = ascemu::Site())

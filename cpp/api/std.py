@@ -5,16 +5,46 @@ from ascemu.cpp.family import Family
 api = Family()
 std = api.within("AscendC::Std")
 
-for _name in (
-    "add_const add_cv add_lvalue_reference add_pointer add_rvalue_reference add_volatile conditional decay enable_if "
-    "remove_const remove_cv remove_pointer remove_reference remove_volatile"
-).split():
+for _name in [
+    "add_const",
+    "add_cv",
+    "add_lvalue_reference",
+    "add_pointer",
+    "add_rvalue_reference",
+    "add_volatile",
+    "conditional",
+    "decay",
+    "enable_if",
+    "remove_const",
+    "remove_cv",
+    "remove_pointer",
+    "remove_reference",
+    "remove_volatile",
+]:
     std.text(f"using std::{_name}; using std::{_name}_t;")
-for _name in "is_array is_base_of is_const is_convertible is_pointer is_reference is_same is_void".split():
+for _name in [
+    "is_array",
+    "is_base_of",
+    "is_const",
+    "is_convertible",
+    "is_pointer",
+    "is_reference",
+    "is_same",
+    "is_void",
+]:
     std.text(f"using std::{_name}; using std::{_name}_v;")
-for _name in (
-    "bool_constant declval false_type forward index_sequence integral_constant make_index_sequence move true_type void_t"
-).split():
+for _name in [
+    "bool_constant",
+    "declval",
+    "false_type",
+    "forward",
+    "index_sequence",
+    "integral_constant",
+    "make_index_sequence",
+    "move",
+    "true_type",
+    "void_t",
+]:
     std.text(f"using std::{_name};")
 std.text("template <size_t value> using Int = std::integral_constant<size_t, value>;")
 std.text("template <class T> using remove_cvref_t = std::remove_cv_t<std::remove_reference_t<T>>;")
@@ -23,7 +53,9 @@ for _name, _test in (("is_floating_point", "::ascemu::is_real"), ("is_integral",
         f"template <class T> struct {_name} : std::bool_constant<{_test}<std::remove_cv_t<T>>> {{}};"
         f"template <class T> constexpr bool {_name}_v = {_name}<T>::value;"
     )
-std.text("template <class T, class U, class... More> constexpr bool is_one_of_v = (std::is_same_v<T, U> || ... || std::is_same_v<T, More>);")
+std.text(
+    "template <class T, class U, class... More> constexpr bool is_one_of_v = (std::is_same_v<T, U> || ... || std::is_same_v<T, More>);"
+)
 for _name, _operator in (("min", "<"), ("max", ">")):
     std.text(
         f"template <class T, class U> constexpr auto {_name}(const T& a, const U& b)"
@@ -61,7 +93,7 @@ std.text(
     template <class... T> struct is_tuple<tuple<T...>> : std::true_type {};
     template <class T> constexpr bool is_tuple_v = is_tuple<std::decay_t<T>>::value;
     """,
-    names="tuple get make_tuple tuple_size tuple_size_v tuple_element is_tuple is_tuple_v".split(),
+    names=["tuple", "get", "make_tuple", "tuple_size", "tuple_size_v", "tuple_element", "is_tuple", "is_tuple_v"],
 )
 
 api.text("template <class T, class U> struct IsSameType : std::is_same<T, U> {};")
@@ -116,7 +148,7 @@ api.text(
     template <class Sizes, class Steps> struct is_layout<Layout<Sizes, Steps>> : std::true_type {};
     template <class T> constexpr bool is_layout_v = is_layout<std::decay_t<T>>::value;
     """,
-    names="Layout MakeLayout Crd2Idx is_layout is_layout_v".split(),
+    names=["Layout", "MakeLayout", "Crd2Idx", "is_layout", "is_layout_v"],
 )
 api.text(
     """
