@@ -1,0 +1,1 @@
+"""The command, the pytest plugin, reports and exports."""

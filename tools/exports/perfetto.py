@@ -1,0 +1,152 @@
+"""`--trace`: the Trace Event Format, which Perfetto and chrome://tracing open. Events are written as they are made."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, Final
+
+import numpy as np
+
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import PIPE_NAMES, PIPES, CoreKind
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
+from ascemu.tools.record import DeviceRecord, LaunchRecord, Run
+from ascemu.tools.spans import spans
+
+FORMAT: Final = 1
+_CATEGORIES: Final = {WORK: "work", SET: "set", WAIT: "wait", BARRIER: "barrier", CROSS_SET: "set", CROSS_WAIT: "wait"}
+_CHUNK: Final = 8192
+_PIDS_PER_DEVICE: Final = 10_000
+
+
+def write(run: Run, path: Path) -> None:
+    header = {"format": FORMAT, "program": run.program, "chip": run.chip.name}
+    arrows = itertools.count(1)
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f'{{"displayTimeUnit":"ns","otherData":{_json(header)},"traceEvents":[')
+        separator = "\n"
+        for number, device in enumerate(run.devices):
+            prefix = f"device {number} " if len(run.devices) > 1 else ""
+            for event in _Device(device, number, prefix, arrows).events():
+                file.write(separator + event)
+                separator = ",\n"
+        file.write("\n]}\n")
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+@cache
+def _source(site: int) -> str:
+    place = sites.location(site)
+    return _json({"source": f"{place.file}:{place.line}", "code": place.text})[1:-1]
+
+
+class _Device:
+    """A process for the streams and one for each core, with a thread for each stream or pipe."""
+
+    def __init__(self, device: DeviceRecord, number: int, prefix: str, arrows: Iterator[int]) -> None:
+        self._device = device
+        self._prefix = prefix
+        self._arrows = arrows
+        self._streams_pid = number * _PIDS_PER_DEVICE + 1
+        self._ns_per_cycle = 1000 / device.chip.mhz
+
+    def events(self) -> Iterator[str]:
+        yield from self._streams()
+        cores = {block.core: block for launch in self._device.launches for block in launch.trace}
+        for block in sorted(cores.values(), key=self._pid):
+            threads = {self._tid(block, pipe): PIPE_NAMES[pipe] for pipe in PIPES[block.kind]}
+            yield from self._names(self._pid(block), block.core, threads)
+        for launch in self._device.launches:
+            for block in launch.trace:
+                yield from self._block(block)
+            yield from self._joins(launch)
+
+    def _pid(self, block: BlockTrace) -> int:
+        """Each cube core is followed by its two vector cores."""
+        number = int("".join(filter(str.isdigit, block.core)))
+        return self._streams_pid + 1 + (3 * number if block.kind is CoreKind.CUBE else number + number // 2 + 1)
+
+    def _tid(self, block: BlockTrace, pipe: int) -> int:
+        return self._pid(block) * 10 + PIPES[block.kind].index(pipe)
+
+    def _ns(self, cycles: Any) -> Array:
+        """Viewers count whole nanoseconds, and drop a slice that rounding makes cross another."""
+        return np.rint(np.asarray(cycles) * self._ns_per_cycle).astype(np.int64)
+
+    def _names(self, pid: int, name: str, threads: dict[int, str]) -> Iterator[str]:
+        yield _json({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": self._prefix + name}})
+        yield _json({"ph": "M", "name": "process_sort_index", "pid": pid, "args": {"sort_index": pid}})
+        for tid, thread in threads.items():
+            yield _json({"ph": "M", "name": "thread_name", "pid": pid, "tid": tid, "args": {"name": thread}})
+            yield _json({"ph": "M", "name": "thread_sort_index", "pid": pid, "tid": tid, "args": {"sort_index": tid}})
+
+    def _streams(self) -> Iterator[str]:
+        tasks: list[tuple[int | None, str, str, int, int, sites.Site, dict[str, Any]]] = []
+        for launch in self._device.launches:
+            start = launch.trace.start - round(launch.overhead_us * launch.chip.mhz)
+            facts = {"block_dim": launch.block_dim, "cycles": launch.cycles}
+            tasks.append((launch.stream, launch.kernel, "launch", start, launch.trace.end, launch.site, facts))
+        for copy in self._device.transfers:
+            tasks.append((copy.stream, copy.kind, "copy", copy.start, copy.end, copy.site, {"bytes": copy.size_bytes}))
+        if not tasks:
+            return
+        pid = self._streams_pid
+        streams = sorted({task[0] for task in tasks}, key=lambda stream: -1 if stream is None else stream)
+        tids = {stream: 1_000_000_000 + pid * 10 + index for index, stream in enumerate(streams)}
+        names = {tid: "host" if stream is None else f"stream {stream}" for stream, tid in tids.items()}
+        yield from self._names(pid, "streams", names)
+        for stream, name, category, start, end, site, facts in tasks:
+            first, last = self._ns([start, end]).tolist()
+            event = {"ph": "X", "name": name, "cat": category, "pid": pid, "tid": tids[stream]}
+            times = {"ts": first / 1000, "dur": (last - first) / 1000}
+            yield _json(event | times | {"args": facts | {"source": f"{site.file}:{site.line}"}})
+
+    def _block(self, block: BlockTrace) -> Iterator[str]:
+        rows, bars, pid = block.rows, spans(block), self._pid(block)
+        starts, ends = self._ns(bars.starts), self._ns(bars.ends)
+        places = {pipe: f'"pid":{pid},"tid":{self._tid(block, pipe)}' for pipe in PIPES[block.kind]}
+        heads = {}
+        for code in np.unique(rows["code"]).tolist():
+            operation = block.operations[code]
+            name, category = _json(operation.name), _CATEGORIES[operation.kind]
+            heads[code] = f'{{"ph":"X","name":{name},"cat":"{category}",{places[operation.pipe]}'
+        sets = np.where(bars.kinds == WAIT, np.searchsorted(rows["seq"], rows["extra"]), -1)
+        sets[(sets >= len(rows)) | (rows["extra"] == 0)] = -1
+        for first in range(0, len(rows), _CHUNK):
+            columns = (column[first : first + _CHUNK].tolist() for column in (rows, starts, ends, bars.pipes, sets))
+            for (seq, code, site, _, _, began, completed), start, end, pipe, source in zip(*columns, strict=True):
+                yield (
+                    f'{heads[code]},"ts":{start / 1000},"dur":{(end - start) / 1000},"args":{{{_source(site)},'
+                    f'"block":{block.block_idx},"seq":{seq},"start_cycle":{began},"end_cycle":{completed}}}}}'
+                )
+                if source >= 0:
+                    yield from self._arrow(places[bars.pipes[source]], int(ends[source]), places[pipe], end)
+
+    def _joins(self, launch: LaunchRecord) -> Iterator[str]:
+        """An arrow between cores, from the last of the sets that a wait needed."""
+
+        def locate(index: int, seq: int) -> tuple[int, str] | None:
+            block = launch.trace.blocks[index]
+            at = int(np.searchsorted(block.rows["seq"], seq))
+            if at == len(block.rows):
+                return None
+            row = block.rows[at]
+            tid = self._tid(block, block.operations[int(row["code"])].pipe)
+            return int(self._ns(row["end"])), f'"pid":{self._pid(block)},"tid":{tid}'
+
+        for sets, index, seq in launch.trace.joins:
+            sources, target = [place for one in sets if (place := locate(*one))], locate(index, seq)
+            if sources and target:
+                start, source = max(sources)
+                yield from self._arrow(source, start, target[1], max(target[0], start))
+
+    def _arrow(self, source: str, start_ns: int, target: str, end_ns: int) -> Iterator[str]:
+        common = f'"name":"flag","cat":"flag","id":{next(self._arrows)}'
+        yield f'{{"ph":"s",{common},{source},"ts":{start_ns / 1000}}}'
+        yield f'{{"ph":"f","bp":"e",{common},{target},"ts":{end_ns / 1000}}}'

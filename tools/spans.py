@@ -1,0 +1,46 @@
+"""A block's rows as the bars of a timeline."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ascemu.emulator.architecture import PIPES
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.trace import CROSS_SET, SET, WORK, BlockTrace
+
+
+class Spans(NamedTuple):
+    """For each row its pipe, its kind, and a span that crosses no other on that pipe."""
+
+    pipes: Array
+    kinds: Array
+    starts: Array
+    ends: Array
+
+
+def spans(block: BlockTrace) -> Spans:
+    """Work lasts until it completes or the pipe's next work starts. A wait shows only while nothing is in flight."""
+    rows = block.rows
+    pipes, kinds = block.column("pipe").astype(int), block.column("kind").astype(int)
+    starts, ends = rows["start"].copy(), rows["end"].copy()
+    for pipe in PIPES[block.kind]:
+        own = np.flatnonzero(pipes == pipe)
+        is_work = kinds[own] == WORK
+        done = np.maximum.accumulate(np.where(is_work, ends[own], 0))
+        waits = ~is_work & (kinds[own] != SET) & (kinds[own] != CROSS_SET)
+        starts[own[waits]] = np.clip(done[waits], starts[own[waits]], ends[own[waits]])
+        work = own[is_work]
+        ends[work] = done[is_work]
+        ends[work[:-1]] = np.minimum(ends[work[:-1]], starts[work[1:]])
+    return Spans(pipes, kinds, starts, ends)
+
+
+def covered(starts: Array, ends: Array, edges: Array) -> Array:
+    """The share of each interval between `edges` that some spans, in order and not overlapping, cover."""
+    if not len(starts):
+        return np.zeros(len(edges) - 1)
+    before = np.concatenate(([0], np.cumsum(ends - starts)))
+    begun = np.searchsorted(starts, edges, "right")
+    unfinished = np.where(begun > 0, np.maximum(ends[begun - 1] - edges, 0), 0)
+    shares: Array = np.diff(before[begun] - unfinished) / np.diff(edges)
+    return shares

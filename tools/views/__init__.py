@@ -1,0 +1,1 @@
+"""Runs and launches, drawn for people."""

@@ -1,0 +1,90 @@
+"""What `ascemu run` prints when the program has ended."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Final
+
+from ascemu.emulator.findings import Finding
+from ascemu.tools.record import PIPE_ORDER, SEVERITIES, LaunchRecord, Run
+from ascemu.tools.text import counted, printable, table
+from ascemu.tools.views import timeline
+
+MOST_LAUNCHES: Final = 12
+MOST_FINDINGS: Final = 10
+
+
+def launch_lines(run: Run, everything: bool = False) -> list[str]:
+    """A row for each launch or, if there are many, for each kernel."""
+    launches = run.launches
+    if not launches:
+        return ["ascemu: no kernel ran"]
+    chips = ", ".join(dict.fromkeys(printable(launch.chip.name) for launch in launches))
+    total_us = sum(launch.task_us for launch in launches)
+    lines = [f"ascemu: {counted(len(launches), 'launch')} on {chips}, {total_us:,.2f} us", ""]
+    groups = [[launch] for launch in launches]
+    hidden: list[list[LaunchRecord]] = []
+    if len(launches) > MOST_LAUNCHES and not everything:
+        alike: dict[tuple[str, int], list[LaunchRecord]] = {}
+        for launch in launches:
+            alike.setdefault((launch.kernel, launch.block_dim), []).append(launch)
+        groups = sorted(alike.values(), key=lambda group: -sum(launch.task_us for launch in group))
+        groups, hidden = groups[:MOST_LAUNCHES], groups[MOST_LAUNCHES:]
+    pipes = [pipe for pipe in PIPE_ORDER if any(pipe in group[0].busy_cycles for group in groups)]
+    header = ["kernel", "blocks", "cycles", "task us", *pipes, "limited by"]
+    lines += table([header, *(_row(group, pipes) for group in groups)])
+    if hidden:
+        lines.append(f"and {counted(sum(map(len, hidden)), 'shorter launch')}; --all lists every one")
+    return lines
+
+
+def _row(group: Sequence[LaunchRecord], pipes: Sequence[str]) -> list[str]:
+    cycles = sum(launch.cycles for launch in group)
+    busy: dict[str, float] = {}
+    for launch in group:
+        for pipe, time in launch.busy_cycles.items():
+            busy[pipe] = busy.get(pipe, 0) + time
+    name = group[0].kernel + (f" (mean of {len(group):,})" if len(group) > 1 else "")
+    return [
+        name + (" (stopped)" if any(launch.failed for launch in group) else ""),
+        str(group[0].block_dim),
+        f"{cycles / len(group):,.0f}",
+        f"{sum(launch.task_us for launch in group) / len(group):,.2f}",
+        *(f"{busy[pipe] / max(cycles, 1):.0%}" if pipe in busy else "-" for pipe in pipes),
+        max(busy, key=busy.__getitem__) if any(busy.values()) else "-",
+    ]
+
+
+def featured(run: Run) -> LaunchRecord:
+    """The launch most worth a look: one that was stopped, or else the longest."""
+    return max(run.launches, key=lambda launch: (launch.failed, launch.cycles))
+
+
+def timeline_lines(launch: LaunchRecord, width: int, glyphs: timeline.Glyphs) -> list[str]:
+    blocks = timeline.last_blocks(launch.trace)
+    start, end = min(block.start for block in blocks), max(block.end for block in blocks)
+    title = f"{printable(launch.kernel)}, block {blocks[0].block_idx} (the last to end)   {timeline.legend(glyphs)}"
+    return [title, *timeline.draw(blocks, start, end, launch.trace.start, width, glyphs)]
+
+
+def finding_lines(findings: Sequence[Finding], everything: bool = False, more: str = "--all lists them") -> list[str]:
+    """The findings in full, up to a limit. Every kind gets its turn before any has a second."""
+    seen: Counter[tuple[str, str]] = Counter()
+    ranks = []
+    for finding in findings:
+        seen[finding.severity, finding.kind] += 1
+        ranks.append((SEVERITIES.index(finding.severity), seen[finding.severity, finding.kind]))
+    order = sorted(range(len(findings)), key=ranks.__getitem__)
+    limit = len(findings) if everything else MOST_FINDINGS
+    lines = []
+    for index in sorted(order[:limit]):
+        lines += [*map(printable, str(findings[index]).split("\n")), ""]
+    if rest := Counter(findings[index].kind for index in order[limit:]):
+        kinds = ", ".join(f"{count} {kind}" for kind, count in rest.most_common())
+        lines += [f"and {counted(rest.total(), 'more finding')} ({kinds}); {more}", ""]
+    return lines
+
+
+def verdict(run: Run) -> str:
+    counts = Counter(finding.severity for finding in run.findings)
+    parts = [counted(counts[severity], severity) for severity in SEVERITIES if counts[severity]] or ["no findings"]
+    return ", ".join(parts + ([f"{run.suppressed:,} suppressed"] if run.suppressed else []))
