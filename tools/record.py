@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Final
+from typing import Final
 
 import attrs
 
@@ -13,6 +13,7 @@ from ascemu.emulator.findings import ERROR, NOTE, WARNING, Finding
 from ascemu.emulator.sites import Site
 from ascemu.emulator.trace import Trace
 from ascemu.host import Device, Launch
+from ascemu.host.copies import Transfer
 
 SEVERITIES: Final = (ERROR, WARNING, NOTE)
 #: Pipes in the order in which data passes through them.
@@ -43,7 +44,7 @@ class LaunchRecord:
             kernel_type=run.kernel_type,
             number=run.number,
             device=device,
-            stream=getattr(launch.stream, "id", 0),
+            stream=launch.stream.id,
             site=sites.location(run.site),
             overhead_us=run.overhead_us,
             failed=run.failed,
@@ -79,7 +80,7 @@ class LaunchRecord:
 class DeviceRecord:
     chip: Chip
     launches: Sequence[LaunchRecord]
-    transfers: Sequence[Any]
+    transfers: Sequence[Transfer]
     findings: Sequence[Finding]
     suppressed: Sequence[Finding]
 
@@ -89,7 +90,7 @@ class DeviceRecord:
         return cls(
             chip=device.chip,
             launches=[LaunchRecord.of(launch, number) for launch in device.launches if _has_run(launch)],
-            transfers=list(getattr(device, "transfers", ())),
+            transfers=list(device.transfers),
             findings=findings.reported,
             suppressed=findings.suppressed,
         )
