@@ -1,15 +1,57 @@
 """What a kernel calls, under pyasc's names."""
 
+import importlib as _importlib
+import types as _types
+import typing as _typing
+
+from ascemu.lang._refusal import refuse as _refuse
+from ascemu.lang.arrays import array as array
+from ascemu.lang.arrays import number as number
 from ascemu.lang.cache import *  # noqa: F403
+from ascemu.lang.constexpr import ConstExpr as ConstExpr
 from ascemu.lang.copy import *  # noqa: F403
 from ascemu.lang.cores import *  # noqa: F403
 from ascemu.lang.cube import *  # noqa: F403
+from ascemu.lang.debug import *  # noqa: F403
 from ascemu.lang.dtypes import *  # noqa: F403
 from ascemu.lang.enums import *  # noqa: F403
+from ascemu.lang.insert_sync import *  # noqa: F403
 from ascemu.lang.jit import *  # noqa: F403
+from ascemu.lang.options import *  # noqa: F403
 from ascemu.lang.pools import *  # noqa: F403
 from ascemu.lang.queues import *  # noqa: F403
+from ascemu.lang.scalar import *  # noqa: F403
+from ascemu.lang.struct import *  # noqa: F403
 from ascemu.lang.sync import *  # noqa: F403
+from ascemu.lang.syntax.arithmetic import ceildiv as ceildiv
+from ascemu.lang.syntax.loops import range as range
+from ascemu.lang.syntax.loops import static_range as static_range
+from ascemu.lang.syntax.pyasc_names import PYASC_NAMES as _PYASC_NAMES
 from ascemu.lang.system import *  # noqa: F403
 from ascemu.lang.tensor import *  # noqa: F403
+from ascemu.lang.tensor_list import *  # noqa: F403
 from ascemu.lang.vector import *  # noqa: F403
+from ascemu.lang.workspace_sync import *  # noqa: F403
+
+_MATMUL_ENUMS = (
+    "BatchMode", "BatchOutMode", "CubeFormat", "IterateMode", "IterateOrder", "LayoutMode", "MatmulConfigMode",
+    "MatmulPolicy", "ScheduleType",
+)  # fmt: skip
+
+if _typing.TYPE_CHECKING:
+    from ascemu.lang import adv as adv
+else:
+
+    def __getattr__(name):
+        """Loads the larger parts when they are first used, and refuses what is not emulated."""
+        if name in ("adv", "lib", "runtime"):
+            return _importlib.import_module(f"{__name__}.{name}")
+        if name in ("basic", "core", "fwk", "language"):
+            facade = _importlib.import_module(f"{__name__}.compat.modules").facade
+            return facade("asc.language" if name == "language" else f"asc.language.{name}")
+        if name in _MATMUL_ENUMS:
+            return getattr(_importlib.import_module(f"{__name__}.adv.matmul.enums"), name)
+        if name == "__all__":
+            loaded = [n for n, value in globals().items() if n[0] != "_" and not isinstance(value, _types.ModuleType)]
+            return ["adv", *_MATMUL_ENUMS, *loaded]
+        _refuse("asc", name, _PYASC_NAMES["asc"])

@@ -1,0 +1,3 @@
+"""pyasc's `asc.runtime`."""
+
+from ascemu.lang.runtime import config as config

@@ -1,0 +1,256 @@
+"""The operators of a rewritten kernel: C's on run-time numbers, Python's on everything else.
+
+There is no promotion. The result has the type of the left run-time operand, and the other operand
+is converted to that type first. Each operator begins with the int32 case, which is most of them.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ascemu.lang.syntax.run import note, rejected
+from ascemu.lang.values import BITS, RUNTIME_CLASSES, Bit, Float32, Int32, Int64, RuntimeInt, UInt64
+
+Binary = Callable[[Any, Any], Any]
+
+PYTHON_NUMBERS = frozenset({int, float, bool})
+_NUMBERS = (int, float, np.integer, np.floating, np.bool_)
+
+
+def runtime(value: int | float) -> Any:
+    """A Python number as a run-time one: int32, float32 or a bit."""
+    if isinstance(value, bool):
+        return BITS[value]
+    if isinstance(value, float):
+        return Float32.convert(value)
+    kind = _holding(value, Int32)
+    return kind(value)
+
+
+def _holding(value: int, kind: type[Any]) -> type[Any]:
+    """`kind`, or as in C a wider type if the constant needs one."""
+    if kind.low <= value <= kind.high:
+        return kind
+    rejected(f"a constant that does not fit {kind.type_name}")
+    for wider in (Int32, Int64, UInt64):
+        if wider.bits >= kind.bits and wider.low <= value <= wider.high:
+            return wider
+    if kind is UInt64 and Int64.low <= value < 0:
+        return kind
+    raise OverflowError(f"{value} does not fit a 64-bit integer")
+
+
+def cast(value: Any, kind: type[Any]) -> Any:
+    """Any number as a run-time number of class `kind`."""
+    source = type(value)
+    if source is kind:
+        return value
+    if source in RUNTIME_CLASSES:
+        if source.bits != kind.bits and issubclass(source, int) != issubclass(kind, int):
+            rejected(f"a conversion from {source.type_name} to {kind.type_name}, whose widths differ")
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if not isinstance(value, int | float):
+        raise TypeError(f"{value!r} is not a number")
+    return kind.convert(value)
+
+
+def _common(a: Any, b: Any) -> tuple[Any, Any, Any] | None:
+    """The type of an operation and both operands in it, or None if the operation is Python's."""
+    if type(a) in RUNTIME_CLASSES:
+        kind, other = type(a), b
+    elif type(b) in RUNTIME_CLASSES:
+        kind, other = type(b), a
+    else:
+        return None
+    if not isinstance(other, _NUMBERS):
+        return None
+    if issubclass(kind, RuntimeInt) and kind is not Bit:
+        if kind.low == 0:
+            rejected(f"arithmetic or a comparison in {kind.type_name}, an unsigned type")
+        if type(other) is int and not (kind.low == 0 and -kind.high <= other < 0):
+            kind = _holding(other, kind)
+        elif type(other) is float and not other.is_integer():
+            note(f"a Python float beside a run-time {kind.type_name} loses its fraction, as in pyasc; cast first")
+    return kind, cast(a, kind), cast(b, kind)
+
+
+def _truncating_divide(a: int, b: int) -> int:
+    if b == 0:
+        raise ZeroDivisionError("integer division by zero, whose result on the device is undefined")
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+def _truncating_remainder(a: int, b: int) -> int:
+    return a - b * _truncating_divide(a, b)
+
+
+def _float_divide(a: float, b: float) -> float:
+    if b != 0:
+        return a / b
+    return math.nan if a == 0 or a != a else math.copysign(math.inf, a) * math.copysign(1, b)
+
+
+def _float_remainder(a: float, b: float) -> float:
+    rejected("% on run-time floats")
+    return a % b
+
+
+def _shift_left(a: int, b: int) -> int:
+    return a << min(b, 64)
+
+
+def _general(python: Binary, on_ints: Binary, on_floats: Binary) -> Binary:
+    def apply(a: Any, b: Any) -> Any:
+        common = _common(a, b)
+        if common is None:
+            return python(a, b)
+        kind, a, b = common
+        return kind.convert(on_ints(a, b) if issubclass(kind, int) else on_floats(a, b))
+
+    return apply
+
+
+def _ring(exact: Binary, python: Binary) -> Binary:
+    """An operator on which C and Python agree as long as the result fits."""
+    general = _general(python, exact, exact)
+
+    def apply(a: Any, b: Any) -> Any:
+        left, right = type(a), type(b)
+        if right is Int32 or right is int:
+            if left is Int32 or (left is int and right is Int32):
+                result = exact(a, b)
+                if -0x8000_0000 <= result <= 0x7FFF_FFFF:
+                    return Int32(result)
+            elif left is int:
+                return exact(a, b)
+        return general(a, b)
+
+    return apply
+
+
+def _division(natural: Binary, python: Binary, on_ints: Binary, on_floats: Binary) -> Binary:
+    """An operator that is `natural` on positive integers."""
+    general = _general(python, on_ints, on_floats)
+
+    def apply(a: Any, b: Any) -> Any:
+        if type(a) is Int32 and (type(b) is int or type(b) is Int32) and a >= 0 and b > 0:
+            return Int32(natural(a, b))
+        return general(a, b)
+
+    return apply
+
+
+def _power(python: Binary) -> Binary:
+    def apply(a: Any, b: Any) -> Any:
+        result = python(a, b)
+        kind = type(a) if type(a) in RUNTIME_CLASSES else type(b)
+        if kind not in RUNTIME_CLASSES or not isinstance(result, int | float):
+            return result
+        rejected("** on a run-time number")
+        return (kind if isinstance(result, int) == issubclass(kind, int) else Float32).convert(result)
+
+    return apply
+
+
+def _comparison(python: Binary) -> Binary:
+    def apply(a: Any, b: Any) -> Any:
+        if type(a) is Int32 and (type(b) is int or type(b) is Int32):
+            return BITS[python(a, b)]
+        common = _common(a, b)
+        return python(a, b) if common is None else BITS[python(common[1], common[2])]
+
+    return apply
+
+
+def _forms(name: str, make: Callable[[Binary], Binary]) -> dict[str, Binary]:
+    """An operator and its in-place form, which differ for lists and arrays."""
+    plain = getattr(operator, f"__{name}__")
+    return {name: make(plain), f"i{name}": make(getattr(operator, f"__i{name}__"))}
+
+
+OPERATORS: dict[str, Binary] = {
+    **_forms("add", lambda python: _ring(operator.add, python)),
+    **_forms("sub", lambda python: _ring(operator.sub, python)),
+    **_forms("mul", lambda python: _ring(operator.mul, python)),
+    **_forms("and", lambda python: _ring(operator.and_, python)),
+    **_forms("or", lambda python: _ring(operator.or_, python)),
+    **_forms("xor", lambda python: _ring(operator.xor, python)),
+    **_forms("truediv", lambda python: _division(operator.floordiv, python, _truncating_divide, _float_divide)),
+    **_forms("floordiv", lambda python: _division(operator.floordiv, python, _truncating_divide, _float_divide)),
+    **_forms("mod", lambda python: _division(operator.mod, python, _truncating_remainder, _float_remainder)),
+    **_forms("lshift", lambda python: _general(python, _shift_left, operator.lshift)),
+    **_forms("rshift", lambda python: _general(python, operator.rshift, operator.rshift)),
+    **_forms("pow", _power),
+    **{name: _comparison(getattr(operator, name)) for name in ("eq", "ne", "lt", "le", "gt", "ge")},
+}
+
+
+def ceildiv(x: Any, y: Any) -> Any:
+    """`(x + y - 1) // y`: the quotient of positive integers, rounded up. Works on the host too."""
+    return OPERATORS["floordiv"](OPERATORS["sub"](OPERATORS["add"](x, y), 1), y)
+
+
+def negate(a: Any) -> Any:
+    """`-a`."""
+    if type(a) not in RUNTIME_CLASSES:
+        return -a
+    if isinstance(a, float):
+        rejected("the negation of a run-time float (multiply it by -1)")
+    return type(a).convert(-a)
+
+
+def positive(a: Any) -> Any:
+    """`+a`."""
+    return a if type(a) in RUNTIME_CLASSES else +a
+
+
+def invert(a: Any) -> Any:
+    """`~a`."""
+    if type(a) not in RUNTIME_CLASSES:
+        return ~a
+    rejected("~ on a run-time number")
+    return type(a).convert(~a)
+
+
+def logical_not(a: Any, strict: bool) -> Any:
+    """`not a`."""
+    if type(a) in RUNTIME_CLASSES:
+        return BITS[not a]
+    if strict:
+        rejected("`not` on a compile-time value")
+    return not a
+
+
+def logical(is_and: bool, left: Any, right: Callable[[], Any], eager: bool, strict: bool) -> Any:
+    """`left and right()`, or `or`. With `eager`, a run-time `left` does not spare the right side."""
+    decided = bool(left) != is_and
+    if type(left) in RUNTIME_CLASSES:
+        if decided and not eager:
+            return BITS[not is_and]
+        value = right()
+        if not isinstance(value, _NUMBERS):
+            return left if decided else value
+        return BITS[not is_and if decided else bool(value)]
+    if decided:
+        return left
+    value = right()
+    if type(value) in RUNTIME_CLASSES:
+        return BITS[bool(value)]
+    if strict:
+        rejected("`and` or `or` between two compile-time values")
+    return value
+
+
+def chosen(value: Any) -> Any:
+    """The result of `a if c else b`, which pyasc always computes at run time."""
+    if type(value) in PYTHON_NUMBERS:
+        return runtime(value)
+    if type(value) not in RUNTIME_CLASSES:
+        rejected("a conditional expression whose result is not a number")
+    return value

@@ -1,0 +1,62 @@
+"""What the rewritten code knows about the launch and the block that it runs in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from typing import Any, Protocol
+
+from ascemu.emulator import sites
+from ascemu.emulator.findings import NOTE
+
+_SHIPPED = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "kernels", "")
+
+
+class Interceptor(Protocol):
+    """Stands between a kernel and the library, as `insert_sync` does."""
+
+    def wrap(self, function: Any) -> Any:
+        """What to call in place of a function, class or bound method of the library."""
+
+    def scoped(self, iterations: Iterable[Any]) -> Iterator[Any]:
+        """The iterations of a run-time loop, each of them a scope."""
+
+
+class Run:
+    """One block's run of a `jit` kernel. The containers are shared by the blocks of the launch."""
+
+    __slots__ = ("constants", "interceptor", "noted", "report")
+
+    def __init__(
+        self, report: Callable[[str, str, int], None], noted: set[tuple[str, int]], constants: dict[object, Any]
+    ) -> None:
+        self.report = report  # takes a severity, a message and a site
+        self.noted = noted
+        self.constants = constants  # the first value that each ConstExpr parameter had
+        self.interceptor: Interceptor | None = None
+
+
+RUN: ContextVar[Run | None] = ContextVar("run", default=None)  # each greenlet has its own
+
+
+def is_shipped(file: str) -> bool:
+    """Whether a file holds one of the emulator's own kernels."""
+    return file.startswith(_SHIPPED)
+
+
+def note(message: str, severity: str = NOTE, site: int = sites.UNKNOWN) -> None:
+    """Say once per launch, at the kernel's line, that pyasc would not treat it as Python does."""
+    run = RUN.get()
+    if run is None:
+        return
+    key = (message, site or sites.caller())
+    if key not in run.noted:
+        run.noted.add(key)
+        if severity != NOTE or not is_shipped(sites.location(key[1]).file):
+            run.report(severity, *key)
+
+
+def rejected(what: str) -> None:
+    """Note something that runs here and that pyasc does not compile."""
+    note(f"pyasc would reject {what}; it runs here as Python")
