@@ -19,6 +19,7 @@ __all__ = ["ListTensorDesc", "TensorDesc"]
 
 UNCHECKED: Final = 0xFFFF_FFFF
 _WORD: Final = 8
+_ADDRESS_SPACE: Final = 1 << 45  # a C++ program's pointers have higher bits, for where it maps the device's memory
 
 
 class TensorDesc:
@@ -94,7 +95,7 @@ class ListTensorDesc:
     def get_data_ptr(self, index: int, dtype: DataType) -> GlobalAddress:
         if not 0 <= index < self._count:
             raise Fault("out-of-bounds", f"a list of {self._count} tensors has no tensor {index}")
-        address = self._words.get_value(self._pointers + index)
+        address = self._words.get_value(self._pointers + index) % _ADDRESS_SPACE
         allocation = here()[0].machine.gm.find(address)
         if allocation is None:
             raise Fault("out-of-bounds", f"tensor {index} of the list points to {address:#x}, which is not in GM")
