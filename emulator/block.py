@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ascemu.emulator.architecture import PIPE_NAMES, CoreKind, S, V, event_name, flag_key
 from ascemu.emulator.checks import operands, races
 from ascemu.emulator.checks.unwritten import Origins
+from ascemu.emulator.checks.watchdog import Watchdog
 from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.core import Binding, Cell, Core
 from ascemu.emulator.findings import ERROR, Detail
@@ -59,6 +60,7 @@ class Block(Ordering):
         self.suspend: Callable[[simpy.Event | None], object]  # set by the run: switches out of the kernel
         self.asleep = False  # waiting for something other than time
         self.waiting: tuple[Callable[[], str], int] | None = None
+        self._watchdog = Watchdog()
         self._states: dict[type, Any] = {}
         self._bindings = core.bindings
         self._values = machine.values
@@ -167,6 +169,7 @@ class Block(Ordering):
 
     def catch_up(self) -> None:
         self.suspend(None)
+        self._watchdog.check(self)
 
     @contextmanager
     def waiting_row(self, name: str, flag_id: int, site: int) -> Iterator[None]:

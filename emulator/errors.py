@@ -40,6 +40,10 @@ class Fault(AscemuError):
         self.related = tuple(related)
 
 
+class EndOfBlock(BaseException):
+    """Raised in a kernel to end its block as a return would."""
+
+
 class FindingsError(AscemuError):
     """Raised by a synchronise after work that drew findings of severity `error`."""
 

@@ -10,6 +10,7 @@ from ascemu.emulator.architecture import FIX, MTE2, MTE3, POISON
 from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, pack_entry
 from ascemu.emulator.core import Binding
 from ascemu.emulator.dtypes import Array
+from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import Operand
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.tensor import Tensor
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 #: A store this small may be a signal that another core polls for.
 SIGNAL_BYTES: Final = 64
+_MAX_STRAYS: Final = 10_000
 
 
 class GlobalPort:
@@ -32,6 +34,8 @@ class GlobalPort:
         self._checks = block.machine.checks
         self.recent: dict[tuple[int, int], int] = {}
         self.latest: tuple[int, int, Operand] | None = None  # site, address and operand
+        self.touched = 0  # the address of the latest access, by DMA or the scalar unit
+        self._strays = 0
         self.reloaded = False  # whether it repeated the one before
 
     def transfer(
@@ -53,10 +57,13 @@ class GlobalPort:
         inside = None  # or which bytes are, if some are not
         if tensor.room < operand.end or allocation.state:
             inside = self._inside(operand, address, allocation)
+            if not inside.any():
+                self.strayed()
         before = None
         latest = site, address, operand
         self.reloaded = latest == self.latest
         self.latest = latest
+        self.touched = address
         self.recent[allocation.number, pipe] = seq
 
         if self._checks:
@@ -105,6 +112,13 @@ class GlobalPort:
                 self._scatter(operand, address, inside, new)
         if before is not None:
             self._note_change(operand, address, before != self._gather(operand, address, inside))
+
+    def strayed(self) -> None:
+        """Notes an access wholly outside its allocation. So many of them mean a loop that has run away."""
+        self._strays += 1
+        if self._strays > _MAX_STRAYS:
+            message = f"{self._block} is stopped after {_MAX_STRAYS} accesses that lie wholly outside their allocations"
+            raise Fault("out-of-bounds", message, "check the loop's bound, and that an unsigned index does not wrap")
 
     def _inside(self, operand: Operand, address: int, allocation: Allocation) -> Array:
         where = _addresses(operand, address)

@@ -1,5 +1,6 @@
 """One launch on the device: its blocks, each a greenlet that a SimPy process drives."""
 
+import re
 from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -17,6 +18,7 @@ from ascemu.emulator.checks.gm_log import GlobalLog
 from ascemu.emulator.core import Core
 from ascemu.emulator.cross_core import CrossCoreFlags, Member
 from ascemu.emulator.errors import AscemuError, Fault, UsageError
+from ascemu.emulator.errors import EndOfBlock as EndOfBlock
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.polling import Signals
@@ -27,10 +29,6 @@ if TYPE_CHECKING:
     from ascemu.emulator.machine import Machine
 
 Process = Generator[simpy.Event, Any, None]
-
-
-class EndOfBlock(BaseException):
-    """Raised in a kernel to end its block as a return would."""
 
 
 class BlockGreenlet(greenlet):
@@ -196,7 +194,7 @@ class KernelRun:
                 self._kernel(block)
             while block.at_exit:
                 block.at_exit.pop()()
-            if self.machine.checks:
+            if self.machine.checks and not self.failed:
                 endings.check_block(block)
         except GreenletExit:
             pass
@@ -204,7 +202,8 @@ class KernelRun:
             self.failed = True
             places = dict.fromkeys((block.site or fault.site, *fault.related))
             detail = Detail(fault.message, fault.repair)
-            self.machine.findings.report(fault.kind, ERROR, list(places), detail, launch=self.number, fatal=True)
+            wording = re.sub(r"\d+", "", fault.message)  # the same fault in another block has other numbers
+            self.machine.findings.report(fault.kind, ERROR, list(places), detail, launch=self.number, tag=wording, fatal=True)
         except (Exception, SystemExit) as error:
             self.failed = True
             if isinstance(error, AscemuError) and block.site:
@@ -215,7 +214,7 @@ class KernelRun:
                 self.error = error
 
     def _retire(self, block: Block, end: int) -> None:
-        block.trace.end = end
+        block.trace.finish(end)
         block.ended.succeed()
         del self._live[block]
         self.finished += 1

@@ -16,6 +16,7 @@ from ascemu.emulator.memory import GlobalMemory
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.trace import Operations
 
+TRACE_LIMIT = 20_000_000  # instructions, which take 800 MB
 _STEPS_BETWEEN_TICKS = 2048
 
 
@@ -38,9 +39,12 @@ class Machine:
         self.gm = GlobalMemory(reserved, chip.hbm_bytes, values)
         self.arena = self.gm.arena
         self.launch_count = 0
+        self.traced = 0  # roughly, the instructions so far
+        self.trace_limit = TRACE_LIMIT
         self.running: dict[Block, None] = {}
-        #: Called now and then during a long run, to show progress.
+        #: Called now and then during a long run, and when the host has control again: to show progress.
         self.on_tick: Callable[[], object] | None = None
+        self.on_pause: Callable[[], object] | None = None
         self._cores: dict[tuple[CoreKind, int], Core] = {}
         self._busy: dict[CoreKind, set[int]] = {kind: set() for kind in CoreKind}
         self._waiting: list[KernelRun] = []
@@ -54,6 +58,13 @@ class Machine:
 
         Returns False if nothing is left to happen and it still does not hold.
         """
+        try:
+            return self._run_until(finished)
+        finally:
+            if self.on_pause is not None:
+                self.on_pause()
+
+    def _run_until(self, finished: Callable[[], bool]) -> bool:
         step = self.env.step
         while True:
             try:

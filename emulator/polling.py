@@ -5,20 +5,28 @@ it waits for is stopped.
 """
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, Final
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
-from ascemu.emulator import sites
 from ascemu.emulator.architecture import S
 from ascemu.emulator.clocks import Knowledge, pooled
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.errors import EndOfBlock, Fault
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
-_LINE_BITS: Final = 5
+_LINE_BITS: Final = 6
 _REMEMBERED: Final = 256  # distinct reads: a loop over more than these is making progress
-_PATIENCE: Final = 100_000  # repeated reads in all, while no core of the device does anything new
-_STUCK: Final = 500  # repeated reads after which one core counts as doing nothing new
+_PATIENCE: Final = 100_000  # repeated reads in a launch, while no core of the device does anything else
+_STUCK: Final = 250  # repeated reads after which a core counts as polling
+
+
+class _Store(NamedTuple):
+    writer: "Block"
+    seq: int
+    start: int
+    end: int
+    known: Knowledge
+    own: Knowledge
 
 
 class Signals:
@@ -26,29 +34,35 @@ class Signals:
 
     def __init__(self) -> None:
         self.polled: set[int] = set()
-        self._published: dict[int, dict[Block, tuple[int, Knowledge, Knowledge]]] = {}
+        self.repeats: dict[Block, int] = {}
+        self._published: dict[int, dict[tuple[Block, int], _Store]] = {}  # by line, then by writer and address
         self._seen: dict[Block, set[Hashable]] = {}
         self._acquired: dict[tuple[Block, Block], int] = {}
-        self.repeats: dict[Block, int] = {}
+        self._others: list[tuple[Block, int, int]] = []  # how far the cores that do not poll had got
+        self._idle_reads = 0
 
     def publish(self, block: "Block", pipe: int, seq: int, start: int, end: int) -> None:
         """Notes a store that someone may be polling for."""
         if block.run.block_count > 1:
-            clock = (seq if pipe == S else block.seq, *block.vouched(pipe)[1:])
+            own = {block.index: (block.seq, *block.vouched(pipe)[1:])}
+            store = _Store(block, seq, start, end, block.known, own)
             for line in {start >> _LINE_BITS, end - 1 >> _LINE_BITS}:
-                self._published.setdefault(line, {})[block] = seq, block.known, {block.index: clock}
+                self._published.setdefault(line, {})[block, start] = store
 
-    def acquire(self, block: "Block", start: int, end: int) -> None:
+    def acquire(self, block: "Block", start: int, end: int, site: int) -> None:
         """Orders a reader after the stores that it has just seen, and holds it until they are complete."""
         lines = range(start >> _LINE_BITS, (end - 1 >> _LINE_BITS) + 1)
         news: list[Knowledge] = []
-        for writer, (seq, known, own) in [item for line in lines for item in self._published.get(line, {}).items()]:
-            if writer is not block and self._acquired.get((block, writer), 0) < seq:
+        for store in [store for line in lines for store in self._published.get(line, {}).values()]:
+            writer, seq = store.writer, store.seq
+            if writer is block or store.end <= start or end <= store.start:
+                continue
+            if self._acquired.get((block, writer), 0) < seq and block.known.get(writer.index, (0,))[S] < seq:
                 self._acquired[block, writer] = seq
-                news += [known, own]
+                news += [store.known, store.own]
                 block.catch_up()
                 while (done := writer.pipes.completion(seq)) is None or done > block.pipes.time:
-                    block.scalar.spend("Poll", block.chip.scalar_miss_cycles, block.site or sites.caller())
+                    block.scalar.spend("Poll", block.chip.scalar_miss_cycles, site)
                     block.catch_up()
                     self._repeat(block)
                 block.run.trace.joins.append(([(writer.index, seq)], block.index, block.seq))
@@ -59,7 +73,8 @@ class Signals:
         """Notes a scalar read. A loop whose reads bring nothing new is polling."""
         seen, latest = self._seen.setdefault(block, set()), block.gm.latest
         read = (site, address, value if value == value else None, latest)
-        if read in seen:
+        repeated = read in seen
+        if repeated:
             self.polled.add(site)
             self._repeat(block)
         else:
@@ -67,20 +82,27 @@ class Signals:
                 seen.clear()
             seen.add(read)
             self.repeats[block] = 0
+        if latest is None:
+            return
         # Polling by DMA: the block loads the same bytes again and again, and reads them from UB.
-        if latest is not None and address < block.chip.ub_bytes and block.gm.reloaded and not latest[2].writes:
-            if site in self.polled:
-                self.polled.add(latest[0])
+        load_site, source, operand = latest
+        if repeated and block.gm.reloaded and not operand.writes:
+            self.polled.add(load_site)
             block.catch_up()
-        if latest is not None and latest[0] in self.polled and not latest[2].writes:
-            self.acquire(block, latest[1] + latest[2].start, latest[1] + latest[2].end)
+        if load_site in self.polled and not operand.writes:
+            self.acquire(block, source + operand.start, source + operand.end, site)
 
     def _repeat(self, block: "Block") -> None:
         repeats = self.repeats[block] = self.repeats.get(block, 0) + 1
         if repeats % _STUCK:
             return
-        counts = [other.run.signals.repeats.get(other, 0) for other in block.machine.running if not other.asleep]
-        if min(counts) >= _STUCK and (sum(counts) >= _PATIENCE or block.run.failed):
+        others = [other for other in block.machine.running if other.run.signals.repeats.get(other, 0) < _STUCK]
+        progress = [(other, other.seq, len(other.trace)) for other in others]
+        idle = progress == self._others and all(other.asleep for other in others)
+        self._others, self._idle_reads = progress, self._idle_reads + _STUCK if idle else 0
+        if block.run.failed:  # whoever should signal may be the block that was stopped
+            raise EndOfBlock
+        if self._idle_reads >= _PATIENCE:
             raise Fault(
                 "deadlock",
                 f"{block} polls for ever: it has read the same values {repeats} times, and no other core is doing "

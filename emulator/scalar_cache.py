@@ -58,7 +58,6 @@ class ScalarCache:
         self._block = block
         self._arena = block.machine.arena.map
         self._lines: dict[int, _Line] = {}
-        self._dropped: set[int] = set()  # lines that the kernel invalidated, to see what others stored there
 
     def read(self, tensor: Tensor, index: int, site: int, bypass: bool = False) -> Any:
         block, dtype = self._block, tensor.dtype.numpy
@@ -82,8 +81,8 @@ class ScalarCache:
             self._log(address, allocation, code, site, block.seq, block.clocks[S], LOAD)
             if not allocation.written.complete:
                 self._check_written(name, address, size, allocation, site)
-        if fresh and (bypass or base in self._dropped):
-            block.run.signals.acquire(block, address, address + size)
+        if fresh:
+            block.run.signals.acquire(block, address, address + size, site)
         block.run.signals.observe(block, site, address, value)
         return value
 
@@ -127,7 +126,6 @@ class ScalarCache:
         block.scalar.spend("DataCacheCleanAndInvalid", cycles + block.chip.scalar_write_cycles * max(dirty, 1), site)
         if dirty:
             block.catch_up()
-        self._dropped.update(bases)
         for base in bases:
             self._evict(base)
 
@@ -145,7 +143,9 @@ class ScalarCache:
         operation = _operation(name, writes, size)
         allocation = tensor.buffer
         valid = allocation.start <= address <= allocation.end - size and not allocation.state and not address % size
+        block.gm.touched = address if valid else 0
         if not valid:
+            block.gm.strayed()
             assert operation.instruction is not None
             view = tensor.shifted(address - tensor.address)
             operands.inspect_tensor(block, name, operation.instruction.operands[0], view, site)
@@ -191,7 +191,8 @@ class ScalarCache:
             self._compare(base, data)
         if not line.allocation.state:
             self._arena[base : base + len(data)] = data
-        block.run.signals.publish(block, S, block.seq, base, base + len(data))
+        for offset, (size, *_) in line.stores.items():
+            block.run.signals.publish(block, S, block.seq, base + offset, base + offset + size)
 
     def _store(
         self,

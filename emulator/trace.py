@@ -92,6 +92,11 @@ class BlockTrace:
         self.start = start
         self.end = start
         self.packed = bytearray()
+        self.dropped = 0  # rows past the trace's limit, of which only the totals below are kept
+        self._kept: int | None = None
+        self._busy = dict.fromkeys(PIPES[kind], 0)
+        self._reach = dict.fromkeys(PIPES[kind], 0)
+        self._issues = 0
         #: The local buffers and sized tensors that the block made: (memory, start, end) and the site of each.
         self.buffers: dict[tuple[int, int, int], int] = {}
 
@@ -105,20 +110,39 @@ class BlockTrace:
         rows[:] = rows[np.argsort(rows["seq"], kind="stable")]
         return rows
 
-    def column(self, field: str) -> Array:
+    def column(self, field: str, rows: Array | None = None) -> Array:
         """One field of each row's operation, such as `pipe` or `kind`."""
-        codes, inverse = np.unique(self.rows["code"], return_inverse=True)
-        return np.array([getattr(self.operations[code], field) for code in codes.tolist()], dtype=None)[inverse]
+        codes, inverse = np.unique((self.rows if rows is None else rows)["code"], return_inverse=True)
+        return np.array([getattr(self.operations[code], field) for code in codes.tolist()])[inverse]
 
     def busy_cycles(self, issue_cycles: int) -> dict[int, int]:
         """For each pipe, the cycles with work in flight. The scalar pipe is also busy while it issues."""
-        pipes, work = self.column("pipe"), self.column("kind") == WORK
-        busy = {}
-        for pipe in PIPES[self.kind]:
-            rows = self.rows[work & (pipes == pipe)]
-            busy[pipe] = intervals.merged(rows["start"], rows["end"]).size
-        busy[S] += issue_cycles * int(np.count_nonzero(~work | (pipes != S)))
-        return busy
+        self._count(self.rows if self._kept is None else self.rows[:0])
+        self._kept = len(self)
+        return self._busy | {S: self._busy[S] + issue_cycles * self._issues}
+
+    def fold(self) -> None:
+        """From its first call on, keeps only the totals of the rows that were added."""
+        first = self._kept or 0
+        self._count(np.frombuffer(self.packed[first * ROW.itemsize :], ROW))
+        if self._kept is None:
+            self._kept = len(self)
+        self.dropped += len(self) - self._kept
+        del self.packed[self._kept * ROW.itemsize :]
+
+    def finish(self, end: int) -> None:
+        self.end = end
+        if self._kept is not None:
+            self.fold()
+
+    def _count(self, rows: Array) -> None:
+        """Adds rows to the totals. On each pipe they start no earlier than those counted before."""
+        pipes, work = self.column("pipe", rows), self.column("kind", rows) == WORK
+        self._issues += int(np.count_nonzero(~work | (pipes != S)))
+        for pipe, reach in self._reach.items():
+            mine = rows[work & (pipes == pipe)]
+            self._busy[pipe] += intervals.merged(np.maximum(mine["start"], reach), np.maximum(mine["end"], reach)).size
+            self._reach[pipe] = int(mine["end"].max(initial=reach))
 
 
 class Trace:
@@ -129,6 +153,7 @@ class Trace:
         self.operations = operations
         self.auto_sync = auto_sync
         self.blocks: list[BlockTrace] = []
+        self.truncated = False  # whether the limit left rows out
         #: Order between cores: the (block index, seq) of some sets or stores, then the block and seq that waited.
         self.joins: list[tuple[list[tuple[int, int]], int, int]] = []
 

@@ -59,3 +59,14 @@ def fence(event=None):
     else:
         asc.set_flag(event, 0)
         asc.wait_flag(event, 0)
+
+
+def only(result, kind):
+    """The one finding of a kind."""
+    (finding,) = [f for f in findings(result, ("error", "warning", "note")) if f.kind == kind]
+    return finding
+
+
+def marks(finding):
+    """The comments that end a finding's lines, which is how a test names the lines that it expects."""
+    return [site.text.partition("# ")[2] for site in finding.sites]

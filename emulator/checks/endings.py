@@ -107,7 +107,9 @@ def _wait(block: "Block", step: Step) -> tuple[int, str] | None:
     if signal.seq:
         cause = f"{source} never reaches its set at {sites.location(signal.site)}"
     else:
-        sets = [(operations[c].flag, s) for _, c, s in block.pipes.issued() if operations[c].kind == SET]
+        sets = [
+            (operations[c].flag, s) for _, c, s in block.pipes.issued()[-2000:].tolist() if operations[c].kind == SET
+        ]
         same = [s for flag, s in sets if flag == key]
         other = [(flag, s) for flag, s in sets if flag != key and flag >> 3 == key >> 3]
         cause = f"{source} should set it, and no such set is issued"

@@ -4,16 +4,20 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import PIPE_NAMES, SPACE_NAMES, S, flag_parts
 from ascemu.emulator.core import Binding, Cell
 from ascemu.emulator.findings import ERROR, Access, Detail
 from ascemu.emulator.instruction import shared_bytes
 from ascemu.emulator.tensor import Tensor
-from ascemu.emulator.trace import BARRIER, SET, WAIT, WORK
+from ascemu.emulator.trace import BARRIER, SET, WAIT
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
+
+_LOOK_BACK = 2000  # instructions
 
 
 class Touch(NamedTuple):
@@ -29,11 +33,8 @@ class Touch(NamedTuple):
 
     def access(self, start: int, end: int) -> Access:
         block, operations = self.block, self.block.machine.operations
-        earlier = [
-            code
-            for seq, code, site in block.pipes.issued()
-            if seq < self.seq and site == self.site and operations[code].kind == WORK
-        ]
+        seqs, codes, places = block.pipes.issued().T
+        earlier = zip(*np.unique(codes[(seqs < self.seq) & (places == self.site)], return_counts=True), strict=True)
         return Access(
             site=sites.location(self.site),
             core=block.core.name,
@@ -45,7 +46,7 @@ class Touch(NamedTuple):
             tensor=self.tensor if isinstance(self.tensor, str) else self.tensor.describe(),
             start=start,
             end=end,
-            iteration=sum(operations[code].name == self.operation for code in earlier),
+            iteration=sum(int(count) for code, count in earlier if operations[code].name == self.operation),
         )
 
 
@@ -102,9 +103,8 @@ def _near_misses(first: Touch, second: Touch) -> list[str]:
     block = first.block
     a, b = PIPE_NAMES[first.pipe], PIPE_NAMES[second.pipe]
     remarks: dict[str, str] = {}
-    for seq, code, site in block.pipes.issued():
-        if seq >= second.seq:
-            break
+    issued = block.pipes.issued()
+    for seq, code, site in issued[issued[:, 0] < second.seq][-_LOOK_BACK:].tolist():
         operation, line = block.machine.operations[code], sites.location(site)
         source, target, _ = flag_parts(operation.flag)
         if operation.kind == SET and (source, target) == (first.pipe, second.pipe):
@@ -114,13 +114,14 @@ def _near_misses(first: Touch, second: Touch) -> list[str]:
                 else f"The {a}_{b} set at {line} is not waited for before the second of them"
             )
         elif seq < first.seq:
-            continue
+            if operation.kind == WAIT and target == first.pipe and second.pipe == S:
+                remarks["wait"] = f"The wait at {line} orders {PIPE_NAMES[source]} before {a} only"
         elif operation.kind == BARRIER and operation.flag in (first.pipe, second.pipe):
             remarks["barrier"] = f"The barrier at {line} covers only the {PIPE_NAMES[operation.flag]} pipe"
         elif operation.kind == WAIT and source == first.pipe:
             remarks["wait"] = f"The wait at {line} orders {a} before {PIPE_NAMES[target]} only"
-        elif operation.kind == WAIT and "wait" not in remarks:
+        elif operation.kind == WAIT and target == second.pipe:
             remarks["wait"] = f"The wait at {line} orders {PIPE_NAMES[source]} before {PIPE_NAMES[target]} only"
-    if second.pipe == S and "wait" not in remarks:
+    if second.pipe == S and "wait" in remarks:
         remarks["scalar"] = "Queues never make the scalar unit wait"
     return list(remarks.values())

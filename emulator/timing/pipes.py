@@ -16,6 +16,7 @@ from simpy.events import EventPriority
 from ascemu.emulator.architecture import S
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.clocks import Clock
+from ascemu.emulator.dtypes import Array
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.trace import ROW, pack_row
 
@@ -205,11 +206,13 @@ class Pipes:
         if self.backlog:
             yield self.time, self.backlog[0]
 
-    def issued(self) -> list[tuple[int, int, int]]:
-        """The seq, code and site of everything issued so far, in program order."""
-        timed = np.frombuffer(bytes(self._rows), ROW)[["seq", "code", "site"]].tolist()
+    def issued(self) -> Array:
+        """The seq, code and site of everything issued so far, in program order, as the columns of an array."""
+        rows = np.frombuffer(self._rows, ROW)
         steps = [step for lane in self.lanes for _, step in lane.queue] + list(self.backlog)
-        return sorted(timed + [step[2:5] for step in steps if step[2]])
+        waiting = np.array([step[2:5] for step in steps if step[2]], np.uint32).reshape(-1, 3)
+        issued = np.concatenate([np.stack([rows["seq"], rows["code"], rows["site"]], axis=1), waiting])
+        return issued[np.argsort(issued[:, 0], kind="stable")]
 
     def completion(self, seq: int) -> int | None:
         """When a recent instruction is complete, if that is known yet."""
