@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import attrs
 
@@ -86,6 +87,7 @@ class Executable:
     path: Path
     families: tuple[str, ...]
     user_files: frozenset[str]
+    exports: dict[str, list[str]]
 
 
 def cache_dir() -> Path:
@@ -141,6 +143,7 @@ class _Builder:
         self.generated = scratch / "include"
         self.user_files: set[str] = set()
         self.names: set[str] = set()
+        self.exports: dict[str, list[str]] = {}
         self.uses_namespace = False
         for path, text in self.registry.headers().items():
             (self.generated / path).parent.mkdir(parents=True, exist_ok=True)
@@ -184,6 +187,7 @@ class _Builder:
         names |= set(_IMPLIED) if "__kfc_workspace__" in names else set()
         self.names |= names & self.registry.by_name.keys()
         self.user_files |= unit.files
+        self.exports |= rewritten.exports
         self.uses_namespace |= bool(re.search(r"using\s+namespace\s+(::)?AscendC\b", unit.code))
         early, late = map(self.registry.render, self.registry.select(names))
         text = rewritten.text.replace("__ascemu_container_declarations__", "\n" + late, 1)
@@ -198,6 +202,8 @@ class _Builder:
                 f"{', '.join(self.recipe.sources)}: no main function. Add the file that has it, "
                 "or launch the kernels from Python with ascemu.cpp.load."
             )
+        if unknown := set(self.recipe.exports or ()) - self.exports.keys():
+            raise CompileError(f"cannot instantiate {', '.join(sorted(unknown))}: no such template is defined")
         level = ["-O0", "-g"] if self.recipe.debug else ["-Og", "-g1"]
         command: list[str | Path] = [*self.cxx, *_LANGUAGE, *_CODE, *level, *units, _runtime(self.cxx, self.scratch)]
         command += ["-no-pie", "-Wl,--wrap=main", "-o", output]
@@ -215,6 +221,11 @@ def _declarations(families: Sequence[str], names: Sequence[str]) -> str:
     return _digest(known.render([*early, *late]))
 
 
+def _described(folder: Path, manifest: dict[str, Any]) -> Executable:
+    families, files = tuple(manifest["families"]), frozenset(manifest["files"])
+    return Executable(folder / manifest["program"], families, files, manifest["exports"])
+
+
 def _cached(folder: Path) -> Executable | None:
     try:
         manifest = json.loads((folder / "manifest.json").read_text())
@@ -225,7 +236,7 @@ def _cached(folder: Path) -> Executable | None:
         os.utime(folder)
     except (OSError, ValueError, KeyError):
         return None
-    return Executable(folder / manifest["program"], tuple(manifest["families"]), frozenset(manifest["files"]))
+    return _described(folder, manifest)
 
 
 def _evict() -> None:
@@ -257,7 +268,8 @@ def build(recipe: Recipe) -> Executable:
         searched = {*recipe.include_dirs, *map(os.path.dirname, files)}
         shadows = sorted({os.path.join(d, os.path.basename(f)) for d in searched for f in files} - {*files})
         contents = _contents(files + shadows)
-        manifest = {"files": files, "shadows": shadows, "contents": contents, "program": f"program-{contents}"}
+        manifest: dict[str, Any] = {"exports": builder.exports}
+        manifest |= {"files": files, "shadows": shadows, "contents": contents, "program": f"program-{contents}"}
         manifest |= {"families": families, "names": names, "declarations": _declarations(families, names)}
         (scratch / "manifest.json").write_text(json.dumps(manifest))
         for stale in folder.glob("program-*"):
@@ -266,4 +278,4 @@ def build(recipe: Recipe) -> Executable:
         os.replace(scratch / "program", folder / f"program-{contents}")
         os.replace(scratch / "manifest.json", folder / "manifest.json")
     _evict()
-    return Executable(folder / f"program-{contents}", tuple(families), frozenset(files))
+    return _described(folder, manifest)

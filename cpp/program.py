@@ -18,6 +18,7 @@ from ascemu.cpp.fiber import FAULT, Fiber
 from ascemu.emulator import sites
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import Fault, UsageError
+from ascemu.emulator.memory import Allocation
 
 Prepared = tuple[Callable[..., Any], int, Function]
 
@@ -63,6 +64,8 @@ class Program:
         self.exit_hooks: list[Callable[[], object]] = []
         self.calls: dict[tuple[int, int], Prepared] = {}
         self.host_calls: dict[tuple[int, int], Prepared] = {}
+        #: The buffers that Python has passed to the launcher that is running.
+        self.lent: dict[Allocation, host.DeviceBuffer] = {}
         self.has_ended = False
         self.failure: Crash | None = None
         self.host = Fiber(self, 0, None)
@@ -101,6 +104,11 @@ class Program:
         for hook in self.exit_hooks:
             hook()
         self.device.synchronize()
+
+    def close(self) -> None:
+        """End the process, whatever it was doing."""
+        self.failure = self.failure or Crash("the process of this C++ code was ended before it could run")
+        self.child.stop()
 
     def turn(self, fiber: Fiber, command: int, first: int, second: int, words: Sequence[int]) -> list[int]:
         """Let a fiber run, and return its messages."""
@@ -193,6 +201,7 @@ class Program:
             site=fiber.site,
             kernel_type=host.KernelType[kind],
             auto_sync=self.auto_sync,
+            arguments={name: self.lent[held] for held, name in allocations.items() if held in self.lent},
             names={allocation: name for allocation, name in allocations.items() if allocation},
         )
 

@@ -35,6 +35,7 @@ class Rewritten:
     text: str
     kinds: frozenset[str]
     has_main: bool
+    exports: dict[str, list[str]]
 
 
 class _Rewriter:
@@ -81,7 +82,7 @@ class _Rewriter:
     def parameters(self, function: Definition) -> list[Parameter]:
         opening = re.compile(rf"\b{function.name}\s*(<[^()]*>\s*)?\(").search(self.code, function.start, function.end)
         listed = self.code[opening.end() : self.unit.closing(opening.end() - 1)] if opening else ""
-        return [Parameter.parse(re.sub(r"\b(const|volatile|__restrict\w*)\b", "", part)) for part in split(listed)]
+        return [Parameter.parse(re.sub(r"\b(const|volatile|__restrict\w*)\b", "", part)) for part in split(listed) if part != "void"]
 
     def wrap(self, kernel: Definition, kind: str) -> None:
         assert kernel.body is not None
@@ -129,8 +130,8 @@ class _Rewriter:
             "include the header with its BEGIN_TILING_DATA_DEF (`--include FILE`, or `include=` in Python)",
         )
 
-    def exports(self, extra: Sequence[str]) -> str:
-        """Registers the kernels, and the functions that lead to a launch, for calls from Python."""
+    def exports(self, instances: Sequence[str]) -> dict[str, list[str]]:
+        """The kernels and the functions that lead to a launch: each one's kind, if a kernel, and parameter names."""
         functions = [d for d in self.unit.definitions if d.is_function and d.body and "::" not in d.name]
         launchers = {d.name for d in functions if "<<<" in self.code[d.start : d.end]}
         kernels = self.kernels()
@@ -138,17 +139,14 @@ class _Rewriter:
         entries = {}
         for d in functions:
             name = f"{d.namespace}::{d.name}".removeprefix("::")
-            kind = self.kind(d) if d in kernels else ""
-            kind += "".join(f" {p.name or '_'}" for p in self.parameters(d)) if kind else ""
-            entries.update({e: kind for e in extra if e.partition("<")[0].strip() in (name, d.name)})
+            names = [instance for instance in instances if instance.partition("<")[0].strip() == name]
             is_plain = not d.is_template and overloads[d.namespace, d.name] == 1 and d.name != "main"
-            if is_plain and (kind or launchers & self.unit.reachable(d)):
-                entries[name] = kind
-        return '\n# 1 "<ascemu exports>"\n' + "".join(
-            f'static ::ascemu::Export ascemu_export_{index}("{name}", '
-            f'[] {{ ::ascemu::put_text("{kind}"); ::ascemu::put_function(&{name}); }});\n'
-            for index, (name, kind) in enumerate(entries.items())
-        )
+            if is_plain and (d in kernels or launchers & self.unit.reachable(d)):
+                names.append(name)
+            for exported in names:
+                parameters = [p.name or str(number) for number, p in enumerate(self.parameters(d), 1)]
+                entries[exported] = [self.kind(d) if d in kernels else "", *parameters]
+        return entries
 
     def applied(self) -> str:
         pieces, position = [], 0
@@ -173,4 +171,9 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None) -> Rewritten:
     rewriter.core_tests()
     text = rewriter.applied().replace("__ascemu_cube_only__", "")
     has_main = any(d.name == "main" and d.body for d in unit.definitions)
-    return Rewritten(text + ("" if exports is None else rewriter.exports(exports)), frozenset(kinds), has_main)
+    exported = {} if exports is None else rewriter.exports(exports)
+    text += '\n# 1 "<ascemu exports>"\n' + "".join(
+        f'static ::ascemu::Export ascemu_export_{index}("{name}", [] {{ ::ascemu::put_function(&{name}); }});\n'
+        for index, name in enumerate(exported)
+    )
+    return Rewritten(text, frozenset(kinds), has_main, exported)

@@ -39,5 +39,5 @@ def run(
         program.finish()
         return ended.status
     finally:
-        program.child.stop()
+        program.close()
     raise AssertionError("a program that runs its main lists no functions")

@@ -1,0 +1,97 @@
+"""Converts Python arguments for a C++ kernel or launcher, and copies arrays back."""
+
+from __future__ import annotations
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from ascemu import host
+from ascemu.cpp.program import Program
+from ascemu.cpp.wire import Slot
+from ascemu.emulator import dtypes
+from ascemu.emulator.architecture import round_up
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.errors import UsageError
+from ascemu.host.structs import Struct
+
+
+def _as_array(value: Any) -> Array | None:
+    """The NumPy array that shares a host array's or a CPU torch tensor's memory."""
+    if isinstance(value, np.ndarray):
+        return value
+    if type(value).__module__.partition(".")[0] != "torch":
+        return None
+    if str(value.dtype) == "torch.bfloat16":
+        import torch
+
+        return np.asarray(value.detach().view(torch.int16).numpy()).view(dtypes.bfloat16.numpy)
+    return np.asarray(value.detach().numpy())
+
+
+class Arguments:
+    """One call's arguments: `values` for the child, and the `buffers` that they point into, by name."""
+
+    def __init__(self, program: Program, function: str, names: list[str], slots: list[Slot], given: tuple[Any, ...]):
+        if len(given) != len(slots):
+            raise UsageError(f"{function} takes {len(slots)} arguments ({', '.join(names)}), not {len(given)}")
+        self._program = program
+        self._copies: dict[int, tuple[Array, host.DeviceBuffer]] = {}
+        self.buffers: dict[str, host.DeviceBuffer] = {}
+        self.values = [
+            (self._pointer if slot.is_pointer else self._plain)(name, f"argument {name} of {function}", slot, value)
+            for name, slot, value in zip(names, slots, given, strict=True)
+        ]
+
+    @property
+    def has_arrays(self) -> bool:
+        """Whether some arguments live on the host, which makes the call synchronous."""
+        return bool(self._copies)
+
+    def copy_back(self) -> None:
+        """Give the host's arrays what the device made of them."""
+        for array, buffer in self._copies.values():
+            if array.flags.writeable:
+                array[...] = buffer.numpy().reshape(array.shape)
+
+    def _pointer(self, name: str, what: str, slot: Slot, value: Any) -> int:
+        program, device = self._program, self._program.device
+        if value is None:
+            return 0
+        if isinstance(value, host.Stream):
+            device.require_own(value, host.Stream)
+            program.streams[id(value)] = value
+            return id(value)
+        if isinstance(value, Struct | bytes | bytearray):
+            data = bytes(value)  # A tiling struct in C++ is padded to 8 bytes.
+            value = device.to_device(np.frombuffer(data.ljust(round_up(len(data), 8), b"\0"), np.uint8))
+        elif (array := _as_array(value)) is not None:
+            if id(value) not in self._copies:
+                self._copies[id(value)] = array, device.to_device(array)
+            value = self._copies[id(value)][1]
+        if not isinstance(value, host.DeviceBuffer):
+            raise UsageError(f"{what} is a pointer, so it takes a device buffer, an array or a Struct, not {value!r}")
+        device.require_own(value)
+        is_untyped = slot.dtype is None or slot.dtype.bits <= 8
+        if slot.dtype is not None and not is_untyped and slot.dtype.numpy != value.dtype:
+            raise UsageError(f"{what} points to {slot.dtype}, but is given {value.dtype}")
+        self.buffers[name] = value
+        return program.pointer_to(value.address)
+
+    def _plain(self, name: str, what: str, slot: Slot, value: Any) -> Any:
+        if slot.dtype is None:
+            if not isinstance(value, Struct | bytes | bytearray | np.void):
+                raise UsageError(f"{what} is a struct, so it takes a Struct or its bytes, not {value!r}")
+            data = value.tobytes() if isinstance(value, np.void) else bytes(value)
+            if slot.size_bytes not in (len(data), round_up(len(data), 8)):
+                raise UsageError(f"{what} is a struct of {slot.size_bytes} bytes, but is given {len(data)}")
+            return data.ljust(slot.size_bytes, b"\0")
+        if slot.dtype.is_float():
+            if not isinstance(value, numbers.Real) and not (isinstance(value, np.generic) and value.dtype.kind == "V"):
+                raise UsageError(f"{what} is a {slot.dtype}, but is given {value!r}")
+            return float(value)
+        limits = np.iinfo(slot.dtype.numpy)
+        if not isinstance(value, int | np.integer | np.bool_) or not limits.min <= int(value) <= limits.max:
+            raise UsageError(f"{what} is a whole number from {limits.min} to {limits.max}, but is given {value!r}")
+        return int(value)
