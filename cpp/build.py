@@ -183,7 +183,7 @@ class _Builder:
     def translate(self, source: str, target: Path) -> bool:
         """Write one unit as standard C++, and say whether it has a `main`."""
         unit, rewritten = self.for_its_cores(source)
-        names = unit.identifiers()
+        names = unit.identifiers() | {"ascemu_assert"}  # A library's header may use assert too.
         names |= set(_IMPLIED) if "__kfc_workspace__" in names else set()
         self.names |= names & self.registry.by_name.keys()
         self.user_files |= unit.files
@@ -252,7 +252,7 @@ def build(recipe: Recipe) -> Executable:
     for path in (*recipe.sources, *recipe.includes):
         if not os.path.isfile(path):
             raise FileNotFoundError(2, "No such source file", path)
-    own = [*HERE.glob("*.py"), *HERE.glob("api/*.py"), *HERE.glob("include/*/*.h"), *HERE.glob("runtime/*")]
+    own = [*HERE.glob("*.py"), *HERE.glob("api/*.py"), *HERE.glob("include/**/*.h"), *HERE.glob("runtime/*")]
     folder = cache_dir() / f"build-{_digest(recipe, os.environ.get('CXX'), _contents(own))}"
     if found := _cached(folder):
         return found

@@ -24,7 +24,7 @@ _UNDECLARED = re.compile(
     r"'(\w+)' (?:was not declared|does not name a|has not been declared)|no arguments to '(\w+)'"
     r"|(?:undeclared identifier|unknown type name) '(\w+)'"
 )
-_VENDOR_NAME = re.compile(r"acl[A-Za-z]\w+|ACL_\w+|ASCEND\w+|asc_\w+|gert|ge|__\w+__")
+_VENDOR_NAME = re.compile(r"acl[A-Za-z]\w+|ACL_\w+|ASCEND\w+|ascendc_\w+|asc_\w+|gert|ge|__\w+__")
 _MISSING_HEADER = re.compile(r": '?(\S+?)'?(?:: No such file or directory| file not found)")
 _VENDOR_HEADER = re.compile(
     r"(acl|aclnn|ascendc|adv_api|basic_api|c_api|simt_api|ge|graph|register|hccl|lib|tiling|torch|torch_npu|utils)/.*"

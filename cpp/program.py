@@ -66,6 +66,8 @@ class Program:
         self.host_calls: dict[tuple[int, int], Prepared] = {}
         #: The buffers that Python has passed to the launcher that is running.
         self.lent: dict[Allocation, host.DeviceBuffer] = {}
+        #: The kind of every later launch, once the program has called SetKernelMode.
+        self.kernel_mode = ""
         self.has_ended = False
         self.failure: Crash | None = None
         self.host = Fiber(self, 0, None)
@@ -199,7 +201,7 @@ class Program:
             kernel,
             block_dim,
             site=fiber.site,
-            kernel_type=host.KernelType[kind],
+            kernel_type=host.KernelType[self.kernel_mode or kind],
             auto_sync=self.auto_sync,
             arguments={name: self.lent[held] for held, name in allocations.items() if held in self.lent},
             names={allocation: name for allocation, name in allocations.items() if allocation},

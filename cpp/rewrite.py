@@ -23,6 +23,9 @@ _QUALIFIER = re.compile(
     r"\b(?:__(?:global|vector|cube|kfc_workspace|ascemu_cube_only)__\b"
     r"|(?:__mix__|__ascemu_tiling_(?:defined|registered|default)__|KERNEL_TASK_TYPE_DEFAULT)\s*\([^()]*\))"
 )
+_PRINTF = re.compile(
+    r"(?:(?:::)?\bAscendC\s*::\s*|(?P<other>::\s*|\.|->|\b(?:int|void)\s+))?\b(?:printf|PRINTF)(?=\s*\()"
+)
 _MIXES = {(0, 1): "MIX_AIV_1_0", (1, 0): "MIX_AIC_1_0", (1, 1): "MIX_AIC_1_1", (1, 2): "MIX_AIC_1_2"}
 _CUBE_NAMES = re.compile(r"Mmad\w*|LoadData\w*|Fixpipe|MatmulImpl|Matmul|[ABC]1|[AB]2|CO1")
 _VECTOR_NAMES = {"VECIN", "VECOUT", "VECCALC", "UB", "ascemu_core_type"}
@@ -113,6 +116,11 @@ class _Rewriter:
             if "ascemu_core_type" in self.code[match.end() : self.unit.closing(match.end() - 1)]:
                 self.replace(*match.span(1))
 
+    def prints(self) -> None:
+        for match in _PRINTF.finditer(self.code):
+            if not match["other"]:
+                self.replace(*match.span(), "::ascemu::Printer()")
+
     def tiling_type(self, offset: int) -> str:
         defaults = re.findall(r"__ascemu_tiling_default__\s*\(([^()]*)\)", self.code[:offset])
         if defaults:
@@ -169,6 +177,7 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None) -> Rewritten:
         rewriter.replace(*match.span(), rewriter.tiling_type(match.start()))
     rewriter.launches()
     rewriter.core_tests()
+    rewriter.prints()
     text = rewriter.applied().replace("__ascemu_cube_only__", "")
     has_main = any(d.name == "main" and d.body for d in unit.definitions)
     exported = {} if exports is None else rewriter.exports(exports)

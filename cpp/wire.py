@@ -18,6 +18,7 @@ from ascemu.cpp.signature import IDENTIFIER, snake
 from ascemu.emulator import dtypes
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import UsageError
+from ascemu.emulator.tensor import NO_BUFFER
 from ascemu.lang import DataFormat, GlobalAddress, GlobalTensor, LocalTensor, ShapeInfo
 
 if TYPE_CHECKING:
@@ -185,7 +186,7 @@ def encode(fiber: Fiber, item: Any, type_text: str = "") -> list[int]:
     if isinstance(item, GlobalTensor):
         return [GLOBAL, BASE + item.address, 8 * (item.room if item.size_bytes is None else item.size_bytes)]
     if isinstance(item, GlobalAddress):
-        return encode(fiber, BASE + item.address)
+        return encode(fiber, 0 if item.buffer is NO_BUFFER else BASE + item.address)
     declared = _declared(fiber, type_text)
     if isinstance(declared, Struct):
         return _fields(fiber, item, declared)

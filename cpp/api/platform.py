@@ -8,8 +8,8 @@ from ascemu.emulator.chip import Chip, load_chip
 from ascemu.emulator.errors import NotEmulated, UsageError
 from ascemu.host import settings
 from ascemu.host.matmul_tiling.platform import PlatformAscendC
+from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
 
-SYSTEM_WORKSPACE_BYTES = 16 << 20
 _GROUP_WORKSPACE_BYTES = 1 << 20
 _MEMORIES = {"L0_A": "l0a", "L0_B": "l0b", "L0_C": "l0c", "L1": "l1", "L2": "l2", "UB": "ub", "HBM": "hbm"}
 _MEMORIES |= {"FB": "fb", "BT": "bt"}

@@ -5,16 +5,15 @@ from pathlib import Path
 import numpy as np
 
 from ascemu import cpp
-from ascemu.emulator import dtypes
 from ascemu.host.structs import Field, Struct
 
 HERE = Path(__file__).parent
 
 
 class ScaleTiling(Struct):
-    total = Field(dtypes.uint32)
-    per_core = Field(dtypes.uint32)
-    factor = Field(dtypes.float32)
+    total = Field(np.uint32)
+    per_core = Field(np.uint32)
+    factor = Field(np.float32)
 
 
 module = cpp.load(HERE / "scale_kernel.cpp", includes=[HERE / "scale_tiling.h"], defines=["DTYPE_X=half"])

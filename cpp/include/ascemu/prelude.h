@@ -3,7 +3,6 @@
 // __global__, __vector__, __cube__, __mix__ and __kfc_workspace__ are not macros. They survive
 // preprocessing for cpp/rewrite.py, as do the names that begin with __ascemu.
 #pragma once
-#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,5 +48,17 @@ std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& o
 }
 #endif
 
+#if defined(ASCENDC_DUMP) && !ASCENDC_DUMP
+constexpr bool ascemu_prints = false;
+#else
+constexpr bool ascemu_prints = true;
+#endif
+#ifdef ASCENDC_TIME_STAMP_ON
+constexpr bool ascemu_stamps = true;
+#else
+constexpr bool ascemu_stamps = false;
+#endif
+
 #include <ascemu_generated.h>
 __ascemu_declarations__
+#include <assert.h>
