@@ -1,0 +1,42 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ascemu import cpp
+
+SOURCES = Path(__file__).with_name("sources")
+
+
+@pytest.fixture(scope="session")
+def cpp_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cpp-cache")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _compiler(cpp_cache):
+    if not (os.environ.get("CXX") or shutil.which("g++")):
+        pytest.skip("needs a C++ compiler")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASCEMU_CACHE_DIR", str(cpp_cache))
+        yield
+
+
+class Source:
+    """A file under sources/, whose lines of interest end in a comment such as `// @load`."""
+
+    def __init__(self, name):
+        self.path = SOURCES / name
+
+    def load(self, **options):
+        return cpp.load(self.path, **options)
+
+    def line(self, mark):
+        (number,) = [n for n, text in enumerate(self.path.read_text().splitlines(), 1) if text.endswith(f"@{mark}")]
+        return number
+
+
+@pytest.fixture(scope="session")
+def source():
+    return Source

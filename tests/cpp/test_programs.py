@@ -1,0 +1,66 @@
+"""Whole programs, and the examples."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+from support import findings, kinds
+
+from ascemu import cpp, host
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "cpp"
+
+
+@pytest.fixture(scope="module")
+def file(source):
+    return source("program.asc")
+
+
+def test_launches_in_every_spelling_keep_their_lines(file, device, capfd):
+    assert cpp.run(file.path, ["launches"]) == 0
+    assert capfd.readouterr().out.splitlines() == [
+        'K<<<1>>>() " __global__ <<<',
+        "nested 0 3 1",
+        "macro 0 4 1",
+        "pointer 0 10 1",
+        f"line {file.line('after')}, 2 calls",
+    ]
+    assert kinds(device) == []
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(["x", "0"], 0), (["x", "5"], 5), (["kill"], 9)])
+def test_the_exit_status_is_the_programs(file, device, arguments, status):
+    assert cpp.run(file.path, arguments) == status
+
+
+def test_a_crash_on_the_host_names_its_line(file, device):
+    with pytest.raises(cpp.Crash, match=f"program.asc:{file.line('segfault')}: the host program used a bad pointer"):
+        cpp.run(file.path, ["segfault"])
+
+
+def test_a_kernel_called_without_chevrons(file, device):
+    with pytest.raises(cpp.Crash, match="called this kernel like a function"):
+        cpp.run(file.path, ["call"])
+
+
+def test_a_bad_launch_names_its_line(file, device):
+    with pytest.raises(host.UsageError, match=f"program.asc:{file.line('zero')}: block_dim must be"):
+        cpp.run(file.path, ["zero"])
+
+
+def test_exiting_before_a_kernel_has_run(file, device):
+    cpp.run(file.path, ["unfinished"])
+    assert [(f.kind, f.sites[0].line) for f in findings(device, ("error",))] == [("stream-race", file.line("unfinished"))]
+
+
+def test_the_example_of_two_files(device, capfd):
+    assert cpp.run([EXAMPLES / "add_main.cpp", EXAMPLES / "add_kernel.cpp"]) == 0
+    assert capfd.readouterr().out == "0 of 16384 sums are wrong\n"
+    assert kinds(device) == []
+
+
+@pytest.mark.parametrize(("name", "words"), [("add", "right sums on 4 cores"), ("scale", "scaled 1000 halves")])
+def test_the_examples_that_start_from_python(device, capfd, name, words):
+    runpy.run_path(str(EXAMPLES / f"{name}_from_python.py"))
+    assert words in capfd.readouterr().out
+    assert kinds(device) == []
