@@ -85,7 +85,11 @@ class _Rewriter:
     def parameters(self, function: Definition) -> list[Parameter]:
         opening = re.compile(rf"\b{function.name}\s*(<[^()]*>\s*)?\(").search(self.code, function.start, function.end)
         listed = self.code[opening.end() : self.unit.closing(opening.end() - 1)] if opening else ""
-        return [Parameter.parse(re.sub(r"\b(const|volatile|__restrict\w*)\b", "", part)) for part in split(listed) if part != "void"]
+        return [
+            Parameter.parse(re.sub(r"\b(const|volatile|__restrict\w*)\b", "", part))
+            for part in split(listed)
+            if part != "void"
+        ]
 
     def wrap(self, kernel: Definition, kind: str) -> None:
         assert kernel.body is not None

@@ -62,7 +62,9 @@ api.macro(
     "ascendc_assert(condition, ...)",
     "((condition) ? void() : ::ascemu::ascemu_assert(::ascemu::Site(), #condition, ##__VA_ARGS__))",
 )
-api.macro("ASCENDC_ASSERT(condition, ...)", "do { if (!(condition)) { __VA_ARGS__; ascendc_assert(condition); } } while (0)")
+api.macro(
+    "ASCENDC_ASSERT(condition, ...)", "do { if (!(condition)) { __VA_ARGS__; ascendc_assert(condition); } } while (0)"
+)
 api.macro("ASCENDC_DEBUG_ASSERT(...)", "ASCENDC_ASSERT(__VA_ARGS__)")
 api.macro("ASSERT(...)", "ascendc_assert(__VA_ARGS__)")
 api.macro("KERNEL_LOG(level, text, ...)", 'printf("[" #level "] " text "\\n", ##__VA_ARGS__)')

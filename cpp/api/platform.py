@@ -80,4 +80,6 @@ for _name in ("CalcTschNumBlocks", "CalcTschBlockDim"):
 
 manager = api.handle("class PlatformAscendCManager")
 manager.method("static PlatformAscendC* GetInstance(const char* socVersion = nullptr)", _instance)
-api.refuse("TilingContext gert", "operator projects' host code needs the vendor's framework; give the kernel its tiling")
+api.refuse(
+    "TilingContext gert", "operator projects' host code needs the vendor's framework; give the kernel its tiling"
+)

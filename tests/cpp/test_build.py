@@ -95,7 +95,9 @@ def test_the_kind_of_a_kernel(text, kind):
 def test_every_declaration_of_every_family_compiles(tmp_path):
     known = registry.load()
     names = " ".join(name for name in known.by_name if name.isidentifier() and name not in ("printf", "PRINTF"))
-    (tmp_path / "a.cpp").write_text(f'#include "tiling/tiling_api.h"\n#define S(...)\nint main() {{}}\nMARK {names} MARK\n')
+    (tmp_path / "a.cpp").write_text(
+        f'#include "tiling/tiling_api.h"\n#define S(...)\nint main() {{}}\nMARK {names} MARK\n'
+    )
     builder = build._Builder(build.Recipe((str(tmp_path / "a.cpp"),)), tmp_path)
     builder.translate(str(tmp_path / "a.cpp"), tmp_path / "a.ii")
     (tmp_path / "a.ii").write_text((tmp_path / "a.ii").read_text().partition("MARK ")[0])

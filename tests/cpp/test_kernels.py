@@ -30,7 +30,10 @@ def children():
 
 def timeline(launch):
     return [
-        [(launch.trace.operations[row["code"]].name, row["start"] - block.start, row["end"] - block.start) for row in block.rows]
+        [
+            (launch.trace.operations[row["code"]].name, row["start"] - block.start, row["end"] - block.start)
+            for row in block.rows
+        ]
         for block in launch.trace
     ]
 

@@ -50,7 +50,9 @@ def test_a_bad_launch_names_its_line(file, device):
 
 def test_exiting_before_a_kernel_has_run(file, device):
     cpp.run(file.path, ["unfinished"])
-    assert [(f.kind, f.sites[0].line) for f in findings(device, ("error",))] == [("stream-race", file.line("unfinished"))]
+    assert [(f.kind, f.sites[0].line) for f in findings(device, ("error",))] == [
+        ("stream-race", file.line("unfinished"))
+    ]
 
 
 def test_the_example_of_two_files(device, capfd):

@@ -49,6 +49,14 @@ inline uint64_t tiling_key;
 #define GET_TILING_DATA_WITH_STRUCT(type, name, pointer) type name = ::ascemu::load<type>(pointer)
 #define GET_TILING_DATA(name, pointer) GET_TILING_DATA_WITH_STRUCT(__ascemu_tiling_type__, name, pointer)
 #define GET_TILING_DATA_MEMBER(type, member, name, pointer) auto name = ::ascemu::load<type>(pointer).member
+#define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, pointer) const type* name = reinterpret_cast<const type*>(pointer)
+#define COPY_TILING_WITH_STRUCT(type, from, name) \
+    const type name##_copy = ::ascemu::load<type>(&(from)), *name = &name##_copy
+#define COPY_TILING_WITH_ARRAY(type, length, from, name) \
+    type name##_copy[length];                            \
+    memcpy(name##_copy, from, sizeof name##_copy);       \
+    const type(*name)[length] = &name##_copy
+#define REGISTER_NONE_TILING
 
 #ifndef TILING_KEY_VAR
 #define TILING_KEY_VAR ::ascemu::tiling_key
