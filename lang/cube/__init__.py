@@ -1,3 +1,9 @@
-"""Calls that run on a cube core."""
+"""Calls that run on a cube core, and the copies that change a matrix's layout."""
 
-__all__: list[str] = []
+from ascemu.lang.cube import copies, loads, products, records, results
+from ascemu.lang.cube.loads import *  # noqa: F403
+from ascemu.lang.cube.products import *  # noqa: F403
+from ascemu.lang.cube.records import *  # noqa: F403
+from ascemu.lang.cube.results import *  # noqa: F403
+
+__all__ = [*copies.__all__, *loads.__all__, *products.__all__, *records.__all__, *results.__all__]

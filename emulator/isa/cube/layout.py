@@ -1,0 +1,115 @@
+"""DataCopy between row-major (ND) and fractal (NZ) layouts."""
+
+from ascemu.emulator.architecture import BLOCK_BYTES, GM, L1, MTE2, MTE3, UB
+from ascemu.emulator.dtypes import Array, DataType
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.instruction import READ, WRITE, Flow, Instruction, Operand
+from ascemu.emulator.isa.cube.fractal import SIDE, ceil_div, check_fields, copy_rows, lane_type, plan
+from ascemu.emulator.timing.costs import TransferCost
+
+
+def check_disjoint(name: str, destination: Operand) -> None:
+    """The hardware writes an instruction's pieces in no fixed order."""
+    reach = destination.dtype.itemsize
+    for stride, count in sorted(zip(destination.strides, destination.shape, strict=True)):
+        if count > 1 and stride < reach:
+            if destination.mask is None and destination.runs.size < destination.size_bytes:
+                raise Fault(
+                    "bad-argument",
+                    f"{name}'s destination strides make it write some bytes twice, in no defined order",
+                    "make each destination stride at least as long as what it steps over",
+                )
+            return
+        reach += (count - 1) * stride
+
+
+@plan
+def nd_to_nz(
+    space: int,
+    dtype: DataType,
+    matrices: int,
+    rows: int,
+    columns: int,
+    src_matrix_stride: int,
+    src_row_stride: int,
+    dst_block_stride: int,
+    dst_row_stride: int,
+    dst_matrix_stride: int,
+) -> Instruction | None:
+    """Cuts each row into 32-byte blocks, and pads the last with zeros. For int4, sizes count bytes."""
+    name = "DataCopy"
+    lane = lane_type("DataCopy with Nd2NzParams", dtype)
+    check_fields(name, ndNum=(matrices, 0, 4095), nValue=(rows, 0, 16384), dValue=(columns, 0, 65535))
+    if not matrices * rows * columns:
+        return None
+    size = lane.sizeof()
+    width = BLOCK_BYTES // size
+    blocks, (full, tail) = ceil_div(columns, width), divmod(columns, width)
+    check_fields(
+        name,
+        srcNdMatrixStride=(src_matrix_stride, 0, 65535),
+        srcDValue=(src_row_stride, rows > 1, 65535),
+        dstNzC0Stride=(dst_block_stride, blocks > 1, 16384),
+        dstNzNStride=(dst_row_stride, rows > 1, 16384),
+        dstNzMatrixStride=(dst_matrix_stride, 0, 65535),
+    )
+    if matrices > 1 and dst_matrix_stride % width:
+        raise Fault("bad-argument", f"dstNzMatrixStride is {dst_matrix_stride} {dtype}, not whole 32-byte blocks")
+
+    def effect(dst: Array, src: Array) -> None:
+        if full:
+            copy_rows(dst[:, :, :full], src[..., : full * width].reshape(matrices, rows, full, width))
+        if tail:
+            dst[:, :, full, :tail] = src[..., full * width :]
+            dst[:, :, full, tail:] = 0
+
+    strides = dst_matrix_stride * size, dst_row_stride * BLOCK_BYTES, dst_block_stride * BLOCK_BYTES, size
+    operands = (
+        Operand(WRITE, space, lane, (matrices, rows, blocks, width), strides),
+        Operand(READ, GM, lane, (matrices, rows, columns), (src_matrix_stride * size, src_row_stride * size, size)),
+    )
+    check_disjoint(name, operands[0])
+    if space == L1:
+        cost = TransferCost("gm_to_l1", matrices * rows, columns * size)
+    else:  # a vector core has no such hardware, and copies block by block
+        cost = TransferCost("gm_to_ub", matrices * rows * blocks, BLOCK_BYTES)
+    return Instruction(name, MTE2, operands, effect, cost, Flow.MOVE)
+
+
+@plan
+def nz_to_nd(
+    dtype: DataType,
+    matrices: int,
+    rows: int,
+    columns: int,
+    src_matrix_stride: int,
+    src_column_stride: int,
+    dst_row_stride: int,
+    dst_matrix_stride: int,
+) -> Instruction | None:
+    """From UB to GM. The source's fractals are 16 x 16 elements, whatever their size."""
+    name = "DataCopy"
+    lane = lane_type("DataCopy with Nz2NdParamsFull", dtype, (16, 32))
+    check_fields(
+        name,
+        ndNum=(matrices, 0, 4095),
+        nValue=(rows, 1, 8192),
+        dValue=(columns, 1, 8192),
+        srcNdMatrixStride=(src_matrix_stride, matrices > 1, 512),
+        srcNStride=(src_column_stride, 0, 4096),
+        dstDStride=(dst_row_stride, 1, 65535),
+        dstNdMatrixStride=(dst_matrix_stride, matrices > 1, 65535),
+    )
+    if columns % SIDE:
+        raise Fault("bad-argument", f"{name}'s dValue is {columns}; from NZ to ND it must be a multiple of {SIDE}")
+    if not matrices:
+        return None
+    size = lane.sizeof()
+    shape, row = (matrices, rows, columns // SIDE, SIDE), SIDE * size
+    operands = (
+        Operand(WRITE, GM, lane, shape, (dst_matrix_stride * size, dst_row_stride * size, row, size)),
+        Operand(READ, UB, lane, shape, (src_matrix_stride * SIDE * row, row, src_column_stride * row, size)),
+    )
+    check_disjoint(name, operands[0])
+    cost = TransferCost("ub_to_gm", matrices * rows * columns // SIDE, row)
+    return Instruction(name, MTE3, operands, copy_rows, cost, Flow.MOVE)

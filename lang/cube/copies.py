@@ -1,0 +1,68 @@
+"""The forms of DataCopy that change a layout or fill one of the cube's tables."""
+
+from typing import Any, NoReturn
+
+from ascemu.emulator.architecture import BT, FB, GM, L1, SPACE_NAMES, UB
+from ascemu.emulator.block import Block
+from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.isa.cube import layout, load
+from ascemu.lang.copy import FORMS, PAD_FORMS, DataCopyParams
+from ascemu.lang.cube._state import same_type
+from ascemu.lang.cube.records import Nd2NzParams, Nz2NdParamsFull
+from ascemu.lang.tensor import BaseTensor
+
+__all__: list[str] = []
+
+
+def _no_path(record: object, dst: BaseTensor, src: BaseTensor) -> Fault:
+    route = f"from {SPACE_NAMES[src.space]} to {SPACE_NAMES[dst.space]}"
+    return Fault("bad-argument", f"DataCopy with {type(record).__name__} has no path {route}")
+
+
+def _from_ub_to_l1(*arguments: Any) -> NoReturn:
+    raise NotEmulated("a copy from UB to L1", "this chip has no such path; store to GM and load that on the cube core")
+
+
+def _nd_to_nz(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Nd2NzParams) -> None:
+    same_type("DataCopy", dst, src)
+    if (src.space, dst.space) == (UB, L1):
+        _from_ub_to_l1()
+    if src.space != GM or dst.space not in (L1, UB):
+        raise _no_path(p, dst, src)
+    plan = layout.nd_to_nz(
+        dst.space, src.dtype, p.nd_num, p.n_value, p.d_value, p.src_nd_matrix_stride, p.src_d_value,
+        p.dst_nz_c0_stride, p.dst_nz_n_stride, p.dst_nz_matrix_stride,
+    )  # fmt: skip
+    block.issue(plan, site, (dst, src))
+
+
+def _nz_to_nd(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Nz2NdParamsFull) -> None:
+    same_type("DataCopy", dst, src)
+    if (src.space, dst.space) != (UB, GM):
+        raise _no_path(p, dst, src)
+    plan = layout.nz_to_nd(
+        src.dtype, p.nd_num, p.n_value, p.d_value, p.src_nd_matrix_stride, p.src_n_stride, p.dst_d_stride,
+        p.dst_nd_matrix_stride,
+    )  # fmt: skip
+    block.issue(plan, site, (dst, src))
+
+
+def _to_table(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: int | DataCopyParams) -> None:
+    build, unit = (load.copy_bias, 64) if dst.space == BT else (load.copy_scales, 128)
+    if not isinstance(p, DataCopyParams):
+        count, size_bytes = int(p), int(p) * src.dtype.bits >> 3
+        if size_bytes % unit:
+            message = (
+                f"DataCopy of {count} {src.dtype} to {SPACE_NAMES[dst.space]} is {size_bytes} bytes, "
+                f"not a multiple of {unit}, so it moves {size_bytes // unit * unit}"
+            )
+            block.report("truncated-copy", WARNING, (site,), Detail(message, f"round it up to {unit} bytes"))
+        p = DataCopyParams(1, size_bytes // unit)
+    block.issue(build(dst.dtype, src.dtype, p.block_count, p.block_len, p.src_stride, p.dst_stride), site, (dst, src))
+
+
+FORMS[Nd2NzParams,] = _nd_to_nz
+FORMS[Nz2NdParamsFull,] = _nz_to_nd
+FORMS[L1, BT] = FORMS[L1, FB] = _to_table
+FORMS[UB, L1] = PAD_FORMS[UB, L1] = _from_ub_to_l1

@@ -1,0 +1,270 @@
+"""The parameter records of the cube's calls. Fields are in pyasc's order, which is not always Ascend C's."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+import attrs
+
+from ascemu.emulator.isa.cube.fixpipe import QuantModes
+
+__all__ = [
+    "CO2Layout",
+    "DataCopyCO12DstParams",
+    "FixpipeConfig",
+    "FixpipeParamsV220",
+    "FmatrixMode",
+    "InitConstValueParams",
+    "LoadData2DParams",
+    "LoadData2DParamsV2",
+    "LoadData2dTransposeParams",
+    "LoadData2dTransposeParamsV2",
+    "LoadData3DParamsV1",
+    "LoadData3DParamsV2",
+    "LoadData3DParamsV2Pro",
+    "LoadDataRepeatParam",
+    "MmadParams",
+    "Nd2NzParams",
+    "Nz2NdParamsFull",
+    "QuantModes",
+]
+
+
+class CO2Layout(IntEnum):
+    NZ = 0
+    ROW_MAJOR = 1
+    COLUMN_MAJOR = 2
+
+
+class FmatrixMode(IntEnum):
+    FMATRIX_LEFT = 0
+    FMATRIX_RIGHT = 1
+
+
+@attrs.define
+class Nd2NzParams:
+    """The two strides within an NZ matrix count 32-byte blocks, and all else counts elements."""
+
+    nd_num: int = 0
+    n_value: int = 0
+    d_value: int = 0
+    src_nd_matrix_stride: int = 0
+    src_d_value: int = 0
+    dst_nz_c0_stride: int = 0
+    dst_nz_n_stride: int = 0
+    dst_nz_matrix_stride: int = 0
+
+
+@attrs.define
+class Nz2NdParamsFull:
+    """`src_nd_matrix_stride` counts 256 elements and `src_n_stride` 16."""
+
+    nd_num: int = 1
+    n_value: int = 0
+    d_value: int = 0
+    src_nd_matrix_stride: int = 1
+    src_n_stride: int = 0
+    dst_d_stride: int = 0
+    dst_nd_matrix_stride: int = 1
+
+
+@attrs.define
+class InitConstValueParams:
+    """Blocks and the gap count 32 bytes in L1, and 512 in L0A and L0B."""
+
+    repeat_times: int = 0
+    block_num: int = 0
+    dst_gap: int = 0
+    init_value: float = 0
+
+
+@attrs.define
+class LoadData2DParams:
+    """All in fractals. `src_stride` runs from start to start, and `dst_gap` from end to start."""
+
+    start_index: int = 0
+    repeat_times: int = 1
+    src_stride: int = 0
+    sid: int = 0
+    dst_gap: int = 0
+    if_transpose: bool = False
+    addr_mode: int = 0
+
+
+@attrs.define
+class LoadData2dTransposeParams:
+    """`start_index` and `src_stride` count squares, and the gaps count fractals."""
+
+    start_index: int = 0
+    repeat_times: int = 1
+    src_stride: int = 0
+    dst_gap: int = 0
+    dst_frac_gap: int = 0
+    addr_mode: int = 0
+
+
+@attrs.define
+class LoadData3DParamsV2:
+    """`pad_list` is left, right, top and bottom. M counts the unrolled matrix's rows and K its columns."""
+
+    pad_list: Sequence[int] = (0, 0, 0, 0)
+    l1_h: int = 1
+    l1_w: int = 1
+    channel_size: int = 1
+    k_extension: int = 1
+    m_extension: int = 1
+    k_start_pt: int = 0
+    m_start_pt: int = 0
+    stride_w: int = 1
+    stride_h: int = 1
+    filter_w: int = 1
+    filter_h: int = 1
+    dilation_filter_w: int = 1
+    dilation_filter_h: int = 1
+    en_transpose: bool = False
+    pad_value: float = 0
+    filter_size_w: bool = False
+    filter_size_h: bool = False
+    f_matrix_ctrl: bool = False
+    en_small_k: bool = False
+
+
+@attrs.define
+class LoadData3DParamsV2Pro:
+    """From the low end, `ext_config` packs the K and M extensions and the K and M starts in 16 bits each.
+
+    `filter_config` packs the stride, the filter's size and its dilation in 8 bits each, width before height.
+    """
+
+    channel_size: int = 0
+    en_transpose: bool = False
+    en_small_k: bool = False
+    filter_size_w: bool = False
+    filter_size_h: bool = False
+    f_matrix_ctrl: bool = False
+    ext_config: int = 0
+    filter_config: int = 0x10101010101
+
+
+@attrs.define
+class LoadDataRepeatParam:
+    """Mode 0 repeats down the rows, with a stride in 16s; mode 1 along the columns, with one in 32-byte blocks."""
+
+    repeat_time: int = 1
+    repeat_stride: int = 0
+    repeat_mode: int = 0
+
+
+@attrs.define
+class MmadParams:
+    """The result starts from zero if `cmatrix_init_val`, else from the bias if `cmatrix_source`, else from itself.
+
+    `is_bias` is an old way to turn `cmatrix_init_val` off. The four fields after it mean nothing to this chip.
+    """
+
+    m: int = 0
+    n: int = 0
+    k: int = 0
+    is_bias: bool = False
+    fm_offset: int = 0
+    en_ssparse: bool = False
+    en_winograd_a: bool = False
+    en_winograd_b: bool = False
+    unit_flag: int = 0
+    cmatrix_source: bool = False
+    cmatrix_init_val: bool = True
+    k_direction_align: bool = False
+
+
+@attrs.frozen
+class FixpipeConfig:
+    layout: CO2Layout = CO2Layout.ROW_MAJOR
+
+    @classmethod
+    def cfg_nz(cls) -> "FixpipeConfig":
+        return cls(CO2Layout.NZ)
+
+    @classmethod
+    def cfg_row_major(cls) -> "FixpipeConfig":
+        return cls(CO2Layout.ROW_MAJOR)
+
+
+@attrs.define
+class FixpipeParamsV220:
+    """`src_stride` counts rows. `dst_stride` counts elements in row-major output, and 32-byte blocks in NZ."""
+
+    n_size: int = 0
+    m_size: int = 0
+    src_stride: int = 0
+    dst_stride: int = 0
+    quant_pre: QuantModes = QuantModes.NoQuant
+    deq_scalar: int = 0
+    nd_num: int = 1
+    src_nd_stride: int = 0
+    dst_nd_stride: int = 0
+    relu_en: bool = False
+    unit_flag: int = 0
+    is_channel_split: bool = False
+
+
+@attrs.define
+class DataCopyCO12DstParams:
+    """Fixpipe as a DataCopy, which takes its scales and its batch from registers."""
+
+    n_size: int = 0
+    m_size: int = 0
+    dst_stride: int = 0
+    src_stride: int = 0
+    quant_pre: QuantModes = QuantModes.NoQuant
+    relu_pre: int = 0
+    channel_split: bool = False
+    nz2nd_en: bool = False
+    unit_flag: int = 0
+
+
+# Other chips' records. A kernel may build them, but no call takes them.
+
+
+@attrs.define
+class LoadData2DParamsV2:
+    m_start_position: int = 0
+    k_start_position: int = 0
+    m_step: int = 0
+    k_step: int = 0
+    src_stride: int = 0
+    dst_stride: int = 0
+    if_transpose: bool = False
+    sid: int = 0
+
+
+@attrs.define
+class LoadData2dTransposeParamsV2:
+    start_index: int = 0
+    repeat_times: int = 0
+    src_stride: int = 0
+    dst_gap: int = 0
+    dst_frac_gap: int = 0
+    src_frac_gap: int = 0
+    addr_mode: int = 0
+
+
+@attrs.define
+class LoadData3DParamsV1:
+    pad_list: Sequence[int] = (0, 0, 0, 0)
+    l1_h: int = 1
+    l1_w: int = 1
+    c1_index: int = 0
+    fetch_filter_w: int = 0
+    fetch_filter_h: int = 0
+    left_top_w: int = 0
+    left_top_h: int = 0
+    stride_w: int = 1
+    stride_h: int = 1
+    filter_w: int = 1
+    filter_h: int = 1
+    dilation_filter_w: int = 1
+    dilation_filter_h: int = 1
+    jump_stride: int = 1
+    repeat_mode: int = 0
+    repeat_time: int = 1
+    c_size: int = 0
+    pad_value: float = 0

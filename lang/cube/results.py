@@ -1,0 +1,141 @@
+"""Fixpipe, the DataCopy that does the same work, and that one's registers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ascemu.emulator import dtypes
+from ascemu.emulator.architecture import FB, FIX, GM, L0C, L1, SPACE_NAMES
+from ascemu.emulator.block import Block
+from ascemu.emulator.checks.operands import require_bound
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.isa.cube import fixpipe as isa
+from ascemu.emulator.isa.cube.fractal import check_fields, check_type, whole
+from ascemu.emulator.isa.cube.unit_flag import UnitFlags
+from ascemu.emulator.tensor import Tensor
+from ascemu.lang._call import here
+from ascemu.lang.copy import FORMS
+from ascemu.lang.cube._state import CubeState, no_effect, unset, wrong_record
+from ascemu.lang.cube.records import CO2Layout, DataCopyCO12DstParams, FixpipeConfig, FixpipeParamsV220
+from ascemu.lang.tensor import BaseTensor, LocalTensor
+
+__all__ = ["fixpipe", "set_fix_pipe_config", "set_fix_pipe_pre_quant_flag", "set_fixpipe_nz2nd_flag"]
+
+
+def fixpipe(
+    dst: BaseTensor,
+    src: LocalTensor,
+    *arguments: Any,
+    cbuf_workspace: LocalTensor | None = None,
+    params: FixpipeParamsV220 | None = None,
+    config: FixpipeConfig | Callable[[], FixpipeConfig] = FixpipeConfig(),  # noqa: B008
+) -> None:
+    """`fixpipe(dst, src, [cbuf_workspace,] params, [config])`: moves a result from L0C to GM or L1.
+
+    `cbuf_workspace` is in L1, and holds a quantisation word for each column.
+    """
+    block, site = here()
+    name, rest = "Fixpipe", list(arguments)
+    if rest and isinstance(rest[0], BaseTensor):
+        cbuf_workspace = rest.pop(0)
+    p = rest.pop(0) if rest and params is None else params
+    config = rest.pop(0) if rest else config
+    config = config() if callable(config) else config
+    if not isinstance(p, FixpipeParamsV220):
+        raise wrong_record(name, p, "FixpipeParamsV220")
+    if rest or not isinstance(config, FixpipeConfig):
+        raise wrong_record(name, rest[0] if rest else config, "only a FixpipeConfig after its parameters")
+    if config.layout not in (CO2Layout.NZ, CO2Layout.ROW_MAJOR):
+        raise Fault("bad-argument", f"{name} on this chip writes NZ or ROW_MAJOR, not COLUMN_MAJOR")
+    if (cbuf_workspace is None) == (p.quant_pre in isa.PER_COLUMN):
+        raise Fault(
+            "bad-argument", f"{name} takes a tensor of scales with VDEQF16, VQF322B8_PRE and VREQ8, and only then"
+        )
+    if cbuf_workspace is not None:
+        check_type(f"{name}'s tensor of scales", cbuf_workspace.dtype, (dtypes.uint64,))
+    require_bound(name, dst)
+    require_bound(name, src)
+    batch = (p.nd_num, p.src_nd_stride, p.dst_nd_stride) if config.layout == CO2Layout.ROW_MAJOR else None
+    if batch is None and p.nd_num > 1:
+        no_effect(block, site, f"{name} ignores ndNum in NZ output, and moves one matrix", "call it for each matrix")
+    plan = isa.fixpipe(
+        name, dst.space, dst.dtype, src.dtype, p.m_size, p.n_size, p.src_stride, p.dst_stride, batch, p.quant_pre,
+        p.relu_en, p.is_channel_split, L1,
+    )  # fmt: skip
+    if dst.space == GM:
+        block.barrier(FIX, site)  # as Ascend C's does, so that its stores to one address stay in order
+    _issue(block, site, plan, p, (dst, src), p.deq_scalar, cbuf_workspace)
+
+
+def _copy_out(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: DataCopyCO12DstParams) -> None:
+    name, state = "DataCopy", block.state(CubeState)
+    check_fields(name, reluPre=(p.relu_pre, 0, 1))
+    if p.nz2nd_en and state.batch is None:
+        raise unset(name, "the number of matrices and their strides", "SetFixpipeNz2ndFlag")
+    if p.quant_pre in isa.PER_TENSOR and state.scale is None:
+        raise unset(name, "the quantisation word", "SetFixpipePreQuantFlag")
+    if p.quant_pre in isa.PER_COLUMN and state.scales is None:
+        raise unset(name, "the address of the quantisation words", "SetFixPipeConfig")
+    plan = isa.fixpipe(
+        name, dst.space, dst.dtype, src.dtype, p.m_size, p.n_size, p.src_stride, p.dst_stride,
+        state.batch if p.nz2nd_en else None, p.quant_pre, p.relu_pre, p.channel_split, FB,
+    )  # fmt: skip
+    _issue(block, site, plan, p, (dst, src), state.scale or 0, state.scales)
+
+
+FORMS[DataCopyCO12DstParams,] = _copy_out
+
+
+def _issue(
+    block: Block,
+    site: int,
+    plan: Instruction | None,
+    p: FixpipeParamsV220 | DataCopyCO12DstParams,
+    tensors: tuple[Tensor, ...],
+    scale: int,
+    scales: Tensor | None,
+) -> None:
+    arguments = []
+    if p.quant_pre in isa.PER_TENSOR:
+        arguments.append(np.array([_word(scale)], np.uint64))
+    elif p.quant_pre in isa.PER_COLUMN and scales is not None:
+        tensors += (scales,)
+    if p.unit_flag:
+        block.state(UnitFlags).issue(block, p.unit_flag, plan, site, tensors, *arguments)
+    else:
+        block.issue(plan, site, tensors, *arguments)
+
+
+def _word(scale: int) -> int:
+    if isinstance(scale, float | np.floating):
+        raise Fault(
+            "bad-argument",
+            f"a quantisation word is an integer that holds the bits of a float32 scale, not {scale}",
+            "pass int(np.float32(scale).view(np.uint32))",
+        )
+    return int(scale) & (1 << 64) - 1
+
+
+def set_fix_pipe_pre_quant_flag(config: int) -> None:
+    """The quantisation word of a DataCopy from L0C."""
+    here()[0].state(CubeState).scale = _word(config)
+
+
+def set_fixpipe_nz2nd_flag(nd_num: int, src_nd_stride: int, dst_nd_stride: int) -> None:
+    """How many matrices a DataCopy from L0C to row-major moves, and their strides in fractals and in elements."""
+    here()[0].state(CubeState).batch = whole((nd_num, src_nd_stride, dst_nd_stride))
+
+
+def set_fix_pipe_config(quant_pre: LocalTensor, is_unit_flag: bool = False) -> None:
+    """Where a DataCopy from L0C finds each column's quantisation word. `is_unit_flag` clears every unit flag."""
+    block, _ = here()
+    require_bound("SetFixPipeConfig", quant_pre)
+    if quant_pre.space == FB:
+        block.state(CubeState).scales = quant_pre.shifted(0)
+    elif quant_pre.space != L0C:
+        where = SPACE_NAMES[quant_pre.space]
+        raise Fault("bad-argument", f"SetFixPipeConfig needs a tensor in the fixpipe buffer, not in {where}")
+    if is_unit_flag:
+        block.state(UnitFlags).full = 0
