@@ -203,7 +203,9 @@ class KernelRun:
             places = dict.fromkeys((block.site or fault.site, *fault.related))
             detail = Detail(fault.message, fault.repair)
             wording = re.sub(r"\d+", "", fault.message)  # the same fault in another block has other numbers
-            self.machine.findings.report(fault.kind, ERROR, list(places), detail, launch=self.number, tag=wording, fatal=True)
+            self.machine.findings.report(
+                fault.kind, ERROR, list(places), detail, launch=self.number, tag=wording, fatal=True
+            )
         except (Exception, SystemExit) as error:
             self.failed = True
             if isinstance(error, AscemuError) and block.site:

@@ -6,7 +6,7 @@ from typing import Any
 from ascemu.emulator.architecture import GM, UB
 from ascemu.emulator.block import Block
 from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.queues import Pool, Queue
 from ascemu.emulator.tensor import FREED, Buffer
 from ascemu.lang._call import here
@@ -89,6 +89,12 @@ class TQueBind:
 
     def has_idle_buffer(self) -> bool:
         return any(slot.state == FREED for slot in self._queue.slots)
+
+    def init_buf_handle(self, *args: object, **kwargs: object) -> None:
+        raise NotEmulated("TQueBind.init_buf_handle", "use TBufPool, or TPipe.init_buffer_at for addresses of your own")
+
+    def init_start_buf_handle(self, *args: object, **kwargs: object) -> None:
+        raise NotEmulated("TQueBind.init_start_buf_handle", "use TBufPool or TPipe.init_buffer_at")
 
     def _in_place(self, call: str, tensor: object) -> LocalTensor:
         if self._queue.depth or not isinstance(tensor, LocalTensor):

@@ -1,5 +1,6 @@
 """Pointers and tensors."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -16,7 +17,15 @@ from ascemu.lang._call import here
 from ascemu.lang._positions import local_space
 from ascemu.lang.enums import CacheMode, CacheRwMode, DataFormat, Hardware, TPosition
 
-__all__ = ["BaseTensor", "GlobalAddress", "GlobalTensor", "LocalMemAllocator", "LocalTensor", "ShapeInfo"]
+__all__ = [
+    "BaseTensor",
+    "GlobalAddress",
+    "GlobalTensor",
+    "LocalMemAllocator",
+    "LocalTensor",
+    "ShapeInfo",
+    "get_shape_size",
+]
 
 Self = TypeVar("Self", bound="BaseTensor")
 _new = object.__new__
@@ -63,6 +72,10 @@ class ShapeInfo:
 
     def original_shape(self, dim: int) -> int:
         return self.original_dims[dim]
+
+
+def get_shape_size(shape_info: ShapeInfo) -> int:
+    return math.prod(shape_info.dims)
 
 
 class BaseTensor(Tensor):

@@ -25,11 +25,18 @@ def test_every_chip_loads():
     assert len([host.Device(name) for name in chip_names()]) == 12
 
 
-@pytest.mark.parametrize("text", [GOOD, "\ufeff" + GOOD.replace("\n", "\r\n"), GOOD + "[links.gm_to_ub]\nmin_cycles = 21\n"])
+@pytest.mark.parametrize(
+    "text", [GOOD, "\ufeff" + GOOD.replace("\n", "\r\n"), GOOD + "[links.gm_to_ub]\nmin_cycles = 21\n"]
+)
 def test_a_users_file_changes_only_what_it_names(text, tmp_path):
     (tmp_path / "mine.toml").write_bytes(text.encode())
     chip, base = host.Device(tmp_path / "mine.toml").chip, host.Device("Ascend910B3").chip
-    assert (chip.name, chip.mhz, chip.vector_cores, chip.links["ub_to_gm"]) == ("mine", 1000, 40, base.links["ub_to_gm"])
+    assert (chip.name, chip.mhz, chip.vector_cores, chip.links["ub_to_gm"]) == (
+        "mine",
+        1000,
+        40,
+        base.links["ub_to_gm"],
+    )
 
 
 @pytest.mark.parametrize(

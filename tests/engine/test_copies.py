@@ -104,7 +104,8 @@ def test_what_the_chip_rejects(move):
 
 
 @pytest.mark.parametrize(
-    ("mode", "combine"), [(asc.set_atomic_add, np.add), (asc.set_atomic_max, np.maximum), (asc.set_atomic_min, np.minimum)]
+    ("mode", "combine"),
+    [(asc.set_atomic_add, np.add), (asc.set_atomic_max, np.maximum), (asc.set_atomic_min, np.minimum)],
 )
 @pytest.mark.parametrize("dtype", [np.int16, np.float32])
 def test_atomic_stores(mode, combine, dtype):
