@@ -24,16 +24,18 @@ Target = Callable[..., Any]
 _SITE = "::ascemu::Site ascemu_site = ::ascemu::Site()"
 
 
-def _keywords(target: Target) -> frozenset[str]:
+def _keywords(target: Target, positional: int = 0) -> frozenset[str]:
+    """The names of the parameters that are left after `positional` arguments."""
     try:
-        return frozenset(inspect.signature(target).parameters)
+        parameters = inspect.signature(target).parameters.values()
     except (TypeError, ValueError):
         return frozenset()
+    return frozenset(p.name for n, p in enumerate(parameters) if n >= positional or p.kind is p.KEYWORD_ONLY)
 
 
-def _passed(template: Sequence[Parameter], target: Target) -> dict[str, str]:
+def _passed(template: Sequence[Parameter], target: Target, positional: int = 0) -> dict[str, str]:
     """The template arguments that `target` receives: keyword, and the C++ that sends it."""
-    wanted = _keywords(target)
+    wanted = _keywords(target, positional)
     passed = {}
     for p in template:
         keyword = p.name if p.name in wanted else snake(p.name)
@@ -229,12 +231,12 @@ class Function(Declaration):
         """The template arguments that follow the ordinary ones in a message."""
         template = self.signature.template
         if self.owner:
-            wanted = _keywords(self.target)
+            wanted = _keywords(self.target, self._positional)
             inherited = [
                 p for p in self.owner.template if self.is_constructor or p.name in wanted or snake(p.name) in wanted
             ]
             template = inherited + template
-        return _passed(template, self.target)
+        return _passed(template, self.target, self._positional)
 
     @functools.cached_property
     def context(self) -> frozenset[str]:
@@ -252,9 +254,16 @@ class Function(Declaration):
         """Whether this makes the object."""
         return self.owner is not None and self.names[0] == self.owner.name
 
+    @property
+    def _has_self(self) -> bool:
+        return self.owner is not None and not self.is_constructor and not self.signature.static
+
+    @property
+    def _positional(self) -> int:
+        return self._has_self + sum(p.direction != "OUT" and not p.is_pack for p in self.signature.parameters)
+
     def _sends(self) -> str:
-        has_self = self.owner and not self.is_constructor and not self.signature.static
-        sends = ["::ascemu::put(*this);"] if has_self else []
+        sends = ["::ascemu::put(*this);"] if self._has_self else []
         for p in self.signature.parameters:
             if p.direction == "OUT":
                 continue

@@ -217,17 +217,14 @@ void report_fault(int cause, Word detail, Site site, void* interrupted = nullptr
     int depth = backtrace(frames, 48);
     int exact = 0;  // Every frame but the interrupted one holds the address after a call.
     while (exact < depth && frames[exact] != interrupted) ++exact;
-    size_t begun = outbox.size - complete;  // A message that the fault interrupted is set aside.
-    Word* rest = begun ? static_cast<Word*>(malloc(begun * sizeof(Word))) : nullptr;
-    for (size_t i = 0; i < begun; ++i) rest[i] = outbox.items[complete + i];
+    Word* unfinished = set_aside();
     // A block's queued calls are dropped: running them would give other blocks turns from inside this handler.
     outbox.size = current ? 1 : complete;
     word(FAULT), word(0);
     put_signed(cause), put_signed(detail), put_text(site.file), put_signed(site.line);
     for (int i = 0; i < depth; ++i) put_unsigned(uintptr_t(frames[i]) - (i != exact));
     wait();
-    for (size_t i = 0; i < begun; ++i) word(rest[i]);
-    free(rest);
+    take_up(unfinished);
 }
 
 void on_signal(int number, siginfo_t* info, void* context)
@@ -297,6 +294,23 @@ __attribute__((constructor(101))) void connect()
 
 void word(Word value) { outbox.push(value); }
 void tagged(Tag tag, Word payload) { word(Word(uint64_t(payload) << 8) | tag); }
+
+Word* set_aside()
+{
+    Locked locked;
+    size_t count = outbox.size - complete;
+    if (!count) return nullptr;
+    Word* kept = static_cast<Word*>(malloc((count + 1) * sizeof(Word)));
+    kept[0] = count, memcpy(kept + 1, outbox.items + complete, count * sizeof(Word));
+    outbox.size = complete;
+    return kept;
+}
+
+void take_up(Word* unfinished)
+{
+    for (Word i = 0; unfinished && i < unfinished[0]; ++i) word(unfinished[i + 1]);
+    free(unfinished);
+}
 
 void begin(Word operation, Site site)
 {

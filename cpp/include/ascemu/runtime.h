@@ -36,6 +36,10 @@ struct Located {
     constexpr Located(U&& v, Site at = Site()) : value(static_cast<T>(v)), site(at) {}
 };
 
+// A message may begin inside another, when sending a value takes a call. The outer one is set aside meanwhile.
+Word* set_aside();
+void take_up(Word* unfinished);
+
 void begin(Word operation, Site site);
 void word(Word value);
 void tagged(Tag tag, Word payload = 0);

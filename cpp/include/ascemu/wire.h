@@ -169,8 +169,9 @@ T take()
 
 // One message. A result that is a Python object gets its handle here, and so needs no reply.
 struct Call {
-    Call(Word operation, Site site) { begin(operation, site); }
-    ~Call() { end(); }
+    Word* outer;
+    Call(Word operation, Site site) : outer(set_aside()) { begin(operation, site); }
+    ~Call() { take_up(outer), end(); }
 
     template <class R>
     R result()

@@ -91,7 +91,7 @@ __global__ __mix__(1, 2) void Roles(__gm__ int32_t* out)
 __global__ __vector__ void PassOn(__gm__ int32_t* x)
 {
     LocalTensor<int32_t> values(TPosition::VECIN, 0, 8);
-    Duplicate(values, int32_t(GetBlockIdx() + 1), 8);
+    for (int i = 0; i < 8; ++i) values.SetValue(i, GetBlockIdx() + 1);
     PipeBarrier<PIPE_ALL>();
     DataCopy(Over(x)[16 * GetBlockIdx()], values, 8);
     SyncAll();
