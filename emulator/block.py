@@ -155,9 +155,13 @@ class Block(Ordering):
         """The pair that the compiler inserts between the scalar unit and another pipe."""
         self.receive(self.send(source, target, "auto", site), source, target, "auto", site)
 
-    def send(self, source: int, target: int, reason: str, site: int) -> Signal:
-        """Starts a handshake that uses none of the kernel's flags, such as the unit flag's. `receive` ends it."""
+    def send(self, source: int, target: int, reason: str, site: int, lead: int = 0) -> Signal:
+        """Starts a handshake that uses none of the kernel's flags, such as the unit flag's. `receive` ends it.
+
+        It fires `lead` cycles before the source's work completes, for a consumer that follows it piece by piece.
+        """
         key, signal = flag_key(source, target, 7), Signal()
+        signal.lead = lead
         operation = Operation(f"SetFlag {event_name(key)} ({reason})", SET, source, key)
         self.raise_signal(signal, source, self.machine.operations.code(operation), site)
         return signal

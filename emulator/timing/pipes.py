@@ -35,13 +35,14 @@ Step = tuple[int, int, int, int, int, Any]
 class Signal:
     """One set and the wait that consumes it. Either may be issued first."""
 
-    __slots__ = ("arrival", "clock", "later", "seq", "site", "waiter")
+    __slots__ = ("arrival", "clock", "later", "lead", "seq", "site", "waiter")
 
     def __init__(self) -> None:
         self.seq = 0  # the set's, once it is issued
         self.site = 0
         self.clock: Clock | None = None  # what the set vouches for, once that is known
         self.arrival = -1
+        self.lead = 0  # how long before the source pipe's work completes it may fire, as the unit flag does
         self.waiter: Lane | None = None
         self.later: Signal | None = None  # the next unpaired use of the same flag
 
@@ -98,6 +99,8 @@ class Pipes:
                     elif kind == RAISE:
                         left = free = start
                         end = lane.done if lane.done > start else start
+                        if argument.lead:
+                            end = max(lane.done - argument.lead, issue, int(self.env.now))
                         argument.arrival = end + self._flag_cycles
                         if argument.waiter is not None and argument.waiter is not lanes[S]:
                             ready.append(argument.waiter)
