@@ -1,32 +1,208 @@
-"""Element-wise calls."""
+"""Element-wise calls. Each has a count form, and a mask form that takes a number of lanes or a list of words."""
 
-from collections.abc import Callable
+from operator import index
+from typing import Any
 
-from ascemu.emulator.isa.vector.elementwise import counted
+from ascemu.emulator.dtypes import int32, uint16, uint32
+from ascemu.emulator.isa.vector.elementwise import counted, elementwise
+from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, Strides, check_range, width_of
 from ascemu.lang._call import here
 from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.vector._context import Call, Mask, report_overlap
+from ascemu.lang.vector._forms import Form, Forms, overloaded
+from ascemu.lang.vector.params import BinaryRepeatParams, CopyRepeatParams, UnaryRepeatParams
+
+__all__ = [
+    "abs", "add", "add_deq_relu", "add_relu", "add_relu_cast", "adds", "axpy", "bitwise_and", "bitwise_not",
+    "bitwise_or", "copy", "div", "duplicate", "exp", "fused_mul_add", "fused_mul_add_relu", "leaky_relu", "ln", "max",
+    "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls", "reciprocal", "relu", "rsqrt", "shift_left",
+    "shift_right", "sqrt", "sub", "sub_relu", "sub_relu_cast",
+]  # fmt: skip
+
+Tensors = tuple[LocalTensor, ...]
 
 
-def _binary(name: str) -> Callable[[LocalTensor, LocalTensor, LocalTensor, int], None]:
-    def call(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int) -> None:
+def _issue(call: Call, tensors: Tensors, lanes: Lanes, strides: tuple[Strides, ...] | None, *scalars: Any) -> None:
+    dtypes = tuple([tensor.dtype for tensor in tensors])
+    plan = elementwise(call.name, lanes, dtypes, strides, call.saturation)
+    if call.name == "AddDeqRelu":
+        scalars = (call.result(call.registers.deq_scale, "SetDeqScale(scale)"),)
+    call.issue(plan, tensors, *scalars)
+
+
+def _counted(call: Call, tensors: Tensors, count: int, is_set_mask: bool, *scalars: Any) -> None:
+    width = width_of(tensors[0].dtype, tensors[-1].dtype)
+    _issue(call, tensors, call.first(width, count, is_set_mask), None, *scalars)
+
+
+def _masked(
+    call: Call, tensors: Tensors, mask: Mask, repeats: int, strides: tuple[Strides, ...], sets: bool, *scalars: Any
+) -> None:
+    lanes = call.lanes(width_of(tensors[0].dtype, tensors[-1].dtype), mask, repeats, sets)
+    _issue(call, tensors, lanes, call.strides(lanes, tensors[0].dtype, strides), *scalars)
+
+
+def _unary_count(call: Call, dst: LocalTensor, src: LocalTensor, count: int) -> None:
+    _counted(call, (dst, src), count, True)
+
+
+def _unary_mask(
+    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: int, repeat_params: UnaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask)
+
+
+def _binary_count(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int, is_set_mask: bool = True
+) -> None:
+    if not is_set_mask:
+        call.warn(f"the count form of {call.name} always sets the mask", "use the mask form with is_set_mask=False")
+    tensors: Tensors = dst, src0, src1
+    if call.name in ("And", "Or") and dst.dtype is src0.dtype is src1.dtype and dst.dtype in (int32, uint32):
+        call.warn(
+            f"{call.name} works on 16-bit lanes even in {dst.dtype}, so it covers {count / 2:g} elements, not {count}",
+            "reinterpret the tensors as uint16, and count those",
+        )
+        tensors = tuple(tensor.reinterpret_cast(uint16) for tensor in tensors)
+    _counted(call, tensors, count, True)
+
+
+def _binary_mask(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: int,
+    repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    _masked(call, (dst, src0, src1), mask, repeat_times, repeat_params.strides(), is_set_mask)
+
+
+def _scalar(call: Call, src: LocalTensor, scalar: float) -> Any:
+    value = call.scalar(src.dtype, scalar)
+    if call.name in ("ShiftLeft", "ShiftRight") and src.dtype.is_int():
+        check_range(call.name, "shift", int(scalar), src.dtype.bits)
+    return value
+
+
+def _scalar_count(
+    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, count: int, is_set_mask: bool = True
+) -> None:
+    _counted(call, (dst, src), count, is_set_mask, _scalar(call, src, scalar))
+
+
+def _scalar_mask(
+    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: int,
+    repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask, _scalar(call, src, scalar))
+
+
+def _rounding_shift(
+    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: int,
+    repeat_params: UnaryRepeatParams, is_set_mask: bool = True, round_en: bool = False,
+) -> None:  # fmt: skip
+    shift = _scalar(call, src, scalar)
+    _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask, shift, round_en)
+
+
+def _duplicate_count(call: Call, dst: LocalTensor, scalar: float, count: int) -> None:
+    _counted(call, (dst,), count, True, call.scalar(dst.dtype, scalar))
+
+
+def _duplicate_mask(
+    call: Call, dst: LocalTensor, scalar: float, mask: Mask, repeat_times: int, dst_block_stride: int,
+    dst_repeat_stride: int, is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    strides = ((dst_block_stride, dst_repeat_stride),)
+    _masked(call, (dst,), mask, repeat_times, strides, is_set_mask, call.scalar(dst.dtype, scalar))
+
+
+def _copy(
+    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: int, repeat_params: CopyRepeatParams,
+    is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    p = repeat_params
+    strides = (index(p.dst_stride), index(p.dst_repeat_size)), (index(p.src_stride), index(p.src_repeat_size))
+    lanes = call.lanes(width_of(dst.dtype), mask, repeat_time, is_set_mask)
+    call.strides(lanes, dst.dtype, strides, 4095)
+    if not call.counter_mode:
+        _issue(call, (dst, src), lanes, strides)
+        return
+    # Unlike the others, Copy counts the elements of each repeat, which may then have more than eight blocks.
+    check_range(call.name, "number of repeats", repeat_time, MAX_REPEATS)
+    per_block = 256 // dst.dtype.bits
+    width = -(-lanes.total // per_block) * per_block
+    check_range(call.name, "count", lanes.total, 1 << 17)
+    _issue(call, (dst, src), Lanes.masked(width, repeat_time, (1 << lanes.total) - 1), strides)
+
+
+def _unary(python_name: str, name: str) -> Form:
+    return overloaded(python_name, name, _unary_count, _unary_mask)
+
+
+def _with_scalar(python_name: str, name: str) -> Form:
+    return overloaded(python_name, name, _scalar_count, _scalar_mask)
+
+
+def _binary(python_name: str, name: str) -> Form:
+    return overloaded(python_name, name, _binary_count, _binary_mask)
+
+
+def _hot_binary(python_name: str, name: str) -> Form:
+    """A binary call whose count form, the commonest of all, takes one look-up and one issue."""
+    forms = Forms(python_name, name, _binary_count, _binary_mask)
+
+    def function(*args: Any, **kwargs: Any) -> None:
         block, site = here()
-        block.issue(counted(name, count, dst.dtype, src0.dtype, src1.dtype), site, (dst, src0, src1))
+        if kwargs:
+            plain = len(args) == 3 and len(kwargs) == 1 and "count" in kwargs
+            dst, src0, src1, count = (*args, kwargs["count"]) if plain else (None,) * 4
+        else:
+            dst, src0, src1, count = args if len(args) == 4 else (None,) * 4
+        if block.registers or not (type(dst) is type(src0) is type(src1) is LocalTensor and isinstance(count, int)):
+            forms.run(Call(block, site, name), args, kwargs)
+            return
+        origin, tensors = dst.address, (dst, src0, src1)
+        plan, problem = counted(
+            name, count, dst.dtype, src0.dtype, src0.address - origin, src1.dtype, src1.address - origin
+        )
+        if problem:
+            report_overlap(block, site, problem, tensors)
+        block.issue(plan, site, tensors)
 
-    return call
+    return forms.publish(function)
 
 
-def _with_scalar(name: str) -> Callable[[LocalTensor, LocalTensor, float, int], None]:
-    def call(dst: LocalTensor, src: LocalTensor, scalar: float, count: int) -> None:
-        block, site = here()
-        block.issue(counted(name, count, dst.dtype, src.dtype), site, (dst, src), dst.dtype.convert(scalar))
-
-    return call
-
-
-add, sub, mul = map(_binary, ("Add", "Sub", "Mul"))
-adds, muls = map(_with_scalar, ("Adds", "Muls"))
-
-
-def duplicate(dst: LocalTensor, scalar: float, count: int) -> None:
-    block, site = here()
-    block.issue(counted("Duplicate", count, dst.dtype), site, (dst,), dst.dtype.convert(scalar))
+abs = _unary("abs", "Abs")
+exp = _unary("exp", "Exp")
+ln = _unary("ln", "Ln")
+sqrt = _unary("sqrt", "Sqrt")
+rsqrt = _unary("rsqrt", "Rsqrt")
+reciprocal = _unary("reciprocal", "Reciprocal")
+relu = _unary("relu", "Relu")
+bitwise_not = _unary("bitwise_not", "Not")
+add = _hot_binary("add", "Add")
+sub = _hot_binary("sub", "Sub")
+mul = _hot_binary("mul", "Mul")
+div = _hot_binary("div", "Div")
+max = _hot_binary("max", "Max")
+min = _hot_binary("min", "Min")
+bitwise_and = _binary("bitwise_and", "And")
+bitwise_or = _binary("bitwise_or", "Or")
+adds = _with_scalar("adds", "Adds")
+muls = _with_scalar("muls", "Muls")
+maxs = _with_scalar("maxs", "Maxs")
+mins = _with_scalar("mins", "Mins")
+leaky_relu = _with_scalar("leaky_relu", "LeakyRelu")
+shift_left = _with_scalar("shift_left", "ShiftLeft")
+shift_right = overloaded("shift_right", "ShiftRight", _scalar_count, _rounding_shift)
+axpy = _with_scalar("axpy", "Axpy")
+mul_add_dst = _binary("mul_add_dst", "MulAddDst")
+fused_mul_add = _binary("fused_mul_add", "FusedMulAdd")
+fused_mul_add_relu = _binary("fused_mul_add_relu", "MulAddRelu")
+add_relu = _binary("add_relu", "AddRelu")
+sub_relu = _binary("sub_relu", "SubRelu")
+add_relu_cast = _binary("add_relu_cast", "AddReluCast")
+sub_relu_cast = _binary("sub_relu_cast", "SubReluCast")
+mul_cast = _binary("mul_cast", "MulCast")
+add_deq_relu = _binary("add_deq_relu", "AddDeqRelu")
+duplicate = overloaded("duplicate", "Duplicate", _duplicate_count, _duplicate_mask)
+copy = overloaded("copy", "Copy", _copy)

@@ -1,57 +1,211 @@
 """Element-wise instructions. Adding one is a line in `OPERATIONS`."""
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import UB, V
-from ascemu.emulator.dtypes import Array, DataType, float16, float32, int16, int32
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import READ, WRITE, Instruction, packed
+from ascemu.emulator.dtypes import Array, DataType, float16, float32, int8, int16, int32, uint8, uint16, uint32
+from ascemu.emulator.instruction import READ, UPDATE, WRITE, Flow, Operand
+from ascemu.emulator.isa.vector import half
+from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Stream, Strides, check_range, lay_out, store, width_of
+from ascemu.emulator.isa.vector.overlap import Overlap, Plan, Problem, placed
+from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation, convert, widened
+from ascemu.emulator.isa.vector.table import FLOATS, NUMBERS, WORDS, Types, declare, same
 from ascemu.emulator.timing.costs import VectorCost
 
-REPEAT_BYTES: Final = 256
-ARITHMETIC: Final = (float16, float32, int16, int32)
+_HALF_WORDS: Final = same(int16, uint16)
+_INTEGERS: Final = same(int16, uint16, int32, uint32)
+_MIXED: Final = (*FLOATS, (float32, float16))
+_NARROWING: Final = ((int8, float16), (float16, float32), (int8, int16))
 
 
 class Elementwise(NamedTuple):
-    """`function(*sources, *scalars, out=...)` gives the lanes; `unit` names the cost in the chip file."""
+    """`function` gets dst if it `updates`, then the tensors, then the scalars. 16-bit floats arrive as float32.
+
+    A `bitwise` one gets its inputs as they are, and never saturates. One that `accumulates` may add into its second
+    source across repeats.
+    """
 
     function: Callable[..., Any]
     sources: int
-    dtypes: tuple[DataType, ...]
+    types: Types
     unit: str
+    updates: bool = False
+    bitwise: bool = False
+    accumulates: bool = False
+
+
+def _relu(x: Array) -> Any:
+    return np.maximum(x, 0) + 0  # the sum turns -0 into 0
+
+
+def _fused(a: Array, b: Array, c: Array) -> Any:
+    """a * b + c, with a product that is not rounded."""
+    return np.multiply(a, b, dtype=np.float64) + c
+
+
+def _as_source(x: Array) -> Array:
+    """A float16 operation's result, before it is converted."""
+    return half.narrow(x) if x.dtype == np.float32 else x
+
+
+def _sum_cast(function: np.ufunc) -> Callable[[Array, Array], Any]:
+    def result(a: Array, b: Array) -> Any:
+        return _relu(widened(_as_source(function(a, b)))) if a.dtype.kind == "f" else _relu(function(a, b))
+
+    return result
+
+
+def _shift_left(x: Array, bits: Any) -> Any:
+    """A signed value keeps its sign bit."""
+    shifted = (x.astype(np.int64) << int(bits)).astype(x.dtype)
+    return shifted if x.dtype.kind == "u" else shifted & np.iinfo(x.dtype).max | x & np.iinfo(x.dtype).min
+
+
+def _shift_right(x: Array, bits: Any, rounds: bool = False) -> Any:
+    half_step = 1 << int(bits) >> 1 if rounds and x.dtype.kind == "i" else 0
+    return (x.astype(np.int64) + half_step >> int(bits)).astype(x.dtype)
 
 
 OPERATIONS: Final = {
-    "Add": Elementwise(np.add, 2, ARITHMETIC, "vadd"),
-    "Sub": Elementwise(np.subtract, 2, ARITHMETIC, "vsub"),
-    "Mul": Elementwise(np.multiply, 2, ARITHMETIC, "vmul"),
-    "Adds": Elementwise(np.add, 1, ARITHMETIC, "vadds"),
-    "Muls": Elementwise(np.multiply, 1, ARITHMETIC, "vmuls"),
-    "Duplicate": Elementwise(np.positive, 0, ARITHMETIC, "vectordup"),
+    "Abs": Elementwise(np.abs, 1, FLOATS, "vabs"),
+    "Exp": Elementwise(np.exp, 1, FLOATS, "vexp"),
+    "Ln": Elementwise(np.log, 1, FLOATS, "vln"),
+    "Sqrt": Elementwise(np.sqrt, 1, FLOATS, "vsqrt"),
+    "Rsqrt": Elementwise(lambda x: 1 / np.sqrt(x, dtype=np.float64), 1, FLOATS, "vrsqrt"),
+    "Reciprocal": Elementwise(np.reciprocal, 1, FLOATS, "vrec"),
+    "Relu": Elementwise(_relu, 1, FLOATS + same(int32), "vrelu"),
+    "Not": Elementwise(np.invert, 1, _HALF_WORDS, "vnot", bitwise=True),
+    "Add": Elementwise(np.add, 2, NUMBERS, "vadd", accumulates=True),
+    "Sub": Elementwise(np.subtract, 2, NUMBERS, "vsub", accumulates=True),
+    "Mul": Elementwise(np.multiply, 2, NUMBERS, "vmul", accumulates=True),
+    "Div": Elementwise(np.divide, 2, FLOATS, "vdiv"),
+    "Max": Elementwise(np.maximum, 2, NUMBERS, "vmax", accumulates=True),
+    "Min": Elementwise(np.minimum, 2, NUMBERS, "vmin", accumulates=True),
+    "And": Elementwise(np.bitwise_and, 2, _HALF_WORDS, "vand", bitwise=True),
+    "Or": Elementwise(np.bitwise_or, 2, _HALF_WORDS, "vor", bitwise=True),
+    "Adds": Elementwise(np.add, 1, NUMBERS, "vadds"),
+    "Muls": Elementwise(np.multiply, 1, NUMBERS, "vmuls"),
+    "Maxs": Elementwise(np.maximum, 1, NUMBERS, "vmaxs"),
+    "Mins": Elementwise(np.minimum, 1, NUMBERS, "vmins"),
+    "LeakyRelu": Elementwise(lambda x, slope: np.where(x < 0, x * slope, x), 1, FLOATS, "vlrelu"),
+    "ShiftLeft": Elementwise(_shift_left, 1, _INTEGERS, "vshl", bitwise=True),
+    "ShiftRight": Elementwise(_shift_right, 1, _INTEGERS, "vshr", bitwise=True),
+    "Axpy": Elementwise(lambda dst, x, a: _fused(x, a, dst), 1, _MIXED, "vaxpy", updates=True),
+    "MulAddDst": Elementwise(lambda dst, a, b: _fused(a, b, dst), 2, _MIXED, "vmla", updates=True),
+    "FusedMulAdd": Elementwise(_fused, 2, FLOATS, "vmadd", updates=True),
+    "MulAddRelu": Elementwise(lambda dst, a, b: _relu(_fused(dst, a, b)), 2, FLOATS, "vmaddrelu", updates=True),
+    "AddRelu": Elementwise(lambda a, b: _relu(a + b), 2, FLOATS + same(int16), "vaddrelu", accumulates=True),
+    "SubRelu": Elementwise(lambda a, b: _relu(a - b), 2, FLOATS + same(int16), "vsubrelu", accumulates=True),
+    "AddReluCast": Elementwise(_sum_cast(np.add), 2, _NARROWING, "vaddreluconv"),
+    "SubReluCast": Elementwise(_sum_cast(np.subtract), 2, _NARROWING, "vsubreluconv"),
+    "MulCast": Elementwise(lambda a, b: _as_source(a * b), 2, ((int8, float16), (uint8, float16)), "vmulconv"),
+    "AddDeqRelu": Elementwise(
+        lambda a, b, scale: _relu((a + b).astype(np.int32).astype(np.float32) * scale),
+        2,
+        ((float16, int32),),
+        "vconvdeq",
+    ),
+    "Duplicate": Elementwise(lambda value: value, 0, WORDS, "vectordup", bitwise=True),
+    "Copy": Elementwise(lambda x: x, 1, WORDS, "vcopy", bitwise=True),
 }
+_ENTRIES: Final = {name: declare(name, operation.unit, operation.types) for name, operation in OPERATIONS.items()}
+
+
+def lanewise(
+    name: str,
+    unit: str,
+    lanes: Lanes,
+    streams: Sequence[Stream],
+    compute: Callable[..., Any],
+    direct: Callable[..., Any] | None = None,
+) -> Plan:
+    """The plan in which each lane of the first stream is `compute(*lanes that are read, *scalars)`.
+
+    `direct(*sources, *scalars, dst)` is a quicker way to the same, for when every lane is on.
+    """
+    operands = lay_out(lanes, streams)
+    mask, updates = operands[0].mask, operands[0].reads
+
+    def effect(dst: Array, *inputs: Any) -> None:
+        store(dst, compute(dst, *inputs) if updates else compute(*inputs), mask)
+
+    def in_one_step(dst: Array, *inputs: Any) -> None:
+        direct(*inputs, dst)  # type: ignore[misc]
+
+    def repeat_by_repeat(*arguments: Any) -> None:
+        views, scalars = arguments[0 if updates else 1 : len(operands)], arguments[len(operands) :]
+        for repeat, dst in enumerate(arguments[0]):
+            store(dst, compute(*[view[repeat] for view in views], *scalars), None if mask is None else mask[repeat])
+
+    def carried(dst: Array, *inputs: Any) -> None:
+        for marks in inputs[: len(operands) - 1]:
+            np.maximum(dst, marks, out=dst)
+        dst[...] = np.maximum(dst, dst[0]) if operands[0].strides[0] else np.maximum.accumulate(dst)
+
+    def plan(run: Callable[..., None], flow: Any) -> Plan:
+        alike = len({stream.dtype.bits for stream in streams}) == 1
+        bits = max(stream.dtype.bits for stream in streams)
+        repeats = lanes.repeats * -(-lanes.width * bits // (REPEAT_BYTES * 8))
+        cost = VectorCost(unit, bits, repeats, tuple(stream.blocks(lanes.width) for stream in streams))
+        overlap = Overlap.SAME_LANES if alike else Overlap.FORWARD
+        return Plan(name, operands, run, cost, flow, overlap, [lanes.width] * len(operands), flops=lanes.total)
+
+    result = plan(in_one_step if direct and mask is None and not _revisits(operands[0]) else effect, Flow.LANES)
+    if len(operands[0].shape) > 1:
+        result.in_turn = cache(lambda: plan(repeat_by_repeat, carried))
+    return result
+
+
+def _revisits(dst: Operand) -> bool:
+    return len(dst.shape) > 1 and dst.runs.size < dst.size_bytes
+
+
+def _arithmetic(operation: Elementwise, dst: DataType, src: DataType, saturation: Saturation) -> Callable[..., Any]:
+    """The operation's function, from inputs in their own types to a result in the destination's."""
+    function = operation.function
+    if operation.bitwise or (src.is_int() and dst is src and not saturation.integers):
+        return function
+    if src.is_int():
+        clamp = saturation._replace(casts=True)
+        return lambda *inputs: convert(
+            function(*[x.astype(np.int64) if x.dtype.kind == "i" else widened(x) for x in inputs]),
+            dst,
+            saturation=clamp,
+        )
+    return lambda *inputs: convert(function(*map(widened, inputs)), dst, saturation=saturation)
 
 
 @lru_cache(maxsize=4096)
-def counted(name: str, count: int, dtype: DataType, *source_types: DataType) -> Instruction | None:
-    """The count form: the first `count` elements of each tensor."""
-    function, sources, dtypes, unit = OPERATIONS[name]
-    if dtype not in dtypes or any(other is not dtype for other in source_types):
-        given = ", ".join(map(str, (dtype, *source_types)))
-        raise Fault(
-            "bad-argument", f"{name} takes tensors of one type out of {', '.join(map(str, dtypes))}, not {given}"
-        )
-    if count < 0:
-        raise Fault("bad-argument", f"{name}'s count is {count}")
-    if count == 0:
+def elementwise(
+    name: str,
+    lanes: Lanes,
+    dtypes: tuple[DataType, ...],
+    strides: tuple[Strides, ...] | None = None,
+    saturation: Saturation = DEFAULT_SATURATION,
+) -> Plan | None:
+    """One of `OPERATIONS`. The types and the strides are the destination's, then each source's."""
+    operation, dst, src = OPERATIONS[name], dtypes[0], dtypes[-1]
+    _ENTRIES[name].require(*dtypes)
+    if not lanes.repeats:
         return None
+    accesses = [UPDATE if operation.updates else WRITE] + [READ] * operation.sources
+    streams = [Stream(*fields) for fields in zip(accesses, dtypes, strides or [None] * len(dtypes), strict=True)]
+    function, direct = operation.function, None
+    if isinstance(function, np.ufunc) and saturation == DEFAULT_SATURATION:
+        direct = half.ufunc(function) if dst is float16 else function
+    plan = lanewise(name, operation.unit, lanes, streams, _arithmetic(operation, dst, src, saturation), direct)
+    if operation.accumulates and dst is not int16 and strides and 0 in (strides[0][1], strides[2][1]):
+        plan.accumulator = 2
+    return plan
 
-    def effect(dst: Array, *inputs: Any) -> None:
-        function(*inputs, out=dst)
 
-    operands = [packed(WRITE, UB, dtype, count), *[packed(READ, UB, dtype, count)] * sources]
-    cost = VectorCost(unit, dtype.bits, -(-count * dtype.sizeof() // REPEAT_BYTES), ((1, 8),) * len(operands))
-    return Instruction(name, V, operands, effect, cost, flops=count)
+@lru_cache(maxsize=8192)
+def counted(name: str, count: int, *operands: Any) -> tuple[Plan | None, Problem | None]:
+    """The count form in one look-up. `operands` is the destination's type, then each source's type and distance."""
+    count, dtypes = count.__index__(), (operands[0], *operands[1::2])
+    check_range(name, "count", count, 2**31 - 1)
+    plan = elementwise(name, Lanes.first(width_of(*dtypes), count), dtypes)
+    return placed(plan, 0, *operands[2::2]) if plan else (None, None)

@@ -1,0 +1,111 @@
+"""The rules for a destination that shares bytes with a source, and the plan that carries them."""
+
+import math
+from collections.abc import Callable, Sequence
+from enum import Enum
+from functools import lru_cache
+from typing import Any, Final, NamedTuple
+
+import numpy as np
+
+from ascemu.emulator.architecture import V
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.instruction import Cost, Flow, Instruction, Operand, shared_bytes
+
+_BEYOND_UB: Final = 1 << 20
+
+
+class Overlap(Enum):
+    SAME_LANES = "within a repeat they coincide or are apart, and no repeat reads what an earlier one wrote"
+    FORWARD = "no repeat reads what an earlier one wrote"
+    NONE = "they share no byte"
+    FREE = "anything goes"
+
+
+class Plan(Instruction):
+    """An instruction of the vector pipe. Its first operand is the destination that `overlap` speaks of.
+
+    `per_repeat` is the elements of each operand that one repeat covers. The operand numbered `accumulator` may read
+    what earlier repeats wrote, and `in_turn` then makes the plan that runs them one by one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        operands: Sequence[Operand],
+        effect: Callable[..., Any],
+        cost: Cost,
+        flow: Flow | Callable[..., Any] = Flow.LANES,
+        overlap: Overlap = Overlap.NONE,
+        per_repeat: Sequence[int] = (),
+        **options: Any,
+    ) -> None:
+        super().__init__(name, V, operands, effect, cost, flow, **options)
+        self.overlap = overlap
+        self.per_repeat = per_repeat
+        self.accumulator = 0
+        self.in_turn: Callable[[], Plan] | None = None
+
+
+class Problem(NamedTuple):
+    severity: str
+    detail: Detail
+
+
+@lru_cache(maxsize=8192)
+def placed(plan: Plan, *distances: int) -> tuple[Plan, Problem | None]:
+    """The plan to run when its operands lie these bytes after its destination, and the rule that this breaks."""
+    dst, chosen, worst = plan.operands[0], plan, None
+    if plan.overlap is Overlap.FREE or not dst.writes:
+        return plan, None
+    for index, (src, distance) in enumerate(zip(plan.operands, distances, strict=True)):
+        if not src.reads or max(dst.end, src.end) > _BEYOND_UB or not shared_bytes(dst, 0, src, distance):
+            continue
+        if plan.overlap is Overlap.NONE:
+            return plan, _problem(ERROR, plan, distance, "which it does not allow")
+        if not distance and _same_walk(dst, src) and dst.runs.size == _lanes(dst) * dst.dtype.itemsize:
+            continue
+        stale, shifted = _dependence(plan, index, distance)
+        if stale and plan.in_turn:
+            chosen = plan.in_turn()
+        if stale and not index == plan.accumulator != 0:
+            return chosen, _problem(ERROR, plan, distance, "so that a repeat reads what an earlier repeat wrote")
+        if shifted and plan.overlap is Overlap.SAME_LANES:
+            worst = _problem(WARNING, plan, distance, "in part: within a repeat they must coincide or be apart")
+    return chosen, worst
+
+
+def _problem(severity: str, plan: Plan, distance: int, how: str) -> Problem:
+    where = f"{abs(distance)} bytes {'after' if distance > 0 else 'before'} it" if distance else "at the same address"
+    message = f"{plan.name}'s destination overlaps an operand that it reads, which starts {where}, {how}"
+    return Problem(severity, Detail(f"{message}. The card's result is undefined", "write to a separate tensor"))
+
+
+def _same_walk(a: Operand, b: Operand) -> bool:
+    return (a.shape, a.strides, a.offset, a.dtype.itemsize) == (b.shape, b.strides, b.offset, b.dtype.itemsize)
+
+
+def _lanes(operand: Operand) -> int:
+    return math.prod(operand.shape) if operand.mask is None else int(np.broadcast_to(operand.mask, operand.shape).sum())
+
+
+def _touched(operand: Operand, per_repeat: int) -> tuple[Array, Array]:
+    """The offset of every byte, as (lanes, bytes), and the repeat of every lane."""
+    offsets = operand.offsets().ravel()
+    repeats = np.arange(offsets.size) // (per_repeat if len(operand.shape) == 1 else offsets.size // operand.shape[0])
+    on = slice(None) if operand.mask is None else np.broadcast_to(operand.mask, operand.shape).ravel()
+    return offsets[on, None] + np.arange(operand.dtype.itemsize), repeats[on, None]
+
+
+def _dependence(plan: Plan, index: int, distance: int) -> tuple[bool, bool]:
+    """Whether a source's lane reads what an earlier repeat wrote, and what another lane of its own repeat writes."""
+    dst = plan.operands[0]
+    written, writer = _touched(dst, plan.per_repeat[0])
+    read, reader = _touched(plan.operands[index], plan.per_repeat[index])
+    read += distance
+    first_writer = np.full(dst.end + 1, 1 << 30)  # the last entry stands for every byte outside the destination
+    first_writer[written[::-1]] = writer[::-1]
+    found = first_writer[np.where((read < 0) | (read >= dst.end), dst.end, read)]
+    shifted = read.shape == written.shape and bool(((found == reader) & (read != written)).any())
+    return bool((found < reader).any()), shifted

@@ -1,0 +1,198 @@
+"""Reductions. Sums go pairwise up a binary tree, and every partial sum is rounded to the element type."""
+
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any, Final
+
+import numpy as np
+
+from ascemu.emulator.architecture import BLOCK_BYTES, POISON, UB, round_up
+from ascemu.emulator.core import NEVER_WRITTEN
+from ascemu.emulator.dtypes import Array, DataType, float16, uint8, uint16, uint32
+from ascemu.emulator.instruction import READ, WRITE, Operand, packed
+from ascemu.emulator.isa.vector import half
+from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
+from ascemu.emulator.isa.vector.overlap import Overlap, Plan
+from ascemu.emulator.isa.vector.registers import Registers
+from ascemu.emulator.isa.vector.rounding import clamped, widened
+from ascemu.emulator.isa.vector.table import FLOATS, declare
+from ascemu.emulator.timing.costs import VectorCost
+
+
+class ReduceOrder(IntEnum):
+    ORDER_VALUE_INDEX = 0
+    ORDER_INDEX_VALUE = 1
+    ORDER_ONLY_VALUE = 2
+    ORDER_ONLY_INDEX = 3
+
+
+_ENTRIES: Final = {
+    name: declare(name, unit, FLOATS)
+    for name, unit in {
+        "PairReduceSum": "vcpadd",
+        "BlockReduceSum": "vcgadd",
+        "BlockReduceMax": "vcgmax",
+        "BlockReduceMin": "vcgmin",
+        "WholeReduceSum": "vcadd",
+        "WholeReduceMax": "vcmax",
+        "WholeReduceMin": "vcmin",
+        "ReduceSum": "vcadd",
+        "ReduceMax": "vcmax",
+        "ReduceMin": "vcmin",
+    }.items()
+}
+_NEUTRAL: Final = {"Sum": 0.0, "Max": -np.inf, "Min": np.inf}
+
+
+def _add(a: Array, b: Array, saturate: bool) -> Array:
+    if a.dtype != np.float16:
+        return np.asarray(a + b)
+    total = np.empty_like(a)
+    half.ufunc(np.add)(a, b, total)
+    return clamped(total, float16) if saturate else total
+
+
+def _tree(x: Array, saturate: bool) -> Array:
+    """The sum along the last axis, whose length is a power of two."""
+    while x.shape[-1] > 1:
+        x = _add(x[..., ::2], x[..., 1::2], saturate)
+    return x[..., 0]
+
+
+def _reduce(kind: str, x: Array, saturate: bool) -> Array:
+    if kind == "Sum":
+        return _tree(x, saturate)
+    best = np.asarray(widened(x).max(axis=-1) if kind == "Max" else widened(x).min(axis=-1)).astype(x.dtype)
+    return clamped(best, float16) if saturate and x.dtype == np.float16 else best
+
+
+def _first(kind: str, x: Array, on: Array) -> Any:
+    """The lowest index, among the lanes that are on, of the extreme along the last axis. NaN beats any number."""
+    wide = widened(x)
+    return (((wide == _reduce(kind, wide, False)[..., None]) | np.isnan(wide)) & on).argmax(axis=-1)
+
+
+def _bits(dtype: DataType) -> DataType:
+    return uint16 if dtype.bits == 16 else uint32
+
+
+@lru_cache(maxsize=4096)
+def grouped(
+    name: str,
+    lanes: Lanes,
+    dtypes: tuple[DataType, DataType],
+    dst_stride: int,
+    strides: Strides,
+    order: ReduceOrder,
+    saturate: bool,
+) -> Plan | None:
+    """A result for each pair, block or repeat. `dst_stride` counts one repeat's results. It takes `Registers`."""
+    entry, dtype, kind = _ENTRIES[name], dtypes[0], name[-3:]
+    entry.require(*dtypes)
+    if not lanes.repeats:
+        return None
+    group = {"Pair": 2, "Block": BLOCK_BYTES // dtype.sizeof(), "Whole": lanes.width}[name.partition("Reduce")[0]]
+    on = lanes.on().reshape(lanes.repeats, -1, group)
+    alive, indexed = on.any(axis=-1), name in ("WholeReduceMax", "WholeReduceMin")
+    both = indexed and order <= ReduceOrder.ORDER_INDEX_VALUE
+    only_index = indexed and order == ReduceOrder.ORDER_ONLY_INDEX
+    held, results = uint32 if only_index else _bits(dtype), 2 if both else alive.shape[1]
+    size, mask = results * held.sizeof(), None if alive.all() else alive
+    steps = dst_stride * size, held.sizeof()
+    dst = Operand(WRITE, UB, held, (lanes.repeats, results), steps, mask=mask, alignment=min(size, BLOCK_BYTES))
+
+    def effect(out: Array, src: Array, registers: Registers) -> None:
+        x = lanes.spread(src, _NEUTRAL[kind]).reshape(on.shape)
+        best = _reduce(kind, x, saturate)
+        values = best.view(_bits(dtype).numpy)
+        if indexed:
+            indices = _first(kind, x, on)
+            winner = int(_first(kind, best[:, 0], alive[:, 0]))
+            registers.extreme = best[winner, 0], winner * lanes.width + int(indices[winner, 0])
+            columns = [(values, indices), (indices, values), (values,), (indices,)][order]
+            values = np.concatenate(columns, axis=1)
+        store(out, values, mask)
+
+    def flow(out: Array, src: Array, registers: Registers) -> None:
+        out[...] = lanes.spread(src, 0).reshape(on.shape).max(axis=-1)
+
+    operands = dst, *lay_out(lanes, [Stream(READ, dtype, strides)])
+    cost = VectorCost(entry.unit, dtype.bits, lanes.repeats, (None, strides))
+    return Plan(name, operands, effect, cost, flow, Overlap.FORWARD, (results, lanes.width), flops=lanes.total)
+
+
+def _running_sum(partial: Array, saturate: bool) -> Any:
+    if not saturate:
+        return np.add.accumulate(partial)[-1]
+    total = partial[:1]
+    for index in range(1, len(partial)):
+        total = _add(total, partial[index : index + 1], saturate)
+    return total[0]
+
+
+@lru_cache(maxsize=4096)
+def running_sum(lanes: Lanes, dtypes: tuple[DataType, ...], saturate: bool) -> Plan | None:
+    """The count form of ReduceSum: a tree in each repeat, and the repeats in order. It needs no scratch."""
+    entry, dtype = _ENTRIES["ReduceSum"], dtypes[0]
+    entry.require(*dtypes)
+    if not lanes.repeats:
+        return None
+
+    def effect(dst: Array, src: Array, registers: Registers) -> None:
+        dst[0] = registers.sum = _running_sum(_tree(lanes.spread(src, 0), saturate), saturate)
+
+    def flow(dst: Array, src: Array, registers: Registers) -> None:
+        dst[0] = src.max()
+
+    operands = Operand(WRITE, UB, dtype, (1,), alignment=dtype.sizeof()), *lay_out(lanes, [Stream(READ, dtype)])
+    cost = VectorCost(entry.unit, dtype.bits, lanes.repeats, (None, (1, 8)))
+    return Plan(entry.name, operands, effect, cost, flow, Overlap.FREE, flops=lanes.total)
+
+
+def _rounds(lanes: Lanes, per_repeat: int) -> list[int]:
+    """The repeats of each pass, when a repeat leaves `per_repeat` results for the next pass."""
+    rounds = [lanes.repeats]
+    while rounds[-1] > 1 or len(rounds) == 1:
+        rounds.append(-(-rounds[-1] * per_repeat // lanes.width))
+    return rounds
+
+
+@lru_cache(maxsize=4096)
+def whole(
+    name: str, lanes: Lanes, dtypes: tuple[DataType, ...], src_stride: int, indexed: bool, saturate: bool
+) -> Plan | None:
+    """ReduceSum, ReduceMax or ReduceMin over every repeat, in passes. The tensors are scratch, dst and src."""
+    entry, dtype, kind = _ENTRIES[name], dtypes[0], name[-3:]
+    entry.require(*dtypes)
+    if not lanes.repeats:
+        return None
+    per_repeat, size = 1 if kind == "Sum" else 2, dtype.sizeof()
+    rounds = _rounds(lanes, per_repeat)
+    kept = rounds if indexed and lanes.repeats > 1 else rounds[:1]  # finding the index needs every pass's results
+    scratch = sum(round_up(repeats * per_repeat * size) for repeats in kept[:-1]) + kept[-1] * per_repeat * size
+
+    def effect(tmp: Array, dst: Array, src: Array, registers: Registers) -> None:
+        x = lanes.spread(src, _NEUTRAL[kind])
+        if kind == "Sum":
+            x = _tree(x, saturate)
+            x = np.pad(x, (0, (1 << (len(x) - 1).bit_length()) - len(x)))
+        result, index = _reduce(kind, x.ravel(), saturate)[()], 0
+        if kind != "Sum":
+            index = int(_first(kind, x.ravel(), lanes.on().ravel()))
+            registers.extreme = result, index
+        tmp.fill(POISON)
+        dst[0] = result
+        if indexed:
+            dst.view(_bits(dtype).numpy)[1] = _bits(dtype).convert(index)
+
+    def flow(tmp: Array, dst: Array, src: Array, registers: Registers) -> None:
+        tmp.fill(NEVER_WRITTEN)
+        dst[...] = src.max()
+
+    dst = Operand(WRITE, UB, dtype, (1 + indexed,), alignment=size << indexed)
+    operands = packed(WRITE, UB, uint8, scratch), dst, *lay_out(lanes, [Stream(READ, dtype, (1, src_stride))])
+    cost = VectorCost(
+        entry.unit, dtype.bits, -(-sum(rounds) // len(rounds)), (None, None, (1, src_stride)), len(rounds)
+    )
+    options: dict[str, Any] = {"leaves_garbage": True, "estimated": True, "flops": lanes.total}
+    return Plan(name, operands, effect, cost, flow, Overlap.FREE, **options)

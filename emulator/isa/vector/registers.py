@@ -1,0 +1,24 @@
+"""The vector unit's registers, other than the mask."""
+
+from typing import Any
+
+import numpy as np
+
+from ascemu.emulator.architecture import POISON
+from ascemu.emulator.core import NEVER_WRITTEN
+from ascemu.emulator.tensor import Tensor
+
+
+class Registers:
+    """Instructions that use one get this as an argument, so that it changes in the vector pipe's order."""
+
+    def __init__(self) -> None:
+        self.compare = np.full(16, POISON, np.uint8)
+        self.compare_marks = np.full(16, NEVER_WRITTEN, np.uint8)
+        self.deq_scale: Any = None
+        self.deq_word: int | None = None
+        self.deq_table: Tensor | None = None
+        self.sum: Any = None
+        self.extreme: tuple[Any, int] | None = None
+        self.kept: int | None = None
+        self.merged: tuple[int, ...] | None = None

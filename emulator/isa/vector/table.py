@@ -1,0 +1,46 @@
+"""The instruction table: every vector instruction, with the types that dav-2201 takes and the unit that times it."""
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from ascemu.emulator.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32, uint8, uint16, uint32
+from ascemu.emulator.errors import Fault
+
+#: The (destination, source) types that an instruction takes.
+Types = tuple[tuple[DataType, DataType], ...]
+
+
+def same(*dtypes: DataType) -> Types:
+    return tuple((dtype, dtype) for dtype in dtypes)
+
+
+FLOATS: Final = same(float16, float32)
+NUMBERS: Final = FLOATS + same(int16, int32)
+WORDS: Final = same(float16, bfloat16, float32, int16, uint16, int32, uint32)
+BYTES_AND_WORDS: Final = same(int8, uint8, float16, float32, int16, uint16, int32, uint32)
+
+
+class Entry(NamedTuple):
+    """`unit` names the cost in the chip file."""
+
+    name: str
+    unit: str
+    types: Types
+
+    def require(self, dst: DataType, *sources: DataType) -> None:
+        if len(set(sources)) > 1 or (dst, sources[0] if sources else dst) not in self.types:
+            given = f"{' and '.join(map(str, sources))} to {dst}" if set(sources) - {dst} else str(dst)
+            raise Fault("bad-argument", f"{self.name} takes {describe(self.types)} on this chip, not {given}")
+
+
+#: Each family's module enters its own instructions.
+INSTRUCTIONS: Final[dict[str, Entry]] = {}
+
+
+def declare(name: str, unit: str, types: Iterable[tuple[DataType, DataType]]) -> Entry:
+    entry = INSTRUCTIONS[name] = Entry(name, unit, tuple(types))
+    return entry
+
+
+def describe(types: Types) -> str:
+    return ", ".join(str(dst) if dst is src else f"{src} to {dst}" for dst, src in types)

@@ -1,0 +1,157 @@
+"""One vector call in progress: the mask register that it reads and leaves, and the way that it issues."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ascemu.emulator.architecture import UB, S, V
+from ascemu.emulator.block import Block
+from ascemu.emulator.checks.operands import require_bound
+from ascemu.emulator.dtypes import Array, DataType
+from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.isa.vector.lanes import FULL_MASK, MAX_REPEATS, Lanes, Strides, check_range, check_strides
+from ascemu.emulator.isa.vector.overlap import Plan, Problem, placed
+from ascemu.emulator.isa.vector.registers import Registers
+from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation
+from ascemu.emulator.tensor import Tensor
+
+#: A number of leading lanes, or a bit for each lane in 64-bit words, low word first.
+Mask = int | tuple[int, ...]
+
+_WORD = (1 << 64) - 1
+
+
+def mask_bits(name: str, mask: Mask) -> int:
+    """What the 128-bit register holds for a mask."""
+    if isinstance(mask, int):
+        check_range(name, "mask", mask, _WORD)
+        return (1 << min(mask, 128)) - 1
+    if not mask or not all(-(1 << 63) <= word <= _WORD for word in mask) or any(mask[2:]):
+        raise Fault("bad-argument", f"{name}'s bit mask is one or two 64-bit words, low word first, not {list(mask)}")
+    return mask[0] & _WORD | (mask[1] & _WORD if len(mask) > 1 else 0) << 64
+
+
+def report_overlap(block: Block, site: int, problem: Problem, tensors: Sequence[Tensor]) -> None:
+    if all(tensor.space == UB for tensor in tensors):  # if not, the engine has a better complaint
+        block.report("overlap", problem.severity, (site,), problem.detail)
+
+
+class Call(NamedTuple):
+    block: Block
+    site: int
+    name: str
+
+    @property
+    def registers(self) -> Registers:
+        return self.block.state(Registers)
+
+    @property
+    def saturation(self) -> Saturation:
+        saturation: Saturation = self.block.registers.get("saturation", (DEFAULT_SATURATION, 0))[0]
+        return saturation
+
+    @property
+    def counter_mode(self) -> bool:
+        return "mask_mode" in self.block.registers
+
+    def reset_mask(self) -> None:
+        self.block.registers.pop("mask", None)
+        self.block.registers.pop("mask_mode", None)
+
+    def first(self, width: int, count: int, is_set_mask: bool = True) -> Lanes:
+        """The lanes of a count form, which leaves normal mode and a full mask behind."""
+        if not is_set_mask:
+            return self.lanes(width, 0, 1, False)
+        check_range(self.name, "count", count, 2**31 - 1)
+        self.reset_mask()
+        return Lanes.first(width, count)
+
+    def mask(self, mask: Mask, is_set_mask: bool) -> int:
+        """The mask register, after the call has set it if it is to."""
+        registers = self.block.registers
+        if not is_set_mask:
+            held: int = registers.get("mask", (FULL_MASK, 0))[0]
+            return held
+        bits = mask_bits(self.name, mask)
+        if isinstance(mask, int) and mask > 1 and self.counter_mode:
+            self.warn(
+                f"{self.name} is given the mask {mask} in counter mode. The card turns it into {mask} one bits and "
+                f"reads those as the count; here it counts {mask}",
+                f"pass the count as the bit mask [{mask}, 0], or call SetMaskNorm first",
+            )
+            bits = mask
+        registers["mask"] = bits, 0
+        return bits
+
+    def lanes(self, width: int, mask: Mask, repeats: int, is_set_mask: bool = True, limit: int = MAX_REPEATS) -> Lanes:
+        """The lanes of a mask form. In counter mode the mask is their number, and `repeats` does not count."""
+        bits = self.mask(mask, is_set_mask)
+        if self.counter_mode:
+            return Lanes.first(width, bits & 0xFFFFFFFF)
+        check_range(self.name, "number of repeats", repeats, limit)
+        return Lanes.masked(width, repeats, bits)
+
+    def strides(
+        self, lanes: Lanes, dst: DataType, strides: tuple[Strides, ...], limit: int = 255
+    ) -> tuple[Strides, ...]:
+        """Checks strides, of which the first are the destination's."""
+        check_strides(self.name, strides, limit)
+        reach = min(lanes.mask.bit_length(), lanes.tail if lanes.repeats == 1 else lanes.width)
+        if not strides[0][0] and lanes.repeats and reach * dst.bits > 256:
+            self.zero_block_stride()
+        return strides
+
+    def zero_block_stride(self) -> None:
+        message = f"{self.name}'s destination has a block stride of 0, for which the card's result is undefined"
+        self.block.report("bad-argument", ERROR, (self.site,), Detail(message, "use 1 for consecutive blocks"))
+
+    def scalar(self, dtype: DataType, value: Any) -> Any:
+        try:
+            return dtype.convert(value)
+        except (ValueError, OverflowError):
+            raise Fault("bad-argument", f"{self.name}'s scalar, {value}, has no value in {dtype}") from None
+
+    def warn(self, message: str, repair: str = "") -> None:
+        self.block.report("bad-argument", WARNING, (self.site,), Detail(message, repair))
+
+    def issue(self, plan: Plan | None, tensors: Sequence[Tensor], *arguments: Any) -> None:
+        """Issues a plan under its overlap rule."""
+        if plan is not None:
+            origin = tensors[0].address
+            plan, problem = placed(plan, *[tensor.address - origin for tensor in tensors])
+            if problem:
+                report_overlap(self.block, self.site, problem, tensors)
+            self.block.issue(plan, self.site, tensors, *arguments)
+
+    def wait(self) -> None:
+        """Holds the scalar unit until the vector pipe is done, as the calls that fetch a result from it do."""
+        if self.block.core.has_pipe[V]:
+            self.block.sync_automatically(V, S, self.site)
+
+    def memory(self, tensor: Tensor, size_bytes: int) -> Array:
+        """A live view of a tensor's bytes, for the few instructions whose footprint or flow depends on values."""
+        require_bound(self.name, tensor)
+        ub = self.block.core.memories.get(UB)
+        if ub is None or tensor.space != UB or not 0 <= tensor.address <= ub.size - size_bytes:
+            return np.zeros(size_bytes, np.uint8)  # the instruction is about to be skipped or refused
+        return ub.bytes[tensor.address : tensor.address + size_bytes]
+
+    @property
+    def has_values(self) -> bool:
+        """Whether UB holds what an instruction issued now will find there."""
+        return self.block.machine.values and self.block.core.has_pipe[V] and V not in self.block.held
+
+    def require_values(self) -> None:
+        if V in self.block.held:
+            raise NotEmulated(
+                f"{self.name} behind a WaitFlag whose SetFlag comes later",
+                "what it touches depends on values that do not exist yet. Issue the SetFlag first",
+            )
+
+    def result(self, value: Any, source: str) -> Any:
+        """A register's value, which only `source` sets."""
+        if value is None and self.has_values:
+            raise Fault("uninitialized", f"{self.name} reads a register that nothing has set", f"call {source} first")
+        return value

@@ -1,0 +1,100 @@
+"""Cast, CastDequant and the scale that they use."""
+
+from operator import index
+
+import numpy as np
+
+from ascemu.emulator.architecture import S, V
+from ascemu.emulator.dtypes import float16, int8, int32, uint64
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.isa.vector import casts as isa
+from ascemu.emulator.isa.vector.lanes import Lanes, Strides, width_of
+from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.vector._context import Call, Mask
+from ascemu.lang.vector._forms import overloaded
+from ascemu.lang.vector.params import RoundMode, UnaryRepeatParams, VdeqInfo
+
+__all__ = ["cast", "cast_deq", "set_deq_scale"]
+
+
+def _cast(
+    call: Call, dst: LocalTensor, src: LocalTensor, mode: RoundMode, lanes: Lanes, strides: tuple[Strides, ...] | None
+) -> None:
+    plan = isa.cast(lanes, dst.dtype, src.dtype, mode, strides, call.saturation)
+    if src.dtype is int32 and dst.dtype is float16:
+        call.issue(plan, (dst, src), call.result(call.registers.deq_scale, "SetDeqScale(scale)"))
+    else:
+        call.issue(plan, (dst, src))
+
+
+def _cast_count(call: Call, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, count: int) -> None:
+    _cast(call, dst, src, round_mode, call.first(width_of(dst.dtype, src.dtype), count), None)
+
+
+def _cast_mask(
+    call: Call, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, mask: Mask, repeat_times: int,
+    repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    lanes = call.lanes(width_of(dst.dtype, src.dtype), mask, repeat_times, is_set_mask)
+    _cast(call, dst, src, round_mode, lanes, call.strides(lanes, dst.dtype, repeat_params.strides()))
+
+
+def _dequant(
+    call: Call, dst: LocalTensor, src: LocalTensor, lanes: Lanes, strides: tuple[Strides, ...] | None, table: bool,
+    upper: bool,
+) -> None:  # fmt: skip
+    isa.DEQUANT.require(dst.dtype, src.dtype)
+    if src.dtype is int32:
+        _cast(call, dst, src, RoundMode.CAST_RINT, lanes, strides)
+    elif table:
+        words = call.result(call.registers.deq_table, "SetDeqScale(vdeq, vdeq_info), or pass is_vec_deq=False,")
+        call.issue(isa.dequant(lanes, strides, upper, True), (dst, src, words or src))
+    else:
+        word = call.result(call.registers.deq_word, "SetDeqScale(scale, offset, sign_mode)")
+        if word is not None and bool(word >> 46 & 1) != (dst.dtype is int8):
+            call.warn(f"SetDeqScale's sign_mode does not match CastDequant's {dst.dtype}", "pass True just for int8")
+        call.issue(isa.dequant(lanes, strides, upper, False), (dst, src), np.array([word or 0], np.uint64))
+
+
+def _dequant_count(
+    call: Call, dst: LocalTensor, src: LocalTensor, count: int, is_vec_deq: bool = True, half_block: bool = True
+) -> None:
+    _dequant(call, dst, src, call.first(width_of(src.dtype), count), None, is_vec_deq, half_block)
+
+
+def _dequant_mask(
+    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: int, repeat_params: UnaryRepeatParams,
+    is_set_mask: bool = True, is_vec_deq: bool = True, half_block: bool = True,
+) -> None:  # fmt: skip
+    lanes = call.lanes(width_of(src.dtype), mask, repeat_times, is_set_mask)
+    _dequant(call, dst, src, lanes, call.strides(lanes, float16, repeat_params.strides()), is_vec_deq, half_block)
+
+
+def _hold(call: Call, scale: object = None, word: int | None = None, table: LocalTensor | None = None) -> None:
+    """There is one register, so each form of SetDeqScale undoes the others."""
+    registers = call.registers
+    registers.deq_scale, registers.deq_word, registers.deq_table = scale, word, table
+
+
+def _scale(call: Call, scale: float) -> None:
+    _hold(call, scale=call.scalar(float16, scale))
+
+
+def _scale_and_offset(call: Call, scale: float, offset: int, sign_mode: bool) -> None:
+    _hold(call, word=isa.dequant_word(scale, offset, sign_mode))
+
+
+def _scale_table(call: Call, vdeq: LocalTensor, vdeq_info: VdeqInfo) -> None:
+    columns = vdeq_info.scale, vdeq_info.offset, vdeq_info.sign_mode
+    if vdeq.dtype is not uint64 or any(len(column) != 16 for column in columns):
+        raise Fault("bad-argument", "SetDeqScale takes a uint64 tensor, and 16 scales, offsets and sign modes")
+    for lane, (scale, offset, signed) in enumerate(zip(*columns, strict=True)):
+        call.block.scalar.write(vdeq, lane, isa.dequant_word(scale, index(offset), bool(signed)), call.site)
+    if call.block.core.has_pipe[V]:
+        call.block.sync_automatically(S, V, call.site)
+    _hold(call, table=vdeq[0])
+
+
+cast = overloaded("cast", "Cast", _cast_count, _cast_mask)
+cast_deq = overloaded("cast_deq", "CastDequant", _dequant_count, _dequant_mask)
+set_deq_scale = overloaded("set_deq_scale", "SetDeqScale", _scale, _scale_and_offset, _scale_table)

@@ -1,0 +1,199 @@
+"""Compare, Select and the register between them."""
+
+from typing import Any
+
+import numpy as np
+
+from ascemu.emulator.architecture import UB
+from ascemu.emulator.dtypes import uint8
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.isa.vector import comparisons as isa
+from ascemu.emulator.isa.vector.comparisons import Choice
+from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, Strides, check_range, check_strides, width_of
+from ascemu.lang.enums import TPosition
+from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.vector._context import Call, Mask, mask_bits
+from ascemu.lang.vector._forms import overloaded
+from ascemu.lang.vector.params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
+
+__all__ = ["compare", "compare_scalar", "get_cmp_mask", "select", "set_cmp_mask"]
+
+Tensors = tuple[LocalTensor, ...]
+
+
+def _compare(
+    call: Call, tensors: Tensors, mode: CMPMODE, repeats: int, strides: tuple[Strides, ...] | None, *scalar: Any
+) -> None:
+    if not tensors[0].dtype.is_int():
+        raise Fault("bad-argument", f"{call.name} writes one bit a lane, into uint8, not {tensors[0].dtype}")
+    dtypes = tuple([tensor.dtype for tensor in tensors[1:]])
+    call.issue(isa.compare(Lanes.masked(width_of(*dtypes), repeats), dtypes, mode, strides), tensors, *scalar)
+
+
+def _whole_repeats(call: Call, src: LocalTensor, count: int) -> int:
+    check_range(call.name, "count", count, 2**31 - 1)
+    width = width_of(src.dtype)
+    if count % width:
+        call.warn(
+            f"{call.name} works on whole repeats of {width} {src.dtype}, so of {count} elements it compares "
+            f"{count - count % width}",
+            f"round the count up to {count + -count % width}",
+        )
+    return count // width
+
+
+def _unmasked(call: Call, src: LocalTensor, mask: Mask, repeats: int, strides: tuple[Strides, ...], sets: bool) -> int:
+    """The repeats of a mask form, in which this chip ignores the mask."""
+    check_range(call.name, "number of repeats", repeats, MAX_REPEATS)
+    check_strides(call.name, strides)
+    width = width_of(src.dtype)
+    if 0 < Lanes.masked(width, 1, mask_bits(call.name, mask)).total < width and sets:
+        call.warn(f"{call.name} ignores its mask on this chip, and compares all {width} lanes", f"pass {width}")
+    return repeats
+
+
+def _compare_count(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, count: int
+) -> None:
+    _compare(call, (dst, src0, src1), cmp_mode, _whole_repeats(call, src0, count), None)
+
+
+def _compare_mask(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, mask: Mask,
+    repeat_times: int, repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    strides = repeat_params.strides()
+    repeats = _unmasked(call, src0, mask, repeat_times, strides, is_set_mask)
+    _compare(call, (dst, src0, src1), cmp_mode, repeats, strides[1:])
+
+
+def _compare_to_register(
+    call: Call, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, mask: Mask, repeat_params: BinaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    lanes, strides = call.lanes(width_of(src0.dtype), mask, 1, is_set_mask), repeat_params.strides()[1:]
+    check_strides(call.name, strides)
+    check_range(call.name, "number of repeats into the register", lanes.repeats, 1)
+    call.issue(isa.compare_to_register(lanes, src0.dtype, src1.dtype, cmp_mode, strides), (src0, src1), call.registers)
+
+
+def _scalar_count(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, count: int
+) -> None:
+    _compare(call, (dst, src0), cmp_mode, _whole_repeats(call, src0, count), None, call.scalar(src0.dtype, src1_scalar))
+
+
+def _scalar_mask(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, mask: Mask,
+    repeat_times: int, repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    strides = repeat_params.strides()
+    repeats = _unmasked(call, src0, mask, repeat_times, strides, is_set_mask)
+    _compare(call, (dst, src0), cmp_mode, repeats, strides[1:], call.scalar(src0.dtype, src1_scalar))
+
+
+def _get(call: Call, dst: LocalTensor) -> None:
+    call.issue(isa.GET_MASK, (dst,), call.registers)
+
+
+def _set(call: Call, src: LocalTensor) -> None:
+    call.issue(isa.SET_MASK, (src,), call.registers)
+
+
+class _Scratch:
+    """Whether any of a block's buffers covers the bytes that Select helps itself to."""
+
+    def __init__(self) -> None:
+        self.buffers_seen = 0
+        self.covered = False
+
+
+def _use_scratch(call: Call) -> None:
+    scratch, buffers = call.block.state(_Scratch), call.block.trace.buffers
+    if scratch.buffers_seen != len(buffers):
+        scratch.buffers_seen = len(buffers)
+        scratch.covered = any(space == UB and start <= isa.SCRATCH_ADDRESS < end for space, start, end in buffers)
+    if scratch.covered:
+        call.issue(isa.USE_SCRATCH, (LocalTensor(uint8, TPosition.VECCALC, isa.SCRATCH_ADDRESS),))
+
+
+def _issue_select(
+    call: Call, tensors: Tensors, bits: LocalTensor | None, lanes: Lanes, strides: tuple[Strides, ...] | None,
+    choice: Choice, reused: bool, scalar: Any = None,
+) -> None:  # fmt: skip
+    if strides:
+        strides = call.strides(lanes, tensors[0].dtype, strides)[: len(tensors)]
+    plan = isa.select(lanes, tuple([tensor.dtype for tensor in tensors]), strides, choice, reused)
+    registers = call.registers
+    if bits is None:
+        call.issue(plan, tensors, scalar, registers, registers.compare)
+    elif not bits.dtype.is_int():
+        raise Fault("bad-argument", f"Select takes its bits from an unsigned integer tensor, not {bits.dtype}")
+    elif plan:
+        call.issue(plan, (*tensors, bits), scalar, registers, call.memory(bits, plan.operands[-1].end))
+
+
+def _select(
+    call: Call, dst: LocalTensor, bits: LocalTensor, src0: LocalTensor, src1: LocalTensor | float, mode: SelMode,
+    lanes: Lanes, strides: tuple[Strides, ...] | None,
+) -> None:  # fmt: skip
+    if isinstance(src1, LocalTensor) == (mode == SelMode.VSEL_TENSOR_SCALAR_MODE):
+        wanted = "a scalar" if mode == SelMode.VSEL_TENSOR_SCALAR_MODE else "a tensor"
+        raise Fault("bad-argument", f"Select in {mode.name} takes {wanted} as its second source")
+    if mode != SelMode.VSEL_CMPMASK_SPR:
+        _use_scratch(call)
+    if isinstance(src1, LocalTensor):
+        _issue_select(call, (dst, src0, src1), bits, lanes, strides, Choice.TENSORS, mode == SelMode.VSEL_CMPMASK_SPR)
+    else:
+        _issue_select(call, (dst, src0), bits, lanes, strides, Choice.SCALAR, False, call.scalar(dst.dtype, src1))
+
+
+def _select_count(
+    call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
+    sel_mode: SelMode, count: int,
+) -> None:  # fmt: skip
+    _select(call, dst, sel_mask, src0, src1, sel_mode, call.first(width_of(dst.dtype), count), None)
+
+
+def _select_mask(
+    call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
+    sel_mode: SelMode, mask: Mask, repeat_times: int, repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    if not is_set_mask:
+        call.warn("this form of Select always sets the mask", "use the form that takes no mask")
+    lanes = call.lanes(width_of(dst.dtype), mask, repeat_times)
+    _select(call, dst, sel_mask, src0, src1, sel_mode, lanes, repeat_params.strides())
+
+
+def _select_scalar_in_register(
+    call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, repeat_times: int,
+    repeat_params: BinaryRepeatParams,
+) -> None:  # fmt: skip
+    lanes = call.lanes(width_of(dst.dtype), 0, repeat_times, False)
+    _issue_select(call, (dst, src0), sel_mask, lanes, repeat_params.strides(), Choice.SCALAR_IN_REGISTER, False)
+
+
+def _select_by_register(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_times: int,
+    repeat_params: BinaryRepeatParams, sel_mode: SelMode,
+) -> None:  # fmt: skip
+    lanes, strides = call.lanes(width_of(dst.dtype), 0, repeat_times, False), repeat_params.strides()
+    if sel_mode == SelMode.VSEL_CMPMASK_SPR:
+        _issue_select(call, (dst, src0, src1), None, lanes, strides, Choice.BITS_IN_REGISTER, True)
+        return
+    if sel_mode == SelMode.VSEL_TENSOR_SCALAR_MODE:
+        raise Fault("bad-argument", "Select of two tensors cannot be in VSEL_TENSOR_SCALAR_MODE")
+    call.require_values()
+    address = int(call.registers.compare.view(np.uint32)[0]) if call.has_values else src0.address
+    if address >= call.block.chip.capacity(UB):
+        message = f"Select takes the address of its bits from the compare register, which holds {address:#x}"
+        raise Fault("out-of-bounds", message, "pass SetCmpMask a tensor that holds the address")
+    bits = LocalTensor(uint8, TPosition.VECCALC, address)
+    _issue_select(call, (dst, src0, src1), bits, lanes, strides, Choice.TENSORS, False)
+
+
+compare = overloaded("compare", "Compare", _compare_count, _compare_mask, _compare_to_register)
+compare_scalar = overloaded("compare_scalar", "Compares", _scalar_count, _scalar_mask)
+get_cmp_mask = overloaded("get_cmp_mask", "GetCmpMask", _get)
+set_cmp_mask = overloaded("set_cmp_mask", "SetCmpMask", _set)
+select = overloaded("select", "Select", _select_count, _select_mask, _select_scalar_in_register, _select_by_register)

@@ -1,0 +1,58 @@
+"""The mask register and the saturation flags."""
+
+from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.isa.vector.lanes import FULL_MASK, check_range, width_of
+from ascemu.lang.vector._context import Call, mask_bits
+from ascemu.lang.vector._forms import overloaded
+from ascemu.lang.vector.params import MaskMode, SaturationMode
+
+__all__ = [
+    "get_saturation_flag", "reset_mask", "set_mask_count", "set_mask_norm", "set_saturation_flag", "set_vector_mask",
+]  # fmt: skip
+
+
+def _set(call: Call, bits: int, width: int) -> None:
+    everything = bits in (FULL_MASK, (1 << width) - 1) and not call.counter_mode
+    call.block.registers["mask"] = bits, 0 if everything else call.site
+
+
+def _length(call: Call, length: int, dtype: DataType, mode: MaskMode = MaskMode.NORMAL) -> None:
+    check_range(call.name, "length", length, 2**31 - 1)
+    _set(call, length if mode == MaskMode.COUNTER else mask_bits(call.name, length), width_of(dtype))
+
+
+def _words(call: Call, mask_high: int, mask_low: int, dtype: DataType, mode: MaskMode = MaskMode.NORMAL) -> None:
+    if mode == MaskMode.COUNTER and mask_high:
+        raise Fault("bad-argument", f"in counter mode SetVectorMask's high word must be 0, not {mask_high}")
+    _set(call, mask_bits(call.name, (mask_low, mask_high)), width_of(dtype))
+
+
+def _counter(call: Call) -> None:
+    call.block.registers["mask_mode"] = MaskMode.COUNTER, call.site
+
+
+def _normal(call: Call) -> None:
+    call.block.registers.pop("mask_mode", None)
+
+
+def _reset(call: Call) -> None:
+    call.block.registers.pop("mask", None)
+
+
+def _set_saturation(call: Call, mode: SaturationMode, enable_sat: bool) -> None:
+    flags = list(call.saturation)
+    flags[mode] = enable_sat
+    call.block.registers["saturation"] = call.saturation._make(flags), call.site
+
+
+def _get_saturation(call: Call, mode: SaturationMode) -> bool:
+    return call.saturation[mode]
+
+
+set_vector_mask = overloaded("set_vector_mask", "SetVectorMask", _length, _words)
+set_mask_count = overloaded("set_mask_count", "SetMaskCount", _counter)
+set_mask_norm = overloaded("set_mask_norm", "SetMaskNorm", _normal)
+reset_mask = overloaded("reset_mask", "ResetMask", _reset)
+set_saturation_flag = overloaded("set_saturation_flag", "SetSaturationFlag", _set_saturation)
+get_saturation_flag = overloaded("get_saturation_flag", "GetSaturationFlag", _get_saturation)
