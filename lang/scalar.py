@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Callable
 from enum import Enum
 from typing import Any
 
@@ -59,7 +60,7 @@ def _to_odd_half(value: float) -> float:
     return float(np.nextafter(nearest, np.float16(math.copysign(math.inf, value - float(nearest)))))
 
 
-_TO_INTEGER = {
+_TO_INTEGER: dict[str, Callable[[float], float]] = {
     "CAST_ROUND": lambda value: math.copysign(math.floor(abs(value) + 0.5), value),
     "CAST_CEIL": math.ceil,
     "CAST_FLOOR": math.floor,

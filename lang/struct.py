@@ -77,19 +77,20 @@ class _KernelField(structs.Field):
 
 
 @functools.cache
-def _kernel_class(cls: type[structs.Struct]) -> type[structs.Struct]:
+def _kernel_class(cls: Any) -> Any:
     if any(isinstance(field, _KernelField) for field in cls.struct_fields.values()):
         return cls
     result: Any = type(cls.__name__, (cls,), {"__module__": cls.__module__, "__qualname__": cls.__qualname__})
     result.struct_fields = {name: _KernelField(field) for name, field in cls.struct_fields.items()}
     for name, field in result.struct_fields.items():
         setattr(result, name, field)
-    return result  # type: ignore[no-any-return]
+    return result
 
 
 def kernel_class(cls: type[_S]) -> type[_S]:
     """The subclass of a struct whose fields are run-time numbers."""
-    return _kernel_class(cls)  # type: ignore[return-value]
+    result: type[_S] = _kernel_class(cls)  # type: ignore[arg-type]
+    return result
 
 
 def kernel_copy(value: _S) -> _S:

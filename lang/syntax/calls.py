@@ -32,7 +32,7 @@ _RESULTS: dict[str, type[RuntimeNumber]] = {
 }
 _LOADS = ("get_value", "read_gm_by_pass_dcache")  # their result has the type of what they read
 _LIBRARY: set[Any] = set()  # its functions and classes that were met, and need no help
-_helpers: dict[int, tuple[CodeType, CodeType | None]] = {}
+_helpers: dict[tuple[int, bool], tuple[CodeType, CodeType | None]] = {}
 
 
 class DeviceFunction:
@@ -79,10 +79,7 @@ def _rewrite(
 ) -> CodeType | None:
     from ascemu.lang.syntax import support
 
-    def is_direct(target: Any) -> bool:
-        return not intercepted and isinstance(target, FunctionType) and _is_plain_library(target)
-
-    return functions.rewrite(function, source, support, is_direct, constants)
+    return functions.rewrite(function, source, support, None if intercepted else _is_direct, constants)
 
 
 def is_library(target: Any) -> bool:
@@ -91,8 +88,8 @@ def is_library(target: Any) -> bool:
     return module.startswith("ascemu.") and not module.startswith("ascemu.kernels")
 
 
-def _is_plain_library(function: FunctionType) -> bool:
-    return is_library(function) and function.__name__ not in (*_RESULTS, *_LOADS)
+def _is_direct(target: Any) -> bool:
+    return isinstance(target, FunctionType) and is_library(target) and target.__name__ not in (*_RESULTS, *_LOADS)
 
 
 def is_users(function: FunctionType) -> bool:
@@ -100,19 +97,20 @@ def is_users(function: FunctionType) -> bool:
     file = function.__code__.co_filename
     if sites.is_internal(file) or is_shipped(file):
         return False
-    if not file.startswith(os.path.dirname(os.__file__) + os.sep) and f"{os.sep}site-packages{os.sep}" not in file:
+    if not file.startswith((os.path.dirname(os.__file__) + os.sep, "<frozen")) and f"-packages{os.sep}" not in file:
         return True
     language = sys.modules["ascemu.lang"]
     return any(value is language or isinstance(value, DeviceFunction) for value in function.__globals__.values())
 
 
-def _helper(function: FunctionType) -> FunctionType:
+def _helper(function: FunctionType, intercepted: bool) -> FunctionType:
     """A function without `jit`, rewritten if it is the user's so that run-time numbers keep their arithmetic."""
     code = function.__code__
-    known = _helpers.get(id(code))
+    known = _helpers.get((id(code), intercepted))
     if known is None:
         wanted = is_users(function) and not functions.is_rewritten(code)
-        known = _helpers[id(code)] = code, _rewrite(function, functions.source_of(function), True) if wanted else None
+        rewritten = _rewrite(function, functions.source_of(function), intercepted) if wanted else None
+        known = _helpers[id(code), intercepted] = code, rewritten
     return function if known[1] is None else functions.with_code(function, known[1])
 
 
@@ -142,7 +140,7 @@ def _class(cls: type[Any]) -> Any:
         return kernel_class(cls)
     if is_library(cls):
         _LIBRARY.add(cls)
-    elif type(cls) is type and cls.__new__ is object.__new__:  # type: ignore[comparison-overlap]
+    elif type(cls).__call__ is type.__call__ and cls.__new__ is object.__new__:  # type: ignore[comparison-overlap]
         initialise = callee(cls.__init__)
         if initialise is not cls.__init__ and not is_library(cls.__init__):
             return functools.partial(_construct, cls, initialise)
@@ -185,6 +183,8 @@ def callee(target: Any) -> Any:
             return target if interceptor is None else interceptor.wrap(target)
         if not is_library(function):
             return MethodType(callee(function), target.__self__)
+    elif kind is FunctionType and not is_library(target):
+        return _helper(target, interceptor is not None)
     elif isinstance(target, DeviceFunction):
         return target._variants.get(interceptor is not None) or target.compiled(interceptor is not None)
     elif id(target) in _BUILTINS:
@@ -198,8 +198,6 @@ def callee(target: Any) -> Any:
         return callee(target.get_value)
     elif is_library(target):
         function = target
-    elif kind is FunctionType:
-        return _helper(target)
     else:
         call = getattr(kind, "__call__", None)  # noqa: B004
         return MethodType(callee(call), target) if isinstance(call, FunctionType | DeviceFunction) else target
@@ -213,6 +211,25 @@ def callee(target: Any) -> Any:
     if kind is MethodType:
         _LIBRARY.add(function)
     return target
+
+
+class _Indirect:
+    """Stands for an object while one of its methods is looked up."""
+
+    def __init__(self, owner: Any) -> None:
+        self._owner = owner
+
+    def __getattr__(self, name: str) -> Any:
+        return callee(getattr(self._owner, name))
+
+
+def receiver(owner: Any) -> Any:
+    """What to call a method on where the source calls it on `owner`."""
+    if type(owner) in _LIBRARY:
+        return owner
+    if is_library(type(owner)) and not isinstance(owner, Struct | Constant):
+        _LIBRARY.add(type(owner))
+    return _Indirect(owner)
 
 
 def loop(target: Any, strict: bool) -> Any:

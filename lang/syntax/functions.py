@@ -5,9 +5,9 @@ import __future__
 
 import ast
 import builtins
-import copy
 import functools
 import linecache
+import pickle
 import sys
 from collections.abc import Callable, Mapping
 from types import CodeType, FunctionType, ModuleType
@@ -42,7 +42,9 @@ def _definitions(source: str) -> dict[tuple[str, int], list[Definition]]:
         return found
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
-            found.setdefault((node.name, min(n.lineno for n in [node, *node.decorator_list])), []).append(node)
+            found.setdefault((node.name, (node.decorator_list[0] if node.decorator_list else node).lineno), []).append(
+                node
+            )
         elif isinstance(node, ast.Lambda):
             found.setdefault(("<lambda>", node.lineno), []).append(node)
     return found
@@ -61,7 +63,7 @@ def _definition(code: CodeType, source: str) -> ast.FunctionDef | None:
     ]
     if len(matches) != 1:
         return None
-    node = copy.deepcopy(matches[0])
+    node: Definition = pickle.loads(pickle.dumps(matches[0]))  # several times as fast as deepcopy
     if isinstance(node, ast.FunctionDef):
         return node
     tree = _parse("def f(): pass")
@@ -129,7 +131,7 @@ def rewrite(
     function: FunctionType,
     source: str,
     support: ModuleType,
-    is_direct: Callable[[Any], bool],
+    is_direct: Callable[[Any], bool] | None,
     constants: Mapping[str, object] | None = None,
 ) -> CodeType | None:
     """New code for `function`, or None if `source` does not hold it.

@@ -68,7 +68,8 @@ def constant_parameters(function: FunctionType) -> dict[str, ConstantParameter]:
                 annotation = eval(annotation, function.__globals__)
             except (NameError, AttributeError):  # it names something local, or imported for type checkers only
                 annotation = Constant if re.match(r"(\w+\.)*ConstExpr\b", annotation) else None
-        if name != "return" and (typing.get_origin(annotation) or annotation) is Constant:
+        origin: object = typing.get_origin(annotation) or annotation
+        if name != "return" and origin is Constant:
             classes = sum((_classes(part) for part in typing.get_args(annotation)), ())
             found[name] = ConstantParameter(function.__name__, name, classes)
     return found
@@ -91,7 +92,7 @@ def constant(value: Any, parameter: ConstantParameter) -> Any:
     if first is _UNSEEN:
         if run is not None:
             run.constants[parameter] = value
-    elif isinstance(value, int | float | str | enum.Enum | DataType) and value != first:
+    elif isinstance(value, int | float | str | enum.Enum | DataType) and (type(value), value) != (type(first), first):
         note(
             f"pyasc compiles {parameter.function}() once, and would use the first call's `{parameter.name}` "
             "in every call; here each call has its own"

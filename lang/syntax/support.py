@@ -18,7 +18,7 @@ from ascemu.lang.syntax.arithmetic import (
     negate,
     positive,
 )
-from ascemu.lang.syntax.calls import callee, loop
+from ascemu.lang.syntax.calls import callee, loop, receiver
 from ascemu.lang.syntax.loops import counted
 from ascemu.lang.syntax.parameters import PASSABLE, argument, constant, returned
 from ascemu.lang.syntax.run import note, rejected
@@ -45,6 +45,7 @@ __all__ = [
     "negate",
     "note",
     "positive",
+    "receiver",
     "rejected",
     "returned",
     "unwrap",

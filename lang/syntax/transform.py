@@ -26,6 +26,10 @@ _OPERATORS: dict[type[ast.AST], str] = {
 }
 
 
+# What an inner loop calls on queues and tensors. These are spared the making of a bound method.
+_HOT_METHODS = frozenset({"alloc_tensor", "deque", "enque", "free_tensor", "reinterpret_cast", "set_value", "sizeof"})
+
+
 def _support(name: str) -> ast.expr:
     return ast.Attribute(ast.Constant(SUPPORT), name, ast.Load())
 
@@ -74,10 +78,12 @@ class Rewriter(ast.NodeTransformer):
     With a `lint` the function is a `jit` one, all of which pyasc compiles. Without, it is a helper
     that pyasc runs as Python, in which only the operators of run-time numbers are special.
     `resolve` gives the object that a global name means, and `is_direct` says which of those need
-    no help to be called.
+    no help to be called; without it every call is intercepted.
     """
 
-    def __init__(self, lint: Lint | None, resolve: Callable[[ast.expr], Any], is_direct: Callable[[Any], bool]) -> None:
+    def __init__(
+        self, lint: Lint | None, resolve: Callable[[ast.expr], Any], is_direct: Callable[[Any], bool] | None
+    ) -> None:
         self._lint = lint
         self._resolve = resolve
         self._is_direct = is_direct
@@ -133,7 +139,7 @@ class Rewriter(ast.NodeTransformer):
         with self._nested_scope():
             return self.generic_visit(node)
 
-    visit_FunctionDef = visit_ClassDef = visit_Lambda = _visit_scope
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = visit_Lambda = _visit_scope
 
     def _visit_partial(self, node: ast.AST) -> ast.AST:
         """A statement whose parts may not run, so that what they bind is not certain."""
@@ -199,9 +205,13 @@ class Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        is_direct = self._is_direct(self._resolve(node.func))
+        target = self._resolve(node.func)
         self.generic_visit(node)
-        if not is_direct:
+        if self._is_direct is not None and self._is_direct(target):
+            return node
+        if self._is_direct is not None and isinstance(node.func, ast.Attribute) and node.func.attr in _HOT_METHODS:
+            node.func.value = _placed(_call("receiver", node.func.value), node.func.value)
+        else:
             node.func = _placed(_call("callee", node.func), node.func)
         return node
 
