@@ -121,7 +121,7 @@ class _Entry:
         flags = options.bisheng_options or ()
         self._prints = "-DASCENDC_DUMP=0" not in flags and os.environ.get("ASCENDC_DUMP", "true").lower() == "true"
         self._time_stamps = "-DASCENDC_TIME_STAMP_ON" in flags
-        self._noted: set[tuple[str, int]] = set()
+        self._noted: set[object] = set()
         self._constants: dict[object, Any] = {}
 
     def __call__(self, block: Block) -> None:

@@ -31,7 +31,7 @@ _RESULTS: dict[str, type[RuntimeNumber]] = {
     "get_icache_preload_status": Int64,
 }
 _LOADS = ("get_value", "read_gm_by_pass_dcache")  # their result has the type of what they read
-_LIBRARY: set[Any] = set()  # its functions and classes that were met, and need no help
+LIBRARY: set[Any] = set()  # its functions and classes that were met, and need no help
 _helpers: dict[tuple[int, bool], tuple[CodeType, CodeType | None]] = {}
 
 
@@ -139,7 +139,7 @@ def _class(cls: type[Any]) -> Any:
     if issubclass(cls, Struct):
         return kernel_class(cls)
     if is_library(cls):
-        _LIBRARY.add(cls)
+        LIBRARY.add(cls)
     elif type(cls).__call__ is type.__call__ and cls.__new__ is object.__new__:  # type: ignore[comparison-overlap]
         initialise = callee(cls.__init__)
         if initialise is not cls.__init__ and not is_library(cls.__init__):
@@ -152,6 +152,8 @@ def _keeping_type(builtin: Callable[..., Any]) -> Callable[..., Any]:
 
     def call(*args: Any, **kwargs: Any) -> Any:
         result = builtin(*args, **kwargs)
+        if type(result) is Int32:
+            return result
         kind = next((type(value) for value in args if type(value) in RUNTIME_CLASSES), None)
         if kind is None or type(result) not in PYTHON_NUMBERS:
             return result
@@ -169,6 +171,7 @@ def _conversion(builtin: type[Any]) -> Callable[..., Any]:
     return call
 
 
+typed_min, typed_max = _keeping_type(min), _keeping_type(max)
 _BUILTINS = {id(f): _keeping_type(f) for f in (min, max, abs)} | {id(f): _conversion(f) for f in (int, float)}
 
 
@@ -179,7 +182,7 @@ def callee(target: Any) -> Any:
     interceptor = None if run is None else run.interceptor
     if kind is MethodType:
         function = target.__func__
-        if function in _LIBRARY:
+        if function in LIBRARY:
             return target if interceptor is None else interceptor.wrap(target)
         if not is_library(function):
             return MethodType(callee(function), target.__self__)
@@ -190,7 +193,7 @@ def callee(target: Any) -> Any:
     elif id(target) in _BUILTINS:
         return _BUILTINS[id(target)]
     elif isinstance(target, type):
-        target = target if target in _LIBRARY else _class(target)
+        target = target if target in LIBRARY else _class(target)
         return interceptor.wrap(target) if interceptor is not None and is_library(target) else target
     elif kind is functools.partial:
         return functools.partial(callee(target.func), *target.args, **target.keywords)
@@ -209,7 +212,7 @@ def callee(target: Any) -> Any:
     if name in _RESULTS:
         return functools.partial(_typed, _RESULTS[name], target)
     if kind is MethodType:
-        _LIBRARY.add(function)
+        LIBRARY.add(function)
     return target
 
 
@@ -225,10 +228,10 @@ class _Indirect:
 
 def receiver(owner: Any) -> Any:
     """What to call a method on where the source calls it on `owner`."""
-    if type(owner) in _LIBRARY:
+    if type(owner) in LIBRARY:
         return owner
     if is_library(type(owner)) and not isinstance(owner, Struct | Constant):
-        _LIBRARY.add(type(owner))
+        LIBRARY.add(type(owner))
     return _Indirect(owner)
 
 

@@ -63,6 +63,7 @@ class Lint:
     """Judges the statements of one function. `resolve` gives the object that a global name means."""
 
     def __init__(self, tree: ast.FunctionDef, code: CodeType, resolve: Callable[[ast.expr], Any]) -> None:
+        self.file = code.co_filename
         self._resolve = resolve
         self._locals = {*code.co_varnames, *code.co_cellvars}
         self._closure = set(code.co_freevars)

@@ -29,7 +29,7 @@ class Run:
     __slots__ = ("constants", "interceptor", "noted", "report")
 
     def __init__(
-        self, report: Callable[[str, str, int], None], noted: set[tuple[str, int]], constants: dict[object, Any]
+        self, report: Callable[[str, str, int], None], noted: set[object], constants: dict[object, Any]
     ) -> None:
         self.report = report  # takes a severity, a message and a site
         self.noted = noted
@@ -57,6 +57,19 @@ def note(message: str, severity: str = NOTE, site: int = sites.UNKNOWN) -> None:
             run.report(severity, *key)
 
 
+def note_at(remark: tuple[str, str, int]) -> None:
+    """`note`, for a message whose file and line are known beforehand. Repeats cost next to nothing."""
+    run = RUN.get()
+    if run is not None and remark not in run.noted:
+        run.noted.add(remark)
+        note(remark[0], site=sites.site_of(*remark[1:]))
+
+
+def rejection(what: str) -> str:
+    """The words for something that runs here and that pyasc does not compile."""
+    return f"pyasc would reject {what}; it runs here as Python"
+
+
 def rejected(what: str) -> None:
-    """Note something that runs here and that pyasc does not compile."""
-    note(f"pyasc would reject {what}; it runs here as Python")
+    """Note such a thing."""
+    note(rejection(what))

@@ -18,13 +18,14 @@ from ascemu.lang.syntax.arithmetic import (
     negate,
     positive,
 )
-from ascemu.lang.syntax.calls import callee, loop, receiver
+from ascemu.lang.syntax.calls import LIBRARY, callee, loop, receiver, typed_max, typed_min
 from ascemu.lang.syntax.loops import counted
 from ascemu.lang.syntax.parameters import PASSABLE, argument, constant, returned
-from ascemu.lang.syntax.run import note, rejected
+from ascemu.lang.syntax.run import note, note_at, rejected
 from ascemu.lang.values import RUNTIME_CLASSES
 
 __all__ = [
+    "LIBRARY",
     "PASSABLE",
     "PYTHON_NUMBERS",
     "RUNTIME_CLASSES",
@@ -43,11 +44,12 @@ __all__ = [
     "logical_not",
     "loop",
     "negate",
-    "note",
+    "note_at",
     "positive",
     "receiver",
-    "rejected",
     "returned",
+    "typed_max",
+    "typed_min",
     "unwrap",
 ]
 globals().update(OPERATORS)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import copy
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from ascemu.lang.constexpr import Constant
 from ascemu.lang.syntax.lint import Lint, names
+from ascemu.lang.syntax.run import is_shipped, rejection
 
 _N = TypeVar("_N", bound=ast.AST)
 
@@ -48,10 +49,6 @@ def _assign(name: str, value: ast.expr) -> ast.stmt:
 
 def _class_test(name: str, test: ast.cmpop, classes: str) -> ast.expr:
     return ast.Compare(ast.Attribute(_load(name), "__class__", ast.Load()), [test], [_support(classes)])
-
-
-def _rejected(what: str) -> ast.stmt:
-    return ast.Expr(_call("rejected", what))
 
 
 def _placed(node: _N, origin: ast.AST) -> _N:
@@ -95,7 +92,7 @@ class Rewriter(ast.NodeTransformer):
         """Rewrite in place. `constants` maps each ConstExpr parameter to the stand-in for its checker."""
         prologue: list[ast.stmt] = []
         if self._lint is not None:
-            prologue += map(_rejected, self._lint.of_signature())
+            prologue += self._notes(map(rejection, self._lint.of_signature()), tree)
             for name in (a.arg for a in tree.args.posonlyargs + tree.args.args + tree.args.kwonlyargs):
                 self._bound.add(name)
                 if name in constants:
@@ -109,7 +106,7 @@ class Rewriter(ast.NodeTransformer):
         """The node or statements that replace `node`."""
         if not isinstance(node, ast.stmt):
             return _placed(super().visit(node), node)
-        notes = [_rejected(what) for what in self._lint.of_statement(node)] if self._lint else []
+        notes = self._notes(map(rejection, self._lint.of_statement(node)), node) if self._lint else []
         stored, deleted = names(node, ast.Store, into_blocks=False), names(node, ast.Del)
         result = super().visit(node)
         if isinstance(node, ast.Assign) or (isinstance(node, ast.AnnAssign) and node.value):
@@ -124,6 +121,13 @@ class Rewriter(ast.NodeTransformer):
         result = [part for statement in statements for part in self.visit(statement)]
         self._bound, self._enclosing = outer
         return result
+
+    def _notes(self, messages: Iterable[str], node: ast.stmt) -> list[ast.stmt]:
+        """Statements that note each message at the line of `node`. The kernels that ship draw none."""
+        if self._lint is None or is_shipped(self._lint.file):
+            return []
+        remarks: Iterable[Any] = ((message, self._lint.file, node.lineno) for message in messages)
+        return [ast.Expr(_call("note_at", ast.Constant(remark))) for remark in remarks]
 
     def _temporary(self) -> str:
         return f"@{next(self._numbers)}"
@@ -207,10 +211,17 @@ class Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         target = self._resolve(node.func)
         self.generic_visit(node)
+        if target is min or target is max:
+            node.func = _placed(_support(f"typed_{target.__name__}"), node.func)
+            return node
         if self._is_direct is not None and self._is_direct(target):
             return node
         if self._is_direct is not None and isinstance(node.func, ast.Attribute) and node.func.attr in _HOT_METHODS:
-            node.func.value = _placed(_call("receiver", node.func.value), node.func.value)
+            owner = node.func.value
+            receiver: ast.expr = _call("receiver", owner)
+            if isinstance(owner, ast.Name):
+                receiver = ast.IfExp(_class_test(owner.id, ast.In(), "LIBRARY"), _load(owner.id), receiver)
+            node.func.value = _placed(receiver, owner)
         else:
             node.func = _placed(_call("callee", node.func), node.func)
         return node
@@ -248,11 +259,12 @@ class Rewriter(ast.NodeTransformer):
             return [node]
         if node.value is not None:
             node.value = _placed(_call("returned", node.value), node)
-        if not self._enclosing:
+        notes = self._notes([rejection("`return` inside a run-time loop or branch")], node)
+        if not self._enclosing or not notes:
             return [node]
         tests = [copy.deepcopy(test) for test in self._enclosing]
         test = tests[0] if len(tests) == 1 else ast.BoolOp(ast.Or(), tests)
-        return [ast.If(test, [_rejected("`return` inside a run-time loop or branch")], []), node]
+        return [ast.If(test, notes, []), node]
 
     def _entry_checks(self, node: ast.If | ast.For | ast.While) -> list[ast.stmt]:
         """Notes for the variables that a block may not touch if it is a run-time one."""
@@ -261,9 +273,10 @@ class Rewriter(ast.NodeTransformer):
         checks: list[ast.stmt] = []
         for name in sorted(changed & self._bound):
             what = f"changing `{name}`, a Python number, in a run-time loop or branch (start it from asc.number)"
-            checks.append(ast.If(_class_test(name, ast.In(), "PYTHON_NUMBERS"), [_rejected(what)], []))
+            if notes := self._notes([rejection(what)], node):
+                checks.append(ast.If(_class_test(name, ast.In(), "PYTHON_NUMBERS"), notes, []))
         for name in self._lint.escaping(node):
-            checks.append(_rejected(f"reading `{name}` after the run-time loop or branch that first binds it"))
+            checks += self._notes([rejection(f"reading `{name}` after the run-time block that first binds it")], node)
         return checks
 
     def _visit_block(self, node: ast.If | ast.For, header: str, classes: str) -> list[ast.stmt]:
@@ -306,7 +319,7 @@ class Rewriter(ast.NodeTransformer):
         checks = self._entry_checks(node) if self._lint else []
         if self._lint and names(node.test, ast.Load) & names(node, ast.Store):
             message = "pyasc 1.1.1 tests a `while` condition on the values from before the loop; it runs here as Python"
-            checks.append(ast.Expr(_call("note", message)))
+            checks += self._notes([message], node)
         test = self.visit(node.test)
         node.test = test if self._lint else _placed(_call("helper_test", test), test)
         node.body, node.orelse = self._block(node.body, ast.Constant(True)), self._block(node.orelse)

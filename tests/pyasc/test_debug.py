@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import fence, findings, kinds, launch, ub
 
 import ascemu.lang as asc
+from support import fence, findings, kinds, launch, ub
 
 
 @pytest.mark.parametrize(

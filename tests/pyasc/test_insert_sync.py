@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support import kinds
 
 import ascemu.lang as asc
+from support import kinds
 
 TILE = 2048
 X = np.arange(64 * TILE, dtype=np.float32)  # as separate buffers, these tiles would not fit UB
