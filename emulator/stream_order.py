@@ -35,6 +35,7 @@ class Mode(enum.Enum):
     READ = "reads"
     WRITE = "writes"
     ATOMIC = "updates atomically"
+    ACCESS = "accesses"  # a read or a write, unknown which
     FREE = "frees"
 
 

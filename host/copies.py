@@ -73,7 +73,7 @@ class Copy:
                 f"the source has {self.size_bytes} bytes, and the destination room for {destination.nbytes}"
             )
         on_device = tuple(isinstance(end, DeviceBuffer) for end in self._ends)
-        kinds = {(False, True): "upload", (True, False): "download"}
+        kinds: dict[tuple[bool, ...], str] = {(False, True): "upload", (True, False): "download"}
         self.kind = "memset" if isinstance(source, int) else kinds.get(on_device, "copy")
         self._on_host = not any(on_device)
 

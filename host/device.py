@@ -53,6 +53,7 @@ class Device:
         self.collect = collect or outer.collect
         self.auto_sync = auto_sync
         self.stop_on_failure = stop_on_failure
+        self.on_launch = outer.on_launch
         self.machine = Machine(
             self.chip, values=not (timing_only or outer.timing_only), checks=checks, suppress=suppress
         )

@@ -58,18 +58,25 @@ class Heap:
         self.reap()
         return self._machine.gm.capacity_bytes - self._machine.gm.used_bytes
 
-    def allocate(self, size_bytes: int, site: int, *, poison: bool = True, name: str = "") -> Allocation:
+    def allocate(
+        self, size_bytes: int, site: int, *, poison: bool = True, name: str = "", spare_block: bool = True
+    ) -> Allocation:
+        """GM, rounded up to 32 bytes and followed by a spare block of 32 more."""
         self.reap()
         gm = self._machine.gm
         if size_bytes + 64 > gm.capacity_bytes - gm.used_bytes:  # unfinished work may be all that holds some
             self._scheduler.run(lambda: not self._scheduler.busy)
             self.reap()
         try:
-            return gm.allocate(size_bytes, site, name, poison=poison)
+            allocation = gm.allocate(size_bytes, site, name, poison=poison)
         except OutOfMemory:
             total = self._machine.chip.hbm_bytes
             message = f"the device has no room for {size_bytes} bytes: {self.free_bytes} of {total} are free"
             raise DeviceOutOfMemory(message) from None
+        if not spare_block:
+            allocation.padded_end -= 32
+            gm.used_bytes -= 32
+        return allocation
 
     def allocate_on_host(self, size_bytes: int, site: int, *, poison: bool = True, name: str = "") -> Allocation:
         """Host memory lies in the arena too, where a C++ program can see it, but takes none of GM's capacity."""

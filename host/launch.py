@@ -13,7 +13,7 @@ from ascemu.emulator.stream_order import Access, Mode
 from ascemu.emulator.streams import Task
 from ascemu.emulator.trace import Trace
 from ascemu.host import settings
-from ascemu.host.buffer import Buffer, DeviceBuffer
+from ascemu.host.buffer import Buffer
 from ascemu.host.stream import Stream
 
 _MODES = {gm_log.LOAD: Mode.READ, gm_log.STORE: Mode.WRITE, gm_log.ATOMIC: Mode.ATOMIC}
@@ -43,14 +43,13 @@ class Launch:
         device.require_running()
         arguments, names = arguments or {}, dict(names or {})
         for argument, buffer in arguments.items():
-            if not isinstance(buffer, DeviceBuffer):
-                raise UsageError(
-                    f"argument {argument} is in host memory, which a kernel cannot reach; copy it to the device"
-                )
             device.require_own(buffer)
             buffer.check_lease(site)
             if buffer.nbytes == buffer.allocation.size_bytes:
                 names.setdefault(buffer.allocation, argument)
+        for allocation, argument in [*names.items(), *((buffer.allocation, key) for key, buffer in arguments.items())]:
+            if allocation in device.heap.on_host:
+                raise UsageError(f"argument {argument} is in host memory, which a kernel cannot reach; copy it to GM")
         choices = (settings.active().auto_sync, auto_sync, device.auto_sync)
         self.stream = stream
         self.kernel = name
@@ -69,6 +68,8 @@ class Launch:
         task = Task(f"the kernel {name}", site, self._work, self._footprint)
         self._over = device.submit(stream.queue, task, arguments.values())
         device.launches.append(self)
+        if device.on_launch is not None:
+            device.on_launch(self)
 
     def _work(self) -> Process:
         device = self.stream.device

@@ -11,11 +11,15 @@ from ascemu.emulator.chip import Chip
 
 if TYPE_CHECKING:
     from ascemu.host.device import Device
+    from ascemu.host.launch import Launch
 
 
 @attrs.define(kw_only=True)
 class Settings:
-    """`chip` and `auto_sync`, when given, overrule the program. `on_device` sees each device that it makes."""
+    """`chip` and `auto_sync`, when given, overrule the program.
+
+    `on_device` sees each device that it makes, and `on_launch` each launch on those as it is enqueued.
+    """
 
     chip: Chip | str | os.PathLike[str] | None = None
     auto_sync: bool | None = None
@@ -23,6 +27,7 @@ class Settings:
     timing_only: bool = False
     suppress: tuple[str, ...] = ()
     on_device: "Callable[[Device], object] | None" = None
+    on_launch: "Callable[[Launch], object] | None" = None
     default_device: "Device | None" = None
     entered: "list[Device]" = attrs.Factory(list)
 
