@@ -57,6 +57,21 @@ api.function(
     " const DataCopyParams& params)",
     lang.data_copy,
 )
+for _enum in (lang.BlockMode, lang.DeqScale):
+    api.enum(_enum.__name__, _enum, base="uint8_t", scoped=False)
+api.within("").enum("pad_t", lang.pad_t, scoped=False)
+api.struct(
+    "DataCopyEnhancedParams",
+    "BlockMode blockMode; DeqScale deqScale; uint64_t deqValue; uint8_t sidStoreMode; bool isRelu; pad_t padMode;"
+    " uint64_t padValue",
+    lambda **fields: lang.DataCopyEnhancedParams(*fields.values()),
+)
+for _tensors in (_LOCAL, _FROM_GM, "const GlobalTensor<T>& dst, const LocalTensor<T>& src"):
+    api.function(
+        f"template <typename T> void DataCopy({_tensors}, const DataCopyParams& params,"
+        " const DataCopyEnhancedParams& enhanced)",
+        lang.data_copy,
+    )
 for _rows in ("DataCopyExtParams", "DataCopyParams"):
     api.function(
         f"template <typename T> void DataCopyPad({_LOCAL}, const {_rows}& params, const Nd2NzParams& layout)",
@@ -135,7 +150,8 @@ api.function(
 )
 for _version in ("", "V2"):
     api.function(
-        f"template <typename T> void LoadDataWithTranspose({_LOCAL}, const LoadData2dTransposeParams{_version}& params)",
+        f"template <typename T> void LoadDataWithTranspose({_LOCAL},"
+        f" const LoadData2dTransposeParams{_version}& params)",
         lang.load_data_with_transpose,
     )
 api.function(

@@ -7,9 +7,9 @@ from ascemu.emulator.block import Block
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import WARNING, Detail
 from ascemu.emulator.isa.cube import layout, load
-from ascemu.lang.copy import FORMS, PAD_FORMS, DataCopyParams
-from ascemu.lang.cube._state import same_type
-from ascemu.lang.cube.records import Nd2NzParams, Nz2NdParamsFull
+from ascemu.lang.copy import FORMS, PAD_FORMS, DataCopyParams, data_copy
+from ascemu.lang.cube._state import no_effect, same_type
+from ascemu.lang.cube.records import DataCopyEnhancedParams, Nd2NzParams, Nz2NdParamsFull
 from ascemu.lang.tensor import BaseTensor
 
 __all__: list[str] = []
@@ -62,6 +62,15 @@ def _to_table(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: int 
     block.issue(build(dst.dtype, src.dtype, p.block_count, p.block_len, p.src_stride, p.dst_stride), site, (dst, src))
 
 
+def _enhanced(
+    block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: DataCopyParams, enhanced: DataCopyEnhancedParams
+) -> None:
+    if enhanced != DataCopyEnhancedParams():
+        no_effect(block, site, "this chip's DataCopy ignores DataCopyEnhancedParams", "leave them out")
+    data_copy(dst, src, p)
+
+
+FORMS[DataCopyParams, DataCopyEnhancedParams] = _enhanced
 FORMS[Nd2NzParams,] = _nd_to_nz
 FORMS[Nz2NdParamsFull,] = _nz_to_nd
 FORMS[L1, BT] = FORMS[L1, FB] = _to_table

@@ -8,8 +8,11 @@ import attrs
 from ascemu.emulator.isa.cube.fixpipe import QuantModes
 
 __all__ = [
+    "BlockMode",
     "CO2Layout",
     "DataCopyCO12DstParams",
+    "DataCopyEnhancedParams",
+    "DeqScale",
     "FixpipeConfig",
     "FixpipeParamsV220",
     "FmatrixMode",
@@ -26,6 +29,7 @@ __all__ = [
     "Nd2NzParams",
     "Nz2NdParamsFull",
     "QuantModes",
+    "pad_t",
 ]
 
 
@@ -221,7 +225,48 @@ class DataCopyCO12DstParams:
     unit_flag: int = 0
 
 
-# Other chips' records. A kernel may build them, but no call takes them.
+# Other chips' records. A kernel may build them, but no call here acts on them.
+
+
+class BlockMode(IntEnum):
+    BLOCK_MODE_NORMAL = 0
+    BLOCK_MODE_MATRIX = 1
+    BLOCK_MODE_VECTOR = 2
+    BLOCK_MODE_SMALL_CHANNEL = 3
+    BLOCK_MODE_DEPTHWISE = 4
+
+
+class DeqScale(IntEnum):
+    DEQ_NONE = 0
+    DEQ = 1
+    VDEQ = 2
+    DEQ8 = 3
+    VDEQ8 = 4
+    DEQ16 = 5
+    VDEQ16 = 6
+
+
+class pad_t(IntEnum):
+    PAD_NONE = 0
+    PAD_MODE1 = 1
+    PAD_MODE2 = 2
+    PAD_MODE3 = 3
+    PAD_MODE4 = 4
+    PAD_MODE5 = 5
+    PAD_MODE6 = 6
+    PAD_MODE7 = 7
+    PAD_MODE8 = 8
+
+
+@attrs.define
+class DataCopyEnhancedParams:
+    block_mode: BlockMode = BlockMode.BLOCK_MODE_NORMAL
+    deq_scale: DeqScale = DeqScale.DEQ_NONE
+    deq_value_in: int = 0
+    sid_store_mode_in: int = 0
+    is_relu_in: bool = False
+    pad_mode_in: pad_t = pad_t.PAD_NONE
+    pad_value_in: int = 0
 
 
 @attrs.define

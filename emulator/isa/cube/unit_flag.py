@@ -39,6 +39,7 @@ class UnitFlags:
 
     def __init__(self) -> None:
         self.full = 0
+        self._mmad_cycles = 0  # of the last Mmad that handed over, which the next is taken to resemble
         self._handed: dict[int, list[tuple[int, Signal]]] = {M: [], FIX: []}  # by the pipe that flipped them
         self._early: dict[int, deque[_Turn]] = {M: deque(), FIX: deque()}
 
@@ -64,8 +65,16 @@ class UnitFlags:
             self.full ^= units if flag == FLIP else 0
         block.issue(plan, site, tensors, *arguments)
         if flag == FLIP:
-            self._handed[pipe].append((units, block.send(pipe, other, _REASON, site)))
+            self._handed[pipe].append((units, block.send(pipe, other, _REASON, site, self._lead(block, plan))))
             self._release(block, site)
+
+    def _lead(self, block: "Block", plan: Instruction) -> int:
+        """How early the other pipe can start. It follows fractal by fractal, and must not finish first."""
+        own = plan.cost.timing(block.chip, plan, ())
+        if plan.pipe == FIX:
+            return own.latency + min(own.occupancy, self._mmad_cycles)
+        self._mmad_cycles = own.occupancy
+        return min(own.occupancy, int(plan.operands[0].size_bytes / block.chip.links["l0c_to_gm"].bytes_per_cycle))
 
     def _ready(self, pipe: int, units: int) -> bool:
         return self.full & units == (0 if pipe == M else units)
