@@ -17,6 +17,7 @@ from ascemu.host.matmul_tiling.problem import (
     Problem,
     block_bytes,
     ceil_div,
+    tile_bytes,
 )
 from ascemu.host.structs import align_up
 
@@ -94,7 +95,7 @@ def _bases(axis: Axis, single: int, grain: int, largest: int) -> list[int]:
 
 def _check_tile(problem: Problem, single: tuple[int, int, int], base_m: int, base_n: int) -> None:
     tile = f"a {base_m} x {base_n} tile"
-    if (needed := base_m * base_n * ACCUMULATOR_BYTES) > problem.l0c_bytes:
+    if (needed := tile_bytes(base_m, base_n, problem.a.bits)) > problem.l0c_bytes:
         raise NoTiling(f"{tile} needs {needed} bytes of L0C, which has {problem.l0c_bytes}")
     if problem.has_bias and (needed := base_n * ACCUMULATOR_BYTES) > problem.bt_bytes:
         raise NoTiling(f"the bias of {tile} needs {needed} bytes of the table, which has {problem.bt_bytes}")
@@ -122,9 +123,9 @@ def _panels(problem: Problem, single: tuple[int, int, int], base_m: int, base_n:
     for buffers, base_k in itertools.product((2, 1), sizes):
         a, b = block_bytes(base_m, base_k, bits), block_bytes(base_k, base_n, bits)
         fits_l0 = buffers * a <= problem.l0a_bytes and buffers * b <= problem.l0b_bytes
-        if fits_l0 and buffers * (a + b) + extras <= problem.l1_bytes:
-            if (blocks := _fill_l1(problem, single, (base_m, base_n, base_k), extras)) is not None:
-                return blocks
+        fits_l1 = buffers * (a + b) + extras <= problem.l1_bytes
+        if fits_l0 and fits_l1 and (blocks := _fill_l1(problem, single, (base_m, base_n, base_k), extras)):
+            return blocks
     shape = f"{base_m} x {base_n} x {problem.k.base or 'baseK'}"
     raise NoTiling(
         f"blocks of {shape} do not fit L0A ({problem.l0a_bytes} bytes), L0B ({problem.l0b_bytes}) "
@@ -159,8 +160,8 @@ def _fill_l1(problem: Problem, single: tuple[int, int, int], base: tuple[int, in
         copies_b = copies_b if double_b and (step_k_b < depth or columns > step_n) else 1
         depth_a1, depth_b1 = step_m * step_k_a * copies_a, step_n * step_k_b * copies_b
         if (l1_bytes := depth_a1 * a + depth_b1 * b + extras) <= problem.l1_bytes:
-            tile_bytes = base_m * base_n * ACCUMULATOR_BYTES
-            db_l0c = 2 if double_c and 2 * tile_bytes <= problem.l0c_bytes else 1
+            tile = tile_bytes(base_m, base_n, bits)
+            db_l0c = 2 if double_c and 2 * tile <= problem.l0c_bytes else 1
             return Blocks(
                 *(base_m, base_n, base_k, step_m, step_n, step_k_a, step_k_b, depth_a1, depth_b1),
                 db_l0a=2 if double_a and 2 * a <= problem.l0a_bytes else 1,
@@ -168,6 +169,6 @@ def _fill_l1(problem: Problem, single: tuple[int, int, int], base: tuple[int, in
                 db_l0c=db_l0c,
                 iterate_order=int(n_first),
                 share_l1_size=l1_bytes,
-                share_l0c_size=db_l0c * tile_bytes,
+                share_l0c_size=db_l0c * tile,
             )
     return None

@@ -32,6 +32,11 @@ def block_bytes(rows: int, columns: int, bits: int) -> int:
     return align_up(rows, max(FRACTAL, c0)) * align_up(columns, max(FRACTAL, c0)) * bits // 8
 
 
+def tile_bytes(rows: int, columns: int, bits: int) -> int:
+    """The bytes that a tile takes in L0C. A narrow B is transposed in whole squares, which can widen it."""
+    return rows * align_up(columns, 256 // bits) * ACCUMULATOR_BYTES
+
+
 @attrs.frozen
 class Matrix:
     """The type of A, B, C or the bias."""

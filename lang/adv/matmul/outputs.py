@@ -1,0 +1,67 @@
+"""The way of a tile out of L0C: its place in C, its format, and the conversion on the way."""
+
+from __future__ import annotations
+
+from ascemu.emulator import dtypes
+from ascemu.emulator.architecture import BLOCK_BYTES
+from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.tensor import Tensor
+from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
+from ascemu.host.structs import align_up
+from ascemu.lang import cores, cube
+from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
+from ascemu.lang.adv.matmul.enums import CubeFormat
+from ascemu.lang.adv.matmul.job import Job, Target, Tile
+from ascemu.lang.adv.matmul.memories import view
+
+_ATOMICS = (cores.set_atomic_add, cores.set_atomic_max, cores.set_atomic_min)
+
+
+def quant_mode(source: DataType, target: DataType, quant: Tensor | int | None) -> cube.QuantModes:
+    """The conversion that Fixpipe makes between the two types."""
+    casts = {source: "NoQuant"} | (
+        {dtypes.float16: "F322F16", dtypes.bfloat16: "F322BF16"} if source.is_float() else {}
+    )
+    if target in casts:
+        if quant is not None:
+            raise Fault("bad-argument", f"a {source} result that is stored as {target} cannot be quantised")
+        return cube.QuantModes[casts[target]]
+    if quant is None:
+        message = f"a {source} result that is stored as {target} needs a quantisation factor"
+        raise Fault("bad-argument", message, "call set_quant_scalar or set_quant_vector first")
+    name = "QF322B8_PRE" if source.is_float() else "DEQF16" if target.is_float() else "REQ8"
+    return cube.QuantModes["V" * isinstance(quant, Tensor) + name]
+
+
+def tile_offset(job: Job, tile: Tile, target: Target) -> int:
+    """The element of C at which `tile` starts."""
+    row, column = tile.row * job.plan.a.base, tile.column * job.plan.b.base
+    if target.format == CubeFormat.NZ:
+        return column * target.pitch + row * job.n_multiple if target.pitch else 0
+    return row * target.pitch + column if target.pitch else 0
+
+
+def store_tile(job: Job, tile: Tile, target: Target, l0c: Tensor, factors: Tensor | None, unit_flag: int) -> None:
+    """Issues the Fixpipe for one tile, or calls the user's function in its place."""
+    m, n = job.size(tile)
+    n, dtype, rows = align_up(n, job.n_multiple), target.tensor.dtype, align_up(m, FRACTAL)
+    nz = target.format == CubeFormat.NZ
+    stride = (target.pitch or rows) * job.n_multiple * dtype.sizeof() // BLOCK_BYTES if nz else target.pitch or n
+    start = view(target.tensor, dtype, tile_offset(job, tile, target) * dtype.sizeof())
+    mode = quant_mode(l0c.dtype, dtype, target.quant)
+    scalar = target.quant if isinstance(target.quant, int) else 0
+    if target.atomic:
+        _ATOMICS[target.atomic - 1](dtype)
+    if target.copy_out is not None:
+        address = factors.address if factors else 0
+        described = DataCopyOutParams(ceil_div(n, FRACTAL), m, rows, stride, n, False, scalar, address)
+        target.copy_out(start, view(l0c, dtypes.int8), described, *job.user_data)
+    else:
+        params = cube.FixpipeParamsV220(
+            n, m, rows, stride, mode, scalar, unit_flag=unit_flag, is_channel_split=target.channel_split
+        )
+        config = cube.FixpipeConfig(cube.CO2Layout.NZ if nz else cube.CO2Layout.ROW_MAJOR)
+        cube.fixpipe(start, l0c, *([factors] if factors else []), params, config)
+    if target.atomic:
+        cores.set_atomic_none()

@@ -1,0 +1,337 @@
+"""How a Matmul call reaches the cube: directly on a cube core, or as a request from a vector core."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import attrs
+import simpy
+
+from ascemu.emulator import dtypes
+from ascemu.emulator.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, CoreKind, V, flag_key, round_up
+from ascemu.emulator.block import Block
+from ascemu.emulator.cross_core import Message
+from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.queues import TPipe
+from ascemu.emulator.tensor import Tensor
+from ascemu.lang import copy
+from ascemu.lang._call import here
+from ascemu.lang.adv.matmul.engine import Engine
+from ascemu.lang.adv.matmul.memories import Memories, view
+from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
+from ascemu.lang.tensor import GlobalAddress, GlobalTensor
+
+Work = Callable[[Engine], object]
+
+
+_STAGING_ALIGNMENT = 512
+
+
+@attrs.define
+class Ticket:
+    """One piece of a request. `issued` triggers when the cube core has sent `reply`."""
+
+    issued: simpy.Event
+    reply: Message | None = None
+
+
+@attrs.frozen
+class Request:
+    """Work for the cube core, which may start when all of `messages` have arrived."""
+
+    work: Sequence[Work]
+    tickets: Sequence[Ticket]
+    messages: Sequence[Message]
+    together: bool
+    site: int
+
+
+class Mailbox:
+    """The requests of one AI Core's vector cores, each core's in order."""
+
+    def __init__(self) -> None:
+        self.queues: tuple[deque[Request], ...] = (deque(), deque())
+        self.bell: simpy.Event | None = None
+
+    def ring(self, _: object = None) -> None:
+        if self.bell is not None and not self.bell.triggered:
+            self.bell.succeed()
+
+
+class _Mailboxes(dict[int, Mailbox]):
+    """A launch's mailboxes, by the index of the cube core's block."""
+
+
+def _mailbox(block: Block) -> Mailbox:
+    mailboxes: _Mailboxes = block.run.shared(_Mailboxes)
+    return mailboxes.setdefault(block.group[0].index, Mailbox())
+
+
+class Link:
+    """The link of a core that takes no part: a vector core of a cube-only kernel."""
+
+    active = False
+    remote = False
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.objects = 0
+
+    def submit(self, work: Sequence[Work], together: bool = False, reply: bool = True) -> list[Ticket]:
+        """Has `work` done in order, with a ticket for each piece. Work `together` waits for every vector core."""
+        return [Ticket(self.block.machine.env.event()) for _ in work]
+
+    def wait(self, ticket: Ticket) -> None:
+        """Holds this core until the ticket's result is in memory. A cube core orders its own pipes, and goes on."""
+
+    def serve(self) -> bool:
+        """What a core does once its objects are registered. True if that was all of its work."""
+        return False
+
+    def release(self, owner: object) -> None:
+        """Gives up the tile that `owner` left in L0C."""
+
+    def check_l1(self, name: str) -> None:
+        """Refuses an input in L1 where it cannot be reached."""
+
+    def staging(self, key: Hashable, dtype: DataType, count: int) -> Tensor:
+        """GM for `count` elements on their way between UB and the cube core."""
+        raise Fault("bad-argument", "a cube core has no UB", "keep the matrices in GM, or call from a vector core")
+
+    def send(self, key: Hashable, tensor: Tensor, count: int) -> Tensor:
+        """A copy in GM of `count` elements of a tensor in UB."""
+        return self.staging(key, tensor.dtype, count)
+
+    def receive(self, tensor: Tensor, source: Tensor, runs: int, run: int, pitch: int) -> None:
+        """Copies `runs` times `run` elements from GM to UB, where they start `pitch` elements apart."""
+        self.staging(None, tensor.dtype, run)
+
+    def arrived(self) -> None:
+        """Holds vector instructions until what `receive` copied is in UB."""
+
+
+class CubeLink(Link):
+    """A cube core's own link. In a mixed kernel it serves the vector cores, or with `dual` keeps in step with them."""
+
+    active = True
+
+    def __init__(self, block: Block, serves: bool, dual: bool) -> None:
+        super().__init__(block)
+        self.serves, self.dual = serves, dual
+        self._engine: Engine | None = None
+        self._last = -1  # the vector core that was served last
+
+    def _run(self, work: Work, site: int) -> None:
+        block = self.block
+        outer, block.site = block.site, site
+        if self._engine is None or self._engine.memories.stale:
+            self._drain()
+            self._engine = Engine(Memories(block))
+            block.at_exit.append(self._drain)
+        work(self._engine)
+        block.site = outer  # not after a fault, which is reported at the request's line
+
+    def _drain(self) -> None:
+        if self._engine is not None:
+            self.block.site = self._engine.memories.pipe.site
+            self._engine.memories.drain()
+
+    def submit(self, work: Sequence[Work], together: bool = False, reply: bool = True) -> list[Ticket]:
+        _, site = here()
+        partners = self._next(site) if self.dual else []
+        for piece in work:
+            self._run(piece, site)
+        self._answer(partners, 0, site)
+        return super().submit(work)
+
+    def release(self, owner: object) -> None:
+        if self._engine is not None:
+            self._engine.release(owner)
+
+    def serve(self) -> bool:
+        if not self.serves:
+            return False
+        _, site = here()
+        while requests := self._next(site):
+            for index, piece in enumerate(requests[0].work):
+                self._run(piece, requests[0].site)
+                self._answer(requests, index, requests[0].site)
+        return True
+
+    def _answer(self, requests: list[Request], index: int, site: int) -> None:
+        tickets = [request.tickets[index] for request in requests if request.tickets]
+        reply = Message(self.block, FIX, "Matmul reply", site) if tickets else None
+        for ticket in tickets:
+            ticket.reply = reply
+            ticket.issued.succeed()
+
+    def _next(self, site: int) -> list[Request]:
+        """Waits for a request, or for one from each vector core if it is to be done together. Empty when all have ended."""
+        block, mailbox = self.block, _mailbox(self.block)
+        clients = list(zip(block.group[1:], mailbox.queues, strict=False))
+        if self._last < 0:
+            self._last = len(clients) - 1
+            for client, _ in clients:
+                if not client.ended.triggered:
+                    client.ended.callbacks.append(mailbox.ring)
+        block.catch_up()
+        while True:
+            live = [index for index, (client, queue) in enumerate(clients) if queue or not client.ended.triggered]
+            if not live:
+                return []
+            if self._engine is not None and self._engine.holding and self._last in live:
+                live = [self._last]  # its tile is in L0C until it takes it out
+            heads = {index: queue[0] for index in live if (queue := mailbox.queues[index])}
+            ready = [index for index, head in heads.items() if all(sent.arrived.triggered for sent in head.messages)]
+            alone = [index for index in ready if not heads[index].together]
+            if alone or ready == live:
+                break
+            mailbox.bell = block.machine.env.event()
+            names = " or ".join(str(clients[index][0]) for index in live if index not in ready)
+            block.sleep(mailbox.bell, f"a Matmul request from {names}".__str__, site)
+        chosen = [min(alone, key=lambda index: index == self._last)] if alone else ready
+        self._last = chosen[0]
+        requests = [mailbox.queues[index].popleft() for index in chosen]
+        for request in requests:
+            for message in request.messages:
+                message.receive(block, "Matmul wait for a request", request.site)
+        return requests
+
+
+class VectorLink(Link):
+    """A vector core's link. Data between its UB and the cube core goes through its share of the system workspace."""
+
+    active = True
+    remote = True
+
+    def __init__(self, block: Block, workspace: GlobalAddress | None) -> None:
+        super().__init__(block)
+        self._workspace: Tensor | None = None
+        self._places: dict[Hashable, tuple[int, int]] = {}
+        self._free = self._end = 0
+        self._unanswered: object = None  # the latest work that this core has not seen finished
+        self._copied_in = False
+        if workspace is not None:
+            self._workspace = tensor = GlobalTensor()
+            tensor.set_global_buffer(workspace)
+            if tensor.room < SYSTEM_WORKSPACE_BYTES:
+                message = (
+                    f"the system workspace has {tensor.room} bytes; on the device Matmul uses {SYSTEM_WORKSPACE_BYTES}"
+                )
+                block.report("capacity", WARNING, (here()[1],), Detail(message, "allocate 16 MiB for it"))
+            cores = block.run.block_dim * block.run.kernel_type.vector_cores
+            share = min(tensor.room, SYSTEM_WORKSPACE_BYTES) // cores // _STAGING_ALIGNMENT * _STAGING_ALIGNMENT
+            self._free, self._end = block.block_idx * share, (block.block_idx + 1) * share
+
+    def submit(self, work: Sequence[Work], together: bool = False, reply: bool = True) -> list[Ticket]:
+        block, site = here()
+        mailbox = _mailbox(block)
+        # A request follows this core's stores, and the loads of a staged result that the next one will overwrite.
+        messages = [Message(block, pipe, "Matmul request", site) for pipe in (MTE3, MTE2)[: 1 + self._copied_in]]
+        for message in messages:
+            message.arrived.callbacks.append(mailbox.ring)
+        tickets = super().submit(work) if reply else []
+        mailbox.queues[block.sub_block_idx].append(Request(work, tickets, messages, together, site))
+        self._unanswered, self._copied_in = tickets[-1] if tickets else work, False
+        return tickets
+
+    def wait(self, ticket: Ticket) -> None:
+        block, site = here()
+        if ticket.reply is None:
+            block.sleep(ticket.issued, f"{block.group[0]} to answer its Matmul request".__str__, site)
+        assert ticket.reply is not None
+        ticket.reply.receive(block, "Matmul wait for the result", site)
+        if ticket is self._unanswered:
+            self._unanswered = None
+
+    def release(self, owner: object) -> None:
+        if self._unanswered is not None and not isinstance(self._unanswered, Ticket):
+            self.submit([lambda engine: engine.release(owner)], reply=False)
+
+    def check_l1(self, name: str) -> None:
+        raise NotEmulated(f"a Matmul {name} in L1 (TSCM) given by a vector core", "a cube-only kernel may give one")
+
+    def staging(self, key: Hashable, dtype: DataType, count: int) -> Tensor:
+        if self._workspace is None:
+            raise Fault("bad-argument", "a matrix in UB goes through the system workspace, and Matmul was given none")
+        size = round_up(count * dtype.bits // 8, _STAGING_ALIGNMENT)
+        start, room = self._places.get(key, (0, 0))
+        if size > room:
+            if self._free + size > self._end:
+                message = (
+                    f"{size} more bytes on their way to or from UB do not fit this core's share of the system workspace"
+                )
+                raise Fault("capacity", message, "launch fewer blocks, or keep less in UB")
+            start, self._free = self._free, self._free + size
+            self._places[key] = start, size
+        return view(self._workspace, dtype, start)
+
+    def send(self, key: Hashable, tensor: Tensor, count: int) -> Tensor:
+        if self._unanswered is not None and key in self._places:  # the cube core may still be reading the last copy
+            self.wait(*self.submit([Engine.settle]))
+        staged = self.staging(key, tensor.dtype, count)
+        self._flag(V, MTE3)
+        params = copy.DataCopyExtParams(1, count * tensor.dtype.bits // 8, 0, 0)
+        dtype = dtypes.int8 if tensor.dtype.bits < 8 else tensor.dtype
+        copy.data_copy_pad(view(staged, dtype), view(tensor, dtype), params)
+        return staged
+
+    def receive(self, tensor: Tensor, source: Tensor, runs: int, run: int, pitch: int) -> None:
+        size = tensor.dtype.sizeof()
+        if runs == 1 or pitch == run:
+            runs, run, pitch = 1, runs * run, runs * run
+        elif pitch * size % BLOCK_BYTES:
+            message = f"rows of C in UB are {pitch * size} bytes apart, which is not a multiple of {BLOCK_BYTES}"
+            raise Fault("misaligned", message, "give C the format ND_ALIGN")
+        gap = max(pitch * size - round_up(run * size), 0) // BLOCK_BYTES
+        padding = copy.DataCopyPadExtParams(tensor.dtype, False, 0, 0, 0)
+        copy.data_copy_pad(tensor, source, copy.DataCopyExtParams(runs, run * size, 0, gap), padding)
+        self._copied_in = True
+        self.arrived()
+
+    def arrived(self) -> None:
+        self._flag(MTE2, V)
+
+    def _flag(self, source: int, target: int) -> None:
+        block, site = here()
+        key = TPipe.of(block).peek_id(block, flag_key(source, target))
+        block.set_flag(key, site)
+        block.wait_flag(key, site)
+
+
+class _State:
+    cube_only = False
+    link: Link | None = None
+
+
+def set_cube_only() -> None:
+    """ASCENDC_CUBE_ONLY for the running block: a cube core runs its own Matmul calls, and a vector core's do nothing."""
+    here()[0].state(_State).cube_only = True
+
+
+def link_for(pipe: Any, workspace: GlobalAddress | None, registering: bool = False, dual: bool = False) -> Link:
+    """The running core's link, which all of its Matmul objects share."""
+    block, _ = here()
+    state = block.state(_State)
+    if pipe is not None and not hasattr(pipe, "init_buffer"):
+        raise TypeError(f"Matmul takes its buffers from a TPipe, not from {pipe!r}")
+    if workspace is not None and not isinstance(workspace, GlobalAddress):
+        raise TypeError(f"the system workspace is a GlobalAddress, not {workspace!r}")
+    if state.link is None:
+        mixed = len(block.group) > 1 and (dual or not state.cube_only)
+        if block.core.kind is CoreKind.CUBE:
+            state.link = CubeLink(block, serves=mixed and registering and not dual, dual=mixed and dual)
+        elif not block.run.kernel_type.cube_cores:
+            message = f"Matmul needs a cube core, and a launch of type {block.run.kernel_type.name} has none"
+            raise Fault("bad-argument", message, "launch it as a mixed or a cube-only kernel")
+        elif not mixed:
+            state.link = Link(block)
+        elif registering:
+            state.link = VectorLink(block, workspace)
+        else:
+            raise Fault("bad-argument", "this Matmul object is not registered", "call register_matmul first")
+    return state.link

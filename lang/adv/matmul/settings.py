@@ -1,0 +1,349 @@
+"""The half of the Matmul object that is told things: its types, tiling, shapes and tensors."""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from collections.abc import Hashable
+from typing import Any
+
+from ascemu.emulator import dtypes
+from ascemu.emulator.architecture import GM, L1, SPACE_NAMES, UB
+from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.findings import NOTE
+from ascemu.emulator.tensor import UNBOUND, Tensor
+from ascemu.host.matmul_tiling import TCubeTiling
+from ascemu.host.matmul_tiling.problem import FRACTAL
+from ascemu.host.structs import align_up
+from ascemu.lang._call import here
+from ascemu.lang.adv.matmul import config as options
+from ascemu.lang.adv.matmul.config import MatmulConfig
+from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType, check_types
+from ascemu.lang.adv.matmul.enums import BatchMode, CubeFormat, MatmulPolicy
+from ascemu.lang.adv.matmul.job import Job, Source, Target, c_multiple
+from ascemu.lang.adv.matmul.memories import view
+from ascemu.lang.adv.matmul.service import Link, link_for
+from ascemu.lang.adv.matmul.tiling import Fields, MatmulApiStaticTiling, Plan, make_plan, resolve
+from ascemu.lang.tensor import GlobalAddress, GlobalTensor
+
+_ELSEWHERE = "it belongs to other Ascend chips"
+
+
+class Settings:
+    """See `Matmul`."""
+
+    def __init__(
+        self,
+        a: MatmulType,
+        b: MatmulType,
+        c: MatmulType,
+        bias: MatmulType | None = None,
+        matmul_config: MatmulConfig | MatmulApiStaticTiling | None = None,
+        matmul_policy: MatmulPolicy | int | None = MatmulPolicy.MatmulPolicy,
+        callbacks: MatmulCallBackFunc | None = None,
+    ) -> None:
+        for name, matrix in (("a", a), ("b", b), ("c", c), ("bias", bias or c)):
+            if not isinstance(matrix, MatmulType):
+                raise TypeError(f"{name} must be a MatmulType, not {matrix!r}")
+        self._declared = MatmulConfig() if matmul_config is None else matmul_config
+        config = getattr(self._declared, "cfg", self._declared)
+        if not isinstance(config, MatmulConfig):
+            raise TypeError(f"matmul_config must be a MatmulConfig, not {matmul_config!r}")
+        check_types(a, b, c)
+        self._a_type, self._b_type, self._c_type, self._bias_type = a, b, c, bias or c
+        self._config = config
+        self._policy = MatmulPolicy(matmul_policy or 0)
+        self._callbacks = callbacks or MatmulCallBackFunc()
+        self._check_config()
+
+        self._registered: Link | None = None
+        self._number = 0
+        self._fields: Fields = {}
+        self._plan: Plan | None = None
+        self._single = [0, 0, 0]
+        self._original = [0, 0, 0, 0, 0]  # M, N, Ka, Kb, and the row length of C if it is not N
+        self._inputs: dict[str, tuple[Tensor | float, bool]] = {}
+        self._bias: Tensor | None = None
+        self._quant: Tensor | int | None = None
+        self._sparse_index: Tensor | None = None
+        self._workspace: Tensor | None = None
+        self._batches: tuple[int, int] | None = None
+        self._hf32_mode: int | None = None
+        self._user_data: list[Any] = [0, 0]
+        self._sub_block: int | None = None
+        self._job: Job | None = None
+        self._position = -1  # of `iterate` among the tiles
+
+    def _check_config(self) -> None:
+        config = self._config
+        for name in options.OTHER_CHIPS:
+            if getattr(config, name):
+                raise NotEmulated(f"MatmulConfig.{name}", _ELSEWHERE)
+        unmodelled = [f"MatmulConfig.{name}" for name in options.SCHEDULE_ONLY if getattr(config, name)]
+        unmodelled += ["MatmulConfig.batch_mode"] * (config.batch_mode > BatchMode.BATCH_LESS_THAN_L1)
+        unmodelled += [self._policy.name] * (self._policy == MatmulPolicy.NBuffer33MatmulPolicy)
+        for name in unmodelled:
+            block, site = here()
+            message = f"{name} changes no value, and its schedule is not modelled: the times are those without it"
+            block.report("not-modelled", NOTE, (site,), message, tag=name)
+        if config.is_enable_channel_split and (self._c_type.format, self._c_type.dtype) != (
+            CubeFormat.NZ,
+            dtypes.float32,
+        ):
+            raise Fault("bad-argument", "is_enable_channel_split needs a C of float32 in the format NZ")
+
+    def _allowed(self, option: str, call: str) -> None:
+        if not getattr(self._config, option):
+            raise Fault("bad-argument", f"{call} is compiled out of this Matmul object", f"set {option} in its config")
+
+    @property
+    def _link(self) -> Link:
+        if self._registered is None:
+            self._registered = link_for(None, None)
+        return self._registered
+
+    def _register(self, link: Link, number: int, tiling: TCubeTiling | None) -> None:
+        self._registered, self._number = link, number
+        self._take_tiling(tiling)
+
+    def init(self, tiling: TCubeTiling | None, pipe: Any = None) -> None:
+        """Takes a tiling, and forgets any tail and original shape. With `pipe`, a cube core need not register."""
+        self._allowed("enable_init", "init")
+        if self._registered is None:
+            self._registered = link_for(pipe, None)
+        self._take_tiling(tiling)
+
+    def _take_tiling(self, tiling: TCubeTiling | None) -> None:
+        if tiling is not None and not hasattr(tiling, "single_core_m"):
+            raise TypeError(f"a Matmul object takes a TCubeTiling, not {tiling!r}")
+        fields = self._fields = resolve(tiling, self._declared, self._a_type, self._b_type)
+        if fields:
+            self._plan = make_plan(fields, self._config, self._a_type, here()[0].chip)
+            self._single = [fields[f"single_core_{axis}"] for axis in "mnk"]
+            self._original = [fields["m"], fields["n"], fields["k_a"], fields["k_b"], 0]
+        self._job, self._position = None, -1
+
+    def set_org_shape(
+        self, org_m: int, org_n: int, org_ka: int, org_kb: int | None = None, org_kc: int | None = None
+    ) -> None:
+        """The size of the whole matrices, which gives their row lengths. `org_kc` is C's, if it is not `org_n`."""
+        self._allowed("enable_set_org_shape", "set_org_shape")
+        sizes = _sizes("set_org_shape", org_m, org_n, org_ka, org_ka if org_kb is None else org_kb)
+        self._original, self._job = sizes + (_sizes("set_org_shape", org_kc) if org_kc else [0]), None
+
+    def set_single_shape(self, single_m: int, single_n: int, single_k: int) -> None:
+        """The size of the next product."""
+        self._single, self._job = _sizes("set_single_shape", single_m, single_n, single_k), None
+
+    def set_tail(self, tail_m: int = -1, tail_n: int = -1, tail_k: int = -1) -> None:
+        """Like `set_single_shape`, but -1 leaves a size as it is."""
+        self._allowed("enable_set_tail", "set_tail")
+        for axis, size in enumerate((tail_m, tail_n, tail_k)):
+            if size != -1:
+                self._single[axis], self._job = _sizes("set_tail", size)[0], None
+
+    def set_tensor_a(
+        self, tensor: Tensor | float | None = None, transpose: bool = False, *, scalar: float | None = None
+    ) -> None:
+        """A, which is [K, M] if `transpose`. A number stands for a matrix full of it."""
+        self._set_input("A", self._a_type, scalar if tensor is None else tensor, transpose)
+
+    def set_tensor_b(
+        self, tensor: Tensor | float | None = None, transpose: bool = False, *, scalar: float | None = None
+    ) -> None:
+        """B, which is [N, K] if `transpose`. A number stands for a matrix full of it."""
+        self._set_input("B", self._b_type, scalar if tensor is None else tensor, transpose)
+
+    def _set_input(self, name: str, declared: MatmulType, data: Any, transpose: bool) -> None:
+        if isinstance(data, numbers.Real):
+            if declared.dtype not in (dtypes.float16, dtypes.float32):
+                raise Fault("bad-argument", f"a scalar {name} must be float16 or float32, not {declared.dtype}")
+            data = float(data)
+        else:
+            data = check_tensor(name, data, declared.dtype, GM, UB, L1)
+        if transpose and name == "A" and (declared.dtype is dtypes.int4 or declared.format == CubeFormat.VECTOR):
+            raise Fault("bad-argument", "an A of int4, or in the format VECTOR, cannot be transposed")
+        if transpose and not declared.is_trans and declared.dtype.bits != 16:
+            message = f"{name} of {declared.dtype} is transposed, but its MatmulType says that it never is"
+            raise Fault("bad-argument", message, "set is_trans in the MatmulType and in the tiling")
+        self._inputs[name] = data, bool(transpose)
+        self._job, self._position = None, -1
+
+    def set_bias(self, tensor: Tensor) -> None:
+        """A row that is added to every row of C."""
+        self._allowed("enable_set_bias", "set_bias")
+        tensor = check_tensor("the bias", tensor, self._bias_type.dtype, GM, UB)
+        allowed = (dtypes.int32,) if self._a_type.dtype.is_int() else (dtypes.float16, dtypes.float32)
+        if tensor.dtype not in allowed:
+            raise Fault("bad-argument", f"a product of {self._a_type.dtype} cannot take a bias of {tensor.dtype}")
+        if self._fields and not self._fields["is_bias"]:
+            raise Fault("bad-argument", "set_bias with a tiling that has no bias", "call enable_bias(True) on the host")
+        self._bias, self._job = tensor, None
+
+    def disable_bias(self) -> None:
+        """Adds no bias from now on."""
+        self._bias = self._job = None
+
+    def set_quant_scalar(self, quant_scalar: int) -> None:
+        """One factor for all of C, as the 64 bits that Fixpipe takes."""
+        self._allowed("enable_quant_vector", "set_quant_scalar")
+        self._quant = operator.index(quant_scalar) & (1 << 64) - 1
+
+    def set_quant_vector(self, quant_vector: Tensor) -> None:
+        """A factor for each column of C."""
+        self._allowed("enable_quant_vector", "set_quant_vector")
+        if isinstance(quant_vector, Tensor) and quant_vector.space == L1:
+            raise NotEmulated("set_quant_vector with a tensor in L1")
+        self._quant = check_tensor("the quantisation vector", quant_vector, dtypes.uint64, GM)
+
+    def set_sparse_index(self, index_global: Tensor) -> None:
+        """The NZ index of a 4:2 sparse B."""
+        index_global = check_tensor("the sparse index", index_global, dtypes.uint8, GM)
+        b = self._b_type
+        if b.dtype is not dtypes.int8 or not b.is_trans or b.format != CubeFormat.ND:
+            raise Fault("bad-argument", "only a transposed ND B of int8 can be sparse")
+        self._sparse_index, self._job = index_global, None
+
+    def set_workspace(self, addr: Tensor | GlobalAddress, size: int | None = None) -> None:
+        """GM for the results of an asynchronous `iterate` and of `iterate_n_batch`; `size` is in elements."""
+        if isinstance(addr, GlobalAddress):
+            tensor = GlobalTensor()
+            tensor.set_global_buffer(addr, size or None)
+            addr = tensor
+        self._workspace = check_tensor("the workspace", addr, None, GM)
+
+    def set_batch_num(self, batch_a: int, batch_b: int) -> None:
+        """The matrices of A and B in the next cube-only `iterate_batch`."""
+        count_a, count_b = _sizes("set_batch_num", batch_a, batch_b)
+        self._batches = count_a, count_b
+
+    def set_hf32(self, enable_hf32: bool = False, trans_mode: int = 0) -> None:
+        """Rounds float32 inputs to HF32: ties to even, or with `trans_mode` 1 away from zero."""
+        if trans_mode not in (0, 1):
+            raise Fault("bad-argument", f"the trans_mode of set_hf32 is 0 or 1, not {trans_mode}")
+        self._hf32_mode, self._job = trans_mode if enable_hf32 else None, None
+
+    def set_user_def_info(self, tiling_ptr: Any) -> None:
+        """The `user_info` that callbacks receive."""
+        self._user_data[0], self._job = tiling_ptr, None
+
+    def set_self_define_data(self, data_ptr: Any) -> None:
+        """The `data` that callbacks receive."""
+        self._allowed("enable_set_define_data", "set_self_define_data")
+        self._user_data[1], self._job = data_ptr, None
+
+    def set_sub_block_idx(self, sub_block_idx: int) -> None:
+        """Sets what `get_sub_block_idx` returns."""
+        self._sub_block = operator.index(sub_block_idx)
+
+    def get_sub_block_idx(self) -> int:
+        """Which of its AI Core's vector cores this is."""
+        return here()[0].sub_block_idx if self._sub_block is None else self._sub_block
+
+    def _make_job(self, shared: Hashable = None, copies: tuple[int, int, int] = (1, 1, 1)) -> Job:
+        """The product as it is now set. Inputs in UB, `copies` matrices of each, go to GM for the cube to read."""
+        if self._plan is None:
+            raise Fault("bad-argument", "this Matmul object has no tiling", "give one to register_matmul or to init")
+        for name in "AB":
+            if name not in self._inputs:
+                raise Fault("bad-argument", f"the product has no {name}", f"call set_tensor_{name.lower()} first")
+        if self._b_type.sparse and self._sparse_index is None:
+            raise Fault("bad-argument", "the sparse B has no index", "call set_sparse_index first")
+        (m, n, k), config, bias = self._single, self._config, self._bias
+        if self._a_type.format == CubeFormat.VECTOR and m != 1:
+            raise Fault("bad-argument", f"an A in the format VECTOR has one row, not {m}")
+        if bias is not None and bias.space == UB:
+            bias = self._link.send((self._number, "bias"), bias, copies[2] * n)
+        return Job(
+            plan=self._plan,
+            dtype=self._a_type.dtype,
+            a=self._source("A", shared, copies[0]),
+            b=self._source("B", shared, copies[1]),
+            bias=bias,
+            m=m,
+            n=n,
+            k=k,
+            n_multiple=c_multiple(self._c_type.format, self._c_type.dtype, config.is_enable_channel_split),
+            whole_panels=config.do_multi_data_load or config.do_special_mdl,
+            long_rows=config.intrinsics_check,
+            partial_output=config.is_partial_output,
+            first_k=here()[0].block_idx if config.enable_kdim_reorder_load else 0,
+            hf32_mode=self._hf32_mode,
+            policy=self._policy,
+            user_data=(self._user_data[0], self._user_data[1]),
+        )
+
+    def _source(self, name: str, shared: Hashable, copies: int) -> Source:
+        is_b = name == "B"
+        declared, (data, transposed) = self._b_type if is_b else self._a_type, self._inputs[name]
+        k_inner, format = transposed == is_b, declared.format
+        if not isinstance(data, Tensor):
+            return Source(data, CubeFormat.SCALAR, k_inner, 0, object())
+        outer, k = self._single[is_b], self._single[2]
+        if data.space == GM:  # a matrix in local memory is just this core's share
+            outer, k = self._original[is_b], self._original[2 + is_b]
+        rows, columns = (outer, k) if k_inner else (k, outer)
+        c0 = 256 // declared.dtype.bits
+        if data.space == L1:
+            self._link.check_l1(name)
+            if format not in (CubeFormat.NZ, CubeFormat.VECTOR):
+                raise Fault("bad-argument", f"{name} is in L1, so its format must be NZ, not {format.name}")
+            pitch = 1 if format == CubeFormat.VECTOR else align_up(rows, FRACTAL if k_inner else max(FRACTAL, c0))
+        else:
+            if format == CubeFormat.NZ:
+                rows, columns = align_up(rows, FRACTAL), align_up(columns, c0)
+            pitch = rows if format == CubeFormat.NZ else columns
+            if data.space == UB:
+                data = self._link.send((self._number, name), data, copies * rows * columns)
+        key = (
+            (shared, name, data.address, transposed, pitch, *self._single) if shared and declared.ib_share else object()
+        )
+        copy_in = self._callbacks.copy_b1 if is_b else self._callbacks.copy_a1
+        index = self._sparse_index if is_b else None
+        return Source(data, format, k_inner, pitch, key, copy_in, index, align_up(outer, FRACTAL))
+
+    def _target(self, tensor: Tensor, atomic: int = 0, sequential: bool = False, local: bool = False) -> Target:
+        """C as a target. One that is bound for local memory holds only this core's share."""
+        if atomic not in (0, 1, 2, 3):
+            raise Fault("bad-argument", f"en_atomic is 0 (none), 1 (add), 2 (max) or 3 (min), not {atomic}")
+        if atomic and local:
+            raise Fault("bad-argument", "only a C in GM can be written atomically")
+        format, split = self._c_type.format, self._config.is_enable_channel_split
+        m, n = self._single[:2] if local else self._original[:2]
+        if format == CubeFormat.NZ:
+            pitch = align_up(m, FRACTAL)
+        else:
+            pitch = align_up(self._original[4] or n, c_multiple(format, tensor.dtype, split))
+        return Target(
+            tensor=view(tensor, tensor.dtype),
+            format=format,
+            pitch=0 if sequential else pitch,
+            atomic=atomic,
+            channel_split=split,
+            quant=self._quant,
+            copy_out=self._callbacks.data_copy_out,
+        )
+
+
+def _sizes(call: str, *values: int) -> list[int]:
+    sizes = [operator.index(value) for value in values]
+    if min(sizes) < 1:
+        raise Fault(
+            "bad-argument", f"{call} was given a size of {min(sizes)}", "skip the product on a core with no share"
+        )
+    return sizes
+
+
+def check_tensor(name: str, tensor: Any, dtype: DataType | None, *spaces: int) -> Tensor:
+    """`tensor` as it is now bound, if it has the type `dtype` and lies in one of `spaces`."""
+    if not isinstance(tensor, Tensor):
+        raise TypeError(f"{name} must be a tensor, not {tensor!r}")
+    if tensor.buffer.state == UNBOUND:
+        raise Fault("bad-argument", f"{name} has no memory", "call set_global_buffer on it, or allocate it, first")
+    if dtype is not None and tensor.dtype is not dtype:
+        raise Fault("bad-argument", f"{name} is a tensor of {tensor.dtype}, and the Matmul object expects {dtype}")
+    if tensor.space not in spaces:
+        places = " or ".join(SPACE_NAMES[space] for space in spaces)
+        raise Fault("bad-argument", f"{name} is in {SPACE_NAMES[tensor.space]}, and must be in {places}")
+    return view(tensor, tensor.dtype)
