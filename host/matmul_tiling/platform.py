@@ -23,8 +23,9 @@ class PlatformAscendC:
     bt_bytes: int
 
     @classmethod
-    def of(cls, chip: Chip) -> PlatformAscendC:
-        return cls(*(getattr(chip, name) for name in attrs.fields_dict(cls)))
+    def of(cls, chip: Chip, **sizes: int) -> PlatformAscendC:
+        """The platform of `chip`, with `sizes` in place of its own."""
+        return cls(**{name: getattr(chip, name) for name in attrs.fields_dict(cls)} | sizes)
 
 
 class PlatformAscendCManager:

@@ -18,10 +18,10 @@ from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import WARNING, Detail
 from ascemu.emulator.queues import TPipe
 from ascemu.emulator.tensor import Tensor
-from ascemu.lang import copy
 from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.engine import Engine
 from ascemu.lang.adv.matmul.memories import Memories, view
+from ascemu.lang.copy import DataCopyExtParams, DataCopyPadExtParams, data_copy_pad
 from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
 from ascemu.lang.tensor import GlobalAddress, GlobalTensor
 
@@ -275,9 +275,9 @@ class VectorLink(Link):
             self.wait(*self.submit([Engine.settle]))
         staged = self.staging(key, tensor.dtype, count)
         self._flag(V, MTE3)
-        params = copy.DataCopyExtParams(1, count * tensor.dtype.bits // 8, 0, 0)
+        params = DataCopyExtParams(1, count * tensor.dtype.bits // 8, 0, 0)
         dtype = dtypes.int8 if tensor.dtype.bits < 8 else tensor.dtype
-        copy.data_copy_pad(view(staged, dtype), view(tensor, dtype), params)
+        data_copy_pad(view(staged, dtype), view(tensor, dtype), params)
         return staged
 
     def receive(self, tensor: Tensor, source: Tensor, runs: int, run: int, pitch: int) -> None:
@@ -288,8 +288,8 @@ class VectorLink(Link):
             message = f"rows of C in UB are {pitch * size} bytes apart, which is not a multiple of {BLOCK_BYTES}"
             raise Fault("misaligned", message, "give C the format ND_ALIGN")
         gap = max(pitch * size - round_up(run * size), 0) // BLOCK_BYTES
-        padding = copy.DataCopyPadExtParams(tensor.dtype, False, 0, 0, 0)
-        copy.data_copy_pad(tensor, source, copy.DataCopyExtParams(runs, run * size, 0, gap), padding)
+        padding = DataCopyPadExtParams(tensor.dtype, False, 0, 0, 0)
+        data_copy_pad(tensor, source, DataCopyExtParams(runs, run * size, 0, gap), padding)
         self._copied_in = True
         self.arrived()
 
