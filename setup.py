@@ -1,11 +1,53 @@
-"""Installs the top-level folders under the `ascemu` namespace."""
+"""Installs the top-level folders under the `ascemu` namespace, and compiles the hot modules where it can.
 
-from setuptools import find_packages, setup
+The compiled modules are the same Python source, with the C types that `native/` declares for them. Without a C
+compiler, or with ASCEMU_PURE=1, the package installs as plain Python and gives the same results more slowly.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
+HOT = [
+    *(f"emulator/{name}" for name in ("block", "clocks", "core", "gm_port", "instruction", "ordering", "queues")),
+    *(f"emulator/{name}" for name in ("scalar", "tensor", "timing/pipes")),
+    *(f"lang/{name}" for name in ("_call", "copy", "queues", "tensor")),
+]
+
+
+class BuildAllOrNothing(build_ext):
+    """The compiled modules share their classes' layouts, so none may be installed without the others."""
+
+    def run(self) -> None:
+        self.parallel = os.cpu_count()
+        try:
+            super().run()
+        except Exception as error:
+            print(f"ascemu: installing as plain Python, since compiling failed: {error}", file=sys.stderr)
+            for output in self.get_outputs():
+                Path(output).unlink(missing_ok=True)
+            self.extensions = []
+
+
+def extensions() -> list[Extension]:
+    if os.environ.get("ASCEMU_PURE") == "1":
+        return []
+    from Cython.Build import cythonize
+
+    flags = ["-O2", "-g0"]
+    hot = [Extension(f"ascemu.{path.replace('/', '.')}", [f"{path}.py"], extra_compile_args=flags) for path in HOT]
+    directives = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
+    return list(cythonize(hot, include_path=["native"], build_dir="build/c", compiler_directives=directives, quiet=True))
+
 
 setup(
     packages=[f"ascemu.{name}" for name in find_packages(include=[*LAYERS, *(f"{layer}.*" for layer in LAYERS)])],
     package_dir={f"ascemu.{layer}": layer for layer in LAYERS},
     package_data={"": ["py.typed", "**/*.toml", "**/*.h", "**/*.cpp", "**/*.html", "**/*.css", "**/*.js"]},
+    ext_modules=extensions(),
+    cmdclass={"build_ext": BuildAllOrNothing},
 )

@@ -71,21 +71,33 @@ class Block(Ordering):
         """Issues an instruction on one tensor for each operand. None stands for one that has nothing to do."""
         if instruction is None:
             return
-        key: tuple[object, ...] = (instruction,)
+        binding = self._bind(instruction, site, tensors)
+        if binding is not None:
+            self._enqueue(binding, site, tensors, arguments)
+
+    def _bind(self, instruction: Instruction, site: int, tensors: Sequence[Tensor]) -> Binding | None:
+        """The instruction at its tensors' addresses on this core, once the tensors are checked."""
+        key: list[object] = [instruction]
         suspect = False
-        for tensor, operand in zip(tensors, instruction.operands):  # noqa: B905
-            key += (tensor.place,)
+        index = 0
+        for operand in instruction.operands:
+            tensor = tensors[index]
+            index += 1  # noqa: SIM113
+            key.append(tensor.place)
             if tensor.room < operand.end or tensor.buffer.state:
                 suspect = True
-        binding = self._bindings.get(key)
+        binding = self._bindings.get(tuple(key))
         if binding is None:
             binding = operands.bind(self, instruction, site, tensors)
             if binding is None:
-                return
-            self._bindings[key] = binding
+                return None
+            self._bindings[tuple(key)] = binding
         if suspect or binding.misaligned:
             operands.inspect(self, binding, site, tensors)
+        return binding
 
+    def _enqueue(self, binding: Binding, site: int, tensors: Sequence[Tensor], arguments: tuple[Any, ...]) -> None:
+        instruction = binding.instruction
         pipe = instruction.pipe
         if self.auto_sync and self.scalar.last_store > self.clocks[pipe][S] and self.scalar.clash(binding):
             self.sync_automatically(S, pipe, site)
@@ -101,8 +113,8 @@ class Block(Ordering):
             )
             if self.registers and operand.writes and "atomic" in self.registers:
                 atomic = self.registers["atomic"][0]
-        if pipe in self.held:
-            frozen = [tensor.shifted(0) for tensor in tensors]
+        if self.held and pipe in self.held:
+            frozen = [each.shifted(0) for each in tensors]
             self.held[pipe].append(partial(self._execute, binding, seq, site, frozen, arguments, atomic))
         else:
             self._execute(binding, seq, site, tensors, arguments, atomic)
@@ -110,7 +122,7 @@ class Block(Ordering):
             self.catch_up()
 
     def _execute(
-        self, binding: Binding, seq: int, site: int, tensors: Sequence[Tensor], arguments: Sequence[Any], atomic: Any
+        self, binding: Binding, seq: int, site: int, tensors: Sequence[Tensor], arguments: tuple[Any, ...], atomic: Any
     ) -> None:
         """Checks an instruction and gives it its effect, in its turn on its pipe."""
         instruction = binding.instruction
@@ -149,7 +161,8 @@ class Block(Ordering):
     def held_cells(self) -> list[Cell]:
         """The cells of the instructions that are held."""
         actions = [action for queue in self.held.values() for action in queue if isinstance(action, partial)]
-        return [cell for action in actions if action.func == self._execute for cell, _ in action.args[0].local]
+        bindings = [action.args[0] for action in actions if isinstance(action.args[0], Binding)]
+        return [cell for binding in bindings for cell, _ in binding.local]
 
     def sync_automatically(self, source: int, target: int, site: int) -> None:
         """The pair that the compiler inserts between the scalar unit and another pipe."""

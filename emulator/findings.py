@@ -15,7 +15,7 @@ NOTE: Final = "note"
 KINDS: Final = (
     "race", "cross-core-race", "stream-race", "cache-line", "out-of-bounds", "misaligned", "capacity", "uninitialized",
     "use-after-free", "queue-misuse", "flag-misuse", "deadlock", "truncated-copy", "unwritten-output", "bad-argument",
-    "leak", "leftover-state", "assertion", "trap", "approximation", "not-pyasc", "not-modelled",
+    "leak", "leftover-state", "overlap", "assertion", "trap", "approximation", "not-pyasc", "not-modelled",
     "trace-limit",
 )  # fmt: skip
 

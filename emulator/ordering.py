@@ -87,9 +87,7 @@ class Ordering:
             self.when_free(pipe, partial(self._vouch, signal, pipe))
             self._release()
         else:
-            clock = list(self.clocks[pipe])
-            clock[pipe] = self.last[pipe]
-            signal.clock = tuple(clock)
+            signal.clock = self.vouched(pipe)
 
     def await_signal(self, signal: Signal, pipe: int, code: int, site: int) -> None:
         """The wait half. It holds back only `pipe`, but holding back the scalar unit holds back all that follows."""
@@ -98,7 +96,7 @@ class Ordering:
         clock = signal.clock
         if len(self.backlog) > RUN_AHEAD or (clock is None and pipe == S):
             self.catch_up()
-        if clock is None or pipe in self.held:
+        if clock is None or (self.held and pipe in self.held):
             self.held.setdefault(pipe, deque()).append(signal)
         elif pipe == S:
             self.scalar_learns(clock)

@@ -231,13 +231,12 @@ class Queue:
         if key >= 0:
             block.wait_flag(key, site)
             if self.depth:
-                self._pipe.taken[key >> 3] &= ~(1 << (key & 7))
+                self._pipe.release_id(key)
                 slot.freed_flag = _NO_FLAG
         return slot
 
-    def enque(self, block: Block, slot: Buffer, site: int, event: int = _NO_FLAG) -> None:
-        if not isinstance(slot, Slot) or slot.queue is not self or slot.state:
-            raise self._misuse("EnQue", slot)
+    def enque(self, block: Block, buffer: Buffer, site: int, event: int = _NO_FLAG) -> None:
+        slot = self._own("EnQue", buffer, USABLE)
         slot.state = QUEUED
         slot.changed_at = site
         if self.depth:
@@ -264,19 +263,17 @@ class Queue:
         slot.state = USABLE
         slot.changed_at = site
         block.wait_flag(key, site)
-        self._pipe.taken[key >> 3] &= ~(1 << (key & 7))
+        self._pipe.release_id(key)
         slot.filled_flag = _NO_FLAG
         return slot
 
-    def deque_in_place(self, block: Block, slot: Buffer, site: int) -> None:
-        if not isinstance(slot, Slot) or slot.queue is not self or slot.state != QUEUED:
-            raise self._misuse("DeQue", slot)
+    def deque_in_place(self, block: Block, buffer: Buffer, site: int) -> None:
+        slot = self._own("DeQue", buffer, QUEUED)
         slot.state, slot.changed_at = USABLE, site
         block.wait_flag(slot.filled_flag, site)
 
-    def free(self, block: Block, slot: Buffer, site: int) -> None:
-        if not isinstance(slot, Slot) or slot.queue is not self or slot.state:
-            raise self._misuse("FreeTensor", slot)
+    def free(self, block: Block, buffer: Buffer, site: int) -> None:
+        slot = self._own("FreeTensor", buffer, USABLE)
         slot.state = FREED
         slot.changed_at = site
         if self.depth:
@@ -313,8 +310,11 @@ class Queue:
             held,
         )
 
-    def _misuse(self, call: str, buffer: Buffer) -> Fault:
+    def _own(self, call: str, buffer: Buffer, state: int) -> Slot:
+        """`buffer`, if it is one of this queue's and in the state that the call needs."""
         if not isinstance(buffer, Slot) or buffer.queue is not self:
-            return Fault("queue-misuse", f"{call} is given a tensor that is not from this queue", "", [buffer.site])
-        state = {FREED: "already free", QUEUED: "still in the queue", USABLE: "not in the queue"}[buffer.state]
-        return Fault("queue-misuse", f"{call} is given a tensor that is {state}", "", [buffer.changed_at])
+            raise Fault("queue-misuse", f"{call} is given a tensor that is not from this queue", "", [buffer.site])
+        if buffer.state != state:
+            actual = {FREED: "already free", QUEUED: "still in the queue", USABLE: "not in the queue"}[buffer.state]
+            raise Fault("queue-misuse", f"{call} is given a tensor that is {actual}", "", [buffer.changed_at])
+        return buffer

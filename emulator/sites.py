@@ -27,6 +27,7 @@ _numbers: dict[tuple[str, int], int] = {}
 # Kernels that ship are user code: their findings and timelines show their own lines.
 _ROOT = os.path.dirname(os.path.dirname(__file__))
 _INTERNAL = tuple(os.path.join(_ROOT, layer, "") for layer in ("emulator", "host", "lang", "cpp", "tools"))
+_COMPILED = ("emulator/", "lang/", "ascemu/")  # how a compiled module names its source in a traceback
 
 # Hashing a code object or asking a frame for its line is slow, so calls are keyed by identity and bytecode offset.
 by_call: dict[int, int] = {}
@@ -48,6 +49,8 @@ def location(site: int) -> Site:
 
 def is_internal(file: str) -> bool:
     """Whether a file belongs to the emulator, or to a library that calls on its behalf."""
+    if file.startswith(_COMPILED) and os.path.exists(os.path.join(_ROOT, file.removeprefix("ascemu/"))):
+        return True
     return file.startswith(_INTERNAL) or os.path.basename(file) in ("contextlib.py", "functools.py")
 
 

@@ -61,10 +61,24 @@ class Tensor:
         self.site = site
         self.root = root
 
+    def cover(self, buffer: Buffer, dtype: DataType, site: int) -> None:
+        """Makes this a tensor over all of a local buffer."""
+        self.buffer = buffer
+        self.dtype = dtype
+        self.address = buffer.start
+        self.room = buffer.end - buffer.start
+        self.place = buffer.start << 3 | buffer.space
+        self.site = self.root = site
+
+    def follow(self, base: "Tensor", offset_bytes: int) -> None:
+        """Makes this a view of another tensor that starts further on."""
+        end = base.address + base.room if base.room >= 0 else base.end
+        self.bind(base.buffer, base.dtype, base.address + offset_bytes, end, base.site, base.root)
+
     def shifted(self, offset_bytes: int) -> "Tensor":
         """A copy that starts further on, and stays there if the kernel rebinds this tensor."""
         copy = Tensor()
-        copy.bind(self.buffer, self.dtype, self.address + offset_bytes, self.end, self.site, self.root)
+        copy.follow(self, offset_bytes)
         return copy
 
     @property

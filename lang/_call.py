@@ -14,6 +14,9 @@ from ascemu.emulator.sites import by_call, caller
 P = ParamSpec("P")
 T = TypeVar("T")
 
+# Compiled functions have no frames, so then the search for the user's starts at the innermost one.
+_DEPTH = 2 if __file__.endswith(".py") else 0
+
 
 def here() -> tuple[Block, int]:
     """The running block, and the site of the call to the function that calls this."""
@@ -23,7 +26,7 @@ def here() -> tuple[Block, int]:
         raise UsageError("this can be called only in a running kernel: launch it as kernel[block_dim](...)") from None
     if block.site:
         return block, block.site
-    frame = _getframe(2)
+    frame = _getframe(_DEPTH)
     return block, by_call.get(id(frame.f_code) << 20 | frame.f_lasti) or caller(frame)
 
 

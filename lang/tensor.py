@@ -28,7 +28,6 @@ __all__ = [
 ]
 
 Self = TypeVar("Self", bound="BaseTensor")
-_new = object.__new__
 
 
 class GlobalAddress:
@@ -91,18 +90,11 @@ class BaseTensor(Tensor):
                 raise Fault("bad-argument", "a tensor's slice has only a start: write t[start:], and pass the length")
             index = index.start or 0
         offset = index.__index__() * self.dtype.bits >> 3
-        view = _new(type(self))
-        view.buffer = buffer = self.buffer
-        view.dtype = self.dtype
-        view.address = address = self.address + offset
-        view.root = self.root
-        view.room = (self.room - offset if self.room >= 0 else self.end - address) if address >= buffer.start else -1
+        kind = type(self)
+        view = kind.__new__(kind)
+        view.follow(self, offset)
         if self.place:
-            view.place = self.place + (offset << 3)
             view.site = here()[1]
-        else:
-            view.place = 0
-            view.site = self.site
         attributes = self.__dict__
         if attributes:
             view.__dict__ = attributes = attributes.copy()
@@ -249,13 +241,8 @@ class LocalTensor(BaseTensor):
 
 def tensor_in(buffer: Buffer, dtype: DataType, site: int) -> LocalTensor:
     """A tensor over all of a buffer."""
-    tensor = _new(LocalTensor)
-    tensor.buffer = buffer
-    tensor.dtype = dtype
-    tensor.address = start = buffer.start
-    tensor.room = buffer.end - start
-    tensor.place = start << 3 | buffer.space
-    tensor.site = tensor.root = site
+    tensor = LocalTensor.__new__(LocalTensor)
+    tensor.cover(buffer, dtype, site)
     return tensor
 
 
@@ -267,7 +254,7 @@ def tensor_within(block: Block, buffer: Buffer, dtype: DataType, offset: int, co
             f"bytes [{offset}, {offset + size_bytes}) lie outside the buffer, which has {buffer.end - buffer.start}"
         )
         block.report("out-of-bounds", ERROR, (site, buffer.site), Detail(message, "give the buffer more bytes"))
-    tensor = _new(LocalTensor)
+    tensor = LocalTensor.__new__(LocalTensor)
     tensor.bind(buffer, dtype, start, min(start + round_up(size_bytes), buffer.end), site, site)
     tensor.size_bytes = size_bytes
     block.trace.buffers.setdefault((buffer.space, start, start + size_bytes), site)

@@ -76,6 +76,7 @@ class Pipes:
             self.lanes.append(lane)
         self.caught_up: simpy.Event | None = None
         self._memory = memory
+        self._on_transfer = self._transfer
         self._rows = rows
         self._issue_cycles = chip.issue_cycles
         self._flag_cycles = chip.flag_cycles
@@ -91,22 +92,24 @@ class Pipes:
                     issue, (kind, _, seq, code, site, argument) = queue[0]
                     start = free if free > issue else issue
                     if kind == AWAIT:
-                        if argument.arrival < 0:
-                            argument.waiter = lane
+                        signal = argument
+                        if signal.arrival < 0:
+                            signal.waiter = lane
                             break
-                        left = free = argument.arrival if argument.arrival > start else start
-                        rows += pack_row(seq, code, site, argument.seq, issue, start, free)
+                        left = free = signal.arrival if signal.arrival > start else start
+                        rows += pack_row(seq, code, site, signal.seq, issue, start, free)
                     elif kind == RAISE:
+                        signal = argument
                         left = free = start
                         end = lane.done if lane.done > start else start
-                        if argument.lead:
-                            end = max(lane.done - argument.lead, issue, int(self.env.now))
-                        argument.arrival = end + self._flag_cycles
-                        if argument.waiter is not None and argument.waiter is not lanes[S]:
-                            ready.append(argument.waiter)
+                        if signal.lead:
+                            end = max(lane.done - signal.lead, issue, int(self.env.now))
+                        signal.arrival = end + self._flag_cycles
+                        if signal.waiter is not None and signal.waiter is not lanes[S]:
+                            ready.append(signal.waiter)
                         rows += pack_row(seq, code, site, 0, issue, end, end)
                     elif kind == MOVE:
-                        lane.event.callbacks = [self._transfer]
+                        lane.event.callbacks = [self._on_transfer]
                         self.env.schedule(lane.event, lane.priority, start - self.env.now)
                         lane.slots.append(start)
                         break
@@ -129,7 +132,8 @@ class Pipes:
             time = self.time
             while backlog:
                 step = backlog[0]
-                if step[1] == S:
+                pipe = step[1]
+                if pipe == S:
                     if ready:
                         break
                     end = self._scalar(step, time, ready)
@@ -137,7 +141,7 @@ class Pipes:
                         break
                     time = end
                 else:
-                    lane = lanes[step[1]]
+                    lane = lanes[pipe]
                     if not lane.slots:
                         break
                     left = lane.slots.popleft()

@@ -1,0 +1,28 @@
+cimport cython
+
+from ascemu.emulator.core cimport Binding, Cell
+from ascemu.emulator.gm_port cimport GlobalPort
+from ascemu.emulator.instruction cimport Instruction, Operand
+from ascemu.emulator.ordering cimport Ordering
+from ascemu.emulator.scalar cimport ScalarUnit
+from ascemu.emulator.tensor cimport Tensor
+
+cdef class Block(Ordering):
+    cdef dict __dict__
+    cdef object __weakref__
+    cdef public GlobalPort gm
+    cdef public ScalarUnit scalar
+    cdef public dict registers
+    cdef public bint auto_sync
+    cdef public object site, index
+    cdef dict _bindings
+    cdef bint _values, _checks
+
+    @cython.locals(tensor=Tensor, operand=Operand, binding=Binding, key=list, suspect=bint, index=int)
+    cdef Binding _bind(self, Instruction instruction, site, tensors)
+
+    @cython.locals(tensor=Tensor, operand=Operand, instruction=Instruction, pipe=int)
+    cdef _enqueue(self, Binding binding, site, tensors, tuple arguments)
+
+    @cython.locals(instruction=Instruction, cell=Cell, other=Cell, clock=tuple, pipe=int, racy=bint, clean=bint)
+    cpdef _execute(self, Binding binding, seq, site, tensors, tuple arguments, atomic)

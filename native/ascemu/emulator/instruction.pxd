@@ -1,0 +1,12 @@
+cdef class Operand:
+    cdef dict __dict__
+    cdef public bint reads, writes, dense
+    cdef public int space
+    cdef public object access, dtype, shape, strides, offset, mask, alignment, start, end, size_bytes
+
+cdef class Instruction:
+    cdef dict __dict__
+    cdef public int pipe, gm
+    cdef public bint leaves_garbage, ordered, estimated
+    cdef public tuple operands
+    cdef public object name, effect, cost, flow, flops

@@ -1,0 +1,21 @@
+cimport cython
+
+from ascemu.emulator.timing.pipes cimport Signal
+
+cdef class Ordering:
+    cdef public long long seq
+    cdef public list clocks, last
+    cdef public dict flags, held
+    cdef public object backlog
+    cdef list _has_event
+    cdef tuple _pipes
+
+    @cython.locals(signal=Signal)
+    cpdef set_flag(self, int key, site)
+
+    @cython.locals(signal=Signal)
+    cpdef wait_flag(self, int key, site)
+
+    cpdef raise_signal(self, Signal signal, int pipe, code, site)
+    cpdef await_signal(self, Signal signal, int pipe, code, site)
+    cpdef tuple vouched(self, int pipe)

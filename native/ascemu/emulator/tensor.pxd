@@ -1,0 +1,11 @@
+cdef class Buffer:
+    cdef public int space, state
+    cdef public object start, end, site, changed_at, position, user_tag
+
+cdef class Tensor:
+    cdef public Buffer buffer
+    cdef public object address, dtype, place, room, root, site
+
+    cpdef bind(self, Buffer buffer, dtype, address, end, site, root)
+    cpdef cover(self, Buffer buffer, dtype, site)
+    cpdef follow(self, Tensor base, offset_bytes)
