@@ -1,9 +1,12 @@
-"""z = x + y, in two forms: the classic kernel that every Ascend C course starts with, and one with a free tiling."""
+"""z = x + y. `add` takes any length and type; the two kernels here have simpler tilings, and are the benchmarks."""
 
 from typing import Any
 
 import ascemu.lang as asc
 from ascemu.host import DeviceBuffer, Launch, Stream
+from ascemu.kernels.add_any import add, launch_add
+
+__all__ = ["add", "classic_add_kernel", "launch_add", "launch_classic_add", "tiled_add_kernel"]
 
 TILE_NUM = 8
 BUFFER_NUM = 2

@@ -4,9 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import findings
 
 from ascemu.cpp.whole import run
+from support import findings
 
 pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
 PROGRAM = Path(__file__).with_name("acl_program.asc")

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from host_support import ONES, after, move, on, only, stall
-from support import fence, findings, kinds, ub
 
 import ascemu.lang as asc
 from ascemu import host
+from support import fence, findings, kinds, ub
 
 twins = pytest.mark.parametrize("repaired", [False, True])
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from host_support import move, on, only, stall
-from support import findings, kinds
 
 from ascemu import host
+from support import findings, kinds
 
 pools = pytest.mark.parametrize("kind", [host.HostTilingPool, host.DeviceTilingPool])
 

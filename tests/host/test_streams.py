@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from host_support import ONES, after, move, on, stall
-from support import kinds
 
 from ascemu import host
+from support import kinds
 
 
 def test_nothing_runs_until_the_host_waits(strict):

@@ -6,9 +6,9 @@ from host_support import after, only
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
-from support import findings, kinds
 
 from ascemu import host
+from support import findings, kinds
 
 
 def wander(source, stream):
