@@ -11,11 +11,10 @@ import ascemu.lang as asc
 CORES = 8
 TILES = 8
 TILE_LENGTH = 4096
-BUFFERS = 2
 
 
 @asc.jit
-def add(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress):
+def add(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress, buffers: asc.ConstExpr[int]):
     first = asc.get_block_idx() * TILES * TILE_LENGTH
     x_gm, y_gm, z_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
     x_gm.set_global_buffer(x + first)
@@ -26,9 +25,9 @@ def add(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress):
     x_queue = asc.TQue(asc.TPosition.VECIN, 1)
     y_queue = asc.TQue(asc.TPosition.VECIN, 1)
     z_queue = asc.TQue(asc.TPosition.VECOUT, 1)
-    pipe.init_buffer(x_queue, BUFFERS, TILE_LENGTH * x.dtype.sizeof())
-    pipe.init_buffer(y_queue, BUFFERS, TILE_LENGTH * y.dtype.sizeof())
-    pipe.init_buffer(z_queue, BUFFERS, TILE_LENGTH * z.dtype.sizeof())
+    pipe.init_buffer(x_queue, buffers, TILE_LENGTH * x.dtype.sizeof())
+    pipe.init_buffer(y_queue, buffers, TILE_LENGTH * y.dtype.sizeof())
+    pipe.init_buffer(z_queue, buffers, TILE_LENGTH * z.dtype.sizeof())
 
     for tile in range(TILES):
         x_local = x_queue.alloc_tensor(x.dtype)
@@ -55,6 +54,6 @@ if __name__ == "__main__":
     x = np.arange(CORES * TILES * TILE_LENGTH, dtype=np.float32)
     y = np.sqrt(x)
     z = np.zeros_like(x)
-    add[CORES](x, y, z)
+    add[CORES](x, y, z, buffers=2)
     assert np.array_equal(z, x + y)
     print(f"all {z.size:,} sums equal NumPy's")

@@ -60,6 +60,10 @@ class LaunchRecord:
         return self.trace.end - self.trace.start
 
     @property
+    def instructions(self) -> int:
+        return sum(len(block) + block.dropped for block in self.trace)
+
+    @property
     def task_us(self) -> float:
         return self.cycles / self.chip.mhz + self.overhead_us
 

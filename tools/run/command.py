@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ascemu.emulator.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.emulator.errors import NotEmulated, UsageError
-from ascemu.emulator.findings import ERROR
+from ascemu.emulator.findings import ERROR, KINDS
 from ascemu.host import Device, settings
 from ascemu.tools.record import DeviceRecord, Run
 from ascemu.tools.run import outputs, programs
@@ -17,7 +17,7 @@ from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED, BadUsa
 from ascemu.tools.text import printable
 from ascemu.tools.views import summary, terminal
 
-_RULE = re.compile(r"[a-z][a-z-]*|.+:[1-9]\d*")
+_RULE = re.compile(r"(?P<alone>[a-z-]+)|(?:(?P<kind>[a-z-]+)@)?.+:[1-9]\d*")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -148,8 +148,11 @@ def _chip(name: str | None) -> Chip | None:
 
 def _rules(given: list[str]) -> tuple[str, ...]:
     for rule in given:
-        if not _RULE.fullmatch(rule):
+        match = _RULE.fullmatch(rule)
+        if match is None:
             raise BadUsage(f"--suppress takes KIND, FILE:LINE or KIND@FILE:LINE, not {rule!r}")
+        if (kind := match["alone"] or match["kind"]) not in (None, *KINDS):
+            raise BadUsage(f"no finding is of the kind {kind!r}; the kinds are {', '.join(KINDS)}")
     return tuple(given)
 
 

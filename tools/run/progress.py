@@ -38,8 +38,8 @@ class ProgressBar:
         self._console = console = self._console or Console(stderr=True)
         run = next(iter(machine.running)).run
         # Blocks that have ended show how long a block is. Until one has, the bar can only pulse.
-        ended = [len(block) for block in run.trace if block.end > block.start]
-        issued = len(run.trace)
+        ended = [len(block) + block.dropped for block in run.trace if block.end > block.start]
+        issued = sum(len(block) + block.dropped for block in run.trace)
         total = sum(ended) / len(ended) * run.block_count if any(ended) else None
         words = Text(f" {printable(run.name)}: {run.finished}/{run.block_count} blocks, {issued:,} instructions")
         words.truncate(max(console.width - 32, 1))

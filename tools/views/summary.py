@@ -63,7 +63,9 @@ def timeline_lines(launch: LaunchRecord, width: int, glyphs: timeline.Glyphs) ->
     blocks = timeline.last_blocks(launch.trace)
     start, end = min(block.start for block in blocks), max(block.end for block in blocks)
     title = f"{printable(launch.kernel)}, block {blocks[0].block_idx} (the last to end)   {timeline.legend(glyphs)}"
-    return [title, *timeline.draw(blocks, start, end, launch.trace.start, width, glyphs)]
+    if any(block.dropped for block in blocks):
+        return [f"{printable(launch.kernel)} has no timeline: it went past the limit of the trace"]
+    return [title, *timeline.draw(launch.trace, blocks, start, end, width, glyphs)]
 
 
 def finding_lines(findings: Sequence[Finding], everything: bool = False, more: str = "--all lists them") -> list[str]:

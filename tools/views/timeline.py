@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES
+from ascemu.emulator.architecture import PIPE_NAMES, PIPES, S
 from ascemu.emulator.trace import WORK, BlockTrace, Trace
 from ascemu.tools.spans import covered, spans
 
@@ -42,15 +42,15 @@ def legend(glyphs: Glyphs) -> str:
 
 
 def draw(
+    trace: Trace,
     blocks: Sequence[BlockTrace],
     start: int,
     end: int,
-    origin: int,
     width: int = 100,
     glyphs: Glyphs = BLOCKS,
     marks: Sequence[Mark] = (),
 ) -> list[str]:
-    """A line for each pipe of the blocks, over cycles `start` to `end`, and an axis that counts from `origin`."""
+    """A line for each pipe of the blocks, over cycles `start` to `end`, and an axis from the launch's start."""
     columns = max(width - _LABEL - 2, 20)
     end = max(end, start + 1)
     edges = np.linspace(start, end, columns + 1)
@@ -62,6 +62,9 @@ def draw(
             work = (bars.pipes == pipe) & (bars.kinds == WORK)
             waits = (bars.pipes == pipe) & ~work & (bars.ends > bars.starts)
             busy = covered(bars.starts[work], bars.ends[work], edges)
+            if pipe == S:
+                issued = block.rows["issue"][~work]
+                busy += covered(issued - trace.chip.issue_cycles, issued, edges)
             waiting = covered(bars.starts[waits], bars.ends[waits], edges)
             levels = np.where(busy > 1e-9, 2 + np.digitize(busy, (0.3, 0.6, 0.9)), waiting > 0.5)
             core = block.core if pipe == PIPES[block.kind][0] else ""
@@ -71,5 +74,6 @@ def draw(
                     first = int(np.clip(np.searchsorted(edges, mark.start, "right") - 1, 0, columns - 1))
                     last = int(np.clip(np.searchsorted(edges, mark.end), first + 1, columns))
                     lines.append(" " * (_LABEL + 1 + first) + mark.letter * (last - first))
+    origin = trace.start
     left, right = f"{start - origin:,}", f"{end - origin:,} cycles"
     return [*lines, " " * _LABEL + left + right.rjust(columns + 2 - len(left))]

@@ -1,0 +1,34 @@
+"""`missing_flag.py` with its repair: the next load waits for the store, which is the last to use the buffer."""
+
+import numpy as np
+
+import ascemu.lang as asc
+
+TILES = 4
+TILE_LENGTH = 1024
+
+
+@asc.jit
+def double(x: asc.GlobalAddress, z: asc.GlobalAddress):
+    x_gm, z_gm = asc.GlobalTensor(), asc.GlobalTensor()
+    x_gm.set_global_buffer(x)
+    z_gm.set_global_buffer(z)
+    local = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, TILE_LENGTH)
+    for tile in range(TILES):
+        asc.data_copy(local, x_gm[tile * TILE_LENGTH :], TILE_LENGTH)
+        asc.set_flag(asc.HardEvent.MTE2_V, 0)
+        asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+        asc.add(local, local, local, TILE_LENGTH)
+        asc.set_flag(asc.HardEvent.V_MTE3, 0)
+        asc.wait_flag(asc.HardEvent.V_MTE3, 0)
+        asc.data_copy(z_gm[tile * TILE_LENGTH :], local, TILE_LENGTH)
+        asc.set_flag(asc.HardEvent.MTE3_MTE2, 0)
+        asc.wait_flag(asc.HardEvent.MTE3_MTE2, 0)
+
+
+if __name__ == "__main__":
+    x = np.arange(TILES * TILE_LENGTH, dtype=np.float32)
+    z = np.zeros_like(x)
+    double[1](x, z)
+    assert np.array_equal(z, 2 * x)
+    print("the values are right")

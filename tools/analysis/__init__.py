@@ -1,0 +1,1 @@
+"""What a trace says: the order that is guaranteed, the critical path, and advice."""

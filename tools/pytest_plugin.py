@@ -1,0 +1,144 @@
+"""The pytest plugin. pytest loads it in every project, so it imports none of the emulator until a test does."""
+
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from ascemu.host import Device
+
+_DEVICES = pytest.StashKey[list["Device"]]()
+_WARNINGS = "ascemu warnings"
+_MARKER_OPTIONS = ("chip", "auto_sync", "suppress", "timing_only")
+_MOST_WARNINGS = 10
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("ascemu", "the Ascend emulator")
+    group.addoption("--ascemu", action="store_true", help="make `import asc` mean the emulator")
+    group.addoption("--ascemu-chip", metavar="NAME|FILE", help="the chip of every emulated device")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """A conftest.py may import `asc`, so this cannot wait for pytest_configure."""
+    if early_config.known_args_namespace.ascemu:
+        _alias_asc(early_config)
+
+
+def _alias_asc(config: pytest.Config) -> None:
+    from ascemu.lang import compat
+
+    compat.install()
+    config.add_cleanup(compat.uninstall)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", f"ascemu({', '.join(_MARKER_OPTIONS)}): settings for the test's emulated devices"
+    )
+    if config.option.ascemu:
+        _alias_asc(config)
+    if config.option.ascemu_chip is not None:
+        import attrs
+
+        from ascemu.emulator.chip import load_chip
+        from ascemu.host import UsageError, settings
+
+        try:
+            chip = load_chip(config.option.ascemu_chip)
+        except UsageError as error:
+            raise pytest.UsageError(f"--ascemu-chip: {error.message}") from None
+        stack = ExitStack()
+        stack.enter_context(settings.applied(attrs.evolve(settings.active(), chip=chip, default_device=None)))
+        config.add_cleanup(stack.close)
+
+
+@pytest.fixture(autouse=True)
+def _ascemu_settings(request: pytest.FixtureRequest) -> Iterator[None]:
+    """Gives the test a default device of its own, and notes every device that it makes."""
+    markers = list(request.node.iter_markers("ascemu"))
+    if not (markers or "ascemu.host" in sys.modules or "ascemu_device" in request.fixturenames):
+        yield
+        return
+    import attrs
+
+    from ascemu.host import settings
+
+    outer = settings.active()
+    options: dict[str, Any] = {}
+    for marker in reversed(markers):
+        if marker.args or marker.kwargs.keys() - _MARKER_OPTIONS:
+            pytest.fail(f"the ascemu marker takes only the keywords {', '.join(_MARKER_OPTIONS)}", pytrace=False)
+        options |= marker.kwargs
+    rules = options.get("suppress", ())
+    options["suppress"] = (*outer.suppress, *([rules] if isinstance(rules, str) else rules))
+    devices = request.node.stash[_DEVICES] = list(outer.entered)
+
+    def adopt(device: "Device") -> None:
+        devices.append(device)
+        if outer.on_device is not None:
+            outer.on_device(device)
+
+    own = attrs.evolve(outer, default_device=None, entered=list(outer.entered), on_device=adopt, **options)
+    with settings.applied(own):
+        yield
+    del request.node.stash[_DEVICES]
+
+
+@pytest.fixture
+def ascemu_device(_ascemu_settings: None) -> "Device":
+    """The fresh emulated device that this test's launches run on."""
+    from ascemu.host import current_device
+
+    return current_device()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """Runs what a passing test left queued, so that an error there fails it too."""
+    __tracebackhide__ = True
+    devices = item.stash.get(_DEVICES, None)
+    if devices is None and "ascemu.host" in sys.modules:  # this test was the first to import it
+        from ascemu.host import settings
+
+        devices = list(filter(None, [settings.active().default_device]))
+    for device in devices or ():
+        if not device.collect:
+            device.synchronize()
+            for finding in device.findings:
+                if finding.severity == "warning":
+                    item.add_report_section("call", _WARNINGS, str(finding))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    """Keeps the emulator's frames out of the traceback of an error that is the user's."""
+    errors = sys.modules.get("ascemu.emulator.errors")
+    if errors and call.excinfo and call.excinfo.errisinstance(errors.AscemuError) and not item.config.option.fulltrace:
+        from ascemu.tools.tracebacks import is_users
+
+        call.excinfo.traceback = call.excinfo.traceback.filter(lambda entry: is_users(str(entry.path)))
+    yield
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    """Lists the warnings of the tests that passed, each once."""
+    tests: dict[str, tuple[str, list[str]]] = {}
+    for report in terminalreporter.stats.get("passed", ()):
+        for title, text in getattr(report, "sections", ()):
+            if _WARNINGS in title:
+                heading, _, lines = text.partition("\n")
+                tests.setdefault(heading.split()[1].rstrip(":") + lines, (text, []))[1].append(report.nodeid)
+    if tests:
+        from ascemu.tools.text import printable_lines
+
+        terminalreporter.section(_WARNINGS, yellow=True)
+        for text, names in list(tests.values())[:_MOST_WARNINGS]:
+            others = f" and {len(names) - 1} more" if len(names) > 1 else ""
+            terminalreporter.line(printable_lines(f"{names[0]}{others}\n{text}\n"))
+        if len(tests) > _MOST_WARNINGS:
+            terminalreporter.line(f"and {len(tests) - _MOST_WARNINGS} more; -rP lists every test's")
