@@ -100,7 +100,6 @@ def ascemu_device(_ascemu_settings: None) -> "Device":
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
     """Runs what a passing test left queued, so that an error there fails it too."""
-    __tracebackhide__ = True
     devices = item.stash.get(_DEVICES, None)
     if devices is None and "ascemu.host" in sys.modules:  # this test was the first to import it
         from ascemu.host import settings
@@ -108,20 +107,33 @@ def pytest_runtest_call(item: pytest.Item) -> None:
         devices = list(filter(None, [settings.active().default_device]))
     for device in devices or ():
         if not device.collect:
-            device.synchronize()
+            if failure := _finish(device):
+                pytest.fail(f"in work that the test left queued:\n{failure}", pytrace=False)
             for finding in device.findings:
                 if finding.severity == "warning":
                     item.add_report_section("call", _WARNINGS, str(finding))
 
 
-@pytest.hookimpl(hookwrapper=True)
+def _finish(device: "Device") -> str | None:
+    try:
+        device.synchronize()
+    except Exception as error:
+        from ascemu.tools.tracebacks import describe
+
+        return describe(error)
+    return None
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
     """Keeps the emulator's frames out of the traceback of an error that is the user's."""
     errors = sys.modules.get("ascemu.emulator.errors")
     if errors and call.excinfo and call.excinfo.errisinstance(errors.AscemuError) and not item.config.option.fulltrace:
-        from ascemu.tools.tracebacks import is_users
+        from ascemu.tools.tracebacks import users_frames
 
-        call.excinfo.traceback = call.excinfo.traceback.filter(lambda entry: is_users(str(entry.path)))
+        error = call.excinfo.value
+        if (traceback := users_frames(call.excinfo.tb)) is not None:
+            call.excinfo = pytest.ExceptionInfo.from_exc_info((type(error), error.with_traceback(traceback), traceback))
     yield
 
 

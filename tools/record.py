@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Final
+from weakref import WeakKeyDictionary
 
 import attrs
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import KernelType
-from ascemu.emulator.chip import Chip
+from ascemu.emulator.chip import Chip, load_chip
+from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, NOTE, WARNING, Finding
 from ascemu.emulator.sites import Site
 from ascemu.emulator.trace import Trace
@@ -34,6 +36,7 @@ class LaunchRecord:
     overhead_us: float
     failed: bool
     trace: Trace
+    gm_accesses: Array | None  # the entries of the GM log, which only a launch with checks has
 
     @classmethod
     def of(cls, launch: Launch, device: int = 0) -> "LaunchRecord":
@@ -49,6 +52,7 @@ class LaunchRecord:
             overhead_us=run.overhead_us,
             failed=run.failed,
             trace=run.trace,
+            gm_accesses=run.log.entries if run.machine.checks else None,
         )
 
     @property
@@ -82,26 +86,60 @@ class LaunchRecord:
 
 @attrs.frozen(kw_only=True)
 class DeviceRecord:
+    """Its lists are the device's own, and go on growing while that is in use."""
+
     chip: Chip
-    launches: Sequence[LaunchRecord]
+    launches: list[LaunchRecord]
     transfers: Sequence[Transfer]
     findings: Sequence[Finding]
     suppressed: Sequence[Finding]
 
-    @classmethod
-    def of(cls, device: Device, number: int) -> "DeviceRecord":
-        findings = device.machine.findings
-        return cls(
-            chip=device.chip,
-            launches=[LaunchRecord.of(launch, number) for launch in device.launches if _has_run(launch)],
-            transfers=list(device.transfers),
-            findings=findings.reported,
-            suppressed=findings.suppressed,
+
+class Recorder:
+    """Follows a program's devices without keeping alive those that the program has dropped."""
+
+    def __init__(self) -> None:
+        self._records: list[DeviceRecord] = []
+        self._numbers: WeakKeyDictionary[Device, int] = WeakKeyDictionary()
+        self._launches: list[Launch] = []
+
+    @property
+    def devices(self) -> list[Device]:
+        return list(self._numbers)
+
+    def add_device(self, device: Device) -> None:
+        self._settle()
+        self._numbers[device], findings = len(self._records), device.machine.findings
+        self._records.append(
+            DeviceRecord(
+                chip=device.chip,
+                launches=[],
+                transfers=device.transfers,
+                findings=findings.reported,
+                suppressed=findings.suppressed,
+            )
         )
 
+    def add_launch(self, launch: Launch) -> None:
+        self._launches.append(launch)
 
-def _has_run(launch: Launch) -> bool:
-    return launch.run.started > 0 and (launch.run.done or launch.run.failed)
+    def _settle(self) -> None:
+        """Exchanges the launches that have ended for their records."""
+        pending = []
+        for launch in self._launches:
+            if launch.run.started and (launch.run.done or launch.run.failed):
+                number = self._numbers[launch.stream.device]
+                self._records[number].launches.append(LaunchRecord.of(launch, number))
+            else:
+                pending.append(launch)
+        self._launches = pending
+
+    def run(self, program: str, chip: Chip | None = None) -> "Run":
+        self._settle()
+        for record in self._records:
+            record.launches.sort(key=lambda launch: launch.number)
+        used = [record for record in self._records if record.launches] or self._records
+        return Run(program=program, chip=used[0].chip if used else chip or load_chip(), devices=self._records)
 
 
 @attrs.frozen(kw_only=True, slots=False)

@@ -1,20 +1,34 @@
 """Tracebacks that show the user's frames only."""
 
 import os
+import re
 import sys
 from traceback import FrameSummary, StackSummary, TracebackException
+from types import TracebackType
 
 import simpy
 
 from ascemu.emulator import sites
-from ascemu.emulator.errors import AscemuError
+from ascemu.emulator.errors import AscemuError, FindingsError
 from ascemu.tools.text import printable_lines
 
 _SIMPY = os.path.join(os.path.dirname(simpy.__file__), "")
 
 
-def is_users(file: str) -> bool:
+def _is_users(file: str) -> bool:
     return not (sites.is_internal(file) or file.startswith((_SIMPY, "<frozen ")))
+
+
+def users_frames(traceback: TracebackType | None) -> TracebackType | None:
+    """A copy of a traceback without the emulator's frames."""
+    entries = []
+    while traceback is not None:
+        if _is_users(traceback.tb_frame.f_code.co_filename):
+            entries.append(traceback)
+        traceback = traceback.tb_next
+    for entry in reversed(entries):
+        traceback = TracebackType(traceback, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return traceback
 
 
 def describe(error: BaseException, full: bool = False) -> str:
@@ -23,9 +37,9 @@ def describe(error: BaseException, full: bool = False) -> str:
     pending = [] if full else [report]
     while pending:
         part = pending.pop()
-        part.stack = StackSummary.from_list([frame for frame in part.stack if is_users(frame.filename)])
+        part.stack = StackSummary.from_list([frame for frame in part.stack if _is_users(frame.filename)])
         pending += filter(None, [part.__cause__, part.__context__, *(getattr(part, "exceptions", None) or ())])
-    if isinstance(error, AscemuError) and error.site:
+    if isinstance(error, AscemuError) and error.site and not isinstance(error, FindingsError):
         # A line of C++, or of a kernel that ran later, is in no Python frame.
         site = sites.location(error.site)
         if site not in [(frame.filename, frame.lineno) for frame in report.stack]:
@@ -33,4 +47,4 @@ def describe(error: BaseException, full: bool = False) -> str:
     lines = list(report.format())
     if sys.version_info < (3, 11):
         lines += [f"{note}\n" for note in getattr(error, "__notes__", ())]
-    return printable_lines("".join(lines).replace("\nascemu.emulator.errors.", "\n").rstrip("\n"))
+    return printable_lines(re.sub(r"(?m)^ascemu\.[a-z_.]+\.(?=[A-Z])", "", "".join(lines)).rstrip("\n"))

@@ -83,7 +83,7 @@ def test_steps_and_positions():
 def test_having_run_first_is_not_a_guarantee():
     safe, lucky = load_then_add(True), load_then_add(False)
     assert_before(select(safe, pipe="MTE2"), select(safe, operation="Add"))
-    with pytest.raises(AssertionError, match="only by luck.*SetFlag<MTE2_V>") as failure:
+    with pytest.raises(AssertionError, match=r"only by luck.*SetFlag<MTE2_V>") as failure:
         assert_before(select(lucky, pipe="MTE2"), select(lucky, operation="Add"))
     lines = str(failure.value).splitlines()
     under = {lines[n][7:11].strip(): set(lines[n + 1].strip()) for n in range(len(lines)) if lines[n].endswith("|")}
@@ -142,7 +142,7 @@ def test_expect_finding():
     with settings.applied(settings.Settings()):
         device = host.current_device()
         for _ in range(2):
-            with expect_finding("race", severity="error", line="asc.add(", match="read-after-write") as found:
+            with expect_finding("race", severity="error", line="asc.add(", match="write-after-write") as found:
                 load_then_add(False, device)
             assert [finding.kind for finding in found] == ["race"]
         with pytest.raises(AssertionError, match="got none"), expect_finding("race"):

@@ -152,6 +152,21 @@ def test_many_launches_and_findings_do_not_flood(ascemu, script):
     assert whole.count("\nerror: ") == 31 and whole.count("\ncopy ") == 40
 
 
+def test_a_device_that_the_program_drops_is_freed_and_still_reported(ascemu, script):
+    program = script("""
+        import gc, weakref
+        def once():
+            with host.Device() as device:
+                copy[1](x, z, 0)
+            return weakref.ref(device)
+        devices = [once() for _ in range(3)]
+        gc.collect()
+        print([device() for device in devices[:2]])
+    """)
+    result = ascemu("run", program)
+    assert result.stdout == "[None, None]\n" and "3 launches" in result.stderr and "(3 times)" in result.stderr
+
+
 def test_names_cannot_control_the_terminal(ascemu, script):
     program = script(r"""
         name = "[red]\x1b[2J\n"

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,7 @@ def test_slices_never_cross_and_add_up_to_the_busy_time(ascemu):
     slices, _ = lanes("t.json")
     for events in slices.values():
         spans = sorted(event["ns"] for event in events if event["dur"])
-        assert all(first[1] <= second[0] for first, second in zip(spans, spans[1:], strict=False))
+        assert all(first[1] <= second[0] for first, second in pairwise(spans))
     busy = json.loads(Path("a.json").read_text())["launches"][0]["pipes_us"]
     for pipe, count in (("MTE2", 16), ("V", 8), ("MTE3", 8)):
         work = [event for core in range(8) for event in slices[f"aiv{core}", pipe] if event["cat"] == "work"]

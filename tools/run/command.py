@@ -10,7 +10,7 @@ from ascemu.emulator.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.emulator.errors import NotEmulated, UsageError
 from ascemu.emulator.findings import ERROR, KINDS
 from ascemu.host import Device, settings
-from ascemu.tools.record import DeviceRecord, Run
+from ascemu.tools.record import Recorder, Run
 from ascemu.tools.run import outputs, programs
 from ascemu.tools.run.progress import ProgressBar
 from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED, BadUsage
@@ -80,7 +80,7 @@ class _Session:
     def __init__(self, options: argparse.Namespace) -> None:
         self._options = options
         self._chip = _chip(options.chip)
-        self._devices: list[Device] = []
+        self._recorder = Recorder()
         self._progress = ProgressBar()
         self.status = CLEAN
         self.remarks: list[str] = []
@@ -91,10 +91,11 @@ class _Session:
             timing_only=options.timing_only,
             suppress=_rules(options.suppress),
             on_device=self._adopt,
+            on_launch=self._recorder.add_launch,
         )
 
     def _adopt(self, device: Device) -> None:
-        self._devices.append(device)
+        self._recorder.add_device(device)
         if not self._options.quiet:
             self._progress.watch(device.machine)
 
@@ -127,16 +128,13 @@ class _Session:
 
     def finish(self) -> None:
         """Runs what the program left queued. Each failure that this turns up is reported once."""
-        for device in self._devices:
+        for device in self._recorder.devices:
             for _ in range(summary.MOST_FINDINGS):
                 if self.status == INTERRUPTED or self.attempt(device.synchronize):
                     break
 
     def record(self) -> Run:
-        devices = [DeviceRecord.of(device, number) for number, device in enumerate(self._devices)]
-        used = [device for device in devices if device.launches] or devices
-        chip = used[0].chip if used else self._chip or load_chip()
-        return Run(program=self._options.program, chip=chip, devices=devices)
+        return self._recorder.run(self._options.program, self._chip)
 
 
 def _chip(name: str | None) -> Chip | None:

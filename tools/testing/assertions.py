@@ -161,7 +161,8 @@ def assert_cycles(launch: Launch, *, at_most: float) -> None:
         trace, busy = launch.trace, launch.trace.busy_cycles()
         shares = ", ".join(f"{pipe} {busy[pipe] / max(launch.cycles, 1):.0%}" for pipe in busy)
         lines = [
-            f"{printable(launch.kernel)} takes {launch.cycles:,} cycles, over its budget of {at_most:,}. Busy: {shares}",
+            f"{printable(launch.kernel)} takes {launch.cycles:,} cycles, over its budget of {at_most:,}",
+            f"busy: {shares}",
             *timeline.draw(trace, timeline.last_blocks(trace), trace.start, trace.end),
             timeline.legend(timeline.BLOCKS),
         ]
