@@ -10,9 +10,10 @@ from typing import Any
 from ascemu import host
 from ascemu.cpp import wire
 from ascemu.cpp.arguments import Arguments
-from ascemu.cpp.build import Paths, Recipe, build
+from ascemu.cpp.build import build
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.program import Ended, Program
+from ascemu.cpp.recipe import Defines, Paths, Recipe
 from ascemu.emulator.errors import UsageError
 
 
@@ -30,7 +31,7 @@ class Module:
     def __init__(self, recipe: Recipe, patience_seconds: int) -> None:
         self._recipe, self._patience_seconds = recipe, patience_seconds
         self._executable = build(recipe)
-        self._running: list[tuple[Program, dict[str, wire.Entry]]] = []
+        self._running: list[Program] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Module, (self._recipe, self._patience_seconds)
@@ -68,29 +69,30 @@ class Module:
 
     def close(self) -> None:
         """End the module's processes now, rather than when it is dropped. A later launch starts afresh."""
-        for program, _ in self._running:
+        for program in self._running:
             program.close()
         self._running.clear()
 
-    def _bound(self, device: host.Device, name: str) -> tuple[Program, wire.Entry]:
+    def _program(self, device: host.Device) -> Program:
         """A process shares one device's memory, so each device in use has its own."""
-        for program, entries in list(self._running):
+        for program in list(self._running):
             if program.device is device and not program.failure:
-                return program, entries[name]
+                return program
             if program.failure or all(launch.run.done for launch in program.device.launches):
                 program.close()
-                self._running.remove((program, entries))
+                self._running.remove(program)
+        if not self._executable.path.exists():  # The cache has dropped it.
+            self._executable = build(self._recipe)
         argv = [self._recipe.sources[0]]
         program = Program(
             self._executable, argv, device, auto_sync=None, patience_seconds=self._patience_seconds, serve=True
         )
         try:
-            listed = program.start()
+            program.start()
         except Ended as ended:
             raise Crash(f"{argv[0]} exited with status {ended.status} while it was being loaded") from None
-        entries = {name: function.args[0] for name, function in zip(listed[::2], listed[1::2], strict=True)}
-        self._running.append((program, entries))
-        return program, entries[name]
+        self._running.append(program)
+        return program
 
 
 class Kernel:
@@ -113,13 +115,14 @@ class Kernel:
         self, block_dim: int, stream: host.Stream | None, /, *given: Any, auto_sync: bool | None = None
     ) -> host.Launch:
         stream = stream or _device_of(given).default_stream
-        program, entry = self._module._bound(stream.device, self.__name__)
+        program = self._module._program(stream.device)
+        entry = program.entries[self.__name__]
         arguments = Arguments(program, self.__name__, self._parameters, entry.slots, given)
         words = [word for value in arguments.values for word in wire.encode(program.host, value)]
         launch = host.Launch(
             stream,
             self.__name__,
-            lambda block: program.run_block(block, entry.invoker, entry.address, words),
+            lambda block: program.run_function(block, self.__name__, words),
             block_dim,
             kernel_type=host.KernelType[self._kind],
             auto_sync=auto_sync,
@@ -140,7 +143,8 @@ class Launcher:
 
     def __call__(self, *given: Any) -> Any:
         device = _device_of(given)
-        program, entry = self._module._bound(device, self.__name__)
+        program = self._module._program(device)
+        entry = program.entries[self.__name__]
         arguments = Arguments(program, self.__name__, self._parameters, entry.slots, given)
         program.lent = {buffer.allocation: buffer for buffer in arguments.buffers.values()}
         try:
@@ -163,7 +167,7 @@ class Launcher:
 def load(
     *sources: str | os.PathLike[str],
     include_dirs: Paths = (),
-    defines: Sequence[str] = (),
+    defines: Defines = (),
     includes: Paths = (),
     instantiate: Sequence[str] = (),
     patience_seconds: int = 10,

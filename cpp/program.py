@@ -16,6 +16,7 @@ from ascemu.cpp.declarations import Function
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.fiber import FAULT, Fiber
 from ascemu.emulator import sites
+from ascemu.emulator.architecture import CoreKind
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import Fault, UsageError
 from ascemu.emulator.memory import Allocation
@@ -71,6 +72,9 @@ class Program:
         self.has_ended = False
         self.failure: Crash | None = None
         self.host = Fiber(self, 0, None)
+        self.entries: dict[str, wire.Entry] = {}
+        self._patience_seconds = patience_seconds
+        self._cube: Program | None = None
         self._files: dict[int, str] = {}
         self._fibers: set[int] = set()
         arena = device.machine.arena
@@ -97,9 +101,10 @@ class Program:
         """Copy between two of the child's pointers, either of which may be to the device."""
         self._guarded(self.host, self.child.move, to, source, size_bytes)
 
-    def start(self) -> list[Any]:
+    def start(self) -> None:
         """Let the program run until it lists its functions, or raise `Ended`."""
-        return self.host.serve(self._guarded(self.host, self.child.release))
+        listed = self.host.serve(self._guarded(self.host, self.child.release))
+        self.entries = {name: function.args[0] for name, function in zip(listed[::2], listed[1::2], strict=True)}
 
     def finish(self) -> None:
         """Tidy up after a program that has exited."""
@@ -111,6 +116,8 @@ class Program:
         """End the process, whatever it was doing."""
         self.failure = self.failure or Crash("the process of this C++ code was ended before it could run")
         self.child.stop()
+        if self._cube:
+            self._cube.close()
 
     def turn(self, fiber: Fiber, command: int, first: int, second: int, words: Sequence[int]) -> list[int]:
         """Let a fiber run, and return its messages."""
@@ -177,9 +184,8 @@ class Program:
             return
         raise self._crash(fiber, site or fiber.site, crash.describe(cause, detail))
 
-    def _launch(
-        self, fiber: Fiber, name: str | None, kind: str, block_dim: int, stream: int, closure: int, *pointers: Any
-    ) -> None:
+    def _launch(self, fiber: Fiber, name: str | None, kind: str, block_dim: int, stream: int, *rest: Any) -> None:
+        closure, closure_type, closure_bytes, *pointers = rest
         if fiber.block:
             raise UsageError("a kernel cannot launch a kernel")
         if name is None:
@@ -191,7 +197,10 @@ class Program:
         finished = itertools.count(1)
 
         def kernel(block: Block) -> None:
-            self.run_block(block, closure, 0, ())
+            if self._is_elsewhere(block):
+                self.run_function(block, closure_type, wire.encode(fiber, closure_bytes))
+            else:
+                self._run_block(block, closure, 0, ())
             if next(finished) == block.run.block_count:
                 self.child.discard(closure)
 
@@ -207,7 +216,23 @@ class Program:
             names={allocation: name for allocation, name in allocations.items() if allocation},
         )
 
-    def run_block(self, block: Block, first: int, second: int, words: Sequence[int]) -> None:
+    def _is_elsewhere(self, block: Block) -> bool:
+        return self.executable.cube is not None and block.core.kind is CoreKind.CUBE and not self.has_ended
+
+    def run_function(self, block: Block, name: str, words: Sequence[int]) -> None:
+        """Run a listed function as a block, in the process whose build is for that kind of core."""
+        runner = self
+        if self.executable.cube and self._is_elsewhere(block):
+            if self._cube is None or self._cube.failure:
+                options: dict[str, Any] = {"auto_sync": None, "patience_seconds": self._patience_seconds}
+                self._cube = Program(self.executable.cube, ["cube"], self.device, serve=True, **options)
+                self._cube.start()
+            runner = self._cube
+        if name not in runner.entries:
+            raise UsageError(f"the kernel {block.run.name} is not defined in the source as cube cores see it")
+        runner._run_block(block, runner.entries[name].invoker, runner.entries[name].address, words)
+
+    def _run_block(self, block: Block, first: int, second: int, words: Sequence[int]) -> None:
         """Run a block's C++ on a fiber of its own: a launch's closure, or a function with its arguments."""
         if self.has_ended:
             block.site = block.run.site

@@ -11,13 +11,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import attrs
 
 from ascemu.cpp.errors import CompileError
 from ascemu.cpp.signature import Parameter, split
 from ascemu.cpp.unit import Definition, Unit
+from ascemu.emulator.architecture import KernelType
 
 _QUALIFIER = re.compile(
     r"\b(?:__(?:global|vector|cube|kfc_workspace|ascemu_cube_only)__\b"
@@ -37,13 +38,12 @@ class Rewritten:
 
     text: str
     kinds: frozenset[str]
-    has_main: bool
     exports: dict[str, list[str]]
 
 
 class _Rewriter:
-    def __init__(self, unit: Unit) -> None:
-        self.unit, self.code = unit, unit.code
+    def __init__(self, unit: Unit, twin: Unit | None) -> None:
+        self.unit, self.twin, self.code = unit, twin, unit.code
         self.edits: list[tuple[int, int, str]] = []
 
     def fail(self, offset: int, message: str) -> CompileError:
@@ -64,6 +64,8 @@ class _Rewriter:
     def kind(self, kernel: Definition) -> str:
         head, whole = self.head(kernel), self.code[kernel.start : kernel.end]
         if declared := re.search(r"KERNEL_TASK_TYPE_DEFAULT\s*\([\w\s:]*?KERNEL_TYPE_(\w+)", whole):
+            if declared[1] not in KernelType.__members__:
+                raise self.fail(kernel.start + declared.start(), f"this chip has no KERNEL_TYPE_{declared[1]}")
             return declared[1]
         if mix := re.search(r"__mix__\s*\(([^()]*)\)", head):
             ratio = tuple(int(number) for number in re.findall(r"\d+", mix[1]))
@@ -75,6 +77,8 @@ class _Rewriter:
             return "AIV_ONLY" if "__vector__" in head else "AIC_ONLY"
         # Like the device's compiler, judge an unmarked kernel by what it uses.
         used = self.unit.reachable(kernel)
+        if self.twin:
+            used = used.union(*(self.twin.reachable(d) for d in self.twin.definitions if d.name == kernel.name))
         local = set(re.findall(r"Position\s*::\s*(\w+)", self.code))
         if not any(_CUBE_NAMES.fullmatch(name) and (len(name) > 3 or name in local) for name in used):
             return "AIV_ONLY"
@@ -93,8 +97,12 @@ class _Rewriter:
 
     def wrap(self, kernel: Definition, kind: str) -> None:
         assert kernel.body is not None
-        noted = "".join(f'("{p.name}", {p.name})' for p in self.parameters(kernel) if p.name and p.type.endswith("*"))
+        named = [p for p in self.parameters(kernel) if p.name and p.type]
+        noted = "".join(f'("{p.name}", {p.name})' for p in named if p.type.endswith("*"))
         opening = f'::ascemu::Kernel{{"{kernel.name}", "{kind}", ::ascemu::Site()}}{noted} << [=]() mutable {{'
+        if self.twin:  # Both builds must capture the same things in the same order.
+            opening = opening.replace("<< [=]", "& [=]")
+            opening += f"::ascemu::capture({', '.join(p.name + '...' * p.is_pack for p in named)});"
         if workspace := re.search(r"__kfc_workspace__[^,()]*?(\w+)\s*[,)]", self.head(kernel)):
             name = workspace[1]
             opening += f"::AscendC::SetSysWorkspace({name}); {name} = ::AscendC::GetUserWorkspace({name});"
@@ -113,12 +121,6 @@ class _Rewriter:
             self.replace(match.start(), closing.start() + 3)
             launch = f", ::ascemu::Launch(::ascemu::Site(__builtin_FILE(), {line}))({configuration})"
             self.edits.append((after, after, launch))
-
-    def core_tests(self) -> None:
-        """One build serves both kinds of core, so a test of the kind happens at run time."""
-        for match in re.finditer(r"\bif\s+(constexpr)\s*\(", self.code):
-            if "ascemu_core_type" in self.code[match.end() : self.unit.closing(match.end() - 1)]:
-                self.replace(*match.span(1))
 
     def prints(self) -> None:
         for match in _PRINTF.finditer(self.code):
@@ -139,7 +141,7 @@ class _Rewriter:
         raise self.fail(
             offset,
             "GET_TILING_DATA does not know the tiling struct: name it with REGISTER_TILING_DEFAULT, or "
-            "include the header with its BEGIN_TILING_DATA_DEF (`--include FILE`, or `include=` in Python)",
+            "include the header with its BEGIN_TILING_DATA_DEF (`--include FILE`, or `includes=` in Python)",
         )
 
     def exports(self, instances: Sequence[str]) -> dict[str, list[str]]:
@@ -168,25 +170,32 @@ class _Rewriter:
         return "".join([*pieces, self.unit.text[position:]])
 
 
-def rewrite(unit: Unit, exports: Sequence[str] | None = None) -> Rewritten:
-    """Rewrite a unit. With `exports` (further functions, by name) Python can call into it."""
-    rewriter = _Rewriter(unit)
-    kinds = set()
+def rewrite(
+    unit: Unit, twin: Unit | None = None, exports: Sequence[str] | None = None, launched_by_name: Collection[str] = ()
+) -> Rewritten:
+    """Rewrite a unit. `twin` is the same file as the other kind of core sees it, if that may differ.
+
+    With `exports`, which lists templates to instantiate, Python can call into the unit. The kernels that are
+    `launched_by_name` get the function behind `ACLRT_LAUNCH_KERNEL`.
+    """
+    rewriter = _Rewriter(unit, twin)
+    kinds, ending = set(), ['', '# 1 "<ascemu exports>"']
     for kernel in rewriter.kernels():
         kinds.add(kind := rewriter.kind(kernel))
         rewriter.wrap(kernel, kind)
+        if kernel.name in launched_by_name:
+            ending.append(
+                f"void ascemu_prepare_{kernel.name}(const ::ascemu::Untyped* given, size_t count)"
+                f"{{ ::ascemu::call_untyped(&{kernel.namespace}::{kernel.name}, given, count); }}"
+            )
     for match in _QUALIFIER.finditer(unit.code):
         rewriter.replace(*match.span())
     for match in re.finditer("__ascemu_tiling_type__", unit.code):
         rewriter.replace(*match.span(), rewriter.tiling_type(match.start()))
     rewriter.launches()
-    rewriter.core_tests()
     rewriter.prints()
-    text = rewriter.applied().replace("__ascemu_cube_only__", "")
-    has_main = any(d.name == "main" and d.body for d in unit.definitions)
     exported = {} if exports is None else rewriter.exports(exports)
-    text += '\n# 1 "<ascemu exports>"\n' + "".join(
-        f'static ::ascemu::Export ascemu_export_{index}("{name}", [] {{ ::ascemu::put_function(&{name}); }});\n'
-        for index, name in enumerate(exported)
-    )
-    return Rewritten(text, frozenset(kinds), has_main, exported)
+    for index, name in enumerate(exported):
+        ending.append(f'static ::ascemu::Export ascemu_export_{index}("{name}", [] {{ ::ascemu::put(&{name}); }});')
+    text = rewriter.applied().replace("__ascemu_cube_only__", "")
+    return Rewritten(text + "\n".join([*ending, ""]), frozenset(kinds), exported)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from ascemu import host
 from ascemu.cpp import debugger
-from ascemu.cpp.build import Paths, Recipe, build
+from ascemu.cpp.build import build
 from ascemu.cpp.program import Ended, Program
+from ascemu.cpp.recipe import Defines, Paths, Recipe
 
 
 def run(
@@ -16,7 +17,7 @@ def run(
     args: Sequence[str] = (),
     *,
     include_dirs: Paths = (),
-    defines: Sequence[str] = (),
+    defines: Defines = (),
     includes: Paths = (),
     auto_sync: bool | None = None,
     gdb: bool = False,

@@ -168,6 +168,21 @@ api.text(
     """
 )
 
+# The device's compiler has these built in. The pack makes any overload of the user's, or of std, the better match.
+for _name, _operator in (("min", "<"), ("max", ">")):
+    api.within("").text(
+        f"template <class T, class U, class... None> constexpr auto {_name}(T a, U b, None...)"
+        f" -> std::enable_if_t<!sizeof...(None) && std::is_arithmetic_v<T>, decltype(a + b)>"
+        f"{{ return a {_operator} b ? a : b; }}",
+        names=[_name],
+    )
+api.within("").text('extern "C" double sqrt(double) noexcept;', names=["sqrt"])
+api.refuse(
+    "KERNEL_TASK_TYPE TILING_KEY_LIST REGISTER_TILING_FOR_TILINGKEY",
+    "it directs the operator compiler; build one key at a time with -DTILING_KEY_VAR=KEY",
+)
+api.refuse("__BLOCK_LOCAL__", "a global is shared by the cores here; make it a member of the kernel's class")
+
 _CONSTANTS = {
     "uint8_t": "DEFAULT_BLK_NUM=8 DEFAULT_BLK_STRIDE=1 DEFAULT_REPEAT_STRIDE=8 HALF_DEFAULT_REPEAT_STRIDE=4 "
     "ONE_FOURTH_DEFAULT_REPEAT_STRIDE=2 B8_BYTE_SIZE=1 B16_BYTE_SIZE=2 B32_BYTE_SIZE=4 B64_BYTE_SIZE=8 "

@@ -32,7 +32,6 @@ for _name in ("block_idx", "block_num"):
 
 api.text("constexpr int32_t MIX = 0; constexpr int32_t AIC = 1; constexpr int32_t AIV = 2;")
 builtin.function("int32_t ascemu_core_type()", lambda: 1 if lang.ascend_is_aic() else 2, once=True)
-api.macro("g_coreType", "ascemu_core_type()")
 for _name, _number in (("AIC", 1), ("AIV", 2)):
     api.macro(f"ASCEND_IS_{_name}", f"(ascemu_core_type() == {_number})")
     api.macro(f"ASCEND_IS_NOT_{_name}", f"(ascemu_core_type() != {_number})")

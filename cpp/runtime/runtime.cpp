@@ -466,6 +466,7 @@ void submit(Site site, long long block_dim, const void* stream)
     begin(LAUNCH, site);
     put_text(kernel.name), put_text(kernel.kind), put_signed(block_dim), put_unsigned(uintptr_t(stream));
     put_unsigned(uintptr_t(new Closure(pending_closure)));
+    put_text(pending_closure.type), put_bytes(BYTES, pending_closure.data, kernel.name ? pending_closure.size : 0);
     for (int i = 0; i < kernel.pointers; ++i) put_text(kernel.names[i]), put_unsigned(uintptr_t(kernel.addresses[i]));
     wait();
     end();

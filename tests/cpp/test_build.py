@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from ascemu import cpp, host
-from ascemu.cpp import build, registry
+from ascemu.cpp.compilation import Compilation
+from ascemu.cpp.recipe import Recipe
 from ascemu.cpp.rewrite import rewrite
 from ascemu.cpp.unit import Unit
 
@@ -93,13 +94,9 @@ def test_the_kind_of_a_kernel(text, kind):
 
 
 def test_every_declaration_of_every_family_compiles(tmp_path):
-    known = registry.load()
-    names = " ".join(name for name in known.by_name if name.isidentifier() and name not in ("printf", "PRINTF"))
-    (tmp_path / "a.cpp").write_text(
-        f'#include "tiling/tiling_api.h"\n#define S(...)\nint main() {{}}\nMARK {names} MARK\n'
-    )
-    builder = build._Builder(build.Recipe((str(tmp_path / "a.cpp"),)), tmp_path)
-    builder.translate(str(tmp_path / "a.cpp"), tmp_path / "a.ii")
-    (tmp_path / "a.ii").write_text((tmp_path / "a.ii").read_text().partition("MARK ")[0])
-    done = subprocess.run([*builder.cxx, "-std=gnu++17", "-w", "-fsyntax-only", tmp_path / "a.ii"], capture_output=True)
-    assert done.stderr.decode() == ""
+    (tmp_path / "a.cpp").write_text('#include "tiling/tiling_api.h"')
+    compilation = Compilation(Recipe((str(tmp_path / "a.cpp"),)), tmp_path)
+    text = compilation._preprocess(str(tmp_path / "a.cpp"), for_cube=False).text
+    (tmp_path / "a.ii").write_text(compilation.declare(text, set(compilation.registry.by_name)))
+    command = [*compilation.cxx, "-std=gnu++17", "-w", "-fsyntax-only", tmp_path / "a.ii"]
+    assert subprocess.run(command, capture_output=True, text=True).stderr == ""

@@ -1,8 +1,10 @@
 """Whole programs, and the examples."""
 
 import runpy
+import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import findings, kinds
 
@@ -66,3 +68,15 @@ def test_the_examples_that_start_from_python(device, capfd, name, words):
     runpy.run_path(str(EXAMPLES / f"{name}_from_python.py"))
     assert words in capfd.readouterr().out
     assert kinds(device) == []
+
+
+def test_each_kind_of_core_runs_its_own_build_of_a_kernel_launched_by_name(source, device, capfd):
+    assert cpp.run([source("two_sided_main.cpp").path, source("two_sided.cpp").path]) == 0
+    assert capfd.readouterr().out == "-11 22\n"
+
+
+def test_each_kind_of_core_runs_its_own_build_from_python(source, device):
+    out = np.zeros(2, np.int32)
+    with source("two_sided.cpp").load() as module:
+        module.sides[1](1, out, struct.pack("ii", 10, 20), 2.0)
+    assert out.tolist() == [-11, 22]

@@ -12,6 +12,7 @@
 #include <iosfwd>
 #include <utility>
 
+#include "launch.h"
 #include "tensor.h"
 #include "tiling.h"
 #include "wire.h"

@@ -89,6 +89,8 @@ struct Kernel {
 };
 struct Closure {
     void* data;
+    size_t size;
+    const char* type;
     void (*run)(const void*);
     void (*destroy)(void*);
 };

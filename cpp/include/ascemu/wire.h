@@ -232,26 +232,4 @@ void put_function(R (*function)(A...))
     tagged(END);
 }
 
-// The rewriter turns a kernel's body into a lambda that is handed to this operator. On the
-// host the lambda, with its copies of the arguments, is kept for the launch that follows.
-template <class Body>
-void operator<<(const Kernel& kernel, Body body)
-{
-    if (in_kernel()) return body();
-    prepare(kernel, {new Body(body),
-                     [](const void* kept) { Body(*static_cast<const Body*>(kept))(); },
-                     [](void* kept) { delete static_cast<Body*>(kept); }});
-}
-
-// The three values between the chevrons. The second is reserved on this architecture.
-struct Launch {
-    Site site;
-    explicit Launch(Site at = Site()) : site(at) {}
-    template <class Reserved = int>
-    void operator()(long long block_dim, Reserved = {}, const void* stream = nullptr) const
-    {
-        submit(site, block_dim, stream);
-    }
-};
-
 }  // namespace ascemu

@@ -80,7 +80,7 @@ __global__ __vector__ void Scalars(__gm__ double* out, int8_t a, uint64_t b, hal
 __global__ __mix__(1, 2) void Roles(__gm__ int32_t* out)
 {
     int row = GetBlockIdx();
-    if constexpr (g_coreType == AIC) row += 4;
+    if ASCEND_IS_AIC row += 4;
     if ASCEND_IS_AIV {
         Over(out).SetValue(16 * row, 10 * block_idx + GetSubBlockIdx());
     } else {
@@ -161,4 +161,5 @@ int Twice(void* stream, float* x)
 constexpr auto rows = MakeLayout(MakeShape(4, MakeShape(2, 3)), MakeStride(6, MakeStride(3, 1)));
 static_assert(rows(MakeCoord(2, MakeCoord(1, 2))) == 17 && rows(MakeCoord(1, 3)) == 10 && rows.GetSize() == 24);
 static_assert(Std::is_floating_point<half>::value && Std::get<1>(Std::make_tuple(1, 2.5)) == 2.5);
+static_assert(min(3, 2L) == 2 && max(1, 2) == 2);
 static_assert(DivCeil(17, 8) == 3 && Std::min(3, 2u) == 2 && IsSameType<PrimT<TensorTrait<half>>, half>::value);

@@ -1,0 +1,61 @@
+"""What to build, as the user asks for it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from ascemu.emulator.errors import UsageError
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+Defines = Sequence[str] | Mapping[str, object]
+
+
+@attrs.frozen
+class Recipe:
+    """What to build. Paths are absolute; `exports` is None for a program that runs its `main`."""
+
+    sources: tuple[str, ...]
+    include_dirs: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    includes: tuple[str, ...] = ()
+    exports: tuple[str, ...] | None = None
+    debug: bool = False
+    for_cube: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        sources: Paths,
+        include_dirs: Paths,
+        defines: Defines,
+        includes: Paths,
+        *,
+        exports: Sequence[str] | None = None,
+        debug: bool = False,
+    ) -> Recipe:
+        """A recipe from what a user gives, checked. A lone path or string counts as a list of one."""
+
+        def listed(items: Paths) -> tuple[str, ...]:
+            return tuple(map(os.fspath, [items] if isinstance(items, str | os.PathLike) else items))
+
+        def absolute(paths: Paths) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(map(os.path.abspath, listed(paths))))
+
+        if not listed(sources):
+            raise UsageError("no source file is given")
+        if isinstance(defines, Mapping):
+            defines = [f"{name}={value}" for name, value in defines.items()]
+        for define in listed(defines):
+            if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?(=.*)?", define):
+                raise UsageError(f"a macro is defined as NAME or NAME=VALUE, not as {define!r}")
+        for name in listed(exports or ()):
+            if not re.fullmatch(r"[\w:]+\s*<[\w\s:,<>*+-]*>", name):
+                raise UsageError(f"a template is instantiated as in 'Add<half, 8>', not as {name!r}")
+        instances = None if exports is None else listed(exports)
+        return cls(absolute(sources), absolute(include_dirs), listed(defines), absolute(includes), instances, debug)
+
+
