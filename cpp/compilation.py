@@ -76,11 +76,6 @@ class Compilation:
         """Write each source as standard C++."""
         recipe = self.recipe
         units = [self._preprocess(source, recipe.for_cube) for source in recipe.sources]
-        if recipe.exports is None and not any(d.name == "main" and d.body for u in units for d in u.definitions):
-            raise CompileError(
-                f"{', '.join(recipe.sources)}: no main function. Add the file that has it, "
-                "or launch the kernels from Python with ascemu.cpp.load."
-            )
         conditional = any(_CORE_MACRO.search(Path(f).read_bytes()) for f in self.user_files if os.path.isfile(f))
         paths = []
         for source, unit in zip(recipe.sources, units, strict=True):
@@ -91,6 +86,11 @@ class Compilation:
             self._uses_namespace |= bool(re.search(r"using\s+namespace\s+(::)?AscendC\b", unit.code))
             paths.append(self.scratch / f"unit{len(paths)}.ii")
             paths[-1].write_text(self.declare(rewritten.text, unit.identifiers()), "utf-8", "surrogateescape")
+        if recipe.exports is None and not any(d.name == "main" and d.body for u in units for d in u.definitions):
+            raise CompileError(
+                f"{', '.join(recipe.sources)}: no main function. Add the file that has it, "
+                "or launch the kernels from Python with ascemu.cpp.load."
+            )
         if unknown := set(recipe.exports or ()) - self.exports.keys():
             raise CompileError(f"cannot instantiate {', '.join(sorted(unknown))}: no such template is defined")
         return paths

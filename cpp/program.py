@@ -54,6 +54,8 @@ class Program:
         self.executable = executable
         self.device = device
         self.auto_sync = auto_sync
+        #: Whether it is a file loaded from Python, rather than a program that runs its `main`.
+        self.serving = serve
         self.registry = registry.load(executable.families)
         #: The streams, by the value of their `aclrtStream`. Null is the device's default one.
         self.streams: dict[int, host.Stream] = {}
