@@ -57,5 +57,3 @@ class Recipe:
                 raise UsageError(f"a template is instantiated as in 'Add<half, 8>', not as {name!r}")
         instances = None if exports is None else listed(exports)
         return cls(absolute(sources), absolute(include_dirs), listed(defines), absolute(includes), instances, debug)
-
-

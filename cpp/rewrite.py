@@ -179,7 +179,7 @@ def rewrite(
     `launched_by_name` get the function behind `ACLRT_LAUNCH_KERNEL`.
     """
     rewriter = _Rewriter(unit, twin)
-    kinds, ending = set(), ['', '# 1 "<ascemu exports>"']
+    kinds, ending = set(), ["", '# 1 "<ascemu exports>"']
     for kernel in rewriter.kernels():
         kinds.add(kind := rewriter.kind(kernel))
         rewriter.wrap(kernel, kind)

@@ -61,5 +61,3 @@ def runtime_object(cxx: list[str], scratch: Path) -> Path:
             raise CompileError(f"{cxx[0]} cannot build ascemu's runtime; it needs g++ 12 or later:\n{done.stderr}")
         os.replace(scratch / "runtime.o", kept)
     return kept
-
-

@@ -39,7 +39,7 @@ def _alloc_in_place(queue: lang.TQueBind, dtype: lang.DataType) -> lang.LocalTen
 furnished = inner.handle("class Furnished")
 furnished.method("void InitStartBufHandle(uint8_t* handle, uint8_t num, uint32_t len)", _expect_buffers)
 furnished.method(
-    "template <class Pool> void InitBufHandle(Pool* pool, uint32_t index, uint8_t* handle, uint32_t addr, uint32_t len)",
+    "template <class Pool> void InitBufHandle(Pool* pool, uint32_t index, uint8_t* handle, uint32_t addr, uint32_t n)",
     _place_buffer,
 )
 
@@ -68,7 +68,8 @@ api.handle(_head).method("TQueBind()", lang.TQueBind)
 _head = "template <TPosition pos, int32_t depth, auto mask = 0> class TQue : public QueueBase"
 api.handle(_head).method("TQue()", lang.TQue)
 api.text(
-    "template <TPosition pos, int32_t depth = 1, auto mask = 0> using TSCM = TQueBind<pos, TPosition::TSCM, depth, mask>;"
+    "template <TPosition pos, int32_t depth = 1, auto mask = 0>"
+    " using TSCM = TQueBind<pos, TPosition::TSCM, depth, mask>;"
 )
 
 buffer = api.handle("template <TPosition pos = TPosition::LCM> class TBuf : public ascemu::Furnished")

@@ -54,7 +54,8 @@ for _name, _test in (("is_floating_point", "::ascemu::is_real"), ("is_integral",
         f"template <class T> constexpr bool {_name}_v = {_name}<T>::value;"
     )
 std.text(
-    "template <class T, class U, class... More> constexpr bool is_one_of_v = (std::is_same_v<T, U> || ... || std::is_same_v<T, More>);"
+    "template <class T, class U, class... More>"
+    " constexpr bool is_one_of_v = (std::is_same_v<T, U> || ... || std::is_same_v<T, More>);"
 )
 for _name, _operator in (("min", "<"), ("max", ">")):
     std.text(

@@ -78,7 +78,11 @@ def test_an_unusable_signature_is_refused(text):
 
 
 def test_names_in_python():
-    assert [snake(name) for name in ("isSetMask", "MM_CFG", "src0BlkStride")] == ["is_set_mask", "mm_cfg", "src0_blk_stride"]
+    assert [snake(name) for name in ("isSetMask", "MM_CFG", "src0BlkStride")] == [
+        "is_set_mask",
+        "mm_cfg",
+        "src0_blk_stride",
+    ]
 
 
 def test_only_what_is_mentioned_is_declared_and_each_after_what_it_needs():

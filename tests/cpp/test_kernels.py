@@ -6,10 +6,10 @@ import struct
 
 import numpy as np
 import pytest
-from support import findings, kinds
 
 from ascemu import cpp, host
 from ascemu.kernels.add import classic_add_kernel
+from support import findings, kinds
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import findings, kinds
 
 from ascemu import cpp, host
+from support import findings, kinds
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "cpp"
 
