@@ -1,0 +1,119 @@
+"""The rules that library functions share: types, counts, overlap and scratch."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Final
+
+from ascemu.emulator.architecture import UB
+from ascemu.emulator.checks.operands import require_bound
+from ascemu.emulator.dtypes import DataType, float16, float32, uint8
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.findings import ERROR, Detail
+from ascemu.lang._call import here
+from ascemu.lang.pools import pop_stack_buffer
+from ascemu.lang.tensor import LocalTensor
+
+FLOATS: Final = (float16, float32)
+
+#: A tensor, and how many of its bytes a call touches.
+Extent = tuple[LocalTensor, int]
+
+
+def require(holds: object, message: str, repair: str = "") -> None:
+    if not holds:
+        raise Fault("bad-argument", message, repair)
+
+
+def common_type(name: str, allowed: Sequence[DataType], *tensors: Any) -> DataType:
+    """The type that all these UB tensors have, which must be an allowed one."""
+    for tensor in tensors:
+        if not isinstance(tensor, LocalTensor):
+            raise Fault("bad-argument", f"{name} needs a LocalTensor, not {type(tensor).__name__}")
+        require_bound(name, tensor)
+        if tensor.space != UB:
+            raise Fault("bad-argument", f"{name} works in UB, and {tensor.describe()} is not there")
+        if tensor.dtype not in allowed:
+            choices = " or ".join(map(str, allowed))
+            raise Fault("bad-argument", f"{name} takes {choices} for {tensor.describe()}, not {tensor.dtype}")
+        if tensor.dtype is not tensors[0].dtype:
+            message = f"{name} needs {tensor.describe()} to be {tensors[0].dtype} too, not {tensor.dtype}"
+            raise Fault("bad-argument", message, "cast it first")
+    dtype: DataType = tensors[0].dtype
+    return dtype
+
+
+def number(name: str, what: str, value: Any, minimum: int = 1, maximum: int = 2**31 - 1) -> int:
+    """A whole number in a range, as a plain int."""
+    if not hasattr(value, "__index__") or not minimum <= value <= maximum:
+        limits = f"at least {minimum}" if maximum == 2**31 - 1 else f"from {minimum} to {maximum}"
+        raise Fault("bad-argument", f"{name} needs {what} to be a whole number, {limits}, not {value!r}")
+    return int(value)
+
+
+def count_of(name: str, count: int | None, src: LocalTensor) -> int:
+    """A call's element count, which by default is all of its source."""
+    return src.get_size() if count is None else number(name, "its count", count, 0)
+
+
+def row_length(name: str, what: str, value: Any, dtype: DataType) -> int:
+    """The length of a row that must fill whole 32-byte blocks."""
+    length = number(name, what, value)
+    if length * dtype.bits % 256:
+        message = f"{name} needs rows of whole 32-byte blocks, but {what} is {length} {dtype}"
+        raise Fault("bad-argument", message, f"pad each row to a multiple of {256 // dtype.bits} elements")
+    return length
+
+
+def require_basic_block(name: str, rows: int, columns: int) -> None:
+    if rows % 8 or columns % 64 or columns >= 2048:
+        message = f"{name} is promised a basic block, but {rows} x {columns} is not one"
+        raise Fault("bad-argument", message, "that takes a multiple of 8 rows, each a multiple of 64 below 2048")
+
+
+def overlap(a: Extent, b: Extent) -> bool:
+    return a[0].address < b[0].address + b[1] and b[0].address < a[0].address + a[1]
+
+
+def keep_apart(name: str, written: Iterable[Extent], read: Sequence[Extent], in_place: bool) -> None:
+    """Reports a destination that overlaps a source. With `in_place`, the two may start at the same address."""
+    for target in written:
+        for source in read:
+            if overlap(target, source) and not (in_place and target[0].address == source[0].address):
+                rule = "be its source or lie apart from it" if in_place else "not overlap a source"
+                _report_overlap(name, target, source, f"a destination must {rule}")
+
+
+def _report_overlap(name: str, a: Extent, b: Extent, rule: str) -> None:
+    def detail() -> Detail:
+        first, second = (f"{t.describe()} at bytes [{t.address}, {t.address + size})" for t, size in (a, b))
+        return Detail(f"{name} writes {first} of UB, which overlaps {second}: {rule}", "give it a buffer of its own")
+
+    block, site = here()
+    block.report("bad-argument", ERROR, (site,), detail, tag=rule)
+
+
+def scratch_for(
+    name: str, given: LocalTensor | None, sizes: tuple[int, int], operands: Iterable[Extent]
+) -> tuple[LocalTensor, int]:
+    """A call's scratch and how many bytes of it the call uses, given the most and least that it can use.
+
+    Without one from the caller it is the UB that the TPipe has not given out.
+    """
+    most, least = sizes
+    if given is None:
+        scratch = pop_stack_buffer(uint8)
+    else:
+        common_type(name, (getattr(given, "dtype", uint8),), given)
+        scratch = given
+    size_bytes = scratch.get_length()
+    if size_bytes < least:
+        source = f"UB has only {size_bytes} left over" if given is None else f"{given.describe()} has {size_bytes}"
+        raise Fault(
+            "capacity",
+            f"{name} needs at least {least} bytes of scratch here, and {source}",
+            "size it with the function's calculator, such as GetXxxMaxMinTmpSize or host.library_tiling",
+        )
+    used = min(size_bytes, max(most, least))
+    for operand in operands:
+        if overlap((scratch, used), operand):
+            _report_overlap(name, (scratch, used), operand, "scratch must not overlap an operand")
+    return scratch, used

@@ -1,0 +1,77 @@
+"""Tools for library functions that are written from basic instructions."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Final
+
+import ascemu.lang as asc
+from ascemu.emulator.architecture import V, round_up
+from ascemu.emulator.dtypes import DataType, float32
+from ascemu.lang._call import here
+from ascemu.lang.tensor import LocalTensor
+
+#: Issues a basic instruction, ordered before the next.
+Run = Callable[..., None]
+
+_MASK_REGISTERS: Final = ("mask", "mask_mode")
+
+
+@contextmanager
+def sequence() -> Iterator[Run]:
+    """A run of dependent instructions. It works in the normal mask mode, and leaves the default mask behind."""
+    block, site = here()
+
+    def reset_mask() -> None:
+        for register in _MASK_REGISTERS:
+            block.registers.pop(register, None)
+
+    def run(instruction: Callable[..., object], *arguments: Any) -> None:
+        instruction(*arguments)
+        if not block.auto_sync:
+            block.barrier(V, site)
+
+    reset_mask()
+    yield run
+    reset_mask()
+
+
+def hand_over(source: int, target: int) -> None:
+    """Orders one pipe after another, without taking one of the kernel's event ids."""
+    block, site = here()
+    block.receive(block.send(source, target, "library", site), source, target, "library", site)
+
+
+def slices(scratch: LocalTensor, dtype: DataType, *counts: int) -> list[LocalTensor]:
+    """Tensors of these lengths, one after another in the scratch."""
+    whole, start, found = scratch.reinterpret_cast(dtype), 0, []
+    for count in counts:
+        found.append(whole[start])
+        start += round_up(count * dtype.sizeof()) // dtype.sizeof()
+    return found
+
+
+def chunks(count: int, chunk: int) -> Iterator[tuple[int, int]]:
+    """The start and length of each piece."""
+    return ((start, min(chunk, count - start)) for start in range(0, count, chunk))
+
+
+def widened(run: Run, src: LocalTensor, staging: LocalTensor, count: int) -> LocalTensor:
+    """`src` in float32: itself, or a copy in `staging`."""
+    if src.dtype is float32:
+        return src
+    run(asc.cast, staging, src, asc.RoundMode.CAST_NONE, count)
+    return staging
+
+
+def store(run: Run, dst: LocalTensor, result: LocalTensor, count: int) -> None:
+    """Brings a float32 result into `dst`, unless it is there already."""
+    if dst.dtype is not float32:
+        run(
+            asc.cast,
+            dst,
+            result,
+            asc.RoundMode.CAST_RINT if dst.dtype.name == "bfloat16" else asc.RoundMode.CAST_NONE,
+            count,
+        )
+    elif dst.address != result.address:
+        run(asc.muls, dst, result, 1.0, count)

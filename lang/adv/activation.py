@@ -1,0 +1,117 @@
+"""Sigmoid, tanh and GELU, from basic instructions."""
+
+import math
+from collections.abc import Iterator
+from typing import Final
+
+import ascemu.lang as asc
+from ascemu.emulator.dtypes import DataType, float16, float32
+from ascemu.lang._call import library
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, keep_apart, scratch_for
+from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
+from ascemu.lang.adv.math import scratch_sizes
+from ascemu.lang.tensor import LocalTensor
+
+_TANH_SATURATES: Final = 10.0
+_GELU_CUBIC: Final = 0.044715
+_GELU_SCALE: Final = math.sqrt(8 / math.pi)
+
+
+def _pieces(
+    name: str,
+    dst: LocalTensor,
+    src: LocalTensor,
+    count: int | None,
+    given: LocalTensor | None,
+    dtype: DataType,
+    temporaries: int,
+) -> Iterator[tuple[Run, LocalTensor, LocalTensor, list[LocalTensor], int]]:
+    """The operands a chunk at a time, each with that many temporaries of `dtype` in the scratch."""
+    count = count_of(name, count, src)
+    if not count:
+        return
+    target, source = ((tensor, count * src.dtype.sizeof()) for tensor in (dst, src))
+    keep_apart(name, [target], [source], in_place=name == "Gelu")
+    most, least = scratch_sizes(name.lower(), -(-count // 32) * 32, src.dtype.sizeof())
+    scratch, size_bytes = scratch_for(name, given, (most, least), (target, source))
+    lanes = 32 // src.dtype.sizeof()
+    chunk = size_bytes // (temporaries * dtype.sizeof()) // lanes * lanes
+    work = slices(scratch, dtype, *[chunk] * temporaries)
+    with sequence() as run:
+        for start, length in chunks(count, chunk):
+            yield run, dst[start], src[start], work, length
+
+
+@library
+def sigmoid(
+    dst: LocalTensor,
+    src: LocalTensor,
+    count: int | None = None,
+    temp_buffer: LocalTensor | None = None,
+    is_reuse_source: bool = False,
+) -> None:
+    """1 / (1 + exp(-x)), in the tensors' own precision."""
+    dtype = common_type("Sigmoid", FLOATS, dst, src)
+    for run, y, x, (one,), n in _pieces("Sigmoid", dst, src, count, temp_buffer, dtype, 1):
+        run(asc.muls, y, x, -1.0, n)
+        run(asc.exp, y, y, n)
+        run(asc.adds, y, y, 1.0, n)
+        run(asc.duplicate, one, 1.0, n)
+        run(asc.div, y, one, y, n)
+
+
+@library
+def tanh(
+    dst: LocalTensor,
+    src: LocalTensor,
+    count: int | None = None,
+    temp_buffer: LocalTensor | None = None,
+    is_reuse_source: bool = False,
+) -> None:
+    """(exp(2x) - 1) / (exp(2x) + 1), in float32."""
+    narrow = common_type("Tanh", FLOATS, dst, src) is float16
+    for run, y, x, work, n in _pieces("Tanh", dst, src, count, temp_buffer, float32, 1 + narrow):
+        power, below = work[1] if narrow else y, work[0]
+        run(asc.mins, power, widened(run, x, power, n), _TANH_SATURATES, n)
+        run(asc.muls, power, power, 2.0, n)
+        run(asc.exp, power, power, n)
+        run(asc.adds, below, power, 1.0, n)
+        run(asc.adds, power, power, -1.0, n)
+        run(asc.div, power, power, below, n)
+        store(run, y, power, n)
+
+
+@library
+def gelu(
+    dst: LocalTensor,
+    src: LocalTensor,
+    count: int | None = None,
+    temp_buffer: LocalTensor | None = None,
+    high_precision: bool = False,
+    high_performance: bool = False,
+) -> None:
+    """x / (1 + exp(-u)), where u = sqrt(8 / pi) (x + 0.044715 x^3). `dst` may be `src`.
+
+    `high_precision` computes float16 in float32. `high_performance` drops the steps that keep exp from overflowing.
+    """
+    dtype = common_type("Gelu", FLOATS, dst, src)
+    widen = dtype is float16 and high_precision
+    for run, y, x, (u, t, staging), n in _pieces("Gelu", dst, src, count, temp_buffer, float32 if widen else dtype, 3):
+        x = widened(run, x, staging, n) if widen else x
+        run(asc.mul, u, x, x, n)
+        run(asc.muls, u, u, -_GELU_SCALE * _GELU_CUBIC, n)
+        run(asc.adds, u, u, -_GELU_SCALE, n)
+        run(asc.mul, u, u, x, n)  # this is -u
+        if not high_performance:  # multiply above and below by exp(min(u, 0))
+            run(asc.maxs, t, u, 0.0, n)
+            run(asc.muls, t, t, -1.0, n)
+            run(asc.exp, t, t, n)
+            run(asc.mul, t, t, x, n)
+            run(asc.abs, u, u, n)
+            run(asc.muls, u, u, -1.0, n)
+            x = t
+        run(asc.exp, u, u, n)
+        run(asc.adds, u, u, 1.0, n)
+        run(asc.div, u if widen else y, x, u, n)
+        if widen:
+            store(run, y, u, n)

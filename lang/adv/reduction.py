@@ -1,0 +1,174 @@
+"""Reductions and running sums over a matrix, as single steps."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Final, Protocol
+
+import attrs
+import numpy as np
+
+from ascemu.emulator.architecture import round_up
+from ascemu.emulator.dtypes import Array, DataType, float16, float32, int32, uint8
+from ascemu.host import library_tiling
+from ascemu.lang._call import library
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length
+from ascemu.lang.adv._step import Step, issue, lanes
+from ascemu.lang.tensor import LocalTensor
+
+
+@attrs.define
+class SumParams:
+    """`outter` rows of `n`, stored `inner` apart. `mean` takes the same."""
+
+    outter: int = 1
+    inner: int = 0
+    n: int = 0
+
+
+@attrs.define
+class CumSumInfo:
+    outter: int = 0
+    inner: int = 0
+
+
+def _pairwise(values: Array, axis: int = 1) -> Array:
+    """Adds neighbours, then neighbouring sums, in the values' own type. float16 saturates, as the hardware's does."""
+    values = np.moveaxis(values, axis, 0)
+    while len(values) > 1:
+        sums = values[:-1:2] + values[1::2]
+        if values.dtype == np.float16:
+            sums = np.where(np.isfinite(values[:-1:2]) & np.isfinite(values[1::2]), sums.clip(-65504, 65504), sums)
+        values = np.concatenate([sums, values[len(sums) * 2 :]])
+    return np.moveaxis(values, 0, axis)
+
+
+def _row_sums(step: Step, dst: LocalTensor, src: LocalTensor, params: SumParams, *scalars: Any, **options: Any) -> None:
+    rows, pitch = number(step.name, "outter", params.outter), row_length(step.name, "inner", params.inner, src.dtype)
+    source = lanes(src, rows, number(step.name, "n", params.n, 1, pitch), pitch=pitch)
+    issue(step, [lanes(dst, rows, 1)], [source], *scalars, **options)
+
+
+_SUM: Final = Step("Sum", _pairwise, 7)
+_MEAN: Final = Step("Mean", lambda x, kind: _pairwise(x.astype(kind)) * kind.type(1 / x.shape[1]), 8)
+
+
+@library
+def sum(dst: LocalTensor, src: LocalTensor, params: SumParams, temp_buffer: LocalTensor | None = None) -> None:
+    """Each row's sum, added up in pairs."""
+    size = common_type("Sum", FLOATS, dst, src).sizeof()
+    sizes = library_tiling.sum_tmp_size(number("Sum", "n", params.n), size)
+    _row_sums(_SUM, dst, src, params, scratch=temp_buffer, sizes=sizes)
+
+
+@library
+def mean(
+    dst: LocalTensor,
+    src: LocalTensor,
+    params: SumParams,
+    temp_buffer: LocalTensor | None = None,
+    acc_type: DataType | None = None,
+) -> None:
+    """Each row's mean. float16 may be added up in an `acc_type` of float32."""
+    dtype = common_type("Mean", FLOATS, dst, src)
+    acc_type = acc_type or dtype
+    require(acc_type in (dtype, float32), f"Mean cannot add up {dtype} in {acc_type}")
+    sizes = library_tiling.mean_tmp_size(number("Mean", "n", params.n), dtype.sizeof(), acc_type.sizeof())
+    _row_sums(_MEAN, dst, src, params, acc_type.numpy, scratch=temp_buffer, sizes=sizes)
+
+
+class Reduction(Protocol):
+    def __call__(
+        self,
+        dst: LocalTensor,
+        src: LocalTensor,
+        shape: Sequence[int],
+        pattern: str = "AR",
+        temp_buffer: LocalTensor | None = None,
+        is_reuse_source: bool = False,
+        src_inner_pad: bool = True,
+    ) -> None: ...
+
+
+def _reduction(kind: str, function: Callable[..., Any], *types: DataType) -> Reduction:
+    name = f"Reduce{kind.title()}"
+
+    def compute(x: Array, axis: int) -> Any:
+        return np.expand_dims(function(x, axis), axis)
+
+    step = Step(name, compute, 2)
+
+    def call(
+        dst: LocalTensor,
+        src: LocalTensor,
+        shape: Sequence[int],
+        pattern: str = "AR",
+        temp_buffer: LocalTensor | None = None,
+        is_reuse_source: bool = False,
+        src_inner_pad: bool = True,
+    ) -> None:
+        """Reduces each row ("AR") or column ("RA") of a matrix whose rows are padded to whole blocks."""
+        size = common_type(name, types, dst, src).sizeof()
+        require(pattern in ("AR", "RA"), f"{name} has the patterns AR and RA on this chip, not {pattern}")
+        require(len(shape) == 2, f"{name} takes a shape of two axes, not {list(shape)}")
+        rows, columns = (number(name, "each extent", extent) for extent in shape)
+        pitch = round_up(columns, 32 // size)
+        require(src_inner_pad or pitch == columns, f"{name} needs padded rows on this chip: srcInnerPad must be true")
+        source = lanes(src, rows, columns, pitch=pitch)
+        issue(
+            step,
+            [lanes(dst, rows, 1) if pattern == "AR" else lanes(dst, 1, columns)],
+            [source],
+            int(pattern == "AR"),
+            scratch=temp_buffer,
+            sizes=library_tiling.reduce_tmp_size(kind, (rows, columns), size, pattern, is_reuse_source),
+            spoilt=[source] * is_reuse_source,
+        )
+
+    call.__name__ = call.__qualname__ = f"reduce_{kind}"
+    return library(call)
+
+
+reduce_sum = _reduction("sum", lambda x, axis: _pairwise(x, axis).squeeze(axis), float32, int32)
+reduce_mean = _reduction("mean", lambda x, axis: _pairwise(x, axis).squeeze(axis) / x.shape[axis], float32)
+reduce_max = _reduction("max", np.max, float16, float32, int32)
+reduce_min = _reduction("min", np.min, float16, float32, int32)
+reduce_prod = _reduction("prod", np.prod, float32)
+reduce_any = _reduction("any", np.max, uint8, float32)
+reduce_all = _reduction("all", np.min, uint8, float32)
+
+
+def _running(accumulate: Callable[..., Array], values: Array, axis: int) -> tuple[Array, Array]:
+    result = accumulate(values, axis)
+    return result, result[-1:]
+
+
+_CUMSUM: Final = Step(
+    "CumSum",
+    lambda x, axis: _running(np.cumsum, x.astype(np.float32), axis),
+    6,
+    lambda _, marks, axis: _running(np.maximum.accumulate, marks[0], axis),
+)
+
+
+@library
+def cumsum(
+    dst: LocalTensor,
+    last_row: LocalTensor | None,
+    src: LocalTensor,
+    info: CumSumInfo,
+    temp_buffer: LocalTensor | None = None,
+    is_last_axis: bool = True,
+) -> None:
+    """Running sums in float32, along each row or down each column. `last_row`, unless None, gets the result's."""
+    name = _CUMSUM.name
+    kept = [] if last_row is None else [last_row]
+    dtype = common_type(name, FLOATS, dst, src, *kept)
+    rows, columns = number(name, "outter", info.outter), row_length(name, "inner", info.inner, dtype)
+    issue(
+        _CUMSUM,
+        [lanes(dst, rows, columns), *[lanes(each, 1, columns) for each in kept]],
+        [lanes(src, rows, columns)],
+        int(is_last_axis),
+        scratch=temp_buffer,
+        sizes=library_tiling.cumsum_tmp_size((rows, columns), dtype.sizeof(), is_last_axis),
+        in_place=True,
+    )

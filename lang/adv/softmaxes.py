@@ -1,0 +1,111 @@
+"""Softmax and its logarithm, from basic instructions."""
+
+import math
+
+import ascemu.lang as asc
+from ascemu.emulator.dtypes import float32
+from ascemu.host import library_tiling
+from ascemu.host.library_tiling.records import SoftmaxTiling
+from ascemu.lang._call import library
+from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, scratch_for
+from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
+from ascemu.lang.adv._rows import MOST_ROWS, STRIP, Rows
+from ascemu.lang.adv._sequence import chunks, sequence, slices, store, widened
+from ascemu.lang.tensor import LocalTensor
+
+
+@library
+def softmax(
+    dst: LocalTensor,
+    sum: LocalTensor | None,
+    max: LocalTensor | None,
+    src: LocalTensor,
+    tiling: SoftmaxTiling,
+    temp_buffer: LocalTensor | None = None,
+    reuse_source: bool = False,
+    basic_block: bool = False,
+    data_format_nz: bool = False,
+    shape_info: SoftMaxShapeInfo | None = None,
+) -> None:
+    """Softmax along the last axis. `sum` and `max`, unless both are None, get a 32-byte block for each row."""
+    _softmax("SoftMax", dst, (sum, max), src, tiling, temp_buffer, shape_info, basic_block, data_format_nz)
+
+
+@library
+def log_softmax(
+    dst: LocalTensor,
+    sum: LocalTensor,
+    max: LocalTensor,
+    src: LocalTensor,
+    tiling: SoftmaxTiling,
+    temp_buffer: LocalTensor | None = None,
+    reuse_source: bool = False,
+    data_format_nz: bool = False,
+    shape_info: SoftMaxShapeInfo | None = None,
+) -> None:
+    """The logarithm of softmax to base 10, as the vendor defines it."""
+    _softmax("LogSoftMax", dst, (sum, max), src, tiling, temp_buffer, shape_info, False, data_format_nz)
+
+
+def _softmax(
+    name: str,
+    dst: LocalTensor,
+    statistics: tuple[LocalTensor | None, LocalTensor | None],
+    src: LocalTensor,
+    tiling: SoftmaxTiling,
+    given: LocalTensor | None,
+    shape_info: SoftMaxShapeInfo | None,
+    basic_block: bool,
+    data_format_nz: bool,
+) -> None:
+    dtype, logarithm = common_type(name, FLOATS, dst, src), name == "LogSoftMax"
+    total, pitch, length = matrix = matrix_of(name, src, shape_info, tiling, basic_block, data_format_nz)
+    sums, maxima = statistics
+    require((sums is None) == (maxima is None), f"{name} takes both a sum and a max tensor, or neither")
+    kept = [(tensor, total * 32) for tensor in statistics if tensor is not None]
+    if kept:
+        common_type(name, (dtype, float32), sums, maxima)
+    target, source = ((tensor, total * pitch * dtype.sizeof()) for tensor in (dst, src))
+    keep_apart(name, [target], [source], in_place=not logarithm)
+    keep_apart(name, kept, [target, source], in_place=False)
+    keep_apart(name, kept[:1], kept[1:], in_place=False)
+
+    most, row_bytes = library_tiling.softmax_tmp_size((total, pitch), dtype.sizeof())
+    least = least_scratch(tiling, matrix, row_bytes)
+    if (tiling.src_m, tiling.src_k) == (total, pitch):
+        most = least
+    scratch, size_bytes = scratch_for(name, given, (most, least), [target, source, *kept])
+    split = min(size_bytes // row_bytes, MOST_ROWS)
+    staging, work, packed = slices(scratch, float32, split * pitch, split * STRIP, split * 8)
+
+    with sequence() as run:
+        for first, count in chunks(total, split):
+            rows, y = Rows(run, count, pitch, length), dst[first * pitch]
+            x = widened(run, src[first * pitch], staging, rows.size)
+            result = y if dtype is float32 else staging
+            for is_max, output in ((True, maxima), (False, sums)):
+                rows.reduce(is_max, packed, x, work)
+                rows.apply(asc.sub if is_max else asc.div, result, x, rows.spread(packed, work, split * STRIP))
+                if output is not None:
+                    _keep(rows, output[first * 32 // output.dtype.sizeof()], packed, work)
+                if is_max:
+                    run(asc.exp, result, result, rows.size)
+                    x = result
+            if logarithm:
+                run(asc.ln, result, result, rows.size)
+                run(asc.muls, result, result, 1 / math.log(10), rows.size)
+            store(run, y, result, rows.size)
+
+
+def _keep(rows: Rows, output: LocalTensor, packed: LocalTensor, blocks: LocalTensor) -> None:
+    """Stores a statistic as a block for each row, given it both packed and as float32 blocks."""
+    if output.dtype is float32:
+        store(rows.run, output, blocks, rows.count * 8)
+        return
+    narrow, blocks = (
+        packed[-(-rows.count // 8) * 8].reinterpret_cast(output.dtype),
+        blocks.reinterpret_cast(output.dtype),
+    )
+    store(rows.run, narrow, packed, rows.count)
+    rows.spread(narrow, blocks, rows.count * STRIP)
+    rows.run(asc.muls, output, blocks, 1.0, rows.count * 16)
