@@ -138,4 +138,4 @@ def set_fix_pipe_config(quant_pre: LocalTensor, is_unit_flag: bool = False) -> N
         where = SPACE_NAMES[quant_pre.space]
         raise Fault("bad-argument", f"SetFixPipeConfig needs a tensor in the fixpipe buffer, not in {where}")
     if is_unit_flag:
-        block.state(UnitFlags).full = 0
+        block.state(UnitFlags).clear()

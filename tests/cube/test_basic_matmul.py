@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import findings
 
 from ascemu import host
 from ascemu.emulator.errors import UsageError
 from ascemu.kernels.basic_matmul import basic_matmul
+from support import findings
 
 TYPES = [np.float16, ml_dtypes.bfloat16, np.float32, np.int8]
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES, L0A, L0B, L1, POISON, round_up
+from ascemu.emulator.architecture import BLOCK_BYTES, L0B, L1, POISON, SPACE_NAMES, round_up
 from ascemu.emulator.core import NEVER_WRITTEN
 from ascemu.emulator.dtypes import Array, DataType
 from ascemu.emulator.errors import Fault
@@ -19,6 +19,7 @@ from ascemu.emulator.isa.cube.load import path
 from ascemu.emulator.timing.costs import TransferCost
 
 _NAME = "LoadData"
+_MOST_FRACTALS = 2048  # above any chip's L0; it stops a wild size before an index is built for it
 _PADDING, _ZERO = -1, -2  # in place of a source index
 
 
@@ -87,13 +88,9 @@ def load_3d(
     all_rows = round_up(rows, width if dst == L0B else SIDE)
     all_blocks = round_up(blocks, SIDE // width) if transpose else blocks
     fractals = all_rows * all_blocks // SIDE
-    if fractals > 1024:
-        raise Fault(
-            "capacity",
-            f"{_NAME} of {rows} by {blocks * width * lane.bits // dtype.bits} {dtype} needs {fractals * FRACTAL_BYTES} "
-            f"bytes, more than {'L0A' if dst == L0A else 'L0B'} holds",
-            "use a smaller tile",
-        )
+    if fractals > _MOST_FRACTALS:
+        message = f"{_NAME} needs {fractals * FRACTAL_BYTES} bytes, far more than {SPACE_NAMES[dst]} holds"
+        raise Fault("capacity", message, "use a smaller tile")
     source, read = _plain(lane, channels, image, kernel, part, ring) or _gathered(
         lane, channels, image, kernel, part, ring
     )

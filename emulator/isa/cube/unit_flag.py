@@ -4,12 +4,13 @@ An Mmad that uses it waits until its bits are clear, and a Fixpipe until its bit
 instruction then flips them, and with 2 it leaves them. Sets of bits are Python integers here.
 """
 
-from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final
 
-from ascemu.emulator.architecture import FIX, L0C, M, flag_key
+import attrs
+
+from ascemu.emulator.architecture import FIX, L0C, M, event_name, flag_key
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import Instruction, Operand
 from ascemu.emulator.isa.cube.fractal import RESULT_FRACTAL_BYTES
@@ -22,26 +23,38 @@ if TYPE_CHECKING:
 
 KEEP: Final = 2
 FLIP: Final = 3
+_EVERY_UNIT: Final = -1
 _REASON: Final = "unit flag"
 _OTHER: Final = {M: FIX, FIX: M}
 
 
-class _Turn(NamedTuple):
-    """An instruction that was issued before the one that it must wait for."""
+@attrs.define
+class _Handover:
+    """Bits that one pipe has flipped and the other has not flipped back. `signal` is None once it has been awaited."""
+
+    units: int
+    signal: Signal | None
+
+
+@attrs.define
+class _Claim:
+    """Bits that an instruction waits for, whose flip has not been issued yet."""
 
     units: int
     flips: bool
-    gate: Signal | None
+    gate: Signal
 
 
 class UnitFlags:
-    """One block's flags, followed in program order."""
+    """One block's flags. The pipes flip each bit in turn, so program order says which flip an instruction waits for."""
 
     def __init__(self) -> None:
-        self.full = 0
         self._mmad_cycles = 0  # of the last Mmad that handed over, which the next is taken to resemble
-        self._handed: dict[int, list[tuple[int, Signal]]] = {M: [], FIX: []}  # by the pipe that flipped them
-        self._early: dict[int, deque[_Turn]] = {M: deque(), FIX: deque()}
+        self._claims: dict[int, list[_Claim]] = {M: [], FIX: []}
+        self.clear()
+
+    def clear(self) -> None:
+        self._offered: dict[int, list[_Handover]] = {M: [_Handover(_EVERY_UNIT, None)], FIX: []}
 
     def issue(
         self, block: "Block", flag: int, plan: Instruction | None, site: int, tensors: Sequence[Tensor], *arguments: Any
@@ -52,21 +65,43 @@ class UnitFlags:
         if plan is None or not block.core.has_pipe[M]:
             block.issue(plan, site, tensors, *arguments)
             return
-        pipe, other = plan.pipe, _OTHER[plan.pipe]
-        slot = 0 if pipe == M else 1
+        slot = 0 if plan.pipe == M else 1
         units = _units(plan.operands[slot], tensors[slot].address) if tensors[slot].space == L0C else 0
-        if self._early[pipe] or not self._ready(pipe, units):
-            gate = None if self._queued_behind(pipe, units) else Signal()
-            if gate is not None:
-                block.receive(gate, other, pipe, _REASON, site)
-            self._early[pipe].append(_Turn(units, flag == FLIP, gate))
-        else:
-            self._take_over(block, pipe, units, site)
-            self.full ^= units if flag == FLIP else 0
+        self._acquire(block, plan.pipe, units, flag == FLIP, site)
         block.issue(plan, site, tensors, *arguments)
         if flag == FLIP:
-            self._handed[pipe].append((units, block.send(pipe, other, _REASON, site, self._lead(block, plan))))
-            self._release(block, site)
+            self._hand_over(block, plan, units, site)
+
+    def _acquire(self, block: "Block", pipe: int, missing: int, flips: bool, site: int) -> None:
+        offered, needed = self._offered[pipe], 0
+        for index, handover in enumerate(offered):
+            if taken := handover.units & missing:
+                missing, needed = missing ^ taken, index + 1
+                handover.units ^= taken if flips else 0
+        signal = offered[needed - 1].signal if needed else None
+        for handover in offered[:needed]:  # the latest vouches for those before it
+            handover.signal = None
+        offered[:] = [handover for handover in offered if handover.units]
+        if missing:
+            signal = Signal()
+            self._claims[pipe].append(_Claim(missing, flips, signal))
+        if signal is not None:
+            block.receive(signal, _OTHER[pipe], pipe, _REASON, site)
+
+    def _hand_over(self, block: "Block", plan: Instruction, units: int, site: int) -> None:
+        pipe, other = plan.pipe, _OTHER[plan.pipe]
+        claims, lead = self._claims[other], self._lead(block, plan)
+        for claim in claims:
+            given = claim.units & units
+            claim.units ^= given
+            units ^= given if claim.flips else 0
+            if not claim.units:
+                key = flag_key(pipe, other, 7)
+                operation = Operation(f"SetFlag {event_name(key)} ({_REASON})", SET, pipe, key)
+                block.raise_signal(claim.gate, pipe, block.machine.operations.code(operation), site)
+        claims[:] = [claim for claim in claims if claim.units]
+        if units:
+            self._offered[other].append(_Handover(units, block.send(pipe, other, _REASON, site, lead)))
 
     def _lead(self, block: "Block", plan: Instruction) -> int:
         """How early the other pipe can start. It follows fractal by fractal, and must not finish first."""
@@ -75,34 +110,6 @@ class UnitFlags:
             return own.latency + min(own.occupancy, self._mmad_cycles)
         self._mmad_cycles = own.occupancy
         return min(own.occupancy, int(plan.operands[0].size_bytes / block.chip.links["l0c_to_gm"].bytes_per_cycle))
-
-    def _ready(self, pipe: int, units: int) -> bool:
-        return self.full & units == (0 if pipe == M else units)
-
-    def _queued_behind(self, pipe: int, units: int) -> bool:
-        """Whether the turn before it on the pipe already waits for the same bits, and keeps them."""
-        queue = self._early[pipe]
-        return bool(queue) and not queue[-1].flips and not units & ~queue[-1].units
-
-    def _take_over(self, block: "Block", pipe: int, units: int, site: int) -> None:
-        """Waits for the latest instruction that handed over any of the bits, which vouches for those before it."""
-        handed = self._handed[_OTHER[pipe]]
-        for index in reversed(range(len(handed))):
-            if handed[index][0] & units:
-                block.receive(handed[index][1], _OTHER[pipe], pipe, _REASON, site)
-                del handed[: index + 1]
-                return
-
-    def _release(self, block: "Block", site: int) -> None:
-        """Lets early instructions go once their bits have been flipped."""
-        while ready := [pipe for pipe, queue in self._early.items() if queue and self._ready(pipe, queue[0].units)]:
-            pipe = ready[0]
-            turn, other = self._early[pipe].popleft(), _OTHER[pipe]
-            self.full ^= turn.units if turn.flips else 0
-            if turn.gate is not None:
-                name = f"SetFlag {'M_FIX' if other == M else 'FIX_M'} ({_REASON})"
-                code = block.machine.operations.code(Operation(name, SET, other, flag_key(other, pipe, 7)))
-                block.raise_signal(turn.gate, other, code, site)
 
 
 @lru_cache(maxsize=4096)
