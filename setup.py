@@ -14,8 +14,8 @@ from setuptools.command.build_ext import build_ext
 LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
 HOT = [
     *(f"emulator/{name}" for name in ("block", "clocks", "core", "gm_port", "instruction", "ordering", "queues")),
-    *(f"emulator/{name}" for name in ("scalar", "tensor", "timing/pipes")),
-    *(f"lang/{name}" for name in ("_call", "copy", "queues", "tensor")),
+    *(f"emulator/{name}" for name in ("scalar", "sites", "tensor", "timing/pipes", "checks/gm_log")),
+    *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor", "vector/elementwise")),
 ]
 
 

@@ -44,12 +44,14 @@ class Block(Ordering):
         self.sub_block_idx = sub_block_idx
         self.index = len(run.trace.blocks)
         self.trace = BlockTrace(machine.operations, self.index, block_idx, core.name, core.kind, machine.now)
-        self.pipes = Pipes(machine.env, machine.chip, machine.memory_system, core.rank, self.trace.packed)
+        self.pipes = Pipes(machine.arbiter, machine.chip, core.kind, core.rank, self.trace.packed)
         super().__init__(core.kind, self.pipes.backlog)
         self.auto_sync = run.auto_sync and core.kind is CoreKind.VECTOR
         self.group: list[Block] = []  # the cores' parts of this logical block, the cube core's first
         self.ended = machine.env.event()
         self.site = 0
+        self.code: object = None  # the user's code that last called, and its known sites
+        self.calls: dict[int, int] = {}
         self.registers: dict[str, tuple[Any, int]] = {}
         self.at_exit: list[Callable[[], object]] = []  # run last first when the kernel returns, as destructors are
         self.known: Knowledge = {}

@@ -1,5 +1,6 @@
 """The whole device: its clock, memories and cores, and the scheduler that hands cores to blocks."""
 
+import gc
 from collections.abc import Callable, Iterable
 
 import simpy
@@ -14,10 +15,12 @@ from ascemu.emulator.instruction import Timing
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory import GlobalMemory
 from ascemu.emulator.timing.memory_system import MemorySystem
+from ascemu.emulator.timing.pipes import Arbiter
 from ascemu.emulator.trace import Operations
 
 TRACE_LIMIT = 20_000_000  # instructions, which take 800 MB
-_STEPS_BETWEEN_TICKS = 2048
+_STEPS_BETWEEN_TICKS = 128
+_GC_THRESHOLD = 50_000  # a run makes many short-lived tuples and few cycles, so collecting often is wasted
 
 
 class Machine:
@@ -32,6 +35,7 @@ class Machine:
         self.operations = Operations()
         self.timings: dict[int, Timing] = {}  # by operation code
         self.memory_system = MemorySystem(chip)
+        self.arbiter = Arbiter(self.env, self.memory_system)
         self._counts = {CoreKind.VECTOR: chip.vector_cores, CoreKind.CUBE: chip.cube_cores}
         vector_bytes = chip.vector_cores * footprint_bytes(chip, CoreKind.VECTOR)
         self._bases = {CoreKind.VECTOR: 0, CoreKind.CUBE: vector_bytes}
@@ -58,9 +62,12 @@ class Machine:
 
         Returns False if nothing is left to happen and it still does not hold.
         """
+        thresholds = gc.get_threshold()
+        gc.set_threshold(thresholds[0] and max(thresholds[0], _GC_THRESHOLD))
         try:
             return self._run_until(finished)
         finally:
+            gc.set_threshold(*thresholds)
             if self.on_pause is not None:
                 self.on_pause()
 
@@ -77,6 +84,7 @@ class Machine:
                     return False
                 next(iter(self.running)).run.abandon(explain=True)
             except KeyboardInterrupt:
+                self.arbiter.resume()
                 for run in {block.run: None for block in self.running}:
                     run.abandon(explain=False)
                 raise

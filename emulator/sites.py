@@ -30,8 +30,7 @@ _INTERNAL = tuple(os.path.join(_ROOT, layer, "") for layer in ("emulator", "host
 _COMPILED = ("emulator/", "lang/", "ascemu/")  # how a compiled module names its source in a traceback
 
 # Hashing a code object or asking a frame for its line is slow, so calls are keyed by identity and bytecode offset.
-by_call: dict[int, int] = {}
-_kept_alive: list[CodeType] = []
+_calls: dict[int, tuple[CodeType, dict[int, int] | None]] = {}
 
 
 def site_of(file: str, line: int) -> int:
@@ -54,18 +53,23 @@ def is_internal(file: str) -> bool:
     return file.startswith(_INTERNAL) or os.path.basename(file) in ("contextlib.py", "functools.py")
 
 
+def calls_in(code: CodeType) -> dict[int, int] | None:
+    """The sites met so far in some code, by bytecode offset. None if the code is the emulator's."""
+    known = _calls.get(id(code))
+    if known is None:
+        known = _calls[id(code)] = code, None if is_internal(code.co_filename) else {}
+    return known[1]
+
+
 def caller(frame: FrameType | None = None) -> int:
     """The site of the innermost call, from `frame` outwards, that is the user's."""
-    frame = frame or sys._getframe(1)
+    frame = frame or sys._getframe(0)
     while frame is not None:
-        code = frame.f_code
-        call = id(code) << 20 | frame.f_lasti
-        site = by_call.get(call)
-        if site is None:
-            _kept_alive.append(code)
-            internal = is_internal(code.co_filename)
-            site = by_call[call] = UNKNOWN if internal else site_of(code.co_filename, frame.f_lineno)
-        if site:
+        calls = calls_in(frame.f_code)
+        if calls is not None:
+            site = calls.get(frame.f_lasti)
+            if site is None:
+                site = calls[frame.f_lasti] = site_of(frame.f_code.co_filename, frame.f_lineno)
             return site
         frame = frame.f_back
     return UNKNOWN

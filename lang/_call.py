@@ -9,7 +9,7 @@ from greenlet import getcurrent
 
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
-from ascemu.emulator.sites import by_call, caller
+from ascemu.emulator.sites import caller, calls_in
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,7 +27,12 @@ def here() -> tuple[Block, int]:
     if block.site:
         return block, block.site
     frame = _getframe(_DEPTH)
-    return block, by_call.get(id(frame.f_code) << 20 | frame.f_lasti) or caller(frame)
+    if frame.f_code is not block.code:
+        calls = calls_in(frame.f_code)
+        if calls is None:
+            return block, caller(frame.f_back)
+        block.code, block.calls = frame.f_code, calls
+    return block, block.calls.get(frame.f_lasti) or caller(frame)
 
 
 def library(function: Callable[P, T]) -> Callable[P, T]:

@@ -83,7 +83,7 @@ class Origins:
 
     def _read(self, cell: Cell, instruction: Instruction, site: int, index: int, tensor: Tensor) -> Array | None:
         """The marks of a source's lanes, or None if all are written."""
-        if not cell.marks.any():
+        if not np.count_nonzero(cell.marks):
             cell.clean = True
             return None
         lanes: Array = cell.marks[..., 0].copy()

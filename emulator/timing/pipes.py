@@ -1,19 +1,20 @@
 """When each instruction of one block runs.
 
 The scalar unit hands instructions to the pipes' queues in program order, and each pipe starts its own in order. A time
-that follows from earlier ones is computed directly. Only a GM transfer needs a SimPy event, since its length depends
-on what other cores are doing when it starts.
+that follows from earlier ones is computed directly. Only a GM transfer must wait its turn in simulated time, since its
+length depends on what other cores are doing when it starts.
 """
 
 from collections import deque
 from collections.abc import Iterator
+from heapq import heappop, heappush
 from typing import Any, Final
 
 import numpy as np
 import simpy
 from simpy.events import EventPriority
 
-from ascemu.emulator.architecture import S
+from ascemu.emulator.architecture import PIPES, CoreKind, S
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.clocks import Clock
 from ascemu.emulator.dtypes import Array
@@ -27,6 +28,8 @@ RUN: Final = 2  # a Timing
 MOVE: Final = 3  # a Timing, then the GM operand, its address and whether it is cached
 DRAIN: Final = 4  # nothing; on the scalar pipe it drains every pipe
 NOTIFY: Final = 5  # a function to call with the time at which the pipe's earlier work is complete
+
+_RANK_BITS: Final = 16
 
 #: Kind, pipe, seq, code, site and argument. A step with seq 0 leaves no row in the trace.
 Step = tuple[int, int, int, int, int, Any]
@@ -50,33 +53,77 @@ class Signal:
 class Lane:
     """One pipe's queue. Its head is the step that it is held up by."""
 
-    __slots__ = ("done", "event", "free", "priority", "queue", "slots")
+    __slots__ = ("done", "free", "queue", "rank", "slots")
 
-    def __init__(self, event: simpy.Event, priority: int, depth: int, now: int) -> None:
+    def __init__(self, rank: int, depth: int, now: int) -> None:
         self.queue: deque[tuple[int, Step]] = deque()
         self.slots = deque([now] * depth)  # when each empty place in the queue fell empty
         self.free = now  # when it can start something else
         self.done = now  # when all that it has started is complete
-        self.event = event
-        self.priority = EventPriority(priority)
+        self.rank = rank
+
+
+class Arbiter:
+    """Starts every core's transfers in order of time, then of rank, and after all else that happens in that cycle.
+
+    One SimPy event serves all those that start before anything else is due.
+    """
+
+    def __init__(self, env: simpy.Environment, memory: MemorySystem) -> None:
+        self.env = env
+        self.memory = memory
+        self.time = 0  # when the latest transfer started, which may be ahead of SimPy's clock
+        self._requests: list[tuple[int, int, Pipes, Lane]] = []  # a heap, by time and rank as one number
+        self._count = 0
+        self._alarm = -1  # the earliest time at which `_serve` is sure to run, or -1
+
+    def request(self, start: int, pipes: "Pipes", lane: Lane) -> None:
+        self._count += 1
+        heappush(self._requests, (start << _RANK_BITS | lane.rank, self._count, pipes, lane))
+        if self._alarm < 0 or start < self._alarm:
+            self._wake_at(start)
+
+    def resume(self) -> None:
+        """Goes on after an interrupt, which may have come in the middle of serving."""
+        self._wake_at(int(self.env.now))
+
+    def _wake_at(self, time: int) -> None:
+        self._alarm = time
+        event = self.env.event()
+        event._ok, event._value = True, None
+        event.callbacks.append(self._serve)
+        self.env.schedule(event, EventPriority(2), time - self.env.now)
+
+    def _serve(self, event: simpy.Event) -> None:
+        requests, scheduled, now = self._requests, self.env._queue, self.env.now
+        if self._alarm != now:  # an earlier alarm took this one's place
+            return
+        self._alarm = 0
+        while requests:
+            start = requests[0][0] >> _RANK_BITS
+            if start > now and scheduled and start >= scheduled[0][0]:
+                self._wake_at(start)
+                return
+            _, _, pipes, lane = heappop(requests)
+            self.time = start
+            pipes.transfer(lane)
+        self._alarm = -1
+        if self.time > now:
+            self.env.timeout(self.time - now)
 
 
 class Pipes:
     """Times the steps in `backlog` and writes their rows. `rank` breaks ties with other cores' transfers."""
 
-    def __init__(self, env: simpy.Environment, chip: Chip, memory: MemorySystem, rank: int, rows: bytearray) -> None:
-        self.env = env
+    def __init__(self, arbiter: Arbiter, chip: Chip, kind: CoreKind, rank: int, rows: bytearray) -> None:
+        self.env = arbiter.env
         self.backlog: deque[Step] = deque()
-        self.time = int(env.now)  # the scalar unit's
-        self.lanes = []
-        for pipe in range(7):
-            event = env.event()
-            lane = Lane(event, 2 + rank * 8 + pipe, chip.queue_depth, self.time)
-            event._ok, event._value = True, lane  # one event serves all of a lane's transfers
-            self.lanes.append(lane)
+        self.time = int(self.env.now)  # the scalar unit's
+        self.lanes = [Lane(0, 0, self.time)] * 7  # the scalar unit and the pipes that the core lacks share an idle one
+        for pipe in PIPES[kind][1:]:
+            self.lanes[pipe] = Lane(rank * 8 + pipe, chip.queue_depth, self.time)
         self.caught_up: simpy.Event | None = None
-        self._memory = memory
-        self._on_transfer = self._transfer
+        self._arbiter = arbiter
         self._rows = rows
         self._issue_cycles = chip.issue_cycles
         self._flag_cycles = chip.flag_cycles
@@ -103,14 +150,13 @@ class Pipes:
                         left = free = start
                         end = lane.done if lane.done > start else start
                         if signal.lead:
-                            end = max(lane.done - signal.lead, issue, int(self.env.now))
+                            end = max(lane.done - signal.lead, issue, self._arbiter.time, int(self.env.now))
                         signal.arrival = end + self._flag_cycles
-                        if signal.waiter is not None and signal.waiter is not lanes[S]:
+                        if signal.waiter is not None:
                             ready.append(signal.waiter)
                         rows += pack_row(seq, code, site, 0, issue, end, end)
                     elif kind == MOVE:
-                        lane.event.callbacks = [self._on_transfer]
-                        self.env.schedule(lane.event, lane.priority, start - self.env.now)
+                        self._arbiter.request(start, self, lane)
                         lane.slots.append(start)
                         break
                     elif kind == RUN:
@@ -187,13 +233,13 @@ class Pipes:
             self._rows += pack_row(seq, code, site, extra, start, start, end)
         return end
 
-    def _transfer(self, event: simpy.Event) -> None:
-        lane: Lane = event._value
+    def transfer(self, lane: Lane) -> None:
+        """Times the transfer at the head of a lane, whose turn has come."""
         if not lane.queue:  # the block was abandoned
             return
         issue, (_, _, seq, code, site, argument) = lane.queue.popleft()
         start = lane.free if lane.free > issue else issue
-        lane.free, end, penalty = self._memory.transfer(start, *argument)
+        lane.free, end, penalty = self._arbiter.memory.transfer(start, *argument)
         if end > lane.done:
             lane.done = end
         self._rows += pack_row(seq, code, site, penalty, issue, start, end)

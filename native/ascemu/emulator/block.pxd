@@ -12,9 +12,9 @@ cdef class Block(Ordering):
     cdef object __weakref__
     cdef public GlobalPort gm
     cdef public ScalarUnit scalar
-    cdef public dict registers
+    cdef public dict registers, calls
     cdef public bint auto_sync
-    cdef public object site, index
+    cdef public object site, index, code
     cdef dict _bindings
     cdef bint _values, _checks
 
