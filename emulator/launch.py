@@ -15,6 +15,7 @@ from ascemu.emulator.architecture import MAX_BLOCK_DIM, CoreKind, KernelType, S
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks import endings, gm_races
 from ascemu.emulator.checks.gm_log import GlobalLog
+from ascemu.emulator.chip import Chip
 from ascemu.emulator.core import Core
 from ascemu.emulator.cross_core import CrossCoreFlags, Member
 from ascemu.emulator.errors import AscemuError, Fault, UsageError
@@ -29,6 +30,13 @@ if TYPE_CHECKING:
     from ascemu.emulator.machine import Machine
 
 Process = Generator[simpy.Event, Any, None]
+
+
+def overhead_us(chip: Chip, kernel_type: KernelType, block_dim: int) -> float:
+    """The time from dispatch to the first block's start, which grows with the share of the chip that is used."""
+    cores = chip.cube_cores if kernel_type.cube_cores else chip.vector_cores
+    share = (min(block_dim, cores) - 1) / max(cores - 1, 1)
+    return chip.launch_one_core_us + share * (chip.launch_all_cores_us - chip.launch_one_core_us)
 
 
 class BlockGreenlet(greenlet):
@@ -95,11 +103,7 @@ class KernelRun:
 
     @property
     def overhead_us(self) -> float:
-        """The time from dispatch to the first block's start, which grows with the share of the chip that is used."""
-        chip = self.machine.chip
-        cores = chip.cube_cores if self.kernel_type.cube_cores else chip.vector_cores
-        share = (min(self.block_dim, cores) - 1) / max(cores - 1, 1)
-        return chip.launch_one_core_us + share * (chip.launch_all_cores_us - chip.launch_one_core_us)
+        return overhead_us(self.machine.chip, self.kernel_type, self.block_dim)
 
     def shared(self, kind: Callable[[], Any]) -> Any:
         """The launch's own instance of a class, for a library whose parts on several cores talk to each other."""
@@ -127,7 +131,9 @@ class KernelRun:
         machine = self.machine
         yield machine.env.timeout(round(self.overhead_us * machine.chip.mhz))
         machine.submit(self)
+        hbm_bytes = machine.memory_system.hbm_bytes
         yield self._ended
+        self.trace.hbm_bytes = machine.memory_system.hbm_bytes - hbm_bytes
         self.cross_core.finish()
         if machine.checks:
             gm_races.check(self)

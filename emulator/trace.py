@@ -153,6 +153,7 @@ class Trace:
         self.operations = operations
         self.auto_sync = auto_sync
         self.blocks: list[BlockTrace] = []
+        self.hbm_bytes = 0  # what crossed HBM while the launch ran
         self.truncated = False  # whether the limit left rows out
         #: Order between cores: the (block index, seq) of some sets or stores, then the block and seq that waited.
         self.joins: list[tuple[list[tuple[int, int]], int, int]] = []

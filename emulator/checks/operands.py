@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import GM, SPACE_NAMES
+from ascemu.emulator.architecture import GM, SPACE_NAMES, UB
 from ascemu.emulator.core import Binding, Cell
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, WARNING, Detail
@@ -172,7 +172,7 @@ def _outside_allocation(
 
 
 def _outside_tensor(block: "Block", name: str, operand: Operand, tensor: Tensor, site: int) -> None:
-    """An overrun that stays in its buffer and reaches no other tensor does no harm."""
+    """An overrun that reaches no other tensor is harmless in its own buffer, or where the cube rounds to fractals."""
     buffer, space = tensor.buffer, tensor.space
     start, end = tensor.address + operand.start, tensor.address + operand.end
     limit = tensor.end
@@ -181,7 +181,7 @@ def _outside_tensor(block: "Block", name: str, operand: Operand, tensor: Tensor,
         for (where, first, last), made in block.trace.buffers.items()
         if where == space and first < end and start < last and (first >= limit or last <= buffer.start)
     ]
-    harmless = not hit and buffer.start <= start and end <= buffer.end
+    harmless = not hit and buffer.start <= start and (end <= buffer.end or space != UB)
 
     def detail() -> Detail:
         edge = f"starts at {buffer.start}" if start < buffer.start else f"ends at {limit}: {end - limit} bytes too many"
