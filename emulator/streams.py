@@ -15,6 +15,7 @@ import attrs
 import simpy
 
 from ascemu.emulator import sites
+from ascemu.emulator.errors import UsageError
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.launch import Process
 from ascemu.emulator.machine import Machine
@@ -59,6 +60,8 @@ class Queue:
     #: The line of the latest wait for each other stream.
     awaited: dict[int, int] = attrs.Factory(dict)
     cancelled_tick: int = 0
+    #: Ends the wait that holds the stream now, if one does.
+    give_up: simpy.Event | None = None
 
     def idle(self) -> bool:
         return not self.tasks
@@ -114,14 +117,16 @@ class Scheduler:
             task = queue.tasks[0]
             join(queue.clock, task.host_clock)
             if task.awaits is not None and task.tick > queue.cancelled_tick:
-                yield task.awaits.fired
+                queue.give_up = self.env.event()
+                yield task.awaits.fired | queue.give_up
+                queue.give_up = None
                 join(queue.clock, task.awaits.clock)
             queue.clock[queue.id] = task.tick
             if task.work is not None and task.tick > queue.cancelled_tick:
                 yield from task.work()
                 if task.footprint is not None:
                     self._log(Step(queue.id, task.tick, task.what, task.site), queue.clock, task.footprint)
-            if task.fires is not None and not task.fires.fired.triggered:
+            if task.fires is not None:
                 task.fires.clock, task.fires.cycle = dict(queue.clock), self.now
                 task.fires.fired.succeed()
             queue.tasks.popleft()
@@ -139,11 +144,15 @@ class Scheduler:
             self._prune()
 
     def cancel(self, queue: Queue) -> None:
-        """The tasks enqueued so far that have not started will do nothing."""
+        """The tasks enqueued so far that have not started will do nothing, and wait for nothing."""
         queue.cancelled_tick = self.tick()
+        if queue.give_up is not None and not queue.give_up.triggered:
+            queue.give_up.succeed()
 
     def run(self, done: Callable[[], bool], cycles: float = math.inf) -> bool:
         """Let time pass until `done`, for at most `cycles`. False if that ran out, or nothing more can happen."""
+        if self.env.active_process is not None:
+            raise UsageError("a kernel cannot wait for the device, or copy to or from it: that is the host's work")
         if cycles == math.inf:
             return self._machine.run_until(done)
         env, deadline = self.env, self.now + math.ceil(cycles)
@@ -214,8 +223,6 @@ class Scheduler:
             clauses.append(f"{waiter} waits at {sites.location(task.site)} for an event {source}")
             lines.append(task.site)
             self.cancel(waiter)
-        for marker in {task.awaits: None for task in chain.values() if task.awaits}:
-            marker.fired.succeed()
         repair = "record each event before any wait that its stream depends on"
         detail = Detail(f"the host would wait for ever: {'; '.join(clauses)}", repair)
         self._machine.findings.report("deadlock", ERROR, [*lines, site], detail, fatal=True)

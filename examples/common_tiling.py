@@ -15,7 +15,8 @@ TILE_LENGTH = 1024
 @asc.jit
 def double(x: asc.GlobalAddress, z: asc.GlobalAddress, tiling_gm: asc.GlobalAddress):
     tiling = get_tiling_data(host.CommonTilingData, tiling_gm)
-    first, length = tiling.start_offset[asc.get_block_idx()], tiling.cal_num[asc.get_block_idx()]
+    first = tiling.start_offset[asc.get_block_idx()].cast(asc.int32)
+    length = tiling.cal_num[asc.get_block_idx()].cast(asc.int32)
     x_gm, z_gm = asc.GlobalTensor(), asc.GlobalTensor()
     x_gm.set_global_buffer(x + first, length)
     z_gm.set_global_buffer(z + first, length)
@@ -26,7 +27,9 @@ def double(x: asc.GlobalAddress, z: asc.GlobalAddress, tiling_gm: asc.GlobalAddr
     pipe.init_buffer(z_queue, 2, TILE_LENGTH * 4)
 
     for offset in range(0, length, TILE_LENGTH):
-        count = min(TILE_LENGTH, length - offset)
+        count = length - offset
+        if count > TILE_LENGTH:
+            count = TILE_LENGTH
         row = asc.DataCopyExtParams(1, count * 4)  # the last core's tail is not a whole 32-byte block
         x_local = x_queue.alloc_tensor(asc.float32)
         asc.data_copy_pad(x_local, x_gm[offset:], row, asc.DataCopyPadExtParams(asc.float32))

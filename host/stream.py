@@ -138,7 +138,7 @@ class Stream(_Resource):
     def record(self, event: Event) -> None:
         """Make `event` stand for the work enqueued here so far."""
         self._accept(event)
-        if event.marker is None or event.recorded or event.marker.fired.triggered:
+        if event.marker is None or event.recorded:
             event.marker = self.device.scheduler.marker()
         self.device.scheduler.enqueue(self.queue, Task("a record", sites.caller(), fires=event.marker))
         event.cargo = [load(self) for load in self.device.loaders.get(self, [])]

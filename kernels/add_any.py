@@ -50,6 +50,7 @@ def _widened(pipe: asc.TPipe, tile_length: int) -> Sum:
         asc.add(left, left, right, count)
         asc.pipe_barrier(asc.PipeID.PIPE_V)
         asc.cast(z, left, asc.RoundMode.CAST_RINT, count)
+        asc.pipe_barrier(asc.PipeID.PIPE_V)
 
     return total
 

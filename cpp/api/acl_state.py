@@ -92,7 +92,7 @@ class Runtime:
         self.contexts: set[int] = set()
         self._failures_seen = len(self.device.failures)
         program.exit_hooks.append(self._report_leaks)
-        if getattr(program, "serving", False):  # the Python program around it has set the device
+        if program.serving:  # the Python program around it has set the device
             self.device_references = 1
             self.contexts.add(self.default_context)
             self.threads = defaultdict(lambda: Thread(self.default_context))

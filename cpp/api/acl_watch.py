@@ -38,6 +38,7 @@ class PinnedWatch:
         self._scheduler = program.device.scheduler
         self._arena = program.device.machine.arena.bytes
         self._pending: dict[int, deque[_Pending]] = defaultdict(deque)  # by stream
+        self._compared: dict[_Pending, None] = {}  # those with edges
         # How many pending copies read each page, and how many write it.
         self._users: tuple[dict[int, int], dict[int, int]] = ({}, {})
         program.fault_hooks.append(self._on_fault)
@@ -53,12 +54,14 @@ class PinnedWatch:
         edges = {} if writes else {a: self._arena[a:b].tobytes() for a, b in spans if a < b}
         pending = _Pending(stream.queue.tasks[-1].tick, writes, pages, edges)
         self._pending[stream.id].append(pending)
+        if edges:
+            self._compared[pending] = None
         self._count(pending, 1)
 
     @contextlib.contextmanager
     def waiting(self, site: int) -> Iterator[None]:
         """Surrounds a call during which streams may run, or memory may be copied."""
-        for pending in self._all():
+        for pending in self._compared:
             for start, before in pending.edges.items():
                 changed = intervals.where(self._arena[start : start + len(before)] != np.frombuffer(before, np.uint8))
                 if changed.size:
@@ -68,23 +71,21 @@ class PinnedWatch:
             yield
         finally:
             self._release_known()
-            for pending in self._all():
+            for pending in self._compared:
                 pending.edges = {a: self._arena[a : a + len(old)].tobytes() for a, old in pending.edges.items()}
 
     def forget(self, start: int, end: int) -> None:
         """Stop watching the copies that have pages in a range."""
-        for pending in self._all():
+        for pending in itertools.chain.from_iterable(self._pending.values()):
             pending.edges = {a: held for a, held in pending.edges.items() if not start <= a < end}
             if pending.pages.start * _PAGE < end and start < pending.pages.stop * _PAGE:
                 self._count(pending, -1)
                 pending.pages = range(0)
 
-    def _all(self) -> list[_Pending]:
-        return [pending for queue in self._pending.values() for pending in queue]
-
     def _release_known(self) -> None:
         for stream, queue in self._pending.items():
             while queue and queue[0].tick <= self._scheduler.host_clock.get(stream, 0):
+                self._compared.pop(queue[0], None)
                 self._count(queue.popleft(), -1)
 
     def _protection(self, page: int) -> int:

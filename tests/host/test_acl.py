@@ -69,11 +69,13 @@ def test_error_codes(device, capfd):
         "aclrtEventElapsedTime(&ms, untimed, untimed)": "107006",
         "aclrtSynchronizeStreamWithTimeout(b, 1)": "507046",
         "aclrtSynchronizeStreamWithTimeout(b, 2)": "0",
+        "aclrtDestroyStreamForce(held)": "0",
         "aclrtSynchronizeStream(a)": "107003",
         "aclrtSynchronizeStream(a) + 0": "507035",
         "aclrtSynchronizeStream(a) + 1": "1",
         "aclrtSynchronizeDevice()": "507034",
         "aclrtMemsetAsync(x, 4, 0, 4, b)": "507035",
     }
+    assert not any("the host would wait for ever" in finding.message for finding in device.findings)
     [refusal] = [finding for finding in device.findings if "aclrtSetDevice returns 107001" in finding.message]
     assert refusal.sites[0].text == "SHOW(aclrtSetDevice(1));"

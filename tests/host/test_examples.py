@@ -1,3 +1,4 @@
+import re
 import runpy
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def test_three_streams_overlap_and_one_does_not():
 def test_the_328_byte_struct_drives_a_kernel(capsys):
     names = runpy.run_path(str(EXAMPLES / "common_tiling.py"), run_name="__main__")
     assert capsys.readouterr().out == "328 bytes of tiling for 40 cores; the last takes 2499 elements\n"
-    assert kinds(names["device"]) == []
+    assert names["device"].findings == []
 
 
 class Odd(host.Struct, pack=1):
@@ -48,3 +49,12 @@ def test_a_struct_by_value_and_from_gm(device, size_bytes, expected):
     struct.counts[1] = 9
     device.synchronize()
     assert seen == [(2, 2, -1)] * 2 and kinds(device) == expected
+
+
+def test_the_manual_runs():
+    snippets = re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs" / "host.md").read_text("utf-8"), re.DOTALL)
+    names = {}
+    for snippet in snippets:
+        exec(snippet, names)
+        assert names["device"].findings == []
+    assert len(snippets) == 4

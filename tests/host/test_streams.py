@@ -123,6 +123,12 @@ def test_a_fault_surfaces_once_at_synchronise(stop):
             on(stream, lambda: None)
 
 
+def test_a_kernel_cannot_synchronise(strict):
+    on(strict.default_stream, lambda: strict.synchronize())
+    with pytest.raises(host.UsageError, match="a kernel cannot wait"):
+        strict.synchronize()
+
+
 def test_malloc_aligns_pads_and_runs_out(tiny):
     first, second = tiny.empty(1, np.uint8), tiny.empty(33, np.uint8)
     assert first.address % 64 == second.address % 64 == 0
