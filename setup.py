@@ -8,6 +8,7 @@ import os
 import sys
 from pathlib import Path
 
+from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
 
@@ -17,14 +18,24 @@ HOT = [
     *(f"emulator/{name}" for name in ("scalar", "sites", "tensor", "timing/pipes", "checks/gm_log")),
     *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor", "vector/elementwise")),
 ]
+DIRECTIVES = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
 
 
 class BuildAllOrNothing(build_ext):
-    """The compiled modules share their classes' layouts, so none may be installed without the others."""
+    """The compiled modules share their classes' layouts, so none is built or installed without the others."""
 
     def run(self) -> None:
-        self.parallel = os.cpu_count()
+        self.parallel, self.force = os.cpu_count(), True
         try:
+            translated = cythonize(
+                self.extensions,
+                include_path=["native"],
+                build_dir="build/c",
+                compiler_directives=DIRECTIVES,
+                force=True,
+            )
+            for extension, in_c in zip(self.extensions, translated, strict=True):
+                extension.sources = in_c.sources
             super().run()
         except Exception as error:
             print(f"ascemu: installing as plain Python, since compiling failed: {error}", file=sys.stderr)
@@ -33,21 +44,14 @@ class BuildAllOrNothing(build_ext):
             self.extensions = []
 
 
-def extensions() -> list[Extension]:
-    if os.environ.get("ASCEMU_PURE") == "1":
-        return []
-    from Cython.Build import cythonize
-
-    flags = ["-O2", "-g0"]
-    hot = [Extension(f"ascemu.{path.replace('/', '.')}", [f"{path}.py"], extra_compile_args=flags) for path in HOT]
-    directives = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
-    return list(cythonize(hot, include_path=["native"], build_dir="build/c", compiler_directives=directives, quiet=True))
+def extension(source: str) -> Extension:
+    return Extension(f"ascemu.{source.split('.')[0].replace('/', '.')}", [source], extra_compile_args=["-O2", "-g0"])
 
 
 setup(
     packages=[f"ascemu.{name}" for name in find_packages(include=[*LAYERS, *(f"{layer}.*" for layer in LAYERS)])],
     package_dir={f"ascemu.{layer}": layer for layer in LAYERS},
     package_data={"": ["py.typed", "**/*.toml", "**/*.h", "**/*.cpp", "**/*.html", "**/*.css", "**/*.js"]},
-    ext_modules=extensions(),
+    ext_modules=[] if os.environ.get("ASCEMU_PURE") == "1" else [extension(f"{path}.py") for path in HOT],
     cmdclass={"build_ext": BuildAllOrNothing},
 )

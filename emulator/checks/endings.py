@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ascemu.emulator import intervals, sites
-from ascemu.emulator.architecture import PIPE_NAMES, S, event_name, flag_parts
+from ascemu.emulator.architecture import FIX, PIPE_NAMES, S, event_name, flag_parts
 from ascemu.emulator.findings import ERROR, NOTE, WARNING, Detail
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.timing.pipes import AWAIT, DRAIN, Step
@@ -102,7 +102,10 @@ def _wait(block: "Block", step: Step) -> tuple[int, str] | None:
         return (site, f"S waits at {line} for every pipe to drain") if seq else None
     if kind != AWAIT:
         return None
-    key = operations[code].flag
+    key, name = operations[code].flag, operations[code].name
+    if name.endswith("(unit flag)"):
+        partner = "Mmad with unitFlag 3 hands over" if pipe == FIX else "Fixpipe with unitFlag 3 frees"
+        return site, f"{PIPE_NAMES[pipe]} waits at {line} for the unit flag: no {partner} all the L0C that it uses"
     source = PIPE_NAMES[flag_parts(key)[0]]
     if signal.seq:
         cause = f"{source} never reaches its set at {sites.location(signal.site)}"
