@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from ascemu.cpp.build import Executable
 from ascemu.emulator import sites
 
-EXITED, STUCK, UNLAUNCHED = -1, -2, -3
+EXITED, STUCK, UNLAUNCHED, CIRCLING = -1, -2, -3, -4
 _SIGNALS = {
     signal.SIGSEGV: "used a bad pointer, {detail:#x}, or ran out of stack (SIGSEGV)",
     signal.SIGBUS: "used a bad pointer, {detail:#x} (SIGBUS)",
@@ -23,6 +23,8 @@ _CAUSES = {
     EXITED: "called exit({detail}), which a kernel cannot do",
     STUCK: "ran for {detail} s without calling Ascend C, so it was taken for an endless loop. A raw pointer never "
     "sees another core's later write: poll with GetValue. If the loop is meant to be this long, raise --patience",
+    CIRCLING: "made call after call without coming to any new address in GM, so it was taken for an endless loop. "
+    "If the loop is meant to be this long, raise --patience",
     UNLAUNCHED: "called this kernel like a function; launch it with <<<block_dim, nullptr, stream>>>",
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ascemu.cpp import wire
+from ascemu.cpp import crash, wire
 from ascemu.cpp.child import INVOKE, RESUME
 from ascemu.cpp.declarations import Function
 from ascemu.cpp.wire import DECODERS, HANDLE, INT
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from ascemu.cpp.program import Program
 
 DONE, LAUNCH, FAULT, EXPORTS = range(4)
+# Patience is counted in words rather than timed, so that two runs stop at the same call.
+_WORDS_PER_SECOND, _WORDS_PER_TURN = 1_000_000, 10
+_ADDRESSES_KEPT = 1 << 16
 
 
 class _Objects(dict[int, Any]):
@@ -39,6 +42,10 @@ class Fiber:
         self.global_tensors: dict[tuple[int, int, int], GlobalTensor] = {}
         #: The line of the call that is running.
         self.site = 0
+        #: The tensor in GM that was last named. A block that comes to new addresses is making progress.
+        self.last_global: GlobalTensor | None = None
+        self._reached: set[int] = set()
+        self._idle_words = 0
         self._lent: dict[int, int] = {}
 
     def handle_of(self, item: object) -> int:
@@ -65,6 +72,18 @@ class Fiber:
         types = function.reply_types
         results = result if len(types) > 1 else [result][: len(types)]
         return [word for item, text in zip(results, types, strict=True) for word in wire.encode(self, item, text)]
+
+    def _watch(self, words: int) -> None:
+        """Stop a block that keeps calling but gets nowhere."""
+        tensor = self.last_global
+        if tensor is not None and tensor.room > 0 and tensor.address not in self._reached:
+            if len(self._reached) >= _ADDRESSES_KEPT:
+                self._reached.clear()
+            self._reached.add(tensor.address)
+            self._idle_words = 0
+        self._idle_words += words + _WORDS_PER_TURN
+        if self._idle_words > self.program.patience_seconds * _WORDS_PER_SECOND > 0:
+            raise self.program.crash(self, self.site, crash.describe(crash.CIRCLING, 0))
 
     def serve(self, batch: Sequence[int]) -> list[Any]:
         """Run batches of calls until the C++ is done, and return what it ends with."""
@@ -102,4 +121,6 @@ class Fiber:
                     reply = self._reply(function, call(*arguments))
                 else:
                     call(*arguments)
+            if block:
+                self._watch(len(batch))
             batch = program.turn(self, RESUME, 0, 0, reply)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import itertools
 import types
@@ -31,11 +32,23 @@ class Ended(Exception):
         self.status = status
 
 
+def _trampoline() -> types.CodeType:
+    tree = ast.parse("lambda *arguments, **keywords: target(*arguments, **keywords)", mode="eval")
+    for node in ast.walk(tree):  # Without columns, a traceback underlines nothing in the C++ line.
+        if isinstance(node, ast.expr):
+            node.col_offset = node.end_col_offset = -1
+    code: types.CodeType = compile(tree, "", "eval").co_consts[0]
+    return code
+
+
+_TRAMPOLINE = _trampoline()
+
+
 def _from_line(site: int, target: Callable[..., Any]) -> Callable[..., Any]:
     """`target`, called from a frame that Python takes for that line of C++: `host` finds its caller by the stack."""
     place = sites.location(site)
-    code = compile("lambda *arguments, **keywords: target(*arguments, **keywords)", place.file, "eval").co_consts[0]
-    return types.FunctionType(code.replace(co_firstlineno=max(place.line, 1), co_name="C++"), {"target": target})
+    code = _TRAMPOLINE.replace(co_filename=place.file, co_firstlineno=max(place.line, 1), co_name="C++")
+    return types.FunctionType(code, {"target": target})
 
 
 class Program:
@@ -75,7 +88,7 @@ class Program:
         self.failure: Crash | None = None
         self.host = Fiber(self, 0, None)
         self.entries: dict[str, wire.Entry] = {}
-        self._patience_seconds = patience_seconds
+        self.patience_seconds = patience_seconds
         self._cube: Program | None = None
         self._files: dict[int, str] = {}
         self._fibers: set[int] = set()
@@ -133,16 +146,17 @@ class Program:
             return exchange(*arguments)
         except Interrupted as interrupted:
             cause, detail, *_ = wire.values(fiber, iter(interrupted.words[2:]))
-            raise self._crash(fiber, fiber.site, f"made a call that {crash.describe(cause, detail)}") from None
+            raise self.crash(fiber, fiber.site, f"made a call that {crash.describe(cause, detail)}") from None
         except Gone:
             status = self.child.process.wait()
             if status >= 0 and not fiber.block:
                 self.has_ended = True
                 raise Ended(status) from None
             ending = crash.describe(-status, 0) if status < 0 else crash.describe(crash.EXITED, status)
-            raise self._crash(fiber, fiber.site, ending + "; this line made its last known call") from None
+            raise self.crash(fiber, fiber.site, ending + "; this line made its last known call") from None
 
-    def _crash(self, fiber: Fiber, site: int, what: str) -> Crash:
+    def crash(self, fiber: Fiber, site: int, what: str) -> Crash:
+        """End the process because of what a fiber did, and return the error to raise."""
         block = fiber.block
         site = site or (block.run.site if block else sites.UNKNOWN)
         where = "{}:{}: ".format(*sites.location(site)) if site else ""
@@ -184,7 +198,7 @@ class Program:
         site = sites.site_of(file, line) if file else crash.user_site(self.executable, frames)
         if cause > 0 and not fiber.block and any(hook(detail, site) for hook in self.fault_hooks):
             return
-        raise self._crash(fiber, site or fiber.site, crash.describe(cause, detail))
+        raise self.crash(fiber, site or fiber.site, crash.describe(cause, detail))
 
     def _launch(self, fiber: Fiber, name: str | None, kind: str, block_dim: int, stream: int, *rest: Any) -> None:
         closure, closure_type, closure_bytes, *pointers = rest
@@ -226,7 +240,7 @@ class Program:
         runner = self
         if self.executable.cube and self._is_elsewhere(block):
             if self._cube is None or self._cube.failure:
-                options: dict[str, Any] = {"auto_sync": None, "patience_seconds": self._patience_seconds}
+                options: dict[str, Any] = {"auto_sync": None, "patience_seconds": self.patience_seconds}
                 self._cube = Program(self.executable.cube, ["cube"], self.device, serve=True, **options)
                 self._cube.start()
             runner = self._cube

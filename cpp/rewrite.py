@@ -108,6 +108,9 @@ class _Rewriter:
             opening += f"::AscendC::SetSysWorkspace({name}); {name} = ::AscendC::GetUserWorkspace({name});"
         self.edits += [(kernel.body + 1, kernel.body + 1, opening + "{"), (kernel.end, kernel.end, "}};")]
 
+        for match in re.compile(r"\b__(func|FUNCTION)__\b").finditer(self.code, kernel.body, kernel.end):
+            self.replace(*match.span(), f'"{kernel.name}"')
+
     def launches(self) -> None:
         for match in re.finditer(r"(\boperator\s*)?<<<", self.code):
             if match[1]:

@@ -82,7 +82,8 @@ def _global(fiber: Fiber, code: int, words: Words) -> Any:
         whole = tensors.global_tensor(fiber, dtype_of(code & 0xFFFF), key[1], code >> 16 & 255, code >> 24, site)
         if len(fiber.global_tensors) < _TENSORS_KEPT:
             fiber.global_tensors[key] = whole
-    return tensors.part(whole, whole.dtype, next(words), next(words), value(fiber, words))
+    fiber.last_global = tensors.part(whole, whole.dtype, next(words), next(words), value(fiber, words))
+    return fiber.last_global
 
 
 def _view(fiber: Fiber, code: int, words: Words) -> Any:

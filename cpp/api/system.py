@@ -1,5 +1,7 @@
 """System variables, the kind of core, the workspace, and the scalar unit's arithmetic."""
 
+from functools import partial
+
 from ascemu import lang
 from ascemu.cpp.family import Family
 
@@ -37,6 +39,10 @@ for _name, _number in (("AIC", 1), ("AIV", 2)):
     api.macro(f"ASCEND_IS_NOT_{_name}", f"(ascemu_core_type() != {_number})")
 
 
+def _convert(dtype: lang.DataType, value: float) -> float:
+    return float(lang.scalar_cast(value, dtype, lang.RoundMode.CAST_NONE))
+
+
 def _set_workspace(workspace: lang.GlobalAddress | None) -> None:
     if workspace is not None:
         lang.set_sys_workspace(workspace)
@@ -58,6 +64,6 @@ api.function("int64_t CountBitsCntSameAsSignBit(int64_t value)", lang.count_bits
 for _name in ("Cast", "ScalarCast"):
     api.function(f"template <typename T, typename dtype, RoundMode roundMode> dtype {_name}(T value)", lang.scalar_cast)
 for _name in ("Cast", "ToBfloat16"):
-    api.function(f"bfloat16_t {_name}(const float& value)", lambda value: lang.scalar_cast(value, lang.bfloat16))
+    api.function(f"bfloat16_t {_name}(const float& value)", partial(_convert, lang.bfloat16))
 for _name in ("Cast", "ToFloat"):
-    api.function(f"float {_name}(const bfloat16_t& value)", lambda value: lang.scalar_cast(value, lang.float32))
+    api.function(f"float {_name}(const bfloat16_t& value)", partial(_convert, lang.float32))
