@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar
 
+from ascemu.emulator.architecture import GM
 from ascemu.emulator.dtypes import DataType, uint8
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.memory import Allocation
@@ -20,6 +21,12 @@ T = TypeVar("T", bound=BaseTensor)
 def local_address(pointer: int) -> int:
     """The address within its memory of what `LocalTensor::GetPhyAddr` returned."""
     return pointer & 0xFFFF_FFFF
+
+
+def space_of(program: Program, pointer: int) -> int:
+    """The memory that a pointer from `GetPhyAddr` is into. The runtime keeps it above the local address."""
+    is_local = program.offset_of(pointer) is None and pointer >> 44 == 1
+    return pointer >> 32 & 7 if is_local else GM
 
 
 def locate(program: Program, pointer: int, *related: int) -> tuple[Allocation, int]:

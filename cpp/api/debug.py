@@ -1,14 +1,19 @@
 """Printing, dumping, assertions, and the calls of the vendor's CPU debugging."""
 
+from functools import partial
 from typing import Any
 
 from ascemu import lang
+from ascemu.cpp import tensors
 from ascemu.cpp.family import Family
 from ascemu.cpp.program import Program
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.architecture import GM, L0C, L1, SPACE_NAMES, UB
+from ascemu.emulator.errors import Fault, UsageError
 from ascemu.emulator.tensor import FREED
 from ascemu.lang import debug
 from ascemu.lang._call import here
+
+_POSITIONS = {GM: lang.TPosition.GM, UB: lang.TPosition.VECCALC, L1: lang.TPosition.A1, L0C: lang.TPosition.CO1}
 
 api = Family()
 inner = api.within("ascemu")
@@ -92,8 +97,33 @@ for _name in ("MetricsProfStart", "asc_prof_start"):
     (builtin if _name.islower() else api).function(f"void {_name}()", lang.metrics_prof_start)
 for _name in ("MetricsProfStop", "asc_prof_stop"):
     (builtin if _name.islower() else api).function(f"void {_name}()", lang.metrics_prof_stop)
-api.refuse("asc_dump asc_dump_gm asc_dump_ubuf asc_dump_l1buf asc_dump_cbuf", "use DumpTensor")
 api.refuse("CheckLocalMemoryIA", "every access is checked against its tensor anyway")
+
+
+def _dump_at(space: int | None, pointer: int, desc: int, count: int, *, dtype: lang.DataType, program: Program) -> None:
+    """Dump from a raw pointer into the memory `space` or, with None, into whichever it came from."""
+    tensor: lang.GlobalTensor | lang.LocalTensor
+    actual = tensors.space_of(program, pointer)
+    if space not in (None, actual) or actual not in _POSITIONS:
+        raise Fault("bad-argument", f"this call cannot dump from a pointer into {SPACE_NAMES[actual]}")
+    if actual == GM:
+        tensor = lang.GlobalTensor()
+        tensor.set_global_buffer(lang.GlobalAddress(*tensors.locate(program, pointer), dtype))
+    else:
+        tensor = lang.LocalTensor(dtype, _POSITIONS[actual], tensors.local_address(pointer))
+    lang.dump_tensor(tensor, desc, count)
+
+
+for _suffix, _space in (("", None), ("_gm", GM), ("_ubuf", UB), ("_l1buf", L1), ("_cbuf", L0C)):
+    _parameters = "const dtype* input, uint32_t desc, uint32_t count"
+    inner.function(
+        f"template <class dtype> void ascemu_dump{_suffix}({_parameters})", partial(_dump_at, _space), wait=True
+    )
+    builtin.text(
+        f"template <class dtype> void asc_dump{_suffix}({_parameters}, ascemu::Site at = ascemu::Site())"
+        "{ ascemu::ascemu_switch(ascemu_prints, ascemu_stamps, at);"
+        f" ascemu::ascemu_dump{_suffix}(input, desc, count, at); }}"
+    )
 
 
 def _allocate(size_bytes: int, program: Program, site: int) -> int:

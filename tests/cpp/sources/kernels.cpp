@@ -138,6 +138,15 @@ __global__ __vector__ void Talk(int32_t limit)
     assert(GetBlockIdx() < limit, "limit is %d", limit);  // @assert
 }
 
+__global__ __vector__ void Dump(__gm__ int16_t* x)
+{
+    LocalTensor<int16_t> values(TPosition::VECIN, 64, 16);
+    DataCopy(values, Over(x), 16);
+    DumpTensor(values, 1, 2);
+    asc_dump_ubuf((__ubuf__ int16_t*)values.GetPhyAddr(4), 2, 2);
+    asc_dump(x + 6, 3, 2);
+}
+
 __global__ __vector__ void Misbehave(int how, __gm__ int32_t* x)
 {
     if (GetBlockIdx() != 1) return;
