@@ -73,19 +73,25 @@ def _conflict(a, b, memories):
     )
 
 
-def races(blocks):
-    """Every unordered pair of conflicting accesses, as frozensets of (block, index). None if the program hangs."""
+def conflicts(blocks):
+    """Every pair of accesses, as (block, index), that only synchronisation can order."""
+    work = [((b, i), step) for b, steps in enumerate(blocks) for i, step in enumerate(steps) if step.kind == "work"]
+    return [
+        (p, q)
+        for (p, a), (q, b) in itertools.combinations(work, 2)
+        if not (p[0] == q[0] and a.pipe == b.pipe and (a.pipe == "S" or b.ordered))
+        and _conflict(a, b, {*a.reads, *a.writes} if p[0] == q[0] else ["GM"])
+    ]
+
+
+def races(blocks, pairs=None):
+    """The conflicts that nothing orders, as frozensets. None if the program hangs."""
     known = ancestors(blocks)
     if known is None:
         return None
     bit, earlier = known
-    work = [((b, i), step) for b, steps in enumerate(blocks) for i, step in enumerate(steps) if step.kind == "work"]
-    found = set()
-    for (p, a), (q, b) in itertools.combinations(work, 2):
-        if p[0] == q[0] and a.pipe == b.pipe and (a.pipe == "S" or b.ordered):
-            continue
-        if bit[("done", *p)] & earlier[("start", *q)] or bit[("done", *q)] & earlier[("start", *p)]:
-            continue
-        if _conflict(a, b, {*a.reads, *a.writes} if p[0] == q[0] else ["GM"]):
-            found.add(frozenset((p, q)))
-    return found
+    return {
+        frozenset((p, q))
+        for p, q in pairs or conflicts(blocks)
+        if not (bit[("done", *p)] & earlier[("start", *q)] or bit[("done", *q)] & earlier[("start", *p)])
+    }

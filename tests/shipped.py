@@ -1,0 +1,19 @@
+"""A small run of each kernel that ships: several tiles on more than one core."""
+
+import numpy as np
+
+from ascemu.kernels.add import classic_add_kernel, tiled_add_kernel
+from ascemu.kernels.add_any import add
+from ascemu.kernels.basic_matmul import basic_matmul
+
+
+def ones(*shape, dtype=np.float32):
+    return np.ones(shape, dtype)
+
+
+SMALL_RUNS = {
+    "classic add": lambda: classic_add_kernel[1](ones(128), ones(128), ones(128), 128),
+    "tiled add": lambda: tiled_add_kernel[2](ones(77), ones(77), ones(77), 77, 8, 2),
+    "any-length add": lambda: add(ones(100, dtype=np.int8), ones(100, dtype=np.int8), cores=2),
+    "basic matmul": lambda: basic_matmul(ones(20, 600, dtype=np.float16), ones(600, 20, dtype=np.float16)),
+}
