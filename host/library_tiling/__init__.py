@@ -31,6 +31,7 @@ from ascemu.host.library_tiling.quantization import antiquant_tmp_size, dequant_
 from ascemu.host.library_tiling.reduction import (
     cumsum_tmp_size,
     mean_tmp_size,
+    radix_sort_tmp_size,
     reduce_tmp_size,
     sort_tmp_size,
     sum_tmp_size,
@@ -38,6 +39,7 @@ from ascemu.host.library_tiling.reduction import (
     topk_tmp_size,
 )
 from ascemu.host.library_tiling.softmax import (
+    is_basic_block,
     softmax_flash_v2_tiling,
     softmax_flash_v2_tmp_size,
     softmax_flash_v3_tiling,
@@ -54,6 +56,7 @@ __all__ = [
     "cumsum_tmp_size",
     "deepnorm_tiling",
     "dequant_tmp_size",
+    "is_basic_block",
     "layernorm_grad_beta_tiling",
     "layernorm_grad_beta_tmp_size",
     "layernorm_grad_tiling",
@@ -68,6 +71,7 @@ __all__ = [
     "pad_tmp_size",
     "power_tmp_factor",
     "power_tmp_size",
+    "radix_sort_tmp_size",
     "reduce_tmp_size",
     "rmsnorm_tiling",
     "rmsnorm_tmp_size",

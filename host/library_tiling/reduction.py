@@ -74,6 +74,13 @@ def sort_tmp_size(count: int) -> TmpSize:
     return exactly(8 * whole("count", count))
 
 
+def radix_sort_tmp_size(count: int, type_size: int, copied_bytes: int, makes_indices: bool) -> TmpSize:
+    """What the vendor's calculator answers for a radix sort. `copied_bytes` of each element may not be overwritten."""
+    wide = checked_size(type_size, (1, 2, 4, 8)) > 1
+    each = 7 + (copied_bytes + 4 * makes_indices if wide else -2 * makes_indices)
+    return exactly(align_up(whole("count", count), 32) * each + 512)
+
+
 def topk_tmp_size(
     inner: int, outter: int, is_init_index: bool = False, small: bool = False, is_largest: bool = True
 ) -> TmpSize:

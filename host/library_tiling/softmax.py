@@ -122,3 +122,9 @@ def softmax_flash_v3_tiling(shape: Shape, statistic_size: int, scratch_bytes: in
     rows, columns = rows_and_columns(shape)
     row_bytes = softmax_flash_v3_tmp_size(columns, statistic_size).min_bytes
     return _tiling(rows, columns, statistic_size, _split(rows, columns, row_bytes, scratch_bytes, even=False))
+
+
+def is_basic_block(tiling: SoftmaxTiling, type_size: int) -> bool:
+    """Whether a call with this tiling may promise `basic_block`."""
+    columns: int = tiling.src_k
+    return not tiling.tail_m and columns % _STRIP == 0 and 8 * _per_block(type_size) <= columns < 2048

@@ -88,7 +88,7 @@ def _report_overlap(name: str, a: Extent, b: Extent, rule: str) -> None:
         return Detail(f"{name} writes {first} of UB, which overlaps {second}: {rule}", "give it a buffer of its own")
 
     block, site = here()
-    block.report("bad-argument", ERROR, (site,), detail, tag=rule)
+    block.report("overlap", ERROR, (site,), detail, tag=rule)
 
 
 def scratch_for(
