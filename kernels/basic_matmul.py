@@ -79,7 +79,8 @@ class Feeder:
         else:
             self._transpose_bytes(dst, k_first // 32, _ceil_div(depth, 32))
         self.l0.enque(dst)
-        return self.l0.deque(self.dtype)
+        ready: asc.LocalTensor = self.l0.deque(self.dtype)
+        return ready
 
     def _transpose_bytes(self, dst: asc.LocalTensor, first: int, deep: int) -> None:
         """Bytes are transposed in squares of 32, each of which becomes two fractals."""

@@ -11,6 +11,7 @@ from ascemu.emulator.checks.operands import require_bound
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION
 from ascemu.emulator.tensor import Tensor
 from ascemu.lang.tensor import BaseTensor
 
@@ -31,6 +32,11 @@ class CubeState:
     def indices(self) -> Array:
         """The sparse indices: two bits for each byte of L0B."""
         return np.full(1 << 16, POISON, np.uint8)
+
+
+def saturates(block: Block) -> bool:
+    """Whether infinities become the largest number, and NaN zero."""
+    return bool(block.registers.get("saturation", (DEFAULT_SATURATION, 0))[0].floats)
 
 
 def unset(name: str, what: str, setter: str) -> Fault:

@@ -12,7 +12,7 @@ from ascemu.emulator.isa.cube import mmad as isa
 from ascemu.emulator.isa.cube.mmad import Precision, Start
 from ascemu.emulator.isa.cube.unit_flag import UnitFlags
 from ascemu.lang._call import here
-from ascemu.lang.cube._state import CubeState, no_effect, wrong_record
+from ascemu.lang.cube._state import CubeState, no_effect, saturates, wrong_record
 from ascemu.lang.cube.records import MmadParams
 from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import LocalTensor
@@ -38,7 +38,9 @@ def mmad(
     precision = Precision.FULL
     if fm.dtype is dtypes.float32 and "hf32" in block.registers:
         precision = Precision.HF32_TIES_AWAY if "hf32_ties_away" in block.registers else Precision.HF32_TIES_TO_EVEN
-    plan = isa.mmad(dst.dtype, fm.dtype, filter.dtype, p.m, p.n, p.k, start, p.k_direction_align, precision)
+    plan = isa.mmad(
+        dst.dtype, fm.dtype, filter.dtype, p.m, p.n, p.k, start, p.k_direction_align, precision, saturates(block)
+    )
     _issue(block, site, p, plan, tensors)
 
 

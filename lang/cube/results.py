@@ -17,7 +17,7 @@ from ascemu.emulator.isa.cube.unit_flag import UnitFlags
 from ascemu.emulator.tensor import Tensor
 from ascemu.lang._call import here
 from ascemu.lang.copy import FORMS
-from ascemu.lang.cube._state import CubeState, no_effect, unset, wrong_record
+from ascemu.lang.cube._state import CubeState, no_effect, saturates, unset, wrong_record
 from ascemu.lang.cube.records import CO2Layout, DataCopyCO12DstParams, FixpipeConfig, FixpipeParamsV220
 from ascemu.lang.tensor import BaseTensor, LocalTensor
 
@@ -62,11 +62,15 @@ def fixpipe(
         no_effect(block, site, f"{name} ignores ndNum in NZ output, and moves one matrix", "call it for each matrix")
     plan = isa.fixpipe(
         name, dst.space, dst.dtype, src.dtype, p.m_size, p.n_size, p.src_stride, p.dst_stride, batch, p.quant_pre,
-        p.relu_en, p.is_channel_split, L1,
+        p.relu_en, p.is_channel_split, L1, saturates(block),
     )  # fmt: skip
+    state = block.state(CubeState)  # it works through the registers that DataCopy reads
+    state.batch = batch or state.batch
+    if p.quant_pre in isa.PER_TENSOR:
+        state.scale = _word(p.deq_scalar)
     if dst.space == GM:
         block.barrier(FIX, site)  # as Ascend C's does, so that its stores to one address stay in order
-    _issue(block, site, plan, p, (dst, src), p.deq_scalar, cbuf_workspace)
+    _issue(block, site, plan, p, (dst, src), cbuf_workspace)
 
 
 def _copy_out(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: DataCopyCO12DstParams) -> None:
@@ -80,9 +84,9 @@ def _copy_out(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Data
         raise unset(name, "the address of the quantisation words", "SetFixPipeConfig")
     plan = isa.fixpipe(
         name, dst.space, dst.dtype, src.dtype, p.m_size, p.n_size, p.src_stride, p.dst_stride,
-        state.batch if p.nz2nd_en else None, p.quant_pre, p.relu_pre, p.channel_split, FB,
+        state.batch if p.nz2nd_en else None, p.quant_pre, p.relu_pre, p.channel_split, FB, saturates(block),
     )  # fmt: skip
-    _issue(block, site, plan, p, (dst, src), state.scale or 0, state.scales)
+    _issue(block, site, plan, p, (dst, src), state.scales)
 
 
 FORMS[DataCopyCO12DstParams,] = _copy_out
@@ -94,12 +98,11 @@ def _issue(
     plan: Instruction | None,
     p: FixpipeParamsV220 | DataCopyCO12DstParams,
     tensors: tuple[Tensor, ...],
-    scale: int,
     scales: Tensor | None,
 ) -> None:
     arguments = []
     if p.quant_pre in isa.PER_TENSOR:
-        arguments.append(np.array([_word(scale)], np.uint64))
+        arguments.append(np.array([block.state(CubeState).scale], np.uint64))
     elif p.quant_pre in isa.PER_COLUMN and scales is not None:
         tensors += (scales,)
     if p.unit_flag:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ascemu.lang as asc
-from support import E, fence, findings
+from support import E, fence, findings, kinds
 
 Q = asc.QuantModes
 SIGNED = 1 << 46
@@ -126,6 +126,23 @@ def test_hf32_keeps_eleven_fraction_bits(on, away, steps):
 
     assert findings(cube(kernel, zz(np.ones((2, 1), np.float32)), zn(row), out)) == []
     assert ((out[0] - 1) * 2**11).tolist() == steps
+
+
+@pytest.mark.parametrize(
+    ("dtype", "mode"), [(np.float32, Q.NoQuant), (np.float16, Q.F322F16), (ml_dtypes.bfloat16, Q.F322BF16)]
+)
+def test_saturation_clamps_infinities_and_clears_nan(dtype, mode):
+    row, out = np.array([[np.inf, -np.inf, np.nan, 2]], np.float32), np.ones((2, 4), dtype)
+
+    def kernel(x, y, z):
+        asc.set_saturation_flag(asc.SaturationMode.FLOAT, True)
+        asc.mmad(at(P.CO1, asc.float32), put(P.A2, x, 512), put(P.B2, y, 512), asc.MmadParams(2, 4, 1))
+        fence(E.M_FIX)
+        store(z, at(P.CO1, asc.float32), 2, 4, quant_pre=mode)
+
+    assert kinds(cube(kernel, zz(np.ones((2, 1), np.float32)), zn(row), out), ["error"]) == []
+    largest = float(ml_dtypes.finfo(dtype).max)
+    assert out[0].tolist() == [largest, -largest, 0, 2]
 
 
 def test_sparse_product_matches_the_dense_one():

@@ -40,6 +40,7 @@ CONVERSIONS: Final = {
 }
 PER_COLUMN: Final = frozenset({QuantModes.VDEQF16, QuantModes.VQF322B8_PRE, QuantModes.VREQ8})
 PER_TENSOR: Final = frozenset({QuantModes.DEQF16, QuantModes.QF322B8_PRE, QuantModes.REQ8})
+_LARGEST: Final = {float16: 65504.0, bfloat16: (2 - 2**-7) * 2.0**127}
 
 
 def quantise(values: Array, words: Array, to_bytes: bool) -> Array:
@@ -114,6 +115,7 @@ def fixpipe(
     relu: int,
     split: int,
     scales: int,
+    saturate: int,
 ) -> Instruction | None:
     """`batch` is ndNum, srcNdStride and dstNdStride for row-major output, and None for NZ.
 
@@ -146,7 +148,11 @@ def fixpipe(
         values = src.reshape(count, m, -1)[..., :n]
         if relu:
             values = np.maximum(values, 0)
-        write(dst, values if words is None else quantise(values, words, dst_type.bits == 8))
+        if words is not None:
+            values = quantise(values, words, dst_type.bits == 8)
+        if saturate and dst_type in _LARGEST:
+            values = np.clip(np.nan_to_num(values), -_LARGEST[dst_type], _LARGEST[dst_type])
+        write(dst, values)
 
     def flow(dst: Array, src: Array, words: Any = None) -> None:
         marks = src.reshape(count, m, -1)[..., :n]

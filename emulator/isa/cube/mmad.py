@@ -149,6 +149,7 @@ def mmad(
     start: Start,
     align_k: int,
     precision: Precision,
+    saturate: int,
 ) -> Instruction | None:
     """With `align_k`, each row of float32 fractals in L0A is padded to 16 columns, as a transposing load leaves it."""
     _check("Mmad", result, a_type, b_type, m, n, k)
@@ -162,6 +163,8 @@ def mmad(
 
     def effect(c: Array, a: Array, b: Array, bias: Array | None = None) -> None:
         _store(c, _matrix(decode(a), k) @ _matrix(decode(b), k).T, c if start is Start.RESULT else bias)
+        if saturate:
+            np.nan_to_num(c, copy=False)
 
     fractals = ceil_div(m, SIDE) * ceil_div(n, SIDE)
     passes = fractals * blocks * (2 if a_type is dtypes.float32 and precision is Precision.FULL else 1)
