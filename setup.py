@@ -8,6 +8,7 @@ import os
 import sys
 from pathlib import Path
 
+import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 from setuptools.command.build_ext import build_ext
@@ -44,14 +45,17 @@ class BuildAllOrNothing(build_ext):
             self.extensions = []
 
 
-def extension(source: str) -> Extension:
-    return Extension(f"ascemu.{source.split('.')[0].replace('/', '.')}", [source], extra_compile_args=["-O2", "-g0"])
+def extensions() -> list[Extension]:
+    flags = ["-O2", "-g0"]
+    hot = [Extension(f"ascemu.{path.replace('/', '.')}", [f"{path}.py"], extra_compile_args=flags) for path in HOT]
+    half = Extension("ascemu.emulator._f16c", ["native/f16c.c"], [numpy.get_include()], extra_compile_args=flags)
+    return [*hot, half]
 
 
 setup(
     packages=[f"ascemu.{name}" for name in find_packages(include=[*LAYERS, *(f"{layer}.*" for layer in LAYERS)])],
     package_dir={f"ascemu.{layer}": layer for layer in LAYERS},
     package_data={"": ["py.typed", "**/*.toml", "**/*.h", "**/*.cpp", "**/*.html", "**/*.css", "**/*.js"]},
-    ext_modules=[] if os.environ.get("ASCEMU_PURE") == "1" else [extension(f"{path}.py") for path in HOT],
+    ext_modules=[] if os.environ.get("ASCEMU_PURE") == "1" else extensions(),
     cmdclass={"build_ext": BuildAllOrNothing},
 )
