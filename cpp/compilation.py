@@ -77,7 +77,7 @@ class Compilation:
         recipe = self.recipe
         units = [self._preprocess(source, recipe.for_cube) for source in recipe.sources]
         conditional = any(_CORE_MACRO.search(Path(f).read_bytes()) for f in self.user_files if os.path.isfile(f))
-        paths = []
+        paths: list[Path] = []
         for source, unit in zip(recipe.sources, units, strict=True):
             twin = self._preprocess(source, not recipe.for_cube) if conditional else None
             rewritten = rewrite(unit, twin, recipe.exports, self._launched_by_name)
@@ -85,7 +85,9 @@ class Compilation:
             self.exports |= rewritten.exports
             self._uses_namespace |= bool(re.search(r"using\s+namespace\s+(::)?AscendC\b", unit.code))
             paths.append(self.scratch / f"unit{len(paths)}.ii")
-            paths[-1].write_text(self.declare(rewritten.text, unit.identifiers()), "utf-8", "surrogateescape")
+            # Every family is on offer whichever headers are included, so the user's own definition comes first.
+            text = self.declare(rewritten.text, unit.identifiers() - unit.own_names())
+            paths[-1].write_text(text, "utf-8", "surrogateescape")
         if recipe.exports is None and not any(d.name == "main" and d.body for u in units for d in u.definitions):
             raise CompileError(
                 f"{', '.join(recipe.sources)}: no main function. Add the file that has it, "

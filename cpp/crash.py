@@ -13,7 +13,7 @@ from ascemu.cpp.build import Executable
 from ascemu.emulator import sites
 
 EXITED, STUCK, UNLAUNCHED, CIRCLING = -1, -2, -3, -4
-_SIGNALS = {
+_SIGNALS: dict[int, str] = {
     signal.SIGSEGV: "used a bad pointer, {detail:#x}, or ran out of stack (SIGSEGV)",
     signal.SIGBUS: "used a bad pointer, {detail:#x} (SIGBUS)",
     signal.SIGFPE: "divided an integer by zero (SIGFPE)",

@@ -105,7 +105,7 @@ class Enumeration(Declaration):
         super().__init__(namespace, [name, *([] if scoped else members)], name)
         self.head = f"enum {'class ' * scoped}{name} : {base}"
         self.members = members
-        self.values = dict(reversed(members.values()))
+        self.values = dict(reversed([*members.values()]))
 
     def source(self) -> str:
         """The enum, and the function that gives its number."""

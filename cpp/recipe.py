@@ -40,7 +40,7 @@ class Recipe:
         """A recipe from what a user gives, checked. A lone path or string counts as a list of one."""
 
         def listed(items: Paths) -> tuple[str, ...]:
-            return tuple(map(os.fspath, [items] if isinstance(items, str | os.PathLike) else items))
+            return tuple(os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items))
 
         def absolute(paths: Paths) -> tuple[str, ...]:
             return tuple(dict.fromkeys(map(os.path.abspath, listed(paths))))

@@ -114,6 +114,15 @@ class Unit:
         """Every identifier in the user's code."""
         return set(IDENTIFIER.findall(self.code))
 
+    def own_names(self) -> set[str]:
+        """The types and constants that the user defines, and never qualifies as somebody else's."""
+        qualified = set(re.findall(r"::\s*(\w+)", self.code))
+        return {
+            d.name
+            for d in self.definitions
+            if not (d.is_function or d.is_template) and (d.body or "=" in self.code[d.start : d.end])
+        } - qualified
+
     def reachable(self, root: Definition) -> set[str]:
         """The identifiers in a definition, and in those that it names, and so on."""
         by_name = defaultdict(list)

@@ -155,7 +155,7 @@ def _fields(fiber: Fiber, item: Any, declared: Struct) -> list[int]:
     given = item if isinstance(item, Mapping) else None
     if given and (unknown := given.keys() - {n for f in declared.fields for n in (f.name, snake(f.name))}):
         raise TypeError(f"{declared.name} has no field {', '.join(sorted(unknown))}")
-    read = given.get if given is not None else lambda name, default: getattr(item, name, default)
+    read: Any = given.get if given is not None else functools.partial(getattr, item)
     words = [LIST]
     for field in declared.fields:
         content = read(snake(field.name), read(field.name, None))
@@ -181,7 +181,7 @@ def encode(fiber: Fiber, item: Any, type_text: str = "") -> list[int]:
         number = int(item)
         return [number << 8 | INT] if abs(number) < 1 << 55 else [SIGNED, (number + (1 << 63)) % (1 << 64) - (1 << 63)]
     if isinstance(item, float | np.generic):
-        return [FLOAT, _WORD.unpack(_DOUBLE.pack(float(item)))[0]]  # type: ignore[arg-type]
+        return [FLOAT, _WORD.unpack(_DOUBLE.pack(float(item)))[0]]
     if isinstance(item, bytes):
         return _packed(BYTES, item)
     if isinstance(item, GlobalTensor):

@@ -27,7 +27,7 @@ def _instance(name: str | None, program: Program) -> _Platform:
     """The first call decides the chip, as the vendor's manager is a singleton. A run's own choice overrules it."""
     if _Platform not in program.state:
         chip = program.device.chip if name is None or settings.active().chip else load_chip(name)
-        program.state[_Platform] = _Platform(*attrs.astuple(PlatformAscendC.of(chip)), chip)
+        program.state[_Platform] = _Platform(**attrs.asdict(PlatformAscendC.of(chip)), chip=chip)
     platform: _Platform = program.state[_Platform]
     return platform
 
