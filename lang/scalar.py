@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from ascemu.emulator.dtypes import DataType, bfloat16, float16, float32, int32
 from ascemu.emulator.errors import Fault
 from ascemu.lang.values import BFloat16, Float16, Float32, Int32, Int64
+from ascemu.lang.vector import RoundMode
 
 __all__ = [
     "count_bits_cnt_same_as_sign_bit", "scalar_cast", "scalar_count_leading_zero", "scalar_get_count_of_value",
@@ -68,9 +68,9 @@ _TO_INTEGER: dict[str, Callable[[float], float]] = {
 }
 
 
-def scalar_cast(value_in: float, dtype: DataType, round_mode: Enum) -> Any:
+def scalar_cast(value_in: float, dtype: DataType, round_mode: RoundMode) -> Any:
     """A float32 as an int32, a half (CAST_ODD only) or a bfloat16; or a bfloat16 as a float32."""
-    value, mode = Float32.convert(value_in), getattr(round_mode, "name", repr(round_mode))
+    value, mode = Float32.convert(value_in), RoundMode(round_mode).name
     if dtype is int32 and mode in _TO_INTEGER:
         return Int32.convert(float(_TO_INTEGER[mode](value)) if math.isfinite(value) else value)
     if dtype is float16 and mode == "CAST_ODD":
