@@ -68,7 +68,7 @@ _TO_INTEGER: dict[str, Callable[[float], float]] = {
 }
 
 
-def scalar_cast(value_in: float, dtype: DataType, round_mode: RoundMode) -> Any:
+def scalar_cast(value_in: float, dtype: DataType, round_mode: RoundMode = RoundMode.CAST_NONE) -> Any:
     """A float32 as an int32, a half (CAST_ODD only) or a bfloat16; or a bfloat16 as a float32."""
     value, mode = Float32.convert(value_in), RoundMode(round_mode).name
     if dtype is int32 and mode in _TO_INTEGER:
