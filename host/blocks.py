@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 from bisect import bisect_left, insort
+from collections import OrderedDict, defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Generic, Protocol, TypeVar
 
@@ -47,6 +48,8 @@ class Block(Generic[S]):
         # Accesses are numbered per stream, so that news of an old release cannot cancel a newer access.
         self.accesses: dict[S, int] = {}
         self.known_released: dict[S, dict[S, int]] = {}
+        # The sender, peer and number of each notice about this version.
+        self.posted: list[tuple[S, S, int]] = []
 
     def view(self, stream: S) -> set[S]:
         """The streams that, as far as `stream` knows, may still touch the block."""
@@ -56,20 +59,18 @@ class Block(Generic[S]):
 
 @attrs.frozen
 class Notice(Generic[S]):
-    """The accesses to one version of a block that the sender knew to be over."""
+    """News of a block: the accesses that the sender knows to be over, or with None that it has borrowed it."""
 
     block: Block[S]
-    version: int
-    released: dict[S, int]
+    released: dict[S, int] | None
 
 
 @attrs.frozen
 class Message(Generic[S]):
-    """What an event carries from the stream that recorded it."""
+    """What an event carries: the sender's notices with numbers below `number`."""
 
     sender: S
-    notices: list[Notice[S]]
-    borrowed: list[tuple[Block[S], int]]
+    number: int
 
 
 class _Shelf(Generic[S]):
@@ -109,8 +110,9 @@ class Ledger(Generic[S]):
         self._in_use: dict[int, Block[S]] = {}
         self._caches: dict[S, _Shelf[S]] = {stream: _Shelf() for stream in self.streams}
         self._borrowed: dict[S, _Shelf[S]] = {stream: _Shelf() for stream in self.streams}
-        # For each stream, the blocks it has let go of and the peers that have yet to hear of it.
-        self._notices: dict[S, dict[Block[S], set[S]]] = {stream: {} for stream in self.streams}
+        # The notices, by number, that each stream has for each peer.
+        self._outboxes: dict[tuple[S, S], OrderedDict[int, Notice[S]]] = defaultdict(OrderedDict)
+        self._numbers = itertools.count()
         self.reserved_bytes = 0
 
     def check(self, stream: S) -> None:
@@ -137,6 +139,7 @@ class Ledger(Generic[S]):
             return self._fresh(size_bytes, stream)
         except MemoryError:
             if block := self._borrowed[stream].take(size_bytes):
+                self._withdraw(block)
                 return block
             raise
 
@@ -147,7 +150,7 @@ class Ledger(Generic[S]):
 
     def _drain(self, shelves: Iterable[_Shelf[S]]) -> None:
         for block in [block for shelf in shelves for block in shelf.clear()]:
-            block.version += 1
+            self._renew(block)
             self.reserved_bytes -= block.size_bytes
             self._backing.release(block.address)
 
@@ -159,51 +162,65 @@ class Ledger(Generic[S]):
     def release(self, block: Block[S], stream: S) -> None:
         """Drop a reference on `stream`."""
         block.counts[stream] -= 1
-        if block.counts[stream]:
-            return
-        block.known_released.setdefault(stream, {})[stream] = block.accesses[stream]
-        if block.view(stream):
-            self._notices[stream][block] = set(self.streams) - {stream}  # local recycle
-        else:
+        if not block.counts[stream]:
+            self._learn(block, stream, {stream: block.accesses[stream]})
+
+    def _learn(self, block: Block[S], stream: S, released: dict[S, int]) -> None:
+        known = block.known_released.setdefault(stream, {})
+        news = {user: access for user, access in released.items() if access > known.get(user, 0)}
+        known.update(news)
+        if not block.view(stream):
             self._retire(block, stream)
+        elif news and stream in block.accesses and not block.counts[stream]:  # a local recycle
+            self._post(Notice(block, dict(known)), stream, [peer for peer in self.streams if peer != stream])
+
+    def _post(self, notice: Notice[S], sender: S, peers: list[S]) -> None:
+        number = next(self._numbers)
+        for peer in peers:
+            self._outboxes[sender, peer][number] = notice
+            notice.block.posted.append((sender, peer, number))
+
+    def _withdraw(self, block: Block[S]) -> None:
+        """Take back the block's notices, even from events already recorded."""
+        for sender, peer, number in block.posted:
+            self._outboxes[sender, peer].pop(number, None)
+        block.posted.clear()
+
+    def _renew(self, block: Block[S]) -> None:
+        self._withdraw(block)
+        block.version += 1
+        block.accesses, block.known_released = {}, {}
 
     def _retire(self, block: Block[S], stream: S) -> None:
         """`stream` comes after every use: a birth recycle there, or else a borrow."""
-        for user in block.accesses:
-            self._notices[user].pop(block, None)
         del self._in_use[block.address]
-        block.version += 1
-        block.accesses, block.known_released = {}, {}
-        (self._caches if stream == block.birth else self._borrowed)[stream].put(block)
+        self._renew(block)
+        if stream == block.birth:
+            self._caches[stream].put(block)
+        else:
+            self._borrowed[stream].put(block)
+            self._post(Notice(block, None), stream, [block.birth])
 
     def send(self, stream: S) -> Message[S]:
         """What an event recorded on `stream` now would carry. Later releases are not covered."""
         self.check(stream)
-        notices = [Notice(block, block.version, dict(block.known_released[stream])) for block in self._notices[stream]]
-        return Message(stream, notices, [(block, block.version) for block in self._borrowed[stream].blocks()])
+        return Message(stream, next(self._numbers))
 
     def receive(self, message: Message[S], stream: S) -> None:
         """`stream` waits for the event that carries `message`."""
         self.check(stream)
-        pending = self._notices[message.sender]
-        for notice in message.notices:
-            block, released = notice.block, notice.released
-            if notice.version != block.version:
-                continue
-            if block in pending and released[message.sender] == block.known_released[message.sender][message.sender]:
-                pending[block].discard(stream)
-                if not pending[block]:
-                    del pending[block]
-            known = block.known_released.setdefault(stream, {})
-            for user, access in released.items():
-                known[user] = max(known.get(user, 0), access)
-            if not block.view(stream):
-                self._retire(block, stream)
-        for block, version in message.borrowed:
-            if version == block.version and block.birth == stream and block.address not in self._in_use:
-                self._borrowed[message.sender].remove(block)
-                block.version += 1
-                self._caches[stream].put(block)
+        outbox = self._outboxes[message.sender, stream]
+        while outbox and next(iter(outbox)) < message.number:
+            _, notice = outbox.popitem(last=False)
+            if notice.released is not None:
+                self._learn(notice.block, stream, notice.released)
+            else:
+                self._borrowed[message.sender].remove(notice.block)
+                self._renew(notice.block)
+                self._caches[stream].put(notice.block)
+
+    def notices(self, sender: S, peer: S) -> list[Notice[S]]:
+        return list(self._outboxes[sender, peer].values())
 
     def join(self) -> list[Block[S]]:
         """Wait for every stream and give back all idle memory. Returns the blocks still referenced."""

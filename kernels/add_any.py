@@ -210,7 +210,7 @@ def add(x: Any, y: Any, *, cores: int | None = None) -> Array:
     device, x, y = host.current_device(), np.asarray(x), np.asarray(y)
     _check([x, y], cores, device)
     if not x.size:
-        return np.empty_like(x)
+        return np.empty(x.shape, x.dtype)
     z = device.empty(x.shape, x.dtype)
     launch_add(device.to_device(x), device.to_device(y), z, cores=cores)
     return z.numpy()

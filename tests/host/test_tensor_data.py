@@ -1,4 +1,5 @@
 import copy
+import random
 
 import numpy as np
 import pytest
@@ -91,9 +92,9 @@ def test_5_a_borrowed_block_is_the_last_resort_and_goes_home(device):
 def test_6_a_notice_goes_once_to_each_peer(device):
     scene = Scene(device, 4)
     scene.play("0")
-    for event, left in [("0>1", 1), ("0>2", 1), ("0>2", 1), ("0>3", 0)]:
+    for event, left in [("0>1", [0, 1, 1]), ("0>2", [0, 0, 1]), ("0>2", [0, 0, 1]), ("0>3", [0, 0, 0])]:
         scene.play(event)
-        assert len(scene.allocator.ledger.send(scene.s[0]).notices) == left
+        assert [len(scene.allocator.ledger.notices(scene.s[0], peer)) for peer in scene.s[1:]] == left
     assert all(scene.block.view(stream) == {scene.s[1]} for stream in scene.s)
 
 
@@ -291,6 +292,26 @@ class RandomUse(RuleBasedStateMachine):
         assert findings(self.device) == []
         assert self.allocator.reserved_bytes == 0
         assert not any("allocator" in allocation.name for allocation in self.device.machine.gm.live())
+
+
+def test_a_long_walk_with_few_blocks():
+    """Reaches deep states, such as a stream that comes back to a block while news of its leaving is on the way."""
+    use, pick = RandomUse(), random.Random(0).randrange
+    for _ in range(4000):
+        choice = pick(12)
+        if not use.handles:
+            use.allocate(int(pick(4) == 0), 1024)
+        elif choice < 3 and len(use.handles) < 3:
+            use.share_or_wander(pick(100), pick(3))
+        elif choice < 6:
+            use.free(pick(100))
+            if not use.handles:
+                use.wait(pick(100), 0)
+        elif choice < 9:
+            use.record(pick(3))
+        else:
+            use.wait(pick(100), pick(3))
+    use.teardown()
 
 
 TestRandomUse = RandomUse.TestCase

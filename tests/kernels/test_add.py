@@ -51,6 +51,15 @@ def test_more_launches_than_the_ring_has_blocks_on_two_streams(device):
     assert np.array_equal(buffers[2].numpy(), x + y) and device.findings == []
 
 
+def test_a_race_names_the_callers_line(device):
+    x = device.to_device(np.ones(8, np.float32))
+    launch_add(x, x, x, device.create_stream())
+    device.memset(x, 0)
+    device.synchronize()
+    [finding] = device.findings
+    assert "launch_add(x, x, x, device.create_stream())" in [site.text for site in finding.sites]
+
+
 @pytest.mark.parametrize(
     ("x", "y", "cores", "text"),
     [
