@@ -30,6 +30,7 @@ from ascemu.lang.syntax.pyasc_names import PYASC_NAMES as _PYASC_NAMES
 from ascemu.lang.system import *  # noqa: F403
 from ascemu.lang.tensor import *  # noqa: F403
 from ascemu.lang.tensor_list import *  # noqa: F403
+from ascemu.lang.tiling_data import *  # noqa: F403
 from ascemu.lang.vector import *  # noqa: F403
 from ascemu.lang.workspace_sync import *  # noqa: F403
 

@@ -88,8 +88,13 @@ def is_library(target: Any) -> bool:
     return module.startswith("ascemu.") and not module.startswith("ascemu.kernels")
 
 
+def _is_function(target: Any) -> bool:
+    """Whether `target` is a function, be it Python's or a compiled one of the library."""
+    return hasattr(type(target), "__code__") and type(target) is not MethodType
+
+
 def _is_direct(target: Any) -> bool:
-    return isinstance(target, FunctionType) and is_library(target) and target.__name__ not in (*_RESULTS, *_LOADS)
+    return _is_function(target) and is_library(target) and target.__name__ not in (*_RESULTS, *_LOADS)
 
 
 def is_users(function: FunctionType) -> bool:
@@ -171,7 +176,19 @@ def _conversion(builtin: type[Any]) -> Callable[..., Any]:
     return call
 
 
-typed_min, typed_max = _keeping_type(min), _keeping_type(max)
+_min, _max = _keeping_type(min), _keeping_type(max)
+
+
+def min_of_two(a: Any, b: Any) -> Any:
+    """`min(a, b)`, quickly for the usual operands."""
+    return (b if b < a else a) if type(a) is Int32 is type(b) else _min(a, b)
+
+
+def max_of_two(a: Any, b: Any) -> Any:
+    """`max(a, b)`, quickly for the usual operands."""
+    return (b if b > a else a) if type(a) is Int32 is type(b) else _max(a, b)
+
+
 _BUILTINS = {id(f): _keeping_type(f) for f in (min, max, abs)} | {id(f): _conversion(f) for f in (int, float)}
 
 
@@ -271,7 +288,7 @@ def _references(item: Any, names: set[str], is_kernel: bool) -> list[Any]:
     """The objects that `item` refers to. Adds the names that it uses to `names`."""
     if isinstance(item, DeviceFunction):
         return [item.fn]
-    if isinstance(item, FunctionType | type) and is_library(item):
+    if (isinstance(item, type) or _is_function(item)) and is_library(item):
         names.add(item.__name__)
     elif isinstance(item, FunctionType):
         if is_kernel or is_users(item) or is_shipped(item.__code__.co_filename):

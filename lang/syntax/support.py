@@ -18,7 +18,7 @@ from ascemu.lang.syntax.arithmetic import (
     negate,
     positive,
 )
-from ascemu.lang.syntax.calls import LIBRARY, callee, loop, receiver, typed_max, typed_min
+from ascemu.lang.syntax.calls import LIBRARY, callee, loop, max_of_two, min_of_two, receiver
 from ascemu.lang.syntax.loops import counted
 from ascemu.lang.syntax.parameters import PASSABLE, argument, constant, returned
 from ascemu.lang.syntax.run import note, note_at, rejected
@@ -48,8 +48,8 @@ __all__ = [
     "positive",
     "receiver",
     "returned",
-    "typed_max",
-    "typed_min",
+    "max_of_two",
+    "min_of_two",
     "unwrap",
 ]
 globals().update(OPERATORS)

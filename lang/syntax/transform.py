@@ -211,8 +211,9 @@ class Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         target = self._resolve(node.func)
         self.generic_visit(node)
-        if target is min or target is max:
-            node.func = _placed(_support(f"typed_{target.__name__}"), node.func)
+        is_pair = len(node.args) == 2 and not node.keywords and not any(isinstance(a, ast.Starred) for a in node.args)
+        if is_pair and (target is min or target is max):
+            node.func = _placed(_support(f"{target.__name__}_of_two"), node.func)
             return node
         if self._is_direct is not None and self._is_direct(target):
             return node
