@@ -134,6 +134,10 @@ class Call(NamedTuple):
         """A live view of a tensor's bytes, for the few instructions whose footprint or flow depends on values."""
         require_bound(self.name, tensor)
         ub = self.block.core.memories.get(UB)
+        if size_bytes > self.block.chip.capacity(UB):
+            raise Fault(
+                "capacity", f"{self.name} reads {size_bytes} bytes through {tensor.describe()}, more than UB holds"
+            )
         if ub is None or tensor.space != UB or not 0 <= tensor.address <= ub.size - size_bytes:
             return np.zeros(size_bytes, np.uint8)  # the instruction is about to be skipped or refused
         return ub.bytes[tensor.address : tensor.address + size_bytes]

@@ -76,7 +76,8 @@ def _on(lanes: Lanes) -> Array:
             f"a vector instruction over {lanes.total} elements reaches far beyond UB",
             "in counter mode the mask is the number of elements: set it, or call SetMaskNorm",
         )
-    on = np.tile(np.array([lanes.mask >> lane & 1 for lane in range(lanes.width)], bool), (lanes.repeats, 1))
+    bits = np.frombuffer(lanes.mask.to_bytes(lanes.width // 8, "little"), np.uint8)
+    on = np.tile(np.unpackbits(bits, bitorder="little").view(bool), (lanes.repeats, 1))
     on[-1:, lanes.tail :] = False
     on.flags.writeable = False
     return on

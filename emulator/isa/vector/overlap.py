@@ -1,5 +1,6 @@
 """The rules for a destination that shares bytes with a source, and the plan that carries them."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from enum import Enum
@@ -24,7 +25,7 @@ class Overlap(Enum):
 
 
 class Plan(Instruction):
-    """An instruction of the vector pipe. Its first operand is the destination that `overlap` speaks of.
+    """An instruction of the vector pipe. `overlap` speaks of its first `destinations` operands.
 
     `per_repeat` is the elements of each operand that one repeat covers. The operand numbered `accumulator` may read
     what earlier repeats wrote, and `in_turn` then makes the plan that runs them one by one.
@@ -44,6 +45,7 @@ class Plan(Instruction):
         super().__init__(name, V, operands, effect, cost, flow, **options)
         self.overlap = overlap
         self.per_repeat = per_repeat
+        self.destinations = 1
         self.accumulator = 0
         self.in_turn: Callable[[], Plan] | None = None
 
@@ -56,17 +58,18 @@ class Problem(NamedTuple):
 @lru_cache(maxsize=8192)
 def placed(plan: Plan, *distances: int) -> tuple[Plan, Problem | None]:
     """The plan to run when its operands lie these bytes after its destination, and the rule that this breaks."""
-    dst, chosen, worst = plan.operands[0], plan, None
-    if plan.overlap is Overlap.FREE or not dst.writes:
+    chosen, worst = plan, None
+    if plan.overlap is Overlap.FREE or not plan.operands[0].writes:
         return plan, None
-    for index, (src, distance) in enumerate(zip(plan.operands, distances, strict=True)):
+    for target, index in itertools.product(range(plan.destinations), range(len(plan.operands))):
+        dst, src, distance = plan.operands[target], plan.operands[index], distances[index] - distances[target]
         if not src.reads or max(dst.end, src.end) > _BEYOND_UB or not shared_bytes(dst, 0, src, distance):
             continue
         if plan.overlap is Overlap.NONE:
             return plan, _problem(ERROR, plan, distance, "which it does not allow")
         if not distance and _same_walk(dst, src) and dst.runs.size == _lanes(dst) * dst.dtype.itemsize:
             continue
-        stale, shifted = _dependence(plan, index, distance)
+        stale, shifted = _dependence(plan, target, index, distance)
         if stale and plan.in_turn:
             chosen = plan.in_turn()
         if stale and not index == plan.accumulator != 0:
@@ -98,10 +101,10 @@ def _touched(operand: Operand, per_repeat: int) -> tuple[Array, Array]:
     return offsets[on, None] + np.arange(operand.dtype.itemsize), repeats[on, None]
 
 
-def _dependence(plan: Plan, index: int, distance: int) -> tuple[bool, bool]:
+def _dependence(plan: Plan, target: int, index: int, distance: int) -> tuple[bool, bool]:
     """Whether a source's lane reads what an earlier repeat wrote, and what another lane of its own repeat writes."""
-    dst = plan.operands[0]
-    written, writer = _touched(dst, plan.per_repeat[0])
+    dst = plan.operands[target]
+    written, writer = _touched(dst, plan.per_repeat[target])
     read, reader = _touched(plan.operands[index], plan.per_repeat[index])
     read += distance
     first_writer = np.full(dst.end + 1, 1 << 30)  # the last entry stands for every byte outside the destination

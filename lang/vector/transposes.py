@@ -1,0 +1,130 @@
+"""Transpose and TransDataTo5HD."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from operator import index
+from typing import Any
+
+import attrs
+import numpy as np
+
+from ascemu.emulator.architecture import BLOCK_BYTES, UB
+from ascemu.emulator.dtypes import DataType, float16, uint64
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.isa.vector import transposes as isa
+from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, check_range
+from ascemu.lang.enums import TPosition
+from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.vector._context import Call
+from ascemu.lang.vector._forms import overloaded
+
+__all__ = ["TransDataTo5HDParams", "TransposeParamsExt", "TransposeType", "trans_data_to_5hd", "transpose"]
+
+
+class TransposeType(IntEnum):
+    TRANSPOSE_TYPE_NONE = 0
+    TRANSPOSE_NZ2ND_0213 = 1
+    TRANSPOSE_NZ2NZ_0213 = 2
+    TRANSPOSE_NZ2NZ_012_WITH_N = 3
+    TRANSPOSE_NZ2ND_012_WITH_N = 4
+    TRANSPOSE_NZ2ND_012_WITHOUT_N = 5
+    TRANSPOSE_NZ2NZ_012_WITHOUT_N = 6
+    TRANSPOSE_ND2ND_ONLY = 7
+    TRANSPOSE_ND_UB_GM = 8
+    TRANSPOSE_GRAD_ND_UB_GM = 9
+    TRANSPOSE_ND2ND_B16 = 10
+    TRANSPOSE_NCHW2NHWC = 11
+    TRANSPOSE_NHWC2NCHW = 12
+
+
+@attrs.define
+class TransposeParamsExt:
+    n_size: int = 0
+    c_size: int = 0
+    h_size: int = 0
+    w_size: int = 0
+    transpose_type: TransposeType = TransposeType.TRANSPOSE_ND2ND_B16
+
+
+@attrs.define
+class TransDataTo5HDParams:
+    """The halves matter only for 8-bit types. With one repeat, the strides move that repeat."""
+
+    dst_high_half: bool = False
+    src_high_half: bool = False
+    repeat_times: int = 1
+    dst_rep_stride: int = 0
+    src_rep_stride: int = 0
+
+
+def _square(call: Call, dst: LocalTensor, src: LocalTensor) -> None:
+    call.issue(isa.square(dst.dtype, src.dtype), (dst, src))
+
+
+def _extended(
+    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, params: TransposeParamsExt
+) -> None:
+    kind, height, width = params.transpose_type, index(params.h_size), index(params.w_size)
+    if kind == TransposeType.TRANSPOSE_ND2ND_B16:
+        if (height, width) != (16, 16):
+            raise Fault("bad-argument", f"TRANSPOSE_ND2ND_B16 transposes 16 by 16, not {height} by {width}")
+        _square(call, dst, src)
+    elif kind in (TransposeType.TRANSPOSE_NCHW2NHWC, TransposeType.TRANSPOSE_NHWC2NCHW):
+        check_range(call.name, "nSize", params.n_size, 65535)
+        for field, value in (("cSize", params.c_size), ("hSize", height), ("hSize * wSize", height * width)):
+            check_range(call.name, field, value, 4095)
+        if height * width * dst.dtype.bits % (8 * BLOCK_BYTES):
+            raise Fault("misaligned", f"Transpose's planes of {height} by {width} {dst.dtype} are not whole blocks")
+        sizes = index(params.n_size), index(params.c_size), height * width
+        plan = isa.channels(dst.dtype, src.dtype, *sizes, kind == TransposeType.TRANSPOSE_NCHW2NHWC)
+        call.issue(plan, (dst, src, shared_tmp_buffer))
+    elif kind != TransposeType.TRANSPOSE_TYPE_NONE:
+        raise Fault("bad-argument", f"Transpose with TransposeParamsExt does not take {getattr(kind, 'name', kind)}")
+
+
+def _at(call: Call, address: Any, dtype: DataType) -> LocalTensor:
+    if not hasattr(address, "__index__") or not 0 <= address < call.block.chip.capacity(UB):
+        raise Fault(
+            "bad-argument", f"TransDataTo5HD is given {address!r}, which is neither a tensor nor an address in UB"
+        )
+    return LocalTensor(dtype, TPosition.VECCALC, index(address))
+
+
+def _to_5hd(
+    call: Call, blocks: Sequence[Any], params: TransDataTo5HDParams, dtype: DataType | None, *lists: LocalTensor
+) -> None:
+    """Addresses have no type, and count as float16 unless they are given one."""
+    tensors = [b if isinstance(b, LocalTensor) else _at(call, b, dtype or float16) for b in blocks]
+    isa.TO_5HD.require(dtype or tensors[0].dtype, *[tensor.dtype for tensor in tensors])
+    strides = index(params.dst_rep_stride), index(params.src_rep_stride)
+    check_range(call.name, "number of repeats", params.repeat_times, MAX_REPEATS)
+    for stride in strides:
+        check_range(call.name, "repeat stride", stride, 65535)
+    upper = bool(params.dst_high_half), bool(params.src_high_half)
+    call.issue(
+        isa.to_5hd(tensors[0].dtype, index(params.repeat_times), strides, upper, bool(lists)), (*tensors, *lists)
+    )
+
+
+def _from_lists(
+    call: Call, dst_list: Sequence[Any], src_list: Sequence[Any], params: TransDataTo5HDParams,
+    dtype: DataType | None = None,
+) -> None:  # fmt: skip
+    if not len(dst_list) == len(src_list) == 16:
+        raise Fault("bad-argument", f"TransDataTo5HD takes two lists of 16, not of {len(dst_list)} and {len(src_list)}")
+    _to_5hd(call, [*dst_list, *src_list], params, dtype)
+
+
+def _from_tensors(
+    call: Call, dst: LocalTensor, src: LocalTensor, params: TransDataTo5HDParams, dtype: DataType | None = None
+) -> None:
+    if not dst.dtype is src.dtype is uint64:
+        raise Fault("bad-argument", f"TransDataTo5HD reads addresses from uint64, not {dst.dtype} and {src.dtype}")
+    call.require_values()
+    # Scalar code fills the lists, so they hold their values even when instructions have no effect.
+    addresses = np.concatenate([call.memory(tensor, 128) for tensor in (dst, src)]).view(np.uint32)[::2]
+    _to_5hd(call, addresses.tolist(), params, dtype, dst, src)
+
+
+transpose = overloaded("transpose", "Transpose", _square, _extended)
+trans_data_to_5hd = overloaded("trans_data_to_5hd", "TransDataTo5HD", _from_lists, _from_tensors)
