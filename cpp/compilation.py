@@ -83,7 +83,7 @@ class Compilation:
             rewritten = rewrite(unit, twin, recipe.exports, self._launched_by_name)
             self.splits |= conditional and any("AIC" in kind for kind in rewritten.kinds)
             self.exports |= rewritten.exports
-            self._uses_namespace |= bool(re.search(r"using\s+namespace\s+(::)?AscendC\b", unit.code))
+            self._uses_namespace |= bool(re.search(r"namespace\s+(::)?AscendC\b", unit.code))
             paths.append(self.scratch / f"unit{len(paths)}.ii")
             # Every family is on offer whichever headers are included, so the user's own definition comes first.
             text = self.declare(rewritten.text, unit.identifiers() - unit.own_names())

@@ -24,7 +24,10 @@ _UNDECLARED = re.compile(
     r"'(\w+)' (?:was not declared|does not name a|has not been declared)|no arguments to '(\w+)'"
     r"|(?:undeclared identifier|unknown type name) '(\w+)'"
 )
-_VENDOR_NAME = re.compile(r"acl[A-Za-z]\w+|ACL_\w+|ASCEND\w+|ascendc_\w+|asc_\w+|gert|ge|__\w+__")
+_VENDOR_NAME = re.compile(
+    r"acl[A-Za-z]\w+|ACL_\w+|ASCEND\w+|ascendc_\w+|asc_\w+|gert|ge|__\w+__|TRACE_ST(ART|OP)"
+    r"|(copy|load)_\w+_to_(gm|ubuf|cbuf|ca|cb)\w*|set_(mask|vector|atomic)_\w+|dcci"  # the compiler's intrinsics
+)
 _MISSING_HEADER = re.compile(r": '?(\S+?)'?(?:: No such file or directory| file not found)")
 _VENDOR_HEADER = re.compile(
     r"(acl|aclnn|ascendc|adv_api|basic_api|c_api|simt_api|ge|graph|register|hccl|lib|tiling|torch|torch_npu|utils)/.*"

@@ -9,6 +9,8 @@ from ascemu.lang._call import here
 api = Family()
 inner = api.within("ascemu")
 api.header("kernel_operator.h", "kernel_tiling/kernel_tiling.h", "cpu_debug_launch.h")
+for _name in ["basic_intf", "common", "log", "operator_intf", "tensor", "tpipe", "type", "utils"]:
+    api.header(f"kernel_{_name}.h", f"basic_api/kernel_{_name}.h")
 api.header("register/tilingdata_base.h", "tiling/tiling_api.h", containers=True)
 
 api.enum("TPosition", lang.TPosition, base="int32_t")
