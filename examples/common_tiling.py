@@ -7,14 +7,13 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.lang.tiling_data import get_tiling_data
 
 TILE_LENGTH = 1024
 
 
 @asc.jit
 def double(x: asc.GlobalAddress, z: asc.GlobalAddress, tiling_gm: asc.GlobalAddress):
-    tiling = get_tiling_data(host.CommonTilingData, tiling_gm)
+    tiling = asc.get_tiling_data(host.CommonTilingData, tiling_gm)
     first = tiling.start_offset[asc.get_block_idx()].cast(asc.int32)
     length = tiling.cal_num[asc.get_block_idx()].cast(asc.int32)
     x_gm, z_gm = asc.GlobalTensor(), asc.GlobalTensor()

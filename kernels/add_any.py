@@ -13,7 +13,6 @@ from ascemu import host
 from ascemu.emulator.dtypes import Array, DataType, data_type
 from ascemu.host._validate import whole
 from ascemu.host.structs import align_up
-from ascemu.lang.tiling_data import get_tiling_data
 
 _BUFFER_NUM = 2
 # Loads, sums and stores overlap only between tiles, so a long share is never one tile.
@@ -156,7 +155,7 @@ def _add_share(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress,
 
 @asc.jit
 def add_kernel(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress, tiling: asc.GlobalAddress) -> None:
-    _add_share(x, y, z, get_tiling_data(_Share, tiling + asc.get_block_idx() * _Share.sizeof()))
+    _add_share(x, y, z, asc.get_tiling_data(_Share, tiling + asc.get_block_idx() * _Share.sizeof()))
 
 
 def _check(operands: list[Any], cores: int | None, device: host.Device) -> int:

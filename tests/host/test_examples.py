@@ -7,7 +7,6 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.lang.tiling_data import get_tiling_data
 from support import kinds
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -42,7 +41,7 @@ def test_a_struct_by_value_and_from_gm(device, size_bytes, expected):
 
     @asc.jit
     def kernel(by_value, address):
-        seen.append((by_value.counts[1], get_tiling_data(Odd, address).counts[1], by_value.tag))
+        seen.append((by_value.counts[1], asc.get_tiling_data(Odd, address).counts[1], by_value.tag))
         by_value.tag = 5
 
     kernel[2](struct, device.to_device(struct.pack()[:size_bytes]))
