@@ -27,7 +27,7 @@ def test_three_streams_overlap_and_one_does_not():
 def test_the_328_byte_struct_drives_a_kernel(capsys):
     names = runpy.run_path(str(EXAMPLES / "common_tiling.py"), run_name="__main__")
     assert capsys.readouterr().out == "328 bytes of tiling for 40 cores; the last takes 2499 elements\n"
-    assert names["device"].findings == []
+    assert kinds(names["device"]) == []
 
 
 class Odd(host.Struct, pack=1):
