@@ -37,12 +37,13 @@ bind(
     "[T] dst, [T] src, ?TMP, uint32_t count",
     adv.exp,
 )
-bind(
-    "Gelu",
-    "typename T, bool high_precision = false, bool high_performance = false",
-    "[T] dst, [T] src, ?TMP, uint32_t count",
-    adv.gelu,
-)
+for _name, _function in {"Gelu": adv.gelu, "FasterGelu": adv.faster_gelu, "FasterGeluV2": adv.faster_gelu_v2}.items():
+    bind(
+        _name,
+        "typename T, bool high_precision = false, bool high_performance = false",
+        "[T] dst, [T] src, ?TMP, uint32_t count",
+        _function,
+    )
 for _name in ("Arange", "ArithProgression"):
     bind(_name, "typename T", "[T] dst, T first_value, T diff_value, int32_t count", adv.arange)
 for _name in ("Fill", "InitGlobalMemory"):
@@ -100,7 +101,7 @@ for _factors in ("[U] offset, [U] scale, ?TMP", "[U] scale, TMP", "U offset, U s
     )
 
 api.refuse(
-    "FasterGelu FasterGeluV2 SoftmaxFlash BatchNorm GroupNorm ReduceXorSum",
+    "SoftmaxFlash BatchNorm GroupNorm ReduceXorSum",
     "this function of the vector library has not been written",
 )
 api.refuse(

@@ -68,7 +68,7 @@ def _apply(
         *scalars,
         scratch=scratch,
         sizes=scratch_sizes(sizing, count or 1, size, reuse_source),
-        in_place=sizing == "round",
+        in_place=sizing in ("gelu", "round"),
         spoilt=read if reuse_source and overwrites_source(sizing, size) else (),
     )
 
@@ -275,3 +275,30 @@ def swiglu(
 ) -> None:
     """src0 x swish(src1, beta)."""
     _apply(_SWIGLU, "swiglu", dst, (src0, src1), count, temp_buffer, is_reuse_source, float32.convert(beta))
+
+
+def _polynomial_gelu(x: Array) -> Any:
+    curve = 0.5 - 0.1444 * (np.minimum(np.abs(0.7071 * x), 1.769) - 1.769) ** 2
+    return x * (0.5 + np.where(x < 0, -curve, curve))
+
+
+def _gelu_like(name: str, function: Callable[[Array], Any], instructions: int) -> Callable[..., None]:
+    def call(
+        dst: LocalTensor,
+        src: LocalTensor,
+        count: int | None = None,
+        temp_buffer: LocalTensor | None = None,
+        high_precision: bool = False,
+        high_performance: bool = False,
+    ) -> None:
+        """The two options change only the cost: the first adds two casts to float16, the second saves a step."""
+        casts = 2 * (high_precision and common_type(name, FLOATS, dst) is float16)
+        costed = step._replace(instructions=instructions + casts - high_performance)
+        _apply(costed, "gelu", dst, (src,), count, temp_buffer, False)
+
+    step = Step(name, _widened(function), instructions)
+    return library(call)
+
+
+faster_gelu = _gelu_like("FasterGelu", lambda x: _swish(x, 1.702), 9)
+faster_gelu_v2 = _gelu_like("FasterGeluV2", _polynomial_gelu, 13)
