@@ -76,7 +76,9 @@ def as_float32(tile: asc.LocalTensor, staging: asc.LocalTensor, count: int) -> a
 
 
 class _Port:
-    def __init__(self, pipe: asc.TPipe, position: asc.TPosition, pointer: asc.GlobalAddress, tile: int, depth: int) -> None:
+    def __init__(
+        self, pipe: asc.TPipe, position: asc.TPosition, pointer: asc.GlobalAddress, tile: int, depth: int
+    ) -> None:
         self.dtype = pointer.dtype
         self._gm = asc.GlobalTensor()
         self._gm.set_global_buffer(pointer)

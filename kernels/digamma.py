@@ -38,5 +38,7 @@ def digamma(x: ArrayLike, *, scratch_bytes: int | None = None, device: Device | 
 
     blocks, tile = plan_elementwise(device, array, scratch_for)
     y = device.empty(array.size, array.dtype)
-    digamma_kernel[blocks, device.default_stream](device.to_device(array.ravel()), y, array.size, tile, scratch_for(tile))
+    digamma_kernel[blocks, device.default_stream](
+        device.to_device(array.ravel()), y, array.size, tile, scratch_for(tile)
+    )
     return y.numpy().reshape(array.shape)

@@ -53,7 +53,13 @@ def rmsnorm_kernel(
 
 @asc.jit
 def long_rmsnorm_kernel(
-    x: asc.GlobalAddress, gamma: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, epsilon: float, length: int, tile: int
+    x: asc.GlobalAddress,
+    gamma: asc.GlobalAddress,
+    y: asc.GlobalAddress,
+    rows: int,
+    epsilon: float,
+    length: int,
+    tile: int,
 ) -> None:
     pipe = asc.TPipe()
     source = Input(pipe, x, tile)
@@ -73,7 +79,7 @@ def long_rmsnorm_kernel(
             source.free(x_local)
         asc.reduce_sum(scale, sums, work, tile)
         after_vector()
-        asc.muls(scale, scale, 1.0 / length, 1)
+        asc.muls(scale, scale, _reciprocal(length), 1)
         after_vector()
         asc.adds(scale, scale, epsilon, 1)
         after_vector()

@@ -8,7 +8,17 @@ from numpy.typing import ArrayLike, NDArray
 import ascemu.lang as asc
 from ascemu.host import Device, current_device, library_tiling
 from ascemu.host.tiling import largest_tile
-from ascemu.kernels._tiles import MOST_ROWS, Input, Output, after_vector, floats, own_tiles, padded, pieces, scratch_tensor
+from ascemu.kernels._tiles import (
+    MOST_ROWS,
+    Input,
+    Output,
+    after_vector,
+    floats,
+    own_tiles,
+    padded,
+    pieces,
+    scratch_tensor,
+)
 
 _LOWEST = float(np.finfo(np.float32).min)
 

@@ -13,7 +13,9 @@ _SMALLEST_SHARE = 1024
 
 
 @asc.jit
-def total_kernel(x: asc.GlobalAddress, partials: asc.GlobalAddress, y: asc.GlobalAddress, count: int, tile: int) -> None:
+def total_kernel(
+    x: asc.GlobalAddress, partials: asc.GlobalAddress, y: asc.GlobalAddress, count: int, tile: int
+) -> None:
     """`partials` is a float32 for each block. All blocks must run at once, so there are no more than cores."""
     pipe = asc.TPipe()
     source = Input(pipe, x, tile)

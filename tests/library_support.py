@@ -3,8 +3,8 @@
 import numpy as np
 
 import ascemu.lang as asc
-from ascemu.emulator.dtypes import data_type
 import support
+from ascemu.emulator.dtypes import data_type
 
 
 class Out:
@@ -23,7 +23,9 @@ class Scratch:
 
 def run(function, *arguments, auto_sync=False, **keywords):
     """Each array is loaded into a tensor of its own, and stored back after the call. Returns the launch."""
-    given = {id(each): each for each in (*arguments, *keywords.values()) if isinstance(each, np.ndarray | Out | Scratch)}
+    given = {
+        id(each): each for each in (*arguments, *keywords.values()) if isinstance(each, np.ndarray | Out | Scratch)
+    }
     arrays = {key: each.value if isinstance(each, Out) else each for key, each in given.items()}
     arrays = {key: each for key, each in arrays.items() if not isinstance(each, Scratch)}
     guards = np.arange(64, dtype=np.uint8)

@@ -29,7 +29,10 @@ bind("ClampMin", _HEAD, "[T] dst, [T] src, ?TMP, T scalar, uint32_t count", adv.
 bind("Swish", _HEAD, "[T] dst, [T] src, uint32_t count, T scalar", adv.swish)
 bind("SwiGLU", _HEAD, f"[T] dst, [T] src0, [T] src1, float beta, ?TMP, {_COUNT}", adv.swiglu)
 bind(
-    "Axpy", "typename T, typename U, bool is_reuse_source = false", "[T] dst, [U] src, U scalar, TMP, uint32_t count", adv.axpy
+    "Axpy",
+    "typename T, typename U, bool is_reuse_source = false",
+    "[T] dst, [U] src, U scalar, TMP, uint32_t count",
+    adv.axpy,
 )
 bind(
     "Exp",

@@ -149,7 +149,9 @@ api.text("inline constexpr LayerNormConfig LNCFG_NORM = {};")
 for _suffix, _omits in (("NORM", "0, 0"), ("NOBETA", "1, 0"), ("NOGAMMA", "0, 1"), ("NOOPT", "1, 1")):
     api.text(f"inline constexpr NormalizeConfig NLCFG_{_suffix} = {{ReducePattern::AR, -1, {_omits}}};")
 for _name in ("LayerNormPara", "NormalizePara"):
-    api.struct(_name, "uint32_t aLength; uint32_t rLength; uint32_t rLengthWithPadding", adv.LayerNormPara, aggregate=True)
+    api.struct(
+        _name, "uint32_t aLength; uint32_t rLength; uint32_t rLengthWithPadding", adv.LayerNormPara, aggregate=True
+    )
 bind(
     "LayerNorm",
     f"typename U, typename T, {_REUSING}, const LayerNormConfig& config = LNCFG_NORM",

@@ -100,10 +100,7 @@ _SOURCE, _REUSE, _UNUSED = f"{_SHAPE}, {_SIZE}", "bool reuse_source", "bool rese
 _PLATFORM = "const platform_ascendc::PlatformAscendC& reserved_platform"
 _RANGE, _FACTOR = "OUT uint32_t& most, OUT uint32_t& least", "OUT uint32_t& nodes, OUT uint32_t& extra"
 
-for _name in (
-    "Acos Acosh Asin Asinh Atan Atanh Axpy Ceil Clamp Cos Cosh Digamma DropOut Erf Erfc Exp Floor Fmod Frac GeGLU Lgamma "
-    "Log Log10 Log2 ReGlu Round Sigmoid Sign Sin Sinh SwiGLU Tan Tanh Trunc Xor"
-).split():
+for _name in ["Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Axpy", "Ceil", "Clamp", "Cos", "Cosh", "Digamma", "DropOut", "Erf", "Erfc", "Exp", "Floor", "Fmod", "Frac", "GeGLU", "Lgamma", "Log", "Log10", "Log2", "ReGlu", "Round", "Sigmoid", "Sign", "Sin", "Sinh", "SwiGLU", "Tan", "Tanh", "Trunc", "Xor"]:
     _first = f"{_PLATFORM}, " * (_name == "Round")
     _rest = f"{_RANGE}, {_REUSE}" if _name == "SwiGLU" else f"{_REUSE}, {_RANGE}"
     _function = partial(sizes.tmp_size, _name.lower())
@@ -143,7 +140,10 @@ bind_each("AscendAntiQuant", _ANTIQUANT, _antiquant)
 _OUT = "OUT SoftMaxTiling& tiling"
 _FLASH = f"{_SOURCE}, uint32_t statistic_size"
 _V2_FLAGS = "bool reserved_update, bool basic_block = false, bool packed_statistics = false"
-_V3, _V3_FLAGS = f"{_SHAPE}, uint32_t reserved, uint32_t statistic_size", "bool reserved_update, bool reserved_basic = false"
+_V3, _V3_FLAGS = (
+    f"{_SHAPE}, uint32_t reserved, uint32_t statistic_size",
+    "bool reserved_update, bool reserved_basic = false",
+)
 for _name in ("SoftMax", "LogSoftMax"):
     bind_each(_name, f"{_SOURCE}, {_UNUSED}", sizes.softmax_tmp_size)
     bind(f"{_name}TilingFunc", f"{_SOURCE}, {_SCRATCH}, OUT {_name}Tiling& tiling", sizes.softmax_tiling)
@@ -252,7 +252,9 @@ def _topk(target: Callable[..., Any]) -> Callable[..., Any]:
 
 
 bind("GetSumMaxMinTmpSize", f"uint32_t n, {_SIZE}, {_UNUSED}, {_RANGE}", sizes.sum_tmp_size)
-bind("GetMeanMaxMinTmpSize", f"uint32_t n, {_SIZE}, uint32_t accumulator_size, {_UNUSED}, {_RANGE}", sizes.mean_tmp_size)
+bind(
+    "GetMeanMaxMinTmpSize", f"uint32_t n, {_SIZE}, uint32_t accumulator_size, {_UNUSED}, {_RANGE}", sizes.mean_tmp_size
+)
 bind("GetCumSumMaxMinTmpSize", f"{_SOURCE}, bool is_last_axis, {_UNUSED}, {_RANGE}", sizes.cumsum_tmp_size)
 for _name in ("Sum", "Mean", "Max", "Min", "Prod", "Any", "All"):
     bind(
@@ -271,7 +273,9 @@ _SORTED = f"{_PLATFORM}, uint32_t count, uint32_t reserved_size"
 bind("GetSortTmpSize", _SORTED, lambda count: sizes.sort_tmp_size(count).min_bytes, "uint32_t")
 bind("GetConcatTmpSize", _SORTED, lambda count: 0, "uint32_t")
 _ROWS, _MODE = f"{_PLATFORM}, int32_t inner, int32_t outter", "bool is_init_index, TopKMode mode, bool is_largest"
-bind("TopKTilingFunc", f"{_ROWS}, int32_t k, {_SIZE}, {_MODE}, OUT TopkTiling& tiling", _topk(sizes.topk_tiling), "bool")
+bind(
+    "TopKTilingFunc", f"{_ROWS}, int32_t k, {_SIZE}, {_MODE}, OUT TopkTiling& tiling", _topk(sizes.topk_tiling), "bool"
+)
 bind(
     "GetTopKMaxMinTmpSize",
     f"{_ROWS}, {_UNUSED}, {_MODE}, uint32_t reserved_size, {_RANGE}",
@@ -308,8 +312,14 @@ bind(
     f"{_SHAPE}, const ge::Shape& original, uint32_t reserved, {_SIZE}, OUT PadTiling& tiling",
     lambda shape, original, type_size: sizes.pad_tiling(shape, original[-1], type_size),
 )
-bind("GetUnPadMaxMinTmpSize", f"{_PLATFORM}, const ge::Shape& reserved, uint32_t reserved_size, {_RANGE}", lambda: (0, 0))
-bind("UnPadTilingFunc", f"{_SHAPE}, uint32_t reserved, uint32_t reserved_size, OUT UnPadTiling& tiling", sizes.unpad_tiling)
+bind(
+    "GetUnPadMaxMinTmpSize", f"{_PLATFORM}, const ge::Shape& reserved, uint32_t reserved_size, {_RANGE}", lambda: (0, 0)
+)
+bind(
+    "UnPadTilingFunc",
+    f"{_SHAPE}, uint32_t reserved, uint32_t reserved_size, OUT UnPadTiling& tiling",
+    sizes.unpad_tiling,
+)
 for _name in ("Transpose", "ConfusionTranspose"):
     _kind = "uint32_t transpose_type"
     bind(f"Get{_name}MaxMinTmpSize", f"{_SOURCE}, {_kind}, {_RANGE}", sizes.transpose_tmp_size)

@@ -6,11 +6,11 @@ import ml_dtypes
 import numpy as np
 import pytest
 from library_support import Out, assert_close, call, uniform
-from support import findings, launch
 
 import ascemu.lang as asc
 from ascemu.host import library_tiling as sizes
 from ascemu.lang import adv
+from support import findings, launch
 
 P, F = adv.Permutation, asc.DataFormat
 

@@ -65,7 +65,21 @@ def test_flash_v3_with_no_shift_is_softmax():
     mean, total, top = (np.zeros((8, 8), np.float32) for _ in range(3))
     for loop, tile in enumerate((left, right), 1):
         params, factor = adv.SoftMaxParams(8, 512, 8, 512, loop, alpha=0), rescale if loop > 1 else None
-        call(adv.softmax_flash_v3, tile, mean, total, top, tile, factor, mean, total, top, tiling, params, is_update=loop > 1)
+        call(
+            adv.softmax_flash_v3,
+            tile,
+            mean,
+            total,
+            top,
+            tile,
+            factor,
+            mean,
+            total,
+            top,
+            tiling,
+            params,
+            is_update=loop > 1,
+        )
     result = np.hstack([left * rescale.value[:, :1], right]) / total[:, :1]
     np.testing.assert_allclose(result, special.softmax(x.astype(np.float64), 1), rtol=3e-3)
     assert_close(mean, x.mean(1, np.float64, keepdims=True))
@@ -107,7 +121,9 @@ def normal(data):
 
 @FLOATS
 @SCRATCH
-@pytest.mark.parametrize(("rows", "pitch", "length"), [(5, 16, 9), (27, 208, 200), (2, 2208, 2201), (260, 16, 16)], ids=str)
+@pytest.mark.parametrize(
+    ("rows", "pitch", "length"), [(5, 16, 9), (27, 208, 200), (2, 2208, 2201), (260, 16, 16)], ids=str
+)
 @pytest.mark.parametrize("form", ["variance", "rstd"])
 def test_layernorm(form, rows, pitch, length, share, dtype):
     x, y = uniform((rows, pitch), dtype=dtype), Out((rows, pitch), dtype)
@@ -123,7 +139,10 @@ def test_layernorm(form, rows, pitch, length, share, dtype):
         x, y, gamma, beta = x[:, :pitch].copy(), Out((rows, pitch), dtype), gamma[:pitch], beta[:pitch]
         mean, spread, expected = Out(rows), Out(rows), (data.var(1) + 0.25) ** -0.5
         scratch = min(between(sizes.layernorm_rstd_tmp_size((rows, length), size), share), 100_000)
-        para, tiling = adv.LayerNormPara(rows, length, pitch), sizes.layernorm_rstd_tiling((rows, length), size, scratch)
+        para, tiling = (
+            adv.LayerNormPara(rows, length, pitch),
+            sizes.layernorm_rstd_tiling((rows, length), size, scratch),
+        )
         call(adv.layernorm_rstd, y, mean, spread, x, gamma, beta, 0.25, para, tiling, Scratch(scratch))
     assert_close(y.value[:, :length], normal(data) * gamma[:length] + beta[:length])
     assert_close(mean.value, data.mean(1))

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from library_support import Out, Scratch, call, run, uniform
-from support import E, fence, findings, kinds, launch, ub
 
 import ascemu.lang as asc
 from ascemu.emulator.errors import NotEmulated
 from ascemu.host import library_tiling as sizes
 from ascemu.lang import adv
+from support import E, fence, findings, kinds, launch, ub
 
 TWINS = pytest.mark.parametrize("broken", [True, False], ids=["broken", "twin"])
 SHAPE = adv.SoftMaxShapeInfo(8, 64, 8, 64)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from library_support import assert_close, uniform
 from scipy import special
-from support import findings
 
 from ascemu import host
 from ascemu.emulator.chip import load_chip
@@ -14,6 +13,7 @@ from ascemu.kernels.gelu import gelu
 from ascemu.kernels.rmsnorm import rmsnorm
 from ascemu.kernels.softmax import softmax
 from ascemu.kernels.total import total
+from support import findings
 
 FLOATS = pytest.mark.parametrize("dtype", [np.float16, np.float32])
 SHAPES = pytest.mark.parametrize("shape", [(1,), (3, 0), (7, 5), (2, 90, 33), (3, 3001)], ids=str)
