@@ -49,6 +49,8 @@ class Block(Ordering):
         self.auto_sync = run.auto_sync and core.kind is CoreKind.VECTOR
         self.group: list[Block] = []  # the cores' parts of this logical block, the cube core's first
         self.ended = machine.env.event()
+        #: Offered the instructions that this kind of core cannot run, which a library may have another core run.
+        self.relay: Callable[[Instruction, int, Sequence[Tensor], Sequence[Any]], object] | None = None
         self.site = 0
         self.code: object = None  # the user's code that last called, and its known sites
         self.calls: dict[int, int] = {}
@@ -76,6 +78,8 @@ class Block(Ordering):
         binding = self._bind(instruction, site, tensors)
         if binding is not None:
             self._enqueue(binding, site, tensors, arguments)
+        elif self.relay is not None:
+            self.relay(instruction, site, tensors, arguments)
 
     def _bind(self, instruction: Instruction, site: int, tensors: Sequence[Tensor]) -> Binding | None:
         """The instruction at its tensors' addresses on this core, once the tensors are checked."""

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES, SPACE_NAMES, S, flag_parts
+from ascemu.emulator.architecture import MTE1, PIPE_NAMES, SPACE_NAMES, S, flag_parts
 from ascemu.emulator.core import Binding, Cell
-from ascemu.emulator.findings import ERROR, Access, Detail
+from ascemu.emulator.findings import ERROR, WARNING, Access, Detail
 from ascemu.emulator.instruction import shared_bytes
 from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.trace import BARRIER, SET, WAIT
@@ -73,13 +73,17 @@ def report(block: "Block", binding: Binding, seq: int, site: int, tensors: Seque
                 latest[touch.pipe] = touch, cell, index, shared
     for touch, cell, index, shared in latest.values():
         mine = Touch(block, seq, pipe, site, instruction.name, cell.operand.writes, tensors[index])
-        report_pair(touch, mine, SPACE_NAMES[cell.operand.space], *shared)
+        # A load that is repeated exactly writes the same bytes: had its source changed, the two would be ordered.
+        repeated = touch.seq == cell.seq and cell.code == binding.code and pipe == MTE1 and len(binding.local) > 1
+        report_pair(touch, mine, SPACE_NAMES[cell.operand.space], *shared, WARNING if repeated else ERROR)
 
 
-def report_pair(first: Touch, second: Touch, memory: str, start: int, end: int) -> None:
+def report_pair(first: Touch, second: Touch, memory: str, start: int, end: int, severity: str = ERROR) -> None:
     if first.seq > second.seq:
         first, second = second, first
-    first.block.report("race", ERROR, (first.site, second.site), partial(_explain, first, second, memory, start, end))
+    first.block.report(
+        "race", severity, (first.site, second.site), partial(_explain, first, second, memory, start, end)
+    )
 
 
 def hazard_name(first: Touch, second: Touch) -> str:
