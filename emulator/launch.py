@@ -23,6 +23,7 @@ from ascemu.emulator.errors import EndOfBlock as EndOfBlock
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.polling import Signals
+from ascemu.emulator.tensor import Buffer
 from ascemu.emulator.timing.pipes import DRAIN
 from ascemu.emulator.trace import Trace
 
@@ -86,6 +87,7 @@ class KernelRun:
         self.cross_core = CrossCoreFlags(self)
         self.blocks: list[Block] = []
         self.truncated: dict[Allocation, dict[int, list[tuple[int, int]]]] = {}  # the tails lost at each site
+        self.scratch: set[Buffer] = set()  # arguments that are workspaces, which need not be filled
         self.started = 0  # logical blocks
         self.finished = 0  # cores' parts of them
         self.failed = False

@@ -148,6 +148,20 @@ class TBuf:
         block, site = here()
         return tensor_within(block, self._opened(), dtype, buf_offset, size, site)
 
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        """The same as `get`: the buffer is always there."""
+        return self.get(dtype)
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """With no events there is nothing to signal, so this only checks whose tensor it is."""
+        if tensor.buffer is not self._opened():
+            raise Fault("queue-misuse", "FreeTensor is given a tensor that is not from this TBuf", "", [tensor.root])
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and hasattr(TQueBind, name):
+            raise NotEmulated(f"TBuf.{name}", "a TBuf has no events; use a TQue")
+        raise AttributeError(f"TBuf has no attribute {name!r}")
+
     def _opened(self) -> Buffer:
         if self._buffer is None:
             raise Fault("queue-misuse", "this TBuf has no memory", "call InitBuffer on it first")

@@ -62,7 +62,7 @@ def check_outputs(run: "KernelRun") -> None:
             cause = causes[0]
             message += f". The copy at {sites.location(cause)} dropped its tail"
             run.report("unwritten-output", ERROR, (cause,), Detail(message, "store the tail with DataCopyPad"))
-        elif parts:
+        elif parts and allocation not in run.scratch:
             run.report("unwritten-output", NOTE, (parts[-1][0],), Detail(message), run.names.get(allocation))
 
 
