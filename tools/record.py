@@ -1,8 +1,9 @@
 """What a run leaves behind: the launches, copies and findings of every device that it made."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Final
+from typing import TYPE_CHECKING, Final
 from weakref import WeakKeyDictionary
 
 import attrs
@@ -16,6 +17,9 @@ from ascemu.emulator.sites import Site
 from ascemu.emulator.trace import Trace
 from ascemu.host import Device, Launch
 from ascemu.host.copies import Transfer
+
+if TYPE_CHECKING:
+    from ascemu.tools.advice import Advice
 
 SEVERITIES: Final = (ERROR, WARNING, NOTE)
 #: Pipes in the order in which data passes through them.
@@ -33,6 +37,7 @@ class LaunchRecord:
     device: int
     stream: int
     site: Site
+    dispatched: int  # the cycle at which its stream reached it
     overhead_us: float
     failed: bool
     trace: Trace
@@ -49,6 +54,7 @@ class LaunchRecord:
             device=device,
             stream=launch.stream.id,
             site=sites.location(run.site),
+            dispatched=launch._start,  # asking for `start` would count as waiting for it
             overhead_us=run.overhead_us,
             failed=run.failed,
             trace=run.trace,
@@ -66,6 +72,11 @@ class LaunchRecord:
     @property
     def instructions(self) -> int:
         return sum(len(block) + block.dropped for block in self.trace)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it ran to its end and left a full trace, as a study of its speed needs."""
+        return not (self.failed or self.trace.truncated) and self.cycles > 0
 
     @property
     def task_us(self) -> float:
@@ -149,23 +160,43 @@ class Run:
     program: str
     chip: Chip
     devices: Sequence[DeviceRecord]
+    advice: "dict[LaunchRecord, list[Advice]]" = attrs.Factory(dict)  # for the launches that were studied
 
     @cached_property
     def launches(self) -> list[LaunchRecord]:
         return [launch for device in self.devices for launch in device.launches]
 
     @cached_property
-    def findings(self) -> list[Finding]:
-        """The gravest first. A fault that recurs on several devices is one finding, as it is on one."""
-        merged: dict[object, Finding] = {}
+    def _merged(self) -> dict[int, tuple[Finding, LaunchRecord | None]]:
+        """Each finding by its identity, with its launch. A fault that recurs on several devices is one finding."""
+        merged: dict[object, tuple[Finding, LaunchRecord | None]] = {}
         for device in self.devices:
-            alike: dict[object, int] = {}
+            launches: dict[int | None, LaunchRecord] = {launch.number: launch for launch in device.launches}
+            alike: Counter[object] = Counter()
             for finding in device.findings:
                 key = finding.kind, finding.severity, finding.sites
-                rank = alike[key] = alike.get(key, 0) + 1
-                first = merged.get((key, rank))
-                merged[key, rank] = finding if first is None else attrs.evolve(first, count=first.count + finding.count)
-        return sorted(merged.values(), key=lambda finding: SEVERITIES.index(finding.severity))
+                alike[key] += 1
+                fresh = attrs.evolve(finding, count=0), launches.get(finding.launch)
+                merged.setdefault((key, alike[key]), fresh)[0].count += finding.count
+        return {id(finding): (finding, launch) for finding, launch in merged.values()}
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The gravest first."""
+        findings = [finding for finding, _ in self._merged.values()]
+        return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+    def launch_of(self, finding: Finding) -> LaunchRecord | None:
+        """Where one of `findings` first occurred, if that was in a launch."""
+        return self._merged[id(finding)][1]
+
+    @property
+    def longest_of_each_kernel(self) -> list[LaunchRecord]:
+        """The longest first."""
+        longest: dict[str, LaunchRecord] = {}
+        for launch in sorted(self.launches, key=lambda launch: -launch.cycles):
+            longest.setdefault(launch.kernel, launch)
+        return list(longest.values())
 
     @property
     def suppressed(self) -> int:

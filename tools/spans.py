@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import PIPES
+from ascemu.emulator.architecture import PIPES, CoreKind
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.trace import CROSS_SET, SET, WORK, BlockTrace
 
@@ -33,6 +33,12 @@ def spans(block: BlockTrace) -> Spans:
         ends[work] = done[is_work]
         ends[work[:-1]] = np.minimum(ends[work[:-1]], starts[work[1:]])
     return Spans(pipes, kinds, starts, ends)
+
+
+def core_position(core: str, kind: CoreKind) -> int:
+    """Where a core's lanes go: each cube core is followed by its two vector cores."""
+    number = int(core.removeprefix(kind.value))
+    return 3 * number if kind is CoreKind.CUBE else number + number // 2 + 1
 
 
 def covered(starts: Array, ends: Array, edges: Array) -> Array:

@@ -1,10 +1,11 @@
-"""Words and tables for the terminal."""
+"""Words and tables, in which users' text stays text."""
 
+import html
 import re
 from collections.abc import Sequence
 
 # Control characters, and those that reorder the text around them.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -14,6 +15,11 @@ def printable(text: str) -> str:
 
 def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
+
+
+def markup(text: str) -> str:
+    """One line of a user's text, safe anywhere in HTML or SVG."""
+    return html.escape(printable(text))
 
 
 def counted(count: int, noun: str) -> str:

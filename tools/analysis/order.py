@@ -2,9 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Mapping
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,22 +10,8 @@ from ascemu.emulator.architecture import CoreKind, S, V
 from ascemu.emulator.clocks import ZERO, Clock, Knowledge, pooled
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.ordering import Ordering
-from ascemu.emulator.timing.pipes import Signal
-from ascemu.emulator.trace import BARRIER, CROSS_SET, SET, WAIT, WORK, BlockTrace, Trace
-
-
-class Edits(NamedTuple):
-    """Changes to a block's synchronisation, to ask what would happen.
-
-    `barriers` replaces the barriers of a site with handshakes from one pipe to another, where a pipe's handshake with
-    itself is its own barrier. `waits` makes the wait with one seq take the set with another, or none for 0.
-    """
-
-    barriers: Mapping[int, tuple[tuple[int, int], ...]] = {}
-    waits: Mapping[int, int] = {}
-
-
-UNEDITED = Edits()
+from ascemu.emulator.trace import BARRIER, CROSS_SET, SET, WORK, BlockTrace, Trace
+from ascemu.tools.analysis.edits import UNEDITED, Edits, steps
 
 
 class Replay(Ordering):
@@ -42,39 +26,22 @@ class Replay(Ordering):
         self.block = block
         self.before: list[Clock] = [ZERO] * len(block)
         self.turns: list[int] = []
-        self._edits = edits
-        self._rows = block.rows[["seq", "code", "site", "extra"]].tolist()
-        self._operations = {code: block.operations[code] for code in np.unique(block.rows["code"]).tolist()}
-        self._signals: defaultdict[int, Signal] = defaultdict(Signal)
-        self._next = 0
+        self._seqs = block.rows["seq"].tolist()
+        self._steps = deque(steps(block, edits))
 
     def catch_up(self) -> None:
         """There is no time to wait for."""
 
     def advance(self, last_seq: float = np.inf) -> "Replay":
-        while self._next < len(self._rows) and self._rows[self._next][0] <= last_seq:
-            seq, code, site, extra = self._rows[self._next]
-            _, kind, pipe, flag, *_ = self._operations[code]
-            if kind in (WORK, CROSS_SET):
-                self.when_free(pipe, partial(self._take_turn, self._next, pipe, seq if kind == WORK else 0))
-            elif kind == SET:
-                self.raise_signal(self._signals[seq], pipe, code, site)
-            elif kind == WAIT:
-                if (source := self._edits.waits.get(seq, extra)) or seq not in self._edits.waits:
-                    self.await_signal(self._signals[source], pipe, code, site)
+        while self._steps and self._seqs[self._steps[0].row] <= last_seq:
+            row, kind, pipe, signal = self._steps.popleft()
+            if signal is not None:
+                (self.raise_signal if kind == SET else self.await_signal)(signal, pipe, 0, 0)
             elif kind == BARRIER:
-                for first, second in self._edits.barriers.get(site, ((flag, flag),)):
-                    self._handshake(first, second, site)
-            self._next += 1
+                self.barrier(pipe, 0)
+            elif kind in (WORK, CROSS_SET):
+                self.when_free(pipe, partial(self._take_turn, row, pipe, self._seqs[row] if kind == WORK else 0))
         return self
-
-    def _handshake(self, source: int, target: int, site: int) -> None:
-        if source == target:
-            self.barrier(source, site)
-        else:
-            signal = Signal()
-            self.raise_signal(signal, source, 0, site)
-            self.await_signal(signal, target, 0, site)
 
     def _take_turn(self, row: int, pipe: int, work_seq: int) -> None:
         self.before[row] = self.clocks[pipe] if work_seq else self.vouched(pipe)

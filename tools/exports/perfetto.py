@@ -10,11 +10,11 @@ from typing import Any, Final
 import numpy as np
 
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES, CoreKind
+from ascemu.emulator.architecture import PIPE_NAMES, PIPES
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
 from ascemu.tools.record import DeviceRecord, LaunchRecord, Run
-from ascemu.tools.spans import spans
+from ascemu.tools.spans import core_position, spans
 
 FORMAT: Final = 1
 _CATEGORIES: Final = {WORK: "work", SET: "set", WAIT: "wait", BARRIER: "barrier", CROSS_SET: "set", CROSS_WAIT: "wait"}
@@ -68,9 +68,7 @@ class _Device:
             yield from self._joins(launch)
 
     def _pid(self, block: BlockTrace) -> int:
-        """Each cube core is followed by its two vector cores."""
-        number = int("".join(filter(str.isdigit, block.core)))
-        return self._streams_pid + 1 + (3 * number if block.kind is CoreKind.CUBE else number + number // 2 + 1)
+        return self._streams_pid + 1 + core_position(block.core, block.kind)
 
     def _tid(self, block: BlockTrace, pipe: int) -> int:
         return self._pid(block) * 10 + PIPES[block.kind].index(pipe)
@@ -89,7 +87,7 @@ class _Device:
     def _streams(self) -> Iterator[str]:
         tasks: list[tuple[int | None, str, str, int, int, sites.Site, dict[str, Any]]] = []
         for launch in self._device.launches:
-            start = launch.trace.start - round(launch.overhead_us * launch.chip.mhz)
+            start = launch.dispatched
             facts = {"block_dim": launch.block_dim, "cycles": launch.cycles}
             tasks.append((launch.stream, launch.kernel, "launch", start, launch.trace.end, launch.site, facts))
         for copy in self._device.transfers:

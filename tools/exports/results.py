@@ -14,13 +14,17 @@ def write(run: Run, path: Path) -> None:
         "format": FORMAT,
         "program": run.program,
         "chip": run.chip.name,
-        "launches": [_launch(launch) for launch in run.launches],
+        "launches": [_launch(launch) | _advice(run, launch) for launch in run.launches],
         "findings": [finding.as_dict() for finding in run.findings],
         "suppressed": run.suppressed,
     }
     with path.open("w", encoding="utf-8") as file:
         json.dump(document, file, indent=1, default=int)  # findings may hold NumPy's integers
         file.write("\n")
+
+
+def _advice(run: Run, launch: LaunchRecord) -> dict[str, Any]:
+    return {"advice": [advice.as_dict() for advice in run.advice[launch]]} if launch in run.advice else {}
 
 
 def _launch(launch: LaunchRecord) -> dict[str, Any]:

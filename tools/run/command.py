@@ -10,7 +10,7 @@ from ascemu.emulator.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.emulator.errors import NotEmulated, UsageError
 from ascemu.emulator.findings import ERROR, KINDS
 from ascemu.host import Device, settings
-from ascemu.tools.record import Recorder, Run
+from ascemu.tools.record import LaunchRecord, Recorder, Run
 from ascemu.tools.run import outputs, programs
 from ascemu.tools.run.progress import ProgressBar
 from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED, BadUsage
@@ -42,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     amount = parser.add_mutually_exclusive_group().add_argument
     amount("-q", "--quiet", action="store_true", help="print findings only")
     amount("--all", action="store_true", help="print every launch and finding, however many")
+    add("--advice", action="store_true", help="print each kernel's critical path, its waits and all advice")
     add("--full-traceback", action="store_true", help="keep the emulator's own frames in tracebacks")
     outputs.add_arguments(parser)
     add = parser.add_argument_group("Ascend C").add_argument
@@ -68,8 +69,11 @@ def main(options: argparse.Namespace) -> int:
         sys.stdout.flush()
     sys.stdout, sys.stderr = streams
     run = session.record()
-    problems = outputs.write(run, paths)
-    _sum_up(run, options, session.remarks + problems)
+    try:
+        advice = [] if session.status == INTERRUPTED else _advice_lines(run, options)
+    finally:
+        problems = outputs.write(run, paths)
+    _sum_up(run, options, advice, session.remarks + problems)
     failed = problems or any(finding.severity == ERROR for finding in run.findings)
     return max(session.status, FAILED if failed else CLEAN)
 
@@ -160,13 +164,43 @@ def _status_of(error: BaseException) -> int:
     return NOT_EMULATED if isinstance(error, NotEmulated) or isinstance(error.__cause__, NotEmulated) else FAILED
 
 
-def _sum_up(run: Run, options: argparse.Namespace, remarks: list[str]) -> None:
+def _advice_lines(run: Run, options: argparse.Namespace) -> list[str]:
+    """Studies the launches. Unasked, that is only the longest of a sound run, and only if it is quick to study."""
+    launches = run.longest_of_each_kernel
+    if not options.advice:
+        sound = not options.quiet and all(finding.severity != ERROR for finding in run.findings)
+        launches = [launch for launch in launches[:1] if sound and _is_quick_to_study(launch)]
+    if not launches:
+        return []
+    from ascemu.tools.advice import Study, advise
+    from ascemu.tools.views.advice import advice_lines, analysis_lines
+
+    lines = []
+    for launch in launches[: None if options.all else summary.MOST_LAUNCHES]:
+        if not launch.is_whole:
+            lines += [f"{printable(launch.kernel)} gets no advice: it left no whole trace", ""] * options.advice
+            continue
+        study = Study(launch)
+        advice = run.advice[launch] = advise(study)
+        if options.advice:
+            lines += analysis_lines(study) + (advice_lines(study, advice) or ["no advice for it", ""])
+        else:
+            lines += advice_lines(study, advice[:1])
+            lines += [f"--advice has {len(advice) - 1} more, and the critical path", ""] * (len(advice) > 1)
+    return lines
+
+
+def _is_quick_to_study(launch: LaunchRecord) -> bool:
+    return len(launch.trace.blocks) <= 512 and max(map(len, launch.trace)) <= 20_000
+
+
+def _sum_up(run: Run, options: argparse.Namespace, advice: list[str], remarks: list[str]) -> None:
     lines = []
     if not options.quiet:
         lines += ["", *summary.launch_lines(run, options.all), ""]
         if run.launches:
             lines += [*summary.timeline_lines(summary.featured(run), terminal.width(), terminal.glyphs()), ""]
-    lines += summary.finding_lines(run.findings, options.all)
+    lines += advice + summary.finding_lines(run.findings, options.all)
     lines += [f"ascemu: {printable(remark)}" for remark in remarks]
     if run.findings or not options.quiet:
         lines.append(f"ascemu: {summary.verdict(run)}" + (" (values were not computed)" * options.timing_only))

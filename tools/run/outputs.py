@@ -21,6 +21,9 @@ class Output(NamedTuple):
 OUTPUTS: Final = {
     "json": Output("ascemu.tools.exports.results", "FILE", "write the launches and findings as JSON"),
     "trace": Output("ascemu.tools.exports.perfetto", "FILE", "write every instruction, for Perfetto"),
+    "report": Output("ascemu.tools.report.page", "FILE", "write a web page with the timeline, the source and advice"),
+    "profile": Output("ascemu.tools.exports.profile", "DIR", "write CSV files like those of msprof"),
+    "svg": Output("ascemu.tools.views.picture", "FILE", "write a picture of the longest launch's timeline"),
 }
 
 

@@ -34,7 +34,10 @@ class Mark(NamedTuple):
 def last_blocks(trace: Trace) -> list[BlockTrace]:
     """The block that ends last on each kind of core."""
     kinds = dict.fromkeys(block.kind for block in trace)
-    return [max((block for block in trace if block.kind is kind), key=lambda block: block.end) for kind in kinds]
+    return [
+        max((block for block in trace.blocks[::-1] if block.kind is kind), key=lambda block: block.end)
+        for kind in kinds
+    ]
 
 
 def legend(glyphs: Glyphs) -> str:

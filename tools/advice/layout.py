@@ -1,0 +1,83 @@
+"""Work that is cut too fine or laid out badly: small tiles, short or unaligned copies, bank conflicts, scalar loops."""
+
+from collections.abc import Callable, Iterator
+from typing import Final
+
+import numpy as np
+
+from ascemu.emulator.architecture import SPACE_NAMES, UB, CoreKind, S, V
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.timing.costs import TransferCost
+from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.analysis.dependencies import local_operands
+from ascemu.tools.text import counted
+
+_FEWEST_TILES: Final = 8  # enough to keep a pipeline full for most of its run
+_MOST_LINES: Final = 4
+
+
+def small_tiles(study: Study) -> Iterator[Advice]:
+    """Every tile pays the same latencies, start-ups and flags, however little it holds."""
+    forecast, (site, tiles), used = study.forecast, study.loop, study.used_bytes.get(UB)
+    if study.block.kind is not CoreKind.VECTOR or not used:
+        return
+    factor = 1 << max(min(tiles // _FEWEST_TILES, study.chip.ub_bytes // used), 1).bit_length() - 1
+    if factor > 1:
+        # A short transfer's penalty is slack that more data fills.
+        start_up = forecast.occupancy - forecast.steady - forecast.penalty
+        penalty = np.where(study.block.column("pipe") == V, forecast.penalty * factor, 0)
+        grown = np.maximum(start_up + factor * forecast.steady + penalty, forecast.occupancy)
+        as_many = forecast.cycles(occupancy=grown)
+        first = min((grown + forecast.latency).sum() / tiles, as_many)
+        cycles = study.saving(first + (as_many - first) * (tiles / factor - 1) / (tiles - 1))
+        message = (
+            f"A block works through {tiles:,} tiles in {used / study.chip.ub_bytes:.1%} of UB, "
+            "and each pays the same latencies however little it holds"
+        )
+        yield Advice.at("small-tiles", cycles, message, {site: f"make the tiles {factor} times as long"})
+
+
+def penalties(study: Study) -> Iterator[Advice]:
+    """The cycles that the timing model charged to poor layouts."""
+    block, penalty = study.block, study.forecast.penalty
+    on_vector = block.column("pipe") == V
+
+    def conflict(row: int) -> str:
+        operands = local_operands(block, int(block.rows["code"][row]))
+        return f"its operands are at {', '.join(f'{SPACE_NAMES[one.space]} {address}' for one, address in operands)}"
+
+    def burst(row: int) -> str:
+        operation = block.operations[int(block.rows["code"][row])]
+        if operation.instruction is None or not isinstance(cost := operation.instruction.cost, TransferCost):
+            return "move longer, aligned rows"
+        # The link charges for length. Whatever the memory system adds to that is for the addresses.
+        short = 2 * cost.timing(study.chip, operation.instruction, operation.addresses).penalty >= penalty[row]
+        change = "move more at a time" if short else "start each row on a 512-byte boundary of GM"
+        return f"it moves {counted(cost.bursts, 'row')} of {cost.burst_bytes:,} bytes; {change}"
+
+    message = "Vector operands meet in the same banks of UB. Pad between the buffers, or change the strides"
+    yield from _without(study, "bank-conflicts", message, penalty * on_vector, conflict)
+    message = "Copies with short or unaligned rows use only part of their link"
+    yield from _without(study, "short-copies", message, penalty * ~on_vector, burst)
+
+
+def scalar_work(study: Study) -> Iterator[Advice]:
+    block = study.block
+    accesses = (block.column("pipe") == S) & np.isin(block.column("name"), ["GetValue", "SetValue"])
+    message = "The scalar unit handles one element at a time, and issues nothing meanwhile"
+    lost = study.forecast.occupancy * accesses
+    yield from _without(study, "scalar-loop", message, lost, lambda _: "use a vector instruction or a copy")
+
+
+def _without(study: Study, kind: str, message: str, lost: Array, words: Callable[[int], str]) -> Iterator[Advice]:
+    """The advice to stop losing these cycles of each row, at the lines that lose most."""
+    places, inverse = np.unique(study.block.rows["site"], return_inverse=True)
+    totals = np.bincount(inverse, lost, len(places))
+    worst = [index for index in np.argsort(-totals, kind="stable")[:_MOST_LINES].tolist() if totals[index]]
+    if worst:
+        cycles = study.forecast.cycles(occupancy=study.forecast.occupancy - lost * np.isin(inverse, worst))
+        lines = {
+            int(places[index]): f"{totals[index]:,.0f} cycles: {words(int((lost * (inverse == index)).argmax()))}"
+            for index in worst
+        }
+        yield Advice.at(kind, study.saving(cycles), message, lines)

@@ -1,0 +1,86 @@
+"""A block's rows as a list of steps, with its synchronisation changed to ask what would happen."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from ascemu.emulator.architecture import flag_parts
+from ascemu.emulator.timing.pipes import Signal
+from ascemu.emulator.trace import BARRIER, SET, WAIT, BlockTrace
+
+#: From one pipe to another: a set and its wait or, from a pipe to itself, that pipe's barrier.
+Handshake = tuple[int, int]
+
+
+class Edits(NamedTuple):
+    """`barriers` has, for some lines, the handshakes to put in place of their barriers.
+
+    Where a line waits again and again for one of the `lagged` handshakes, each wait takes the set of the one before,
+    as it would with one more buffer.
+    """
+
+    barriers: Mapping[int, tuple[Handshake, ...]] = {}
+    lagged: frozenset[Handshake] = frozenset()
+
+
+UNEDITED = Edits()
+
+
+class Step(NamedTuple):
+    """`kind` is that of a trace's operation. A barrier's `pipe` is the one that it drains, or ALL."""
+
+    row: int
+    kind: int
+    pipe: int
+    signal: Signal | None = None
+
+
+def repeated_waits(block: BlockTrace, edits: Edits = UNEDITED) -> dict[Handshake, list[int]]:
+    """The lines that wait more than once for each handshake. Waits that the hardware or compiler adds do not count."""
+    counts: Counter[tuple[Handshake, int]] = Counter()
+    rows = block.rows[np.isin(block.column("kind"), (WAIT, BARRIER))]
+    for (code, site), count in Counter(rows[["code", "site"]].tolist()).items():
+        operation = block.operations[code]
+        if operation.kind == BARRIER:
+            counts.update({(pair, site): count for pair in edits.barriers.get(site, ()) if pair[0] != pair[1]})
+        elif not operation.name.endswith(")"):
+            counts[flag_parts(operation.flag)[:2], site] += count
+    lines: dict[Handshake, list[int]] = {}
+    for (pair, site), count in counts.items():
+        if count > 1:
+            lines.setdefault(pair, []).append(site)
+    return lines
+
+
+def steps(block: BlockTrace, edits: Edits = UNEDITED) -> Iterator[Step]:
+    operations = {code: block.operations[code] for code in np.unique(block.rows["code"]).tolist()}
+    signals: defaultdict[int, Signal] = defaultdict(Signal)
+    repeated = repeated_waits(block, edits) if edits.lagged else {}
+    held: dict[tuple[Handshake, int], Signal | None] = {
+        (pair, site): None for pair in edits.lagged for site in repeated.get(pair, ())
+    }
+
+    def wait(row: int, pair: Handshake, site: int, signal: Signal) -> Iterator[Step]:
+        taken: Signal | None = signal
+        if (pair, site) in held:
+            taken, held[pair, site] = held[pair, site], signal
+        if taken is not None:
+            yield Step(row, WAIT, pair[1], taken)
+
+    for row, (seq, code, site, extra) in enumerate(block.rows[["seq", "code", "site", "extra"]].tolist()):
+        _, kind, pipe, flag, *_ = operations[code]
+        if kind == SET:
+            yield Step(row, SET, pipe, signals[seq])
+        elif kind == WAIT:
+            yield from wait(row, (flag_parts(flag)[0], pipe), site, signals[extra])
+        elif kind != BARRIER:
+            yield Step(row, kind, pipe)
+        else:
+            for source, target in edits.barriers.get(site, ((flag, flag),)):
+                if source == target:
+                    yield Step(row, BARRIER, source)
+                else:
+                    yield Step(row, SET, source, signal := Signal())
+                    yield from wait(row, (source, target), site, signal)

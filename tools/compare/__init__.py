@@ -1,0 +1,1 @@
+"""`ascemu compare`."""

@@ -1,0 +1,1 @@
+"""`--report`: one web page that needs nothing else."""
