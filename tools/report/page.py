@@ -95,10 +95,13 @@ def _launches(run: Run, featured: LaunchRecord, views: dict[str, int]) -> Iterat
     pipes = [pipe for pipe in PIPE_ORDER if any(pipe in launch.busy_cycles for launch in launches)]
     rows = []
     for launch in launches:
+        core = max(launch.trace.blocks[::-1], key=lambda block: block.end).core
         button = tag(
             "button",
             launch.kernel + " (stopped)" * launch.failed,
-            data_launch=json.dumps([launch.device, launch.trace.start, launch.trace.end, views.get(launch.kernel)]),
+            data_launch=json.dumps(
+                [launch.device, launch.trace.start, launch.trace.end, views.get(launch.kernel), core]
+            ),
             id="featured" if launch is featured else None,
         )
         busy = launch.busy_cycles
@@ -158,6 +161,7 @@ def _kernel(run: Run, launch: LaunchRecord, study: Study | None, findings: Seque
         facts += [tag("h3", "Critical path"), table(words.PATH_COLUMNS, words.path_rows(study), left=3)]
         if stalls := words.stall_rows(study):
             facts += [tag("h3", f"Waits on {study.block.core}"), table(words.STALL_COLUMNS, stalls, left=3)]
-    facts += [charts.memory_maps(launch.chip, block) for block in timeline.last_blocks(launch.trace)]
-    listing = tag("div", tag("h2", "Cycles by line"), tag("div", source.listing(launch, study, own), class_="listing"))
-    return tag("section", listing, tag("div", facts), class_="columns", data_view=number)
+    listing = tag("div", source.listing(launch, study, own), class_="listing")
+    maps = [charts.memory_maps(launch.chip, block) for block in timeline.last_blocks(launch.trace)]
+    code = tag("div", tag("h2", "Cycles by line"), listing, maps)
+    return tag("section", code, tag("div", facts), class_="columns", data_view=number)

@@ -241,12 +241,15 @@ function pick(x, y) {
 }
 
 function showLaunch(button) {
-  const [index, start, end, kernel] = JSON.parse(button.dataset.launch);
+  const [index, start, end, kernel, lastCore] = JSON.parse(button.dataset.launch);
   document.querySelector("button.current")?.classList.remove("current");
   button.classList.add("current");
   Object.assign(view, { device: index, launch: [start, end] });
   showKernel(kernel);
   show(start, end, 0.01);
+  draw();
+  const last = device().lanes.findLast((lane) => lane.core === lastCore);
+  scroller.scrollTop = last ? AXIS + (last.position + 1) * LANE - canvas.clientHeight : 0;
 }
 
 function showFinding(marked) {
@@ -315,5 +318,4 @@ for (const button of document.querySelectorAll("[data-finding]")) {
 if (canvas) {
   listen();
   showLaunch($("featured"));
-  draw();
 }

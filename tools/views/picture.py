@@ -72,8 +72,9 @@ def draw(launch: LaunchRecord, cycles: int | None = None) -> str:
 def _document(height: int, title: str, parts: Sequence[str]) -> str:
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" viewBox="0 0 {_WIDTH} {height}" role="img" '
-            'font-family="sans-serif" font-size="12" fill="#223" style="max-width:100%">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" role="img" '
+            f'viewBox="0 0 {_WIDTH} {height}" '
+            'font-family="sans-serif" font-size="12" fill="#223" style="max-width:100%;height:auto">',
             f"<title>{markup(title)}</title>",
             f'<rect width="{_WIDTH}" height="{height}" rx="6" fill="#fff"/>',
             _text(10, 22, title, 'font-size="14" font-weight="bold"'),
