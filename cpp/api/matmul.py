@@ -126,6 +126,7 @@ _C = "typename C_TYPE::T"
 _STRIDES = "uint32_t matrixStrideA = 0, uint32_t matrixStrideB = 0, uint32_t matrixStrideC = 0"
 _BATCH = "uint32_t batchA, uint32_t batchB, bool enSequentialWrite"
 _TAKE = "uint8_t enAtomic = 0, bool enSequentialWrite = false"
+_SUM = "bool enPartialSum = false, uint8_t enAtomic = 0"
 _SYNC = "template <bool sync = true>"
 _WAITED = "template <bool sync = true, bool waitIterateBatch = false>"
 
@@ -171,6 +172,14 @@ def _iterate_all(self: Matmul, c: Tensor, atomic: int, *rest: bool, sync: bool) 
     self.iterate_all(c, atomic, sync, *rest)
 
 
+def _iterate_batch(self: Matmul, c: Tensor, first: int, second: int, *rest: Any, **waiting: bool) -> None:
+    """In a cube-only kernel the two numbers are enPartialSum and enAtomic: SetBatchNum gives the counts."""
+    if link_for(None, None).remote:
+        self.iterate_batch(c, first, second, *rest, **waiting)
+    else:
+        self.iterate_batch(c, bool(first), second, *rest[:4])
+
+
 def _get_both(self: Matmul, gm: Tensor, ub: Tensor, atomic: int, sequential: bool, sync: bool) -> None:
     self.get_tensor_c(gm, atomic, sequential, sync, ub)
 
@@ -190,12 +199,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
 for _kind in ("GlobalTensor", "LocalTensor"):
     _to = f"const {_kind}<{_C}>& c"
     _CALLS[f"{_SYNC} void GetTensorC({_to}, {_TAKE})"] = Matmul.get_tensor_c
-    _CALLS[
-        f"{_WAITED} void IterateBatch({_to}, {_BATCH}, {_STRIDES}, bool enPartialSum = false, uint8_t enAtomic = 0)"
-    ] = Matmul.iterate_batch
-    _CALLS[f"void IterateBatch({_to}, bool enPartialSum, uint8_t enAtomic, bool enSequentialWrite, {_STRIDES})"] = (
-        Matmul.iterate_batch
-    )
+    _CALLS[f"{_WAITED} void IterateBatch({_to}, {_BATCH}, {_STRIDES}, {_SUM})"] = _iterate_batch
 for _name in ("GetBatchTensorC", "GetBatchC"):
     _CALLS[f"{_SYNC} GlobalTensor<{_C}> {_name}({_BATCH} = false)"] = Matmul.get_batch_tensor_c
     _CALLS[f"{_SYNC} void {_name}(const LocalTensor<{_C}>& c, {_BATCH} = false)"] = Matmul.get_batch_tensor_c

@@ -39,6 +39,15 @@ def _config(**fields: Any) -> MatmulConfig:
     return MatmulConfig(**dict(zip(attrs.fields_dict(MatmulConfig), fields.values(), strict=True)))
 
 
+# The device's compiler offers this for building a constant tiling from its bytes.
+api.text(
+    """template <class T> constexpr T convert_from_bytes(const uint8_t* bytes) {
+        struct { uint8_t bytes[sizeof(T)]; } copy{};
+        for (size_t i = 0; i < sizeof(T); ++i) copy.bytes[i] = bytes[i];
+        return __builtin_bit_cast(T, copy);
+    }""",
+    ["convert_from_bytes"],
+)
 api.struct("MatmulConfig", _OPTIONS, _config, aggregate=True)
 
 _GROUPS = {

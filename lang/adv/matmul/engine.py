@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import BT, FIX, L0A, L0B, L0C, L1, MTE1, MTE2, M
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
+from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.tensor import Tensor
 from ascemu.host.matmul_tiling.problem import ACCUMULATOR_BYTES, FRACTAL, QUANT_FACTOR_BYTES, WIDEST_FRACTAL, ceil_div
 from ascemu.host.structs import align_up
@@ -38,7 +40,7 @@ class Engine:
         self.l0_guards = [memories.guard(M, MTE1) for _ in range(2)]
         self.l0c_guards = [memories.guard(FIX, M) for _ in range(2)]
         self.bias_guard, self.table_guard = memories.guard(MTE1, MTE2), memories.guard(M, MTE1)
-        self.factors_guard = memories.guard(FIX, MTE2)
+        self.factors_guard, self.tscm_guard = memories.guard(FIX, MTE2), memories.guard(MTE1, MTE2)
         self.layout: Hashable = None
         self.bias_address = self.factors_address = self.l1_end = 0
         self.bias_key: Hashable = None
@@ -237,6 +239,15 @@ class Engine:
                 last = flagged * (3 if term is jobs[-1] else 2)
                 self.multiply(owner, term, tile, accumulate or term is not job, unit_flag=last)
             self.store(owner, job, tile, target if target.pitch else target.after(job, index), 3 * flagged)
+
+    def fill_l1(self, copy: Instruction, tensors: Sequence[Tensor], arguments: Sequence[Any]) -> None:
+        """Runs a vector core's copy into L1, after every earlier access to L1 and before every later one."""
+        block = self.memories.block
+        self.tscm_guard.used = True
+        self.tscm_guard.acquire()
+        self.memories.barrier(MTE2)
+        block.issue(copy, block.site, tensors, *arguments)
+        self.filled.send()
 
     def release(self, owner: object) -> None:
         """Gives up the tile that `owner` left in L0C."""

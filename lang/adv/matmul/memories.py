@@ -115,6 +115,13 @@ class Memories:
             block.trace.buffers[space, region.start, region.end] = region.site
         return region
 
+    def set_aside(self, size_bytes: int) -> Tensor:
+        """A buffer in L1 that is not the object's own: a vector core's TSCM."""
+        block = self.block
+        start = self.pipe.reserve(block, L1, size_bytes)
+        block.trace.buffers[L1, start, start + size_bytes] = block.site
+        return self.at(L1, start, dtypes.uint8)
+
     def at(self, space: int, address: int, dtype: DataType) -> Tensor:
         """The tensor from `address` to the end of `space`."""
         tensor = self.tensors.get((space, address, dtype))

@@ -10,18 +10,20 @@ import attrs
 import simpy
 
 from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, CoreKind, V, flag_key, round_up
+from ascemu.emulator.architecture import BLOCK_BYTES, FIX, GM, L1, MTE2, MTE3, CoreKind, V, flag_key, round_up
 from ascemu.emulator.block import Block
 from ascemu.emulator.cross_core import Message
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.queues import TPipe
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.tensor import Buffer, Tensor
 from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.engine import Engine
 from ascemu.lang.adv.matmul.memories import Memories, view
-from ascemu.lang.copy import DataCopyExtParams, DataCopyPadExtParams, data_copy_pad
+from ascemu.lang.copy import DataCopyExtParams, DataCopyPadExtParams, DataCopyParams, data_copy, data_copy_pad
+from ascemu.lang.cube import Nd2NzParams
 from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
 from ascemu.lang.tensor import GlobalAddress, GlobalTensor
 
@@ -95,8 +97,9 @@ class Link:
     def release(self, owner: object) -> None:
         """Gives up the tile that `owner` left in L0C."""
 
-    def check_l1(self, name: str) -> None:
-        """Refuses an input in L1 where it cannot be reached."""
+    def in_l1(self, tensor: Tensor) -> Tensor:
+        """Where a tensor of this core's in L1 lies on the cube core."""
+        return tensor
 
     def staging(self, key: Hashable, dtype: DataType, count: int) -> Tensor:
         """GM for `count` elements on their way between UB and the cube core."""
@@ -170,7 +173,7 @@ class CubeLink(Link):
             ticket.issued.succeed()
 
     def _next(self, site: int) -> list[Request]:
-        """Waits for a request, or for one from each vector core if it is to be done together. Empty when all have ended."""
+        """The next request, or one from each vector core if they go together. Empty when all have ended."""
         block, mailbox = self.block, _mailbox(self.block)
         clients = list(zip(block.group[1:], mailbox.queues, strict=False))
         if self._last < 0:
@@ -215,6 +218,9 @@ class VectorLink(Link):
         self._free = self._end = 0
         self._unanswered: object = None  # the latest work that this core has not seen finished
         self._copied_in = False
+        self._tscm: dict[Buffer, Tensor] = {}
+        self._filling: Ticket | None = None
+        block.relay = self._relay
         if workspace is not None:
             self._workspace = tensor = GlobalTensor()
             tensor.set_global_buffer(workspace)
@@ -252,8 +258,28 @@ class VectorLink(Link):
         if self._unanswered is not None and not isinstance(self._unanswered, Ticket):
             self.submit([lambda engine: engine.release(owner)], reply=False)
 
-    def check_l1(self, name: str) -> None:
-        raise NotEmulated(f"a Matmul {name} in L1 (TSCM) given by a vector core", "a cube-only kernel may give one")
+    def _relay(self, instruction: Instruction, site: int, tensors: Sequence[Tensor], arguments: Sequence[Any]) -> None:
+        """Has the cube core run a copy from GM into this core's TSCM."""
+        if instruction.pipe != MTE2 or [tensor.space for tensor in tensors] != [L1, GM]:
+            return
+        target, source = tensors[0], view(tensors[1], tensors[1].dtype)
+        if target.room < instruction.operands[0].end or target.buffer.state:
+            raise Fault("out-of-bounds", f"{instruction.name} writes outside the live bytes of {target.describe()}")
+        buffer, offset, dtype = target.buffer, target.address - target.buffer.start, target.dtype
+
+        def work(engine: Engine) -> None:
+            if buffer not in self._tscm:
+                self._tscm[buffer] = engine.memories.set_aside(buffer.end - buffer.start)
+            engine.fill_l1(instruction, (view(self._tscm[buffer], dtype, offset), source), arguments)
+
+        self._filling = self.submit([work])[0]
+
+    def in_l1(self, tensor: Tensor) -> Tensor:
+        if tensor.buffer not in self._tscm and self._filling is not None:  # its first copy gives it a place
+            self.wait(self._filling)
+        if tensor.buffer not in self._tscm:
+            raise Fault("uninitialized", f"nothing was copied into {tensor.describe()} since Matmul was registered")
+        return view(self._tscm[tensor.buffer], tensor.dtype, tensor.address - tensor.buffer.start)
 
     def staging(self, key: Hashable, dtype: DataType, count: int) -> Tensor:
         if self._workspace is None:
@@ -311,6 +337,23 @@ class _State:
 def set_cube_only() -> None:
     """ASCENDC_CUBE_ONLY for the running block: a cube core runs its own Matmul calls, and a vector core's do nothing."""
     here()[0].state(_State).cube_only = True
+
+
+def copy_to_tscm(block: Block, site: int, dst: Tensor, src: Tensor, params: Any) -> None:
+    """DataCopy from UB to L1. This chip has no such path, so the bytes go through the system workspace."""
+    link = block.state(_State).link
+    if not isinstance(link, VectorLink):
+        raise NotEmulated("a copy from UB to L1 before a Matmul is registered", "it needs the system workspace")
+    if isinstance(params, Nd2NzParams):
+        last = (params.nd_num - 1) * params.src_nd_matrix_stride + (params.n_value - 1) * params.src_d_value
+        count = last + params.d_value
+    elif isinstance(params, DataCopyParams):
+        blocks = params.block_count * (params.block_len + params.src_stride) - params.src_stride
+        count = blocks * BLOCK_BYTES * 8 // src.dtype.bits
+    else:
+        count = int(params)
+    if count > 0:
+        data_copy(view(dst, dst.dtype), link.send(dst.address, src, count), params)
 
 
 def link_for(pipe: Any, workspace: GlobalAddress | None, registering: bool = False, dual: bool = False) -> Link:

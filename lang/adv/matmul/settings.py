@@ -286,7 +286,7 @@ class Settings:
         rows, columns = (outer, k) if k_inner else (k, outer)
         c0 = 256 // declared.dtype.bits
         if data.space == L1:
-            self._link.check_l1(name)
+            data = self._link.in_l1(data)
             if format not in (CubeFormat.NZ, CubeFormat.VECTOR):
                 raise Fault("bad-argument", f"{name} is in L1, so its format must be NZ, not {format.name}")
             pitch = 1 if format == CubeFormat.VECTOR else align_up(rows, FRACTAL if k_inner else max(FRACTAL, c0))
