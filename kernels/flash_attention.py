@@ -44,9 +44,9 @@ def flash_attention_kernel(
 ) -> None:  # fmt: skip
     """Vector cores take turns at the tiles of queries. `weights` holds a tile of probabilities for each core."""
     pipe = asc.TPipe()
-    plain = mm.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.float16)
-    turned = mm.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.float16, True)
-    result = mm.MatmulType(asc.TPosition.VECIN, asc.CubeFormat.ND, asc.float32)
+    plain = mm.MatmulType(asc.TPosition.GM, mt.CubeFormat.ND, asc.float16)
+    turned = mm.MatmulType(asc.TPosition.GM, mt.CubeFormat.ND, asc.float16, True)
+    result = mm.MatmulType(asc.TPosition.VECIN, mt.CubeFormat.ND, asc.float32)
     scoring, mixing = mm.Matmul(plain, turned, result), mm.Matmul(plain, plain, result)
     mm.register_matmul(pipe, workspace, scoring, score_tiling)
     mm.register_matmul(pipe, workspace, mixing, value_tiling)
@@ -86,7 +86,7 @@ def flash_attention_kernel(
                 scoring.get_tensor_c(scores)
             scoring.end()
 
-            # The weights are exp(score - the greatest score so far); what was summed under an older peak is scaled down.
+            # The weights are exp(score - the greatest score so far); sums under an older peak are scaled down.
             same = asc.UnaryRepeatParams(1, 1, BLOCK, BLOCK)
             asc.muls(scores, scores, scale, mask=columns, repeat_times=rows, repeat_params=same)
             asc.whole_reduce_max(per_row, scores, columns, rows, 1, 1, BLOCK, asc.ReduceOrder.ORDER_ONLY_VALUE)

@@ -29,9 +29,9 @@ def matmul_activation_kernel(
 ) -> None:
     """Each vector core takes one share of C. `tiles` holds its tiles on their way from the cube core."""
     pipe = asc.TPipe()
-    operand = mm.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, a.dtype)
-    result = mm.MatmulType(asc.TPosition.VECIN, asc.CubeFormat.ND_ALIGN, asc.float32)
-    matmul = mm.Matmul(operand, operand, result, mm.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.float32))
+    operand = mm.MatmulType(asc.TPosition.GM, mt.CubeFormat.ND, a.dtype)
+    result = mm.MatmulType(asc.TPosition.VECIN, mt.CubeFormat.ND_ALIGN, asc.float32)
+    matmul = mm.Matmul(operand, operand, result, mm.MatmulType(asc.TPosition.GM, mt.CubeFormat.ND, asc.float32))
     mm.register_matmul(pipe, workspace, matmul, tiling)
     core = asc.get_block_idx()
     if core < tiling.used_core_num:

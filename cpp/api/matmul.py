@@ -7,11 +7,11 @@ from typing import Any
 
 from ascemu.cpp.family import Family
 from ascemu.emulator.errors import NotEmulated
-from ascemu.emulator.tensor import Tensor
 from ascemu.lang.adv.matmul import Matmul, MatmulCallBackFunc, MatmulType
 from ascemu.lang.adv.matmul.enums import MatmulPolicy
 from ascemu.lang.adv.matmul.matmul import connect
 from ascemu.lang.adv.matmul.service import link_for, set_cube_only
+from ascemu.lang.tensor import BaseTensor, LocalTensor
 
 api = Family()
 api.header("lib/matmul_intf.h", "lib/matmul/matmul_intf.h", "lib/matmul/matmul.h", "adv_api/matmul_intf.h")
@@ -23,7 +23,8 @@ api.refuse(
     "this part of Matmul belongs to other Ascend chips",
 )
 
-_TYPE_MEMBERS = """using T = TYPE; static constexpr TPosition pos = POSITION; static constexpr CubeFormat format = FORMAT;
+_TYPE_MEMBERS = """using T = TYPE; static constexpr TPosition pos = POSITION;
+    static constexpr CubeFormat format = FORMAT;
     static constexpr bool isTrans = ISTRANS, ibShare = IBSHARE; static constexpr LayoutMode layout = LAYOUT;"""
 _TYPE_REST = (
     "CubeFormat FORMAT, typename TYPE, bool ISTRANS = false, LayoutMode LAYOUT = LayoutMode::NONE, bool IBSHARE = false"
@@ -54,16 +55,16 @@ for _policy in MatmulPolicy:
 
 api.struct(
     "DataCopyOutParams",
-    """uint16_t cBurstNum; uint16_t burstLen; uint16_t srcStride; uint32_t dstStride; uint16_t oriNSize; bool enUnitFlag;
-    uint64_t quantScalar; uint64_t cbufWorkspaceAddr""",
+    """uint16_t cBurstNum; uint16_t burstLen; uint16_t srcStride; uint32_t dstStride; uint16_t oriNSize;
+    bool enUnitFlag; uint64_t quantScalar; uint64_t cbufWorkspaceAddr""",
 )
 api.text(
     """using MatmulCopyIn = void (*)(const LocalTensor<int8_t>&, const void*, int, int, int, int, uint64_t, uint64_t);
     using MatmulCopyOut = void (*)(const void*, const LocalTensor<int8_t>&, const void*, uint64_t, uint64_t);
     template <MatmulCopyOut out = nullptr, MatmulCopyIn a = nullptr, MatmulCopyIn b = nullptr>
     struct MatmulCallBackFunc {
-        static void ascemu_out(const void* gm, LocalTensor<int8_t> l0c, DataCopyOutParams params, uint64_t x, uint64_t y)
-        { if constexpr (out != nullptr) out(gm, l0c, &params, x, y); }
+        static void ascemu_out(const void* gm, LocalTensor<int8_t> l0c, DataCopyOutParams tile, uint64_t x, uint64_t y)
+        { if constexpr (out != nullptr) out(gm, l0c, &tile, x, y); }
         static void ascemu_describe() {
             ::ascemu::tagged(::ascemu::LIST);
             ::ascemu::put(out == nullptr ? nullptr : &ascemu_out), ::ascemu::put(a), ::ascemu::put(b);
@@ -81,8 +82,9 @@ def _make(a_type: Any, b_type: Any, c_type: Any, bias_type: Any, mm_cfg: Any, mm
     return Matmul(a_type, b_type, c_type, bias_type, mm_cfg, policy, MatmulCallBackFunc(*mm_cb))
 
 
-_TEMPLATE = """template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE, const auto& MM_CFG = CFG_NORM,
-    class MM_CB = MatmulCallBackFunc<>, template <const auto&, class...> class MATMUL_POLICY = Impl::Detail::MatmulPolicy>"""
+_TEMPLATE = """template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE,
+    const auto& MM_CFG = CFG_NORM, class MM_CB = MatmulCallBackFunc<>,
+    template <const auto&, class...> class MATMUL_POLICY = Impl::Detail::MatmulPolicy>"""
 matmul = api.handle(f"{_TEMPLATE} class Matmul")
 api.text(
     f"{_TEMPLATE} using MatmulImpl = Matmul<A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, MATMUL_POLICY>;",
@@ -105,7 +107,8 @@ api.text(
         bool operator()() const { return ascemu_serve_matmuls(at); }
         template <class Object, class... Rest>
         bool operator()(Object& object, const TCubeTiling* tiling = nullptr, Rest&&... rest) const {
-            object.ascemu_connect(pipe, (uint8_t*)workspace, __builtin_strcmp(cube_only, "ASCENDC_CUBE_ONLY"), tiling, at);
+            bool defined = __builtin_strcmp(cube_only, "ASCENDC_CUBE_ONLY");
+            object.ascemu_connect(pipe, (uint8_t*)workspace, defined, tiling, at);
             return (*this)(rest...);
         }
     };""",
@@ -116,8 +119,8 @@ api.macro("ASCEMU_SPELLING(...)", "#__VA_ARGS__")
 api.macro("ASCEMU_EXPANDED(...)", "ASCEMU_SPELLING(__VA_ARGS__)")
 api.macro(
     "REGIST_MATMUL_OBJ(pipe, workspace, ...)",
-    """if (::AscendC::ascemu_matmuls{pipe, workspace, ASCEMU_EXPANDED(ASCENDC_CUBE_ONLY), ::ascemu::Site()}(__VA_ARGS__))
-    return""",
+    """if (::AscendC::ascemu_matmuls{pipe, workspace, ASCEMU_EXPANDED(ASCENDC_CUBE_ONLY), ::ascemu::Site()}
+    (__VA_ARGS__)) return""",
 )
 api.macro("REGIST_CUBE_OBJ(...)", "REGIST_MATMUL_OBJ(__VA_ARGS__)")
 api.within("").struct("MatrixOffset", "int32_t offset; int32_t row; int32_t col; int32_t height; int32_t width")
@@ -164,15 +167,15 @@ matmul.method("uint8_t GetSubBlockIdx()", Matmul.get_sub_block_idx)
 matmul.method("MatrixOffset GetOffsetC()", Matmul.get_offset_c)
 
 
-def _iterate(self: Matmul, partial_sum: bool, into: Tensor | None = None, *, sync: bool) -> bool:
+def _iterate(self: Matmul, partial_sum: bool, into: LocalTensor | None = None, *, sync: bool) -> bool:
     return self.iterate(partial_sum, sync, into).advance()
 
 
-def _iterate_all(self: Matmul, c: Tensor, atomic: int, *rest: bool, sync: bool) -> None:
+def _iterate_all(self: Matmul, c: BaseTensor, atomic: int, *rest: bool, sync: bool) -> None:
     self.iterate_all(c, atomic, sync, *rest)
 
 
-def _iterate_batch(self: Matmul, c: Tensor, first: int, second: int, *rest: Any, **waiting: bool) -> None:
+def _iterate_batch(self: Matmul, c: BaseTensor, first: int, second: int, *rest: Any, **waiting: bool) -> None:
     """In a cube-only kernel the two numbers are enPartialSum and enAtomic: SetBatchNum gives the counts."""
     if link_for(None, None).remote:
         self.iterate_batch(c, first, second, *rest, **waiting)
@@ -180,7 +183,7 @@ def _iterate_batch(self: Matmul, c: Tensor, first: int, second: int, *rest: Any,
         self.iterate_batch(c, bool(first), second, *rest[:4])
 
 
-def _get_both(self: Matmul, gm: Tensor, ub: Tensor, atomic: int, sequential: bool, sync: bool) -> None:
+def _get_both(self: Matmul, gm: BaseTensor, ub: BaseTensor, atomic: int, sequential: bool, sync: bool) -> None:
     self.get_tensor_c(gm, atomic, sequential, sync, ub)
 
 
@@ -188,7 +191,7 @@ def _get_both(self: Matmul, gm: Tensor, ub: Tensor, atomic: int, sequential: boo
 _CALLS: dict[str, Callable[..., Any]] = {
     f"{_SYNC} bool Iterate(bool enPartialSum = false)": _iterate,
     "template <bool sync = true, typename T> bool Iterate(bool enPartialSum, const LocalTensor<T>& c)": _iterate,
-    f"{_SYNC} void IterateAll(const GlobalTensor<{_C}>& c, {_TAKE}, bool wait = false, bool fakeMsg = false)": _iterate_all,
+    f"{_SYNC} void IterateAll(const GlobalTensor<{_C}>& c, {_TAKE}, bool wait = false, bool fake = false)": _iterate_all,
     f"{_SYNC} void IterateAll(const LocalTensor<{_C}>& c, uint8_t enAtomic = 0)": _iterate_all,
     f"{_SYNC} void GetTensorC(const GlobalTensor<{_C}>& gm, const LocalTensor<{_C}>& ub, {_TAKE})": _get_both,
     f"{_SYNC} GlobalTensor<{_C}> GetTensorC({_TAKE})": Matmul.get_tensor_c,

@@ -42,8 +42,9 @@ for _enum in (
     mt.ScheduleType,
 ):
     api.enum(_enum.__name__, _enum)
-_CONFIG = """int32_t mmConfigType = 1; bool enableL1CacheUB = false; ScheduleType scheduleType = ScheduleType::INNER_PRODUCT;
-    MatrixTraverse traverse = MatrixTraverse::NOSET; bool enVecND2NZ = false"""
+_CONFIG = """int32_t mmConfigType = 1; bool enableL1CacheUB = false;
+    ScheduleType scheduleType = ScheduleType::INNER_PRODUCT; MatrixTraverse traverse = MatrixTraverse::NOSET;
+    bool enVecND2NZ = false"""
 api.struct("MatmulConfigParams", _CONFIG, lambda **fields: mt.MatmulConfigParams(*fields.values()), counts=range(5))
 api.struct(
     "PlatformInfo",
@@ -107,7 +108,7 @@ _COMMON: dict[str, Callable[..., Any]] = {
     f"int32_t SetBufferSpace({_ints('l1 l0c ub bt', '-1')})": Base.set_buffer_space,
     "int32_t SetTraverse(MatrixTraverse traverse)": Base.set_traverse,
     "int32_t SetMadType(MatrixMadType type)": Base.set_mad_type,
-    "int32_t SetDoubleBuffer(bool a, bool b, bool c, bool bias, bool in = true, bool out = true)": Base.set_double_buffer,
+    "int32_t SetDoubleBuffer(bool a, bool b, bool c, bool bias, bool in = 1, bool out = 1)": Base.set_double_buffer,
     "int32_t SetDequantType(DequantType type)": Base.set_dequant_type,
     "int32_t SetSparse(bool isSparse = false)": Base.set_sparse,
     f"void SetMatmulConfigParams({_CONFIG.replace(';', ',')})": Base.set_matmul_config_params,

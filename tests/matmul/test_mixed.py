@@ -28,7 +28,7 @@ IN_UB = matrix(FLOAT, position=asc.TPosition.VECIN)
 
 
 def mixed(device, body, t=None, *, kernel_type=MIXED, check=run, blocks=2, **options):
-    """Each vector core multiplies its own matrix of A by B. `body` gets the object, and its parts of C and of scratch."""
+    """Each vector core multiplies its own matrix of A by B. `body` gets the object, its C and its scratch."""
     c = np.zeros((4, 40, 64), np.float32)
 
     def kernel(a_gm, b_gm, c_gm, scratch, workspace):

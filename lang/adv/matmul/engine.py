@@ -21,6 +21,7 @@ from ascemu.lang.adv.matmul.job import Job, Target, Tile
 from ascemu.lang.adv.matmul.memories import Memories, view
 from ascemu.lang.adv.matmul.outputs import store_tile
 from ascemu.lang.copy import DataCopyParams, data_copy
+from ascemu.lang.tensor import BaseTensor, LocalTensor
 
 BIAS_UNIT_BYTES = 64
 SELF_ORDERED_FRACTALS = 10
@@ -52,7 +53,7 @@ class Engine:
     def _arrange(self, job: Job) -> None:
         """Divides L1 for `job`, once everything that uses the last division has finished."""
         plan = job.plan
-        in_l1 = [isinstance(source.data, Tensor) and source.data.space == L1 for source in (job.a, job.b)]
+        in_l1 = [isinstance(source.data, BaseTensor) and source.data.space == L1 for source in (job.a, job.b)]
         layout = (plan, *in_l1)
         if layout == self.layout:
             return
@@ -76,7 +77,7 @@ class Engine:
             message = f"the panels of A and B leave no room in L1 for {size_bytes} bytes of {what}"
             raise Fault("capacity", message, "make depthA1 or depthB1 smaller")
 
-    def _l0c(self, job: Job) -> Tensor:
+    def _l0c(self, job: Job) -> LocalTensor:
         size = job.plan.tile_bytes
         start = self.memories.reserve(L0C, job.plan.l0c_buffers * size).start
         return self.memories.at(L0C, start + self.l0c_buffer * size, accumulator(job.dtype))
@@ -87,7 +88,7 @@ class Engine:
         job: Job,
         tile: Tile,
         accumulate: bool = False,
-        into: Tensor | None = None,
+        into: LocalTensor | None = None,
         unit_flag: int = 0,
     ) -> None:
         """Sums `tile` in L0C, or in the user's L0C tensor `into`. `unit_flag` is that of the last Mmad."""
@@ -161,7 +162,7 @@ class Engine:
                 operand.l0_key = key
         self.loaded.send()
 
-    def _load_bias(self, job: Job, bias: Tensor, column: int, n: int, padded: int) -> Tensor:
+    def _load_bias(self, job: Job, bias: BaseTensor, column: int, n: int, padded: int) -> BaseTensor:
         size, dtype = bias.dtype.sizeof(), accumulator(job.dtype)
         table = self.memories.at(BT, 0, dtype)
         key = (job.b.key, bias.address, column)
@@ -182,7 +183,7 @@ class Engine:
             self.bias_key = key
         return table
 
-    def _copy_row(self, address: int, row: Tensor, dtype: DataType, count: int) -> Tensor:
+    def _copy_row(self, address: int, row: BaseTensor, dtype: DataType, count: int) -> BaseTensor:
         """Copies exactly `count` elements to L1: the ND to NZ form reads nothing past them."""
         staged = self.memories.at(L1, address, dtype)
         data_copy(staged, row, cube.Nd2NzParams(1, 1, count, 0, count, 1, 1, 0))
@@ -204,7 +205,7 @@ class Engine:
         if job.skips(tile):
             return
         factors = None
-        if isinstance(target.quant, Tensor):
+        if isinstance(target.quant, BaseTensor):
             base, n = job.plan.b.base, job.size(tile)[1]
             address, room = self.factors_address, align_up(n, max(FRACTAL, job.n_multiple)) * QUANT_FACTOR_BYTES
             self._check_room("quantisation factors", address, room)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import BLOCK_BYTES, L0A, L0B, L1, MTE1, MTE2
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.tensor import Tensor
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
 from ascemu.host.structs import align_up
 from ascemu.lang import cube
@@ -17,6 +16,7 @@ from ascemu.lang.adv.matmul.job import Job, Source
 from ascemu.lang.adv.matmul.memories import FRACTAL_BYTES, Guard, Handoff, Memories, view
 from ascemu.lang.adv.matmul.tiling import Side
 from ascemu.lang.copy import DataCopyParams, data_copy
+from ascemu.lang.tensor import BaseTensor, LocalTensor
 
 LONGEST_PITCH = 65535
 SPARSE_INDEX_SHARE = 4
@@ -63,7 +63,7 @@ class Input:
     def fetch(self, job: Job, outer: int, step: int) -> Block:
         """Block (`outer`, `step`) in L1, copied there unless it already is."""
         source, side, _ = self._of(job)
-        if isinstance(source.data, Tensor) and source.data.space == L1:
+        if isinstance(source.data, BaseTensor) and source.data.space == L1:
             row, column = _stored(source, outer * side.base, step * job.plan.base_k)
             _check_fractal(job, row, column)
             return Block(source.data.address + column * job.dtype.bits // 8 * source.pitch, source.pitch, row)
@@ -106,7 +106,7 @@ class Input:
 
         # Mmad is given more than these rows or columns: a lone row would make it a GEMV, and a padded C is filled.
         widened = size % FRACTAL == 1 and pitch > 1 if self.space == L0A else size % job.n_multiple
-        if not isinstance(source.data, Tensor):
+        if not isinstance(source.data, BaseTensor):
             self.memories.fill(address, count * count_k * side.block_bytes, job.dtype, source.data)
         else:
             if widened:
@@ -127,7 +127,7 @@ class Input:
                 start = address + first_column * job.dtype.bits // 8 * pitch
                 panel.blocks[outer + i, step + j] = Block(start, pitch, first_row)
 
-    def _copy_nd(self, job: Job, data: Tensor, pitch: int, block: Block, part: tuple[int, int, int, int]) -> None:
+    def _copy_nd(self, job: Job, data: BaseTensor, pitch: int, block: Block, part: tuple[int, int, int, int]) -> None:
         row, column, rows, columns = part
         dtype = job.dtype
         if dtype is dtypes.int4:
@@ -147,7 +147,7 @@ class Input:
             start = view(data, dtype, ((row + index) * pitch + column) * dtype.bits // 8)
             data_copy(self.memories.at(L1, block.address + index * BLOCK_BYTES, dtype), start, params)
 
-    def _copy_nz(self, job: Job, data: Tensor, pitch: int, block: Block, part: tuple[int, int, int, int]) -> None:
+    def _copy_nz(self, job: Job, data: BaseTensor, pitch: int, block: Block, part: tuple[int, int, int, int]) -> None:
         row, column, rows, columns = part
         _check_fractal(job, row, column)
         c0, rows = 256 // job.dtype.bits, align_up(rows, FRACTAL)
@@ -163,7 +163,7 @@ class Input:
     def _copy_sparse(self, job: Job, block: Block, part: tuple[int, int, int, int], index_offset: int) -> None:
         """A sparse block is half its size; its index follows in the other half."""
         source, (row, column, rows, columns) = job.b, part
-        assert isinstance(source.data, Tensor) and source.sparse_index is not None
+        assert isinstance(source.data, BaseTensor) and source.sparse_index is not None
         self._copy_nd(job, source.data, source.pitch // 2, block, (row, column // 2, rows, ceil_div(columns, 2)))
         row_bytes = BLOCK_BYTES // SPARSE_INDEX_SHARE
         start = view(source.sparse_index, dtypes.uint8, (column // 64 * source.index_rows + row) * row_bytes)
@@ -218,7 +218,7 @@ class Input:
                 part = at(self.space, target + j * target_step * FRACTAL_BYTES, dtype)
                 cube.load_data_with_transpose(part, at(L1, first + j * source_step, dtype), turned)
 
-    def l0_tensor(self, job: Job) -> Tensor:
+    def l0_tensor(self, job: Job) -> LocalTensor:
         """The L0 buffer that was loaded last."""
         return self.memories.at(self.space, self.l0_buffer * self._of(job)[1].block_bytes, job.dtype)
 

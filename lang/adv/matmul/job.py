@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import attrs
 
 from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.tensor import Tensor
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
 from ascemu.host.structs import align_up
 from ascemu.lang.adv.matmul.enums import CubeFormat, MatmulPolicy
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.tiling import Plan
+from ascemu.lang.tensor import BaseTensor
 
 
 @attrs.frozen
@@ -24,13 +24,13 @@ class Source:
     Two sources with one `key` hold the same values, so what L1 has of one serves for the other.
     """
 
-    data: Tensor | float
+    data: BaseTensor | float
     format: CubeFormat
     k_inner: bool
     pitch: int
     key: Hashable
     copy_in: Callable[..., Any] | None = None
-    sparse_index: Tensor | None = None
+    sparse_index: BaseTensor | None = None
     index_rows: int = 0
 
 
@@ -44,13 +44,13 @@ class Tile(NamedTuple):
 
 @attrs.frozen(kw_only=True)
 class Job:
-    """`m` x `k` of A times `k` x `n` of B, plus the bias. Tiles are widened with zeros to a multiple of `n_multiple`."""
+    """`m` x `k` of A times `k` x `n` of B, plus the bias. Zeros widen a tile to a multiple of `n_multiple`."""
 
     plan: Plan
     dtype: DataType
     a: Source
     b: Source
-    bias: Tensor | None
+    bias: BaseTensor | None
     m: int
     n: int
     k: int
@@ -94,12 +94,12 @@ class Job:
 class Target:
     """Where C goes. `pitch` is as in `Source`; 0 puts a tile at the start of `tensor`, with no gaps."""
 
-    tensor: Tensor
+    tensor: BaseTensor
     format: CubeFormat
     pitch: int
     atomic: int = 0
     channel_split: bool = False
-    quant: Tensor | int | None = None
+    quant: BaseTensor | int | None = None
     copy_out: Callable[..., Any] | None = None
 
     def after(self, job: Job, tiles: int) -> Target:

@@ -11,12 +11,12 @@ from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.queues import TPipe
 from ascemu.emulator.tensor import FREED, Buffer, Tensor
 from ascemu.lang import cube
-from ascemu.lang.tensor import GlobalTensor, LocalTensor
+from ascemu.lang.tensor import BaseTensor, GlobalTensor, LocalTensor
 
 FRACTAL_BYTES = 512
 
 
-def view(tensor: Tensor, dtype: DataType, offset_bytes: int = 0) -> Tensor:
+def view(tensor: Tensor, dtype: DataType, offset_bytes: int = 0) -> BaseTensor:
     """`tensor` from `offset_bytes` on, as `dtype`. It stays there if the kernel rebinds `tensor`."""
     kind = GlobalTensor if tensor.space == GM else LocalTensor
     part = kind.__new__(kind)
@@ -79,7 +79,7 @@ class Memories:
         self.pipe = TPipe.of(block)
         self.guards: list[Guard] = []
         self.regions: dict[int, Buffer] = {}
-        self.tensors: dict[tuple[int, int, DataType], Tensor] = {}
+        self.tensors: dict[tuple[int, int, DataType], LocalTensor] = {}
 
     @property
     def stale(self) -> bool:
@@ -115,14 +115,14 @@ class Memories:
             block.trace.buffers[space, region.start, region.end] = region.site
         return region
 
-    def set_aside(self, size_bytes: int) -> Tensor:
+    def set_aside(self, size_bytes: int) -> BaseTensor:
         """A buffer in L1 that is not the object's own: a vector core's TSCM."""
         block = self.block
         start = self.pipe.reserve(block, L1, size_bytes)
         block.trace.buffers[L1, start, start + size_bytes] = block.site
         return self.at(L1, start, dtypes.uint8)
 
-    def at(self, space: int, address: int, dtype: DataType) -> Tensor:
+    def at(self, space: int, address: int, dtype: DataType) -> LocalTensor:
         """The tensor from `address` to the end of `space`."""
         tensor = self.tensors.get((space, address, dtype))
         if tensor is None:

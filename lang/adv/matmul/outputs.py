@@ -6,7 +6,6 @@ from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import BLOCK_BYTES
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.tensor import Tensor
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
 from ascemu.host.structs import align_up
 from ascemu.lang import cores, cube
@@ -14,11 +13,12 @@ from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import CubeFormat
 from ascemu.lang.adv.matmul.job import Job, Target, Tile
 from ascemu.lang.adv.matmul.memories import view
+from ascemu.lang.tensor import BaseTensor, LocalTensor
 
 _ATOMICS = (cores.set_atomic_add, cores.set_atomic_max, cores.set_atomic_min)
 
 
-def quant_mode(source: DataType, target: DataType, quant: Tensor | int | None) -> cube.QuantModes:
+def quant_mode(source: DataType, target: DataType, quant: BaseTensor | int | None) -> cube.QuantModes:
     """The conversion that Fixpipe makes between the two types."""
     casts = {source: "NoQuant"} | (
         {dtypes.float16: "F322F16", dtypes.bfloat16: "F322BF16"} if source.is_float() else {}
@@ -31,7 +31,7 @@ def quant_mode(source: DataType, target: DataType, quant: Tensor | int | None) -
         message = f"a {source} result that is stored as {target} needs a quantisation factor"
         raise Fault("bad-argument", message, "call set_quant_scalar or set_quant_vector first")
     name = "QF322B8_PRE" if source.is_float() else "DEQF16" if target.is_float() else "REQ8"
-    return cube.QuantModes["V" * isinstance(quant, Tensor) + name]
+    return cube.QuantModes["V" * isinstance(quant, BaseTensor) + name]
 
 
 def tile_offset(job: Job, tile: Tile, target: Target) -> int:
@@ -42,7 +42,9 @@ def tile_offset(job: Job, tile: Tile, target: Target) -> int:
     return row * target.pitch + column if target.pitch else 0
 
 
-def store_tile(job: Job, tile: Tile, target: Target, l0c: Tensor, factors: Tensor | None, unit_flag: int) -> None:
+def store_tile(
+    job: Job, tile: Tile, target: Target, l0c: LocalTensor, factors: BaseTensor | None, unit_flag: int
+) -> None:
     """Issues the Fixpipe for one tile, or calls the user's function in its place."""
     m, n = job.size(tile)
     n, dtype, rows = align_up(n, job.n_multiple), target.tensor.dtype, align_up(m, FRACTAL)

@@ -25,7 +25,7 @@ from ascemu.lang.adv.matmul.memories import Memories, view
 from ascemu.lang.copy import DataCopyExtParams, DataCopyPadExtParams, DataCopyParams, data_copy, data_copy_pad
 from ascemu.lang.cube import Nd2NzParams
 from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
-from ascemu.lang.tensor import GlobalAddress, GlobalTensor
+from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor
 
 Work = Callable[[Engine], object]
 
@@ -97,19 +97,19 @@ class Link:
     def release(self, owner: object) -> None:
         """Gives up the tile that `owner` left in L0C."""
 
-    def in_l1(self, tensor: Tensor) -> Tensor:
+    def in_l1(self, tensor: BaseTensor) -> BaseTensor:
         """Where a tensor of this core's in L1 lies on the cube core."""
         return tensor
 
-    def staging(self, key: Hashable, dtype: DataType, count: int) -> Tensor:
+    def staging(self, key: Hashable, dtype: DataType, count: int) -> BaseTensor:
         """GM for `count` elements on their way between UB and the cube core."""
         raise Fault("bad-argument", "a cube core has no UB", "keep the matrices in GM, or call from a vector core")
 
-    def send(self, key: Hashable, tensor: Tensor, count: int) -> Tensor:
+    def send(self, key: Hashable, tensor: BaseTensor, count: int) -> BaseTensor:
         """A copy in GM of `count` elements of a tensor in UB."""
         return self.staging(key, tensor.dtype, count)
 
-    def receive(self, tensor: Tensor, source: Tensor, runs: int, run: int, pitch: int) -> None:
+    def receive(self, tensor: BaseTensor, source: BaseTensor, runs: int, run: int, pitch: int) -> None:
         """Copies `runs` times `run` elements from GM to UB, where they start `pitch` elements apart."""
         self.staging(None, tensor.dtype, run)
 
@@ -213,21 +213,20 @@ class VectorLink(Link):
 
     def __init__(self, block: Block, workspace: GlobalAddress | None) -> None:
         super().__init__(block)
-        self._workspace: Tensor | None = None
+        self._workspace: BaseTensor | None = None
         self._places: dict[Hashable, tuple[int, int]] = {}
         self._free = self._end = 0
         self._unanswered: object = None  # the latest work that this core has not seen finished
         self._copied_in = False
-        self._tscm: dict[Buffer, Tensor] = {}
+        self._tscm: dict[Buffer, BaseTensor] = {}
         self._filling: Ticket | None = None
         block.relay = self._relay
         if workspace is not None:
             self._workspace = tensor = GlobalTensor()
             tensor.set_global_buffer(workspace)
+            block.run.scratch.add(tensor.buffer)
             if tensor.room < SYSTEM_WORKSPACE_BYTES:
-                message = (
-                    f"the system workspace has {tensor.room} bytes; on the device Matmul uses {SYSTEM_WORKSPACE_BYTES}"
-                )
+                message = f"the system workspace has {tensor.room} bytes; Matmul may use {SYSTEM_WORKSPACE_BYTES}"
                 block.report("capacity", WARNING, (here()[1],), Detail(message, "allocate 16 MiB for it"))
             cores = block.run.block_dim * block.run.kernel_type.vector_cores
             share = min(tensor.room, SYSTEM_WORKSPACE_BYTES) // cores // _STAGING_ALIGNMENT * _STAGING_ALIGNMENT
@@ -274,14 +273,14 @@ class VectorLink(Link):
 
         self._filling = self.submit([work])[0]
 
-    def in_l1(self, tensor: Tensor) -> Tensor:
+    def in_l1(self, tensor: BaseTensor) -> BaseTensor:
         if tensor.buffer not in self._tscm and self._filling is not None:  # its first copy gives it a place
             self.wait(self._filling)
         if tensor.buffer not in self._tscm:
             raise Fault("uninitialized", f"nothing was copied into {tensor.describe()} since Matmul was registered")
         return view(self._tscm[tensor.buffer], tensor.dtype, tensor.address - tensor.buffer.start)
 
-    def staging(self, key: Hashable, dtype: DataType, count: int) -> Tensor:
+    def staging(self, key: Hashable, dtype: DataType, count: int) -> BaseTensor:
         if self._workspace is None:
             raise Fault("bad-argument", "a matrix in UB goes through the system workspace, and Matmul was given none")
         size = round_up(count * dtype.bits // 8, _STAGING_ALIGNMENT)
@@ -296,7 +295,7 @@ class VectorLink(Link):
             self._places[key] = start, size
         return view(self._workspace, dtype, start)
 
-    def send(self, key: Hashable, tensor: Tensor, count: int) -> Tensor:
+    def send(self, key: Hashable, tensor: BaseTensor, count: int) -> BaseTensor:
         if self._unanswered is not None and key in self._places:  # the cube core may still be reading the last copy
             self.wait(*self.submit([Engine.settle]))
         staged = self.staging(key, tensor.dtype, count)
@@ -306,7 +305,7 @@ class VectorLink(Link):
         data_copy_pad(view(staged, dtype), view(tensor, dtype), params)
         return staged
 
-    def receive(self, tensor: Tensor, source: Tensor, runs: int, run: int, pitch: int) -> None:
+    def receive(self, tensor: BaseTensor, source: BaseTensor, runs: int, run: int, pitch: int) -> None:
         size = tensor.dtype.sizeof()
         if runs == 1 or pitch == run:
             runs, run, pitch = 1, runs * run, runs * run
@@ -335,11 +334,11 @@ class _State:
 
 
 def set_cube_only() -> None:
-    """ASCENDC_CUBE_ONLY for the running block: a cube core runs its own Matmul calls, and a vector core's do nothing."""
+    """ASCENDC_CUBE_ONLY for this block: a cube core runs its own Matmul calls, and a vector core's do nothing."""
     here()[0].state(_State).cube_only = True
 
 
-def copy_to_tscm(block: Block, site: int, dst: Tensor, src: Tensor, params: Any) -> None:
+def copy_to_tscm(block: Block, site: int, dst: BaseTensor, src: BaseTensor, params: Any) -> None:
     """DataCopy from UB to L1. This chip has no such path, so the bytes go through the system workspace."""
     link = block.state(_State).link
     if not isinstance(link, VectorLink):

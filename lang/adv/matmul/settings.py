@@ -12,7 +12,7 @@ from ascemu.emulator.architecture import GM, L1, SPACE_NAMES, UB
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import NOTE
-from ascemu.emulator.tensor import UNBOUND, Tensor
+from ascemu.emulator.tensor import UNBOUND
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
@@ -25,7 +25,7 @@ from ascemu.lang.adv.matmul.job import Job, Source, Target, c_multiple
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.service import Link, link_for
 from ascemu.lang.adv.matmul.tiling import Fields, MatmulApiStaticTiling, Plan, make_plan, resolve
-from ascemu.lang.tensor import GlobalAddress, GlobalTensor
+from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor
 
 _ELSEWHERE = "it belongs to other Ascend chips"
 
@@ -63,11 +63,11 @@ class Settings:
         self._plan: Plan | None = None
         self._single = [0, 0, 0]
         self._original = [0, 0, 0, 0, 0]  # M, N, Ka, Kb, and the row length of C if it is not N
-        self._inputs: dict[str, tuple[Tensor | float, bool]] = {}
-        self._bias: Tensor | None = None
-        self._quant: Tensor | int | None = None
-        self._sparse_index: Tensor | None = None
-        self._workspace: Tensor | None = None
+        self._inputs: dict[str, tuple[BaseTensor | float, bool]] = {}
+        self._bias: BaseTensor | None = None
+        self._quant: BaseTensor | int | None = None
+        self._sparse_index: BaseTensor | None = None
+        self._workspace: BaseTensor | None = None
         self._batches: tuple[int, int] | None = None
         self._hf32_mode: int | None = None
         self._user_data: list[Any] = [0, 0]
@@ -144,13 +144,13 @@ class Settings:
                 self._single[axis], self._job = _sizes("set_tail", size)[0], None
 
     def set_tensor_a(
-        self, tensor: Tensor | float | None = None, transpose: bool = False, *, scalar: float | None = None
+        self, tensor: BaseTensor | float | None = None, transpose: bool = False, *, scalar: float | None = None
     ) -> None:
         """A, which is [K, M] if `transpose`. A number stands for a matrix full of it."""
         self._set_input("A", self._a_type, scalar if tensor is None else tensor, transpose)
 
     def set_tensor_b(
-        self, tensor: Tensor | float | None = None, transpose: bool = False, *, scalar: float | None = None
+        self, tensor: BaseTensor | float | None = None, transpose: bool = False, *, scalar: float | None = None
     ) -> None:
         """B, which is [N, K] if `transpose`. A number stands for a matrix full of it."""
         self._set_input("B", self._b_type, scalar if tensor is None else tensor, transpose)
@@ -170,7 +170,7 @@ class Settings:
         self._inputs[name] = data, bool(transpose)
         self._job, self._position = None, -1
 
-    def set_bias(self, tensor: Tensor) -> None:
+    def set_bias(self, tensor: BaseTensor) -> None:
         """A row that is added to every row of C."""
         self._allowed("enable_set_bias", "set_bias")
         tensor = check_tensor("the bias", tensor, self._bias_type.dtype, GM, UB)
@@ -190,14 +190,14 @@ class Settings:
         self._allowed("enable_quant_vector", "set_quant_scalar")
         self._quant = operator.index(quant_scalar) & (1 << 64) - 1
 
-    def set_quant_vector(self, quant_vector: Tensor) -> None:
+    def set_quant_vector(self, quant_vector: BaseTensor) -> None:
         """A factor for each column of C."""
         self._allowed("enable_quant_vector", "set_quant_vector")
-        if isinstance(quant_vector, Tensor) and quant_vector.space == L1:
+        if isinstance(quant_vector, BaseTensor) and quant_vector.space == L1:
             raise NotEmulated("set_quant_vector with a tensor in L1")
         self._quant = check_tensor("the quantisation vector", quant_vector, dtypes.uint64, GM)
 
-    def set_sparse_index(self, index_global: Tensor) -> None:
+    def set_sparse_index(self, index_global: BaseTensor) -> None:
         """The NZ index of a 4:2 sparse B."""
         index_global = check_tensor("the sparse index", index_global, dtypes.uint8, GM)
         b = self._b_type
@@ -205,7 +205,7 @@ class Settings:
             raise Fault("bad-argument", "only a transposed ND B of int8 can be sparse")
         self._sparse_index, self._job = index_global, None
 
-    def set_workspace(self, addr: Tensor | GlobalAddress, size: int | None = None) -> None:
+    def set_workspace(self, addr: BaseTensor | GlobalAddress, size: int | None = None) -> None:
         """GM for the results of an asynchronous `iterate` and of `iterate_n_batch`; `size` is in elements."""
         if isinstance(addr, GlobalAddress):
             tensor = GlobalTensor()
@@ -278,7 +278,7 @@ class Settings:
         is_b = name == "B"
         declared, (data, transposed) = self._b_type if is_b else self._a_type, self._inputs[name]
         k_inner, format = transposed == is_b, declared.format
-        if not isinstance(data, Tensor):
+        if not isinstance(data, BaseTensor):
             return Source(data, CubeFormat.SCALAR, k_inner, 0, object())
         outer, k = self._single[is_b], self._single[2]
         if data.space == GM:  # a matrix in local memory is just this core's share
@@ -303,7 +303,7 @@ class Settings:
         index = self._sparse_index if is_b else None
         return Source(data, format, k_inner, pitch, key, copy_in, index, align_up(outer, FRACTAL))
 
-    def _target(self, tensor: Tensor, atomic: int = 0, sequential: bool = False, local: bool = False) -> Target:
+    def _target(self, tensor: BaseTensor, atomic: int = 0, sequential: bool = False, local: bool = False) -> Target:
         """C as a target. One that is bound for local memory holds only this core's share."""
         if atomic not in (0, 1, 2, 3):
             raise Fault("bad-argument", f"en_atomic is 0 (none), 1 (add), 2 (max) or 3 (min), not {atomic}")
@@ -335,9 +335,9 @@ def _sizes(call: str, *values: int) -> list[int]:
     return sizes
 
 
-def check_tensor(name: str, tensor: Any, dtype: DataType | None, *spaces: int) -> Tensor:
+def check_tensor(name: str, tensor: Any, dtype: DataType | None, *spaces: int) -> BaseTensor:
     """`tensor` as it is now bound, if it has the type `dtype` and lies in one of `spaces`."""
-    if not isinstance(tensor, Tensor):
+    if not isinstance(tensor, BaseTensor):
         raise TypeError(f"{name} must be a tensor, not {tensor!r}")
     if tensor.buffer.state == UNBOUND:
         raise Fault("bad-argument", f"{name} has no memory", "call set_global_buffer on it, or allocate it, first")
