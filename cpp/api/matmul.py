@@ -191,7 +191,7 @@ def _get_both(self: Matmul, gm: BaseTensor, ub: BaseTensor, atomic: int, sequent
 _CALLS: dict[str, Callable[..., Any]] = {
     f"{_SYNC} bool Iterate(bool enPartialSum = false)": _iterate,
     "template <bool sync = true, typename T> bool Iterate(bool enPartialSum, const LocalTensor<T>& c)": _iterate,
-    f"{_SYNC} void IterateAll(const GlobalTensor<{_C}>& c, {_TAKE}, bool wait = false, bool fake = false)": _iterate_all,
+    f"{_SYNC} void IterateAll(const GlobalTensor<{_C}>& c, {_TAKE}, bool wait = 0, bool fake = 0)": _iterate_all,
     f"{_SYNC} void IterateAll(const LocalTensor<{_C}>& c, uint8_t enAtomic = 0)": _iterate_all,
     f"{_SYNC} void GetTensorC(const GlobalTensor<{_C}>& gm, const LocalTensor<{_C}>& ub, {_TAKE})": _get_both,
     f"{_SYNC} GlobalTensor<{_C}> GetTensorC({_TAKE})": Matmul.get_tensor_c,
