@@ -124,16 +124,13 @@ def lanewise(
 ) -> Plan:
     """The plan in which each lane of the first stream is `compute(*lanes that are read, *scalars)`.
 
-    `direct(*sources, *scalars, dst)` is a quicker way to the same, for when every lane is on.
+    `direct` is a quicker effect, for when every lane is on.
     """
     operands = lay_out(lanes, streams)
     mask, updates = operands[0].mask, operands[0].reads
 
     def effect(dst: Array, *inputs: Any) -> None:
         store(dst, compute(dst, *inputs) if updates else compute(*inputs), mask)
-
-    def in_one_step(dst: Array, *inputs: Any) -> None:
-        direct(*inputs, dst)  # type: ignore[misc]
 
     def repeat_by_repeat(*arguments: Any) -> None:
         views, scalars = arguments[0 if updates else 1 : len(operands)], arguments[len(operands) :]
@@ -153,7 +150,7 @@ def lanewise(
         overlap = Overlap.SAME_LANES if alike else Overlap.FORWARD
         return Plan(name, operands, run, cost, flow, overlap, [lanes.width] * len(operands), flops=lanes.total)
 
-    result = plan(in_one_step if direct and mask is None and not _revisits(operands[0]) else effect, Flow.LANES)
+    result = plan(direct if direct and mask is None and not _revisits(operands[0]) else effect, Flow.LANES)
     if len(operands[0].shape) > 1:
         result.in_turn = cache(lambda: plan(repeat_by_repeat, carried))
     return result
@@ -161,6 +158,12 @@ def lanewise(
 
 def _revisits(dst: Operand) -> bool:
     return len(dst.shape) > 1 and dst.runs.size < dst.size_bytes
+
+
+def _in_one_step(function: Callable[..., Any]) -> Callable[..., Any]:
+    if isinstance(function, np.ufunc):
+        return lambda dst, *inputs: function(*inputs, out=dst)
+    return lambda dst, *inputs: function(*inputs, dst)
 
 
 def _arithmetic(operation: Elementwise, dst: DataType, src: DataType, saturation: Saturation) -> Callable[..., Any]:
@@ -195,7 +198,7 @@ def elementwise(
     streams = [Stream(*fields) for fields in zip(accesses, dtypes, strides or [None] * len(dtypes), strict=True)]
     function, direct = operation.function, None
     if isinstance(function, np.ufunc) and saturation == DEFAULT_SATURATION:
-        direct = half.ufunc(function) if dst is float16 else function
+        direct = _in_one_step(half.ufunc(function) if dst is float16 else function)
     plan = lanewise(name, operation.unit, lanes, streams, _arithmetic(operation, dst, src, saturation), direct)
     if operation.accumulates and dst is not int16 and strides and 0 in (strides[0][1], strides[2][1]):
         plan.accumulator = 2

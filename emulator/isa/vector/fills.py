@@ -19,7 +19,7 @@ INDEX: Final = declare("CreateVecIndex", "create_vec_index", NUMBERS)
 
 
 def _broadcast(dst: Array, src: Array) -> None:
-    dst[...] = src[..., None]
+    store(dst, src[..., None], None)
 
 
 @lru_cache(maxsize=4096)

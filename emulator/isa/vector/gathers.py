@@ -63,7 +63,7 @@ def gather_blocks(repeats: int, dtype: DataType, strides: Strides, span: Span, e
     shape, steps = (repeats, 8, BLOCK_BYTES // size), (strides[1] * BLOCK_BYTES, strides[0] * BLOCK_BYTES, size)
 
     def effect(dst: Array, src: Array, where: Array, base: int, _: Array) -> None:
-        dst[...] = src.take(_rows(where, base, span, BLOCK_BYTES), axis=0, mode="clip")
+        store(dst, src.take(_rows(where, base, span, BLOCK_BYTES), axis=0, mode="clip"), None)
 
     def flow(dst: Array, src: Array, where: Array, base: int, values: Array) -> None:
         dst[...] = _marks_at(src, _rows(values.reshape(where.shape), base, span, BLOCK_BYTES), where)

@@ -130,6 +130,8 @@ def lay_out(lanes: Lanes, streams: Sequence[Stream]) -> list[Operand]:
 
 def store(dst: Array, values: Any, mask: Array | None) -> None:
     """Writes the lanes that are on. Where repeats share an address the last one wins."""
+    if mask is None and dst.ndim > 2 and dst.strides[0] < max(dst.strides[1:]):
+        mask = np.ones(dst.shape, bool)  # a plain assignment would go in the order of the strides
     if mask is None:
         dst[...] = values
     else:

@@ -108,7 +108,7 @@ def _dependence(plan: Plan, target: int, index: int, distance: int) -> tuple[boo
     read, reader = _touched(plan.operands[index], plan.per_repeat[index])
     read += distance
     first_writer = np.full(dst.end + 1, 1 << 30)  # the last entry stands for every byte outside the destination
-    first_writer[written[::-1]] = writer[::-1]
+    np.minimum.at(first_writer, written.ravel(), writer.repeat(written.shape[1]))
     found = first_writer[np.where((read < 0) | (read >= dst.end), dst.end, read)]
     shifted = read.shape == written.shape and bool(((found == reader) & (read != written)).any())
     return bool((found < reader).any()), shifted

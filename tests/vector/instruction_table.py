@@ -1,0 +1,47 @@
+"""Rewrites the generated tables of docs/instructions.md."""
+
+import re
+from pathlib import Path
+
+import ascemu.lang as asc
+from ascemu.emulator.isa.vector.casts import MODES
+from ascemu.emulator.isa.vector.table import INSTRUCTIONS, describe
+from ascemu.host import Device
+from ascemu.lang.vector._forms import CALLS
+
+PAGE = Path(__file__).parents[2] / "docs" / "instructions.md"
+
+
+def instructions():
+    with Device() as device:
+        rates = device.machine.chip.vector
+    yield "| Ascend C | Python | Types | Start-up cycles | Cycles a repeat (16-bit, 32-bit) |\n|---|---|---|---|---|"
+    for name, unit, types in sorted(INSTRUCTIONS.values()):
+        calls = ", ".join(f"`{call}`" for call, issued in CALLS.items() if issued == name.split()[0])
+        rate = rates[unit]
+        cycles = f"{rate.startup_cycles} | {rate.repeat_cycles_16:g}, {rate.repeat_cycles_32:g}"
+        yield f"| {name} | {calls} | {'see [Cast](#cast)' if name == 'Cast' else describe(types)} | {cycles} |"
+
+
+def others():
+    yield "| Ascend C | Python |\n|---|---|"
+    yield from (f"| {name} | `{call}` |" for call, name in sorted(CALLS.items()) if name not in INSTRUCTIONS)
+
+
+def casts():
+    yield "| From | To | Modes |\n|---|---|---|"
+    for (source, to), modes in MODES.items():
+        names = "any" if modes == tuple(asc.RoundMode) else ", ".join(mode.name[5:] for mode in modes)
+        yield f"| {source} | {to} | {names} |"
+
+
+def regenerated(text):
+    for table in (instructions, others, casts):
+        block = "\n".join([f"<!-- {table.__name__} -->", *table(), "<!-- end -->"])
+        text, count = re.subn(rf"<!-- {table.__name__} -->.*?<!-- end -->", block, text, flags=re.DOTALL)
+        assert count == 1
+    return text
+
+
+if __name__ == "__main__":
+    PAGE.write_text(regenerated(PAGE.read_text()))
