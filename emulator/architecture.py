@@ -1,6 +1,7 @@
 """The pipes, memories and kinds of core of dav-2201."""
 
 from enum import Enum
+from functools import cached_property
 from typing import Final
 
 # Pipes and memories are plain integers because they index lists on every instruction.
@@ -35,6 +36,8 @@ class CoreKind(Enum):
     VECTOR = "aiv"
     CUBE = "aic"
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and kinds are keys on every launch
+
 
 PIPES: Final = {CoreKind.VECTOR: (S, MTE2, V, MTE3), CoreKind.CUBE: (S, MTE2, MTE1, M, FIX, MTE3)}
 SPACES: Final = {CoreKind.VECTOR: (UB,), CoreKind.CUBE: (L1, L0A, L0B, L0C, BT, FB)}
@@ -52,11 +55,11 @@ class KernelType(Enum):
     MIX_AIC_1_1 = 6
     MIX_AIC_1_2 = 7
 
-    @property
+    @cached_property
     def cube_cores(self) -> int:
         return int("AIC" in self.name)
 
-    @property
+    @cached_property
     def vector_cores(self) -> int:
         return int(self.name[-1]) if self.name.startswith("MIX_AIC_1") else 1 - self.cube_cores
 

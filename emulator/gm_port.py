@@ -55,7 +55,7 @@ class GlobalPort:
         address = tensor.address
         allocation: Allocation = tensor.buffer  # type: ignore[assignment]
         inside = None  # or which bytes are, if some are not
-        if tensor.room < operand.end or allocation.state:
+        if tensor.room < operand.end or tensor.buffer.state:
             inside = self._inside(operand, address, allocation)
             if not inside.any():
                 self.strayed()
@@ -64,7 +64,8 @@ class GlobalPort:
         self.reloaded = latest == self.latest
         self.latest = latest
         self.touched = address
-        self.recent[allocation.number, pipe] = seq
+        number = allocation.number
+        self.recent[number, pipe] = seq
 
         if self._checks:
             written = allocation.written
@@ -85,9 +86,9 @@ class GlobalPort:
                 block.origins.follow(binding, site, tensors, arguments, loaded)
             clock = block.clocks[pipe]
             kind = ATOMIC if atomic else STORE if operand.writes else LOAD
-            log.allocations[allocation.number] = allocation
+            log.allocations[number] = allocation
             log.packed += pack_entry(
-                address, allocation.number, binding.code, site, block.index, seq, seq,
+                address, number, binding.code, site, block.index, seq, seq,
                 clock[MTE2], clock[MTE3], clock[FIX], pipe, kind,
             )  # fmt: skip
         if not self._values:
@@ -95,9 +96,7 @@ class GlobalPort:
 
         views = binding.views
         if inside is None and not atomic:
-            views[slot] = np.ndarray(
-                operand.shape, operand.dtype, self._arena, address + operand.offset, operand.strides
-            )
+            views[slot] = operand.view(self._arena, address)
             instruction.effect(*views, *arguments)
         else:
             old = self._gather(operand, address, inside)

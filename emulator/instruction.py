@@ -50,6 +50,7 @@ class Operand:
         self.offset = offset
         self.mask = mask
         self.alignment = alignment or ALIGNMENT[space]
+        self.plain_bytes = self.dtype == np.uint8 and self.strides == (1,)
         if mask is None:
             self.start = offset
             self.end = offset + size + sum((n - 1) * step for n, step in zip(self.shape, self.strides, strict=True))
@@ -91,7 +92,10 @@ class Operand:
         return total
 
     def view(self, memory: Array, address: int) -> Array:
-        return np.ndarray(self.shape, self.dtype, memory, address + self.offset, self.strides)
+        start = address + self.offset
+        if self.plain_bytes:  # slicing is the quicker way
+            return memory[start : start + self.shape[0]]
+        return np.ndarray(self.shape, self.dtype, memory, start, self.strides)
 
     def byte_view(self, memory: Array, address: int) -> Array:
         """A view of a byte array with one more axis, for the bytes of each lane."""

@@ -1,5 +1,6 @@
 """One launch on the device: its blocks, each a greenlet that a SimPy process drives."""
 
+import contextvars
 import re
 from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
 from contextlib import suppress
@@ -29,6 +30,10 @@ from ascemu.emulator.trace import Trace
 
 if TYPE_CHECKING:
     from ascemu.emulator.machine import Machine
+
+# Kernels run with NumPy's floating-point warnings off: the hardware does not warn either.
+_QUIET = contextvars.Context()
+_QUIET.run(np.seterr, all="ignore")
 
 Process = Generator[simpy.Event, Any, None]
 
@@ -162,7 +167,8 @@ class KernelRun:
             block = Block(self, core, self.started * width + sub_block, sub_block)
             self.blocks.append(block)
             self.trace.blocks.append(block.trace)
-            self._live[block] = BlockGreenlet(self._main)
+            self._live[block] = coroutine = BlockGreenlet(self._main)
+            coroutine.gr_context = _QUIET.copy()
             self.machine.running[block] = None
             self.machine.env.process(self._drive(block))
         for block in self.blocks[-len(cores) :]:
@@ -196,7 +202,6 @@ class KernelRun:
 
     def _main(self) -> None:
         block: Block = greenlet.getcurrent().block  # type: ignore[attr-defined]
-        np.seterr(all="ignore")  # for this greenlet only: the hardware does not warn either
         try:
             with suppress(EndOfBlock):
                 self._kernel(block)

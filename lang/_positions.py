@@ -1,5 +1,6 @@
 """What positions and events mean on the device."""
 
+from functools import cache
 from typing import Final
 
 from ascemu.emulator import architecture as arch
@@ -45,6 +46,7 @@ def local_space(position: int) -> int:
     return space_of(position)
 
 
+@cache
 def queue_events(src: int, dst: int) -> tuple[int, int, int]:
     """The memory of a queue between two positions, its event from EnQue to DeQue, and the one back."""
     route = _PIPES.get((space_of(src), space_of(dst)))

@@ -59,17 +59,22 @@ class Origins:
         """Carries marks through an instruction. `loaded` has those of a GM source; a GM destination's are returned."""
         instruction = binding.instruction
         marks: list[Array | None] = [None] * len(binding.cells)
-        if loaded is not None:
+        dirty = loaded is not None
+        if dirty:
             marks[instruction.gm] = loaded
         for cell, index in binding.local:
             if cell.operand.reads and not cell.clean:
                 marks[index] = self._read(cell, instruction, site, index, tensors[index])
-        if not instruction.leaves_garbage and all(lanes is None for lanes in marks):
+                dirty = dirty or not cell.clean
+        if not (dirty or instruction.leaves_garbage):
             for cell, _ in binding.local:
                 if cell.operand.writes and not cell.clean:
                     _write(cell, None)
             return None
+        return self._carry(binding, site, arguments, marks)
 
+    def _carry(self, binding: Binding, site: int, arguments: Sequence[Any], marks: list[Array | None]) -> Array | None:
+        instruction = binding.instruction
         operands = instruction.operands
         lanes = [np.zeros(o.shape, np.uint8) if m is None else m for o, m in zip(operands, marks, strict=True)]
         _flow(instruction, lanes, arguments)

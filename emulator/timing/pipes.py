@@ -136,7 +136,8 @@ class Pipes:
                 lane = ready.pop()
                 queue, free = lane.queue, lane.free
                 while queue:
-                    issue, (kind, _, seq, code, site, argument) = queue[0]
+                    issue, step = queue[0]
+                    kind, _, seq, code, site, argument = step
                     start = free if free > issue else issue
                     if kind == AWAIT:
                         signal = argument

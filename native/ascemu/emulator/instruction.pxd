@@ -1,8 +1,10 @@
 cdef class Operand:
     cdef dict __dict__
-    cdef public bint reads, writes, dense
+    cdef public bint reads, writes, dense, plain_bytes
     cdef public int space
     cdef public object access, dtype, shape, strides, offset, mask, alignment, start, end, size_bytes
+
+    cpdef view(self, memory, address)
 
 cdef class Instruction:
     cdef dict __dict__

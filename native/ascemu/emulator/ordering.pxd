@@ -18,4 +18,6 @@ cdef class Ordering:
 
     cpdef raise_signal(self, Signal signal, int pipe, code, site)
     cpdef await_signal(self, Signal signal, int pipe, code, site)
+
+    @cython.locals(clock=list)
     cpdef tuple vouched(self, int pipe)

@@ -1,0 +1,13 @@
+cimport cython
+
+from ascemu.emulator.core cimport Binding, Cell
+from ascemu.emulator.instruction cimport Instruction
+
+cdef class Origins:
+    cdef object _block, _marks, _origins
+
+    @cython.locals(instruction=Instruction, cell=Cell, marks=list, dirty=bint)
+    cpdef follow(self, Binding binding, site, tensors, arguments, loaded)
+
+@cython.locals(other=Cell)
+cdef _write(Cell cell, lanes)
