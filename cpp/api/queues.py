@@ -4,6 +4,7 @@ from typing import Any
 
 from ascemu import lang
 from ascemu.cpp.family import Family
+from ascemu.emulator.errors import Fault
 from ascemu.lang._call import here
 
 api = Family()
@@ -72,8 +73,17 @@ api.text(
     " using TSCM = TQueBind<pos, TPosition::TSCM, depth, mask>;"
 )
 
+
+def _give_back(buffer: lang.TBuf, tensor: lang.LocalTensor) -> None:
+    """A TBuf inherits a queue's FreeTensor, but has no events, and its tensor stays usable."""
+    if tensor.buffer is not buffer.get(tensor.dtype).buffer:
+        raise Fault("queue-misuse", "FreeTensor is given a tensor that did not come from this TBuf")
+
+
 buffer = api.handle("template <TPosition pos = TPosition::LCM> class TBuf : public ascemu::Furnished")
 buffer.method("TBuf()", lang.TBuf)
+buffer.method("template <class dtype> LocalTensor<dtype> AllocTensor()", lang.TBuf.get)
+buffer.method("template <class T> void FreeTensor(const LocalTensor<T>& tensor)", _give_back)
 buffer.method("template <class dtype> LocalTensor<dtype> Get()", lang.TBuf.get)
 buffer.method("template <class dtype> LocalTensor<dtype> Get(uint32_t len)", lambda b, n, dtype: b.get(dtype, n))
 buffer.method(

@@ -75,6 +75,7 @@ local = api.handle(
     + _SHARED
     + """
     LocalTensor() = default;
+    template <class E, class = typename E::ascemu_expression> void operator=(const E& e) const { e.into(*this); }
     template <class Trait = T> explicit LocalTensor(uint32_t addr, ascemu::Site at = ascemu::Site())
         : LocalTensor(Trait::tPos, addr, Trait().GetLayout().GetSize(), at) {}
     template <class U> LocalTensor<U> ReinterpretCast() const
