@@ -40,8 +40,9 @@ class BuildAllOrNothing(build_ext):
             super().run()
         except Exception as error:
             print(f"ascemu: installing as plain Python, since compiling failed: {error}", file=sys.stderr)
-            for output in self.get_outputs():
-                Path(output).unlink(missing_ok=True)
+            for folder in (self.build_lib, *LAYERS):
+                for module in Path(folder).rglob("*.so"):
+                    module.unlink()
             self.extensions = []
 
 
