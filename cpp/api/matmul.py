@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from typing import Any
 
+import attrs
+
 from ascemu.cpp.family import Family
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.lang._call import here
 from ascemu.lang.adv.matmul import Matmul, MatmulCallBackFunc, MatmulType
+from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import MatmulPolicy
 from ascemu.lang.adv.matmul.matmul import connect
 from ascemu.lang.adv.matmul.service import link_for, set_cube_only
-from ascemu.lang.tensor import BaseTensor, LocalTensor
+from ascemu.lang.tensor import BaseTensor, GlobalTensor, LocalTensor
 
 api = Family()
 api.header("lib/matmul_intf.h", "lib/matmul/matmul_intf.h", "lib/matmul/matmul.h", "adv_api/matmul_intf.h")
@@ -75,11 +80,36 @@ api.text(
 )
 
 
+class _Functions(dict[int, Callable[..., Any]]):
+    """The callbacks that a core can run, by their address."""
+
+
+def _callback(function: Any) -> Callable[..., None] | None:
+    """`function` as the cube core calls it: on that core's own fiber, whichever core asked for the product."""
+    if function is None:
+        return None
+    address = function.args[0].address
+    here()[0].state(_Functions)[address] = function
+
+    def plain(argument: Any) -> Any:
+        if isinstance(argument, DataCopyOutParams):
+            return struct.pack("HHHIH?QQ", *attrs.astuple(argument))
+        return argument.get_phy_addr() if isinstance(argument, GlobalTensor) else argument
+
+    def call(*arguments: Any) -> None:
+        known = here()[0].state(_Functions)
+        if address not in known:
+            raise Fault("bad-argument", "the cube core never made this Matmul object", "declare it before registering")
+        known[address](*map(plain, arguments))
+
+    return call
+
+
 def _make(a_type: Any, b_type: Any, c_type: Any, bias_type: Any, mm_cfg: Any, mm_cb: Any, matmul_policy: str) -> Matmul:
     policy = next((policy for policy in MatmulPolicy if f"Detail::{policy.name}" in matmul_policy), None)
     if policy is None:
         raise NotEmulated("a MatmulPolicy of the program's own")
-    return Matmul(a_type, b_type, c_type, bias_type, mm_cfg, policy, MatmulCallBackFunc(*mm_cb))
+    return Matmul(a_type, b_type, c_type, bias_type, mm_cfg, policy, MatmulCallBackFunc(*map(_callback, mm_cb)))
 
 
 _TEMPLATE = """template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE,

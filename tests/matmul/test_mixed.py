@@ -6,6 +6,7 @@ from matmul.products import (
     FLOAT,
     HALF,
     MIXED,
+    NZ,
     PAIRED,
     matrix,
     registered,
@@ -236,3 +237,30 @@ def test_batches_arrive_one_by_one(device):
         device=device,
     )
     np.testing.assert_array_equal(c, A @ b.repeat(2, 0))
+
+
+@pytest.mark.parametrize("from_ub", [False, True])
+def test_each_vector_core_keeps_its_own_a_in_tscm(device, from_ub):
+    c = np.zeros((4, 40, 64), np.float32)
+
+    def kernel(a_gm, b_gm, c_gm, workspace):
+        pipe = asc.TPipe()
+        held = matrix(HALF, NZ, asc.TPosition.TSCM)
+        matmul = registered(tiling(40, 64, 48), held, HALF, workspace=workspace, pipe=pipe)
+        queue = asc.TQueBind(asc.TPosition.VECOUT if from_ub else asc.TPosition.GM, asc.TPosition.TSCM, 1)
+        pipe.init_buffer(queue, 1, 48 * 48 * 2)
+        for index in range(asc.get_block_idx(), 4, 2):
+            source, tscm = a_gm[index * 40 * 48 :], queue.alloc_tensor(HALF)
+            if from_ub:
+                asc.data_copy(ub(HALF, 40 * 48), source, 40 * 48)
+                fence()
+                source = ub(HALF, 40 * 48)
+            asc.data_copy(tscm, source, asc.Nd2NzParams(1, 40, 48, 0, 48, 48, 1, 0))
+            queue.enque(tscm)
+            matmul.set_tensor_a(queue.deque(HALF))
+            matmul.set_tensor_b(b_gm)
+            matmul.iterate_all(c_gm[index * SHARE :])
+            queue.free_tensor(tscm)
+
+    run(kernel, stored(A, HALF), stored(B, HALF), c, system_workspace(device), kernel_type=MIXED, device=device)
+    np.testing.assert_array_equal(c, A @ B)
