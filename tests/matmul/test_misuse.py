@@ -140,3 +140,10 @@ def test_a_schedule_that_is_not_modelled_draws_a_note(preload, notes):
 def test_another_chips_option_is_refused_by_name():
     with pytest.raises(NotEmulated, match="enable_relu"):
         launch(lambda x: ready(x, **limited(enable_relu=True)), np.zeros(8, np.float32), kernel_type=CUBE)
+
+
+@pytest.mark.parametrize(("buffers", "expected"), [(2, []), (-1, ["warning"])])
+def test_an_undefined_buffer_count_draws_a_warning(buffers, expected):
+    t = tiling(32, 64, 32, db_l0c=buffers)
+    result = launch(lambda x: ready(x, t), np.zeros(8, np.float32), kernel_type=CUBE)
+    assert [finding.severity for finding in findings(result)] == expected

@@ -28,7 +28,7 @@ class Layout:
             raise Fault("bad-argument", f"a batch needs a layout for {name}", "give its MatmulType a LayoutMode")
         letters = ("b", "n", "g", "s1", "s2") if name == "C" else ("b", "n", "g", "s", "d")
         b, n, g, s, d = (fields[f"{name.lower()}_layout_info_{letter}"] for letter in letters)
-        if not (b and n and g and s and d):
+        if min(b, n, g, s, d) < 1:
             call = f"set_{name.lower()}_layout"
             raise Fault(
                 "bad-argument", f"the tiling has no axes for the {mode.name} {name}", f"call {call} on the host"

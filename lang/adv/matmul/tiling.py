@@ -9,6 +9,7 @@ import attrs
 from ascemu.emulator import dtypes
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.errors import Fault, UsageError
+from ascemu.emulator.findings import WARNING, Detail
 from ascemu.host.matmul_tiling import DataType as HostType
 from ascemu.host.matmul_tiling import TCubeTiling, get_ascendc_platform
 from ascemu.host.matmul_tiling.blocks import LARGEST_MMAD, split_blocks
@@ -22,6 +23,7 @@ from ascemu.host.matmul_tiling.problem import (
     block_bytes,
     tile_bytes,
 )
+from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.config import MatmulConfig
 from ascemu.lang.adv.matmul.declarations import MatmulType
 from ascemu.lang.adv.matmul.enums import IterateOrder
@@ -140,8 +142,9 @@ class Plan:
 
 def make_plan(fields: Fields, config: MatmulConfig, a: MatmulType, chip: Chip) -> Plan:
     """Checks a tiling against the chip. A step, depth or buffer count left at 0 counts as 1."""
-    for name, value in fields.items():
-        if value < (name in (*_SINGLE, *_BASE, "m", "n", "k_a", "k_b")) and name != "mx_type_para":
+    sizes = (*_SINGLE, *_BASE, "m", "n", "k_a", "k_b")
+    for name in (*sizes, "step_m", "step_n", "step_k_a", "step_k_b", "depth_a1", "depth_b1"):
+        if (value := fields[name]) < (name in sizes):
             raise Fault(
                 "bad-argument",
                 f"the Matmul tiling has {_spelled(name)} = {value}",
@@ -154,7 +157,13 @@ def make_plan(fields: Fields, config: MatmulConfig, a: MatmulType, chip: Chip) -
             raise Fault("bad-argument", message)
 
     def buffers(name: str, memory: str, what: str, size: int, capacity: int) -> int:
-        count = min(max(fields[name], 1), 2)
+        count = 2 if fields[name] == 2 else 1
+        if fields[name] not in (0, 1, 2):
+            block, site = here()
+            message = (
+                f"the Matmul tiling has {_spelled(name)} = {fields[name]}, which is undefined; here it counts as 1"
+            )
+            block.report("bad-argument", WARNING, (site,), Detail(message, "set it to 1 or 2"), tag=name)
         if count * size > capacity:
             raise Fault(
                 "capacity",
