@@ -2,8 +2,9 @@
 
 from typing import Any, NoReturn
 
-from ascemu.emulator.architecture import BT, FB, GM, L1, SPACE_NAMES, UB
+from ascemu.emulator.architecture import BT, FB, GM, L1, SPACE_NAMES, UB, CoreKind
 from ascemu.emulator.block import Block
+from ascemu.emulator.checks.operands import skipped
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import WARNING, Detail
 from ascemu.emulator.isa.cube import layout, load
@@ -20,14 +21,26 @@ def _no_path(record: object, dst: BaseTensor, src: BaseTensor) -> Fault:
     return Fault("bad-argument", f"DataCopy with {type(record).__name__} has no path {route}")
 
 
-def _from_ub_to_l1(*arguments: Any) -> NoReturn:
-    raise NotEmulated("a copy from UB to L1", "this chip has no such path; store to GM and load that on the cube core")
+def _from_ub_to_l1(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Any) -> None:
+    """This chip has no such path, so the bytes go through a Matmul's workspace."""
+    from ascemu.lang.adv.matmul.service import copy_to_tscm
+
+    same_type("DataCopy", dst, src)
+    if block.core.kind is CoreKind.VECTOR:
+        copy_to_tscm(block, site, dst, src, p)
+    else:
+        skipped(block, "DataCopy", site)
+
+
+def _padded_from_ub_to_l1(*arguments: Any) -> NoReturn:
+    raise NotEmulated("DataCopyPad from UB to L1", "use DataCopy, or store to GM and load that on the cube core")
 
 
 def _nd_to_nz(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Nd2NzParams) -> None:
     same_type("DataCopy", dst, src)
     if (src.space, dst.space) == (UB, L1):
-        _from_ub_to_l1()
+        _from_ub_to_l1(block, site, dst, src, p)
+        return
     if src.space != GM or dst.space not in (L1, UB):
         raise _no_path(p, dst, src)
     plan = layout.nd_to_nz(
@@ -74,4 +87,5 @@ FORMS[DataCopyParams, DataCopyEnhancedParams] = _enhanced
 FORMS[Nd2NzParams,] = _nd_to_nz
 FORMS[Nz2NdParamsFull,] = _nz_to_nd
 FORMS[L1, BT] = FORMS[L1, FB] = _to_table
-FORMS[UB, L1] = PAD_FORMS[UB, L1] = _from_ub_to_l1
+FORMS[UB, L1] = _from_ub_to_l1
+PAD_FORMS[UB, L1] = _padded_from_ub_to_l1

@@ -275,6 +275,14 @@ def test_the_same_calls_with_good_arguments_draw_nothing():
     assert findings(multiply(numbers(16, 16), numbers(16, 16), finish, np.zeros(1024, np.float32))) == []
 
 
-def test_a_copy_from_ub_to_l1_is_refused_by_name():
-    with pytest.raises(host.NotEmulated, match="UB to L1"):
-        launch(lambda: asc.data_copy(at(P.A1), ub(asc.half, 16), 16))
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda: asc.data_copy(at(P.A1), ub(asc.half, 16), 16), "UB to L1 before a Matmul"),
+        (lambda: asc.data_copy_pad(at(P.A1), ub(asc.half, 16), asc.DataCopyParams(), asc.Nd2NzParams()), "UB to L1"),
+        (lambda: mmad(at(P.CO1, asc.float32, 1024), cmatrix_init_val=False), "bias in L0C"),
+    ],
+)
+def test_what_is_not_emulated_is_refused_by_name(call, name):
+    with pytest.raises(host.NotEmulated, match=name):
+        launch(call)
