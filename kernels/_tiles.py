@@ -93,11 +93,12 @@ class Input(_Port):
         super().__init__(pipe, asc.TPosition.VECIN, pointer, tile, depth)
 
     def load(self, offset: int, length: int, rows: int = 1) -> asc.LocalTensor:
-        tile = self._queue.alloc_tensor(self.dtype)
+        tile: asc.LocalTensor = self._queue.alloc_tensor(self.dtype)
         params = asc.DataCopyExtParams(rows, length * self.dtype.sizeof())
         asc.data_copy_pad(tile, self._gm[offset], params, asc.DataCopyPadExtParams(self.dtype))
         self._queue.enque(tile)
-        return self._queue.deque(self.dtype)
+        tile = self._queue.deque(self.dtype)
+        return tile
 
     def free(self, tile: asc.LocalTensor) -> None:
         self._queue.free_tensor(tile)
@@ -110,7 +111,8 @@ class Output(_Port):
         super().__init__(pipe, asc.TPosition.VECOUT, pointer, tile, depth)
 
     def take(self) -> asc.LocalTensor:
-        return self._queue.alloc_tensor(self.dtype)
+        tile: asc.LocalTensor = self._queue.alloc_tensor(self.dtype)
+        return tile
 
     def store(self, tile: asc.LocalTensor, offset: int, length: int, rows: int = 1) -> None:
         self._queue.enque(tile)

@@ -100,7 +100,11 @@ _SOURCE, _REUSE, _UNUSED = f"{_SHAPE}, {_SIZE}", "bool reuse_source", "bool rese
 _PLATFORM = "const platform_ascendc::PlatformAscendC& reserved_platform"
 _RANGE, _FACTOR = "OUT uint32_t& most, OUT uint32_t& least", "OUT uint32_t& nodes, OUT uint32_t& extra"
 
-for _name in ["Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Axpy", "Ceil", "Clamp", "Cos", "Cosh", "Digamma", "DropOut", "Erf", "Erfc", "Exp", "Floor", "Fmod", "Frac", "GeGLU", "Lgamma", "Log", "Log10", "Log2", "ReGlu", "Round", "Sigmoid", "Sign", "Sin", "Sinh", "SwiGLU", "Tan", "Tanh", "Trunc", "Xor"]:
+_ELEMENTWISE = (
+    "Acos Acosh Asin Asinh Atan Atanh Axpy Ceil Clamp Cos Cosh Digamma DropOut Erf Erfc Exp Floor Fmod Frac GeGLU "
+    "Lgamma Log Log10 Log2 ReGlu Round Sigmoid Sign Sin Sinh SwiGLU Tan Tanh Trunc Xor"
+)
+for _name in _ELEMENTWISE.split():
     _first = f"{_PLATFORM}, " * (_name == "Round")
     _rest = f"{_RANGE}, {_REUSE}" if _name == "SwiGLU" else f"{_REUSE}, {_RANGE}"
     _function = partial(sizes.tmp_size, _name.lower())

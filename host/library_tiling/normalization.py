@@ -1,7 +1,7 @@
 """Scratch and tilings for the normalisations.
 
 A shape is [B, S, H], where H is the length of a row as it is stored, in whole 32-byte blocks. `original_h` is how much
-of the row is data, by default all of it. The functions that end in `rstd`, and `normalize`, take [A, R] with R unpadded.
+of the row is data, by default all of it. Those for `layernorm_rstd` and `normalize` take [A, R] with R unpadded.
 """
 
 import numpy as np
@@ -201,7 +201,7 @@ def layernorm_grad_tiling(
     require_scratch("LayerNormGrad", scratch_bytes, layernorm_grad_tmp_size(shape, type_size, reuse_source).min_bytes)
     rows, h = lengths["b_length"] * lengths["s_length"], lengths["h_length"]
     split = whole_blocks(max(1, scratch_bytes // 4 // _grad_temporaries(type_size, reuse_source) // h), type_size)
-    inverse, twice = (np.float32([1, 2]) / np.float32(lengths["original_h_length"])).view(np.uint32)
+    inverse, twice = (np.array([1, 2], np.float32) / np.float32(lengths["original_h_length"])).view(np.uint32)
     return LayerNormGradTiling(
         **lengths,
         stack_buffer_size=scratch_bytes,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
+import attrs
 import numpy as np
 
 from ascemu.emulator.architecture import POISON, UB, V
@@ -50,8 +51,9 @@ def lanes(tensor: LocalTensor, *shape: int, pitch: int | None = None, first: int
     return Lanes(tensor, Layout(tensor.dtype, shape, pitch or shape[-1], first))
 
 
-class Mixing(NamedTuple):
-    """A destination's lane depends on the sources' lanes that broadcast to it, and on every lane of an axis that it lacks.
+@attrs.frozen
+class Mixing:
+    """A result depends on the sources' lanes that broadcast to it, and on every lane of an axis that it lacks.
 
     With `row`, it also depends on the first `row` lanes of its row in every source.
     """

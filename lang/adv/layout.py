@@ -142,6 +142,7 @@ def _to_nz(x: Array) -> Array:
 def _permute(flat: Array, kind: int, b: int, n: int, s: int, head: int) -> Array:
     if kind == Permutation.TRANSPOSE_ND2ND_ONLY:
         return flat.reshape(b, n).T.ravel()
+    x: Array
     if kind in (Permutation.TRANSPOSE_NZ2NZ_012_WITH_N, Permutation.TRANSPOSE_NZ2ND_012_WITH_N):
         x = _from_nz(flat, b, s, n * head).reshape(b, s, n, head).swapaxes(1, 2)
     else:

@@ -210,7 +210,7 @@ def antiquant(
 def _groups(tensors: Sequence[LocalTensor], info: AntiQuantShapeInfo | None, n: int, is_transpose: bool) -> int:
     """From the shape record, or else a tensor's ShapeInfo, or else the size of the scales."""
     shapes = [(info.scale_height, info.scale_width), (info.offset_height, info.offset_width)] if info else []
-    for shape in shapes + [each.get_shape_info().dims for each in tensors]:  # type: ignore[operator]
+    for shape in shapes + [each.get_shape_info().dims for each in tensors]:
         if len(shape) == 2 and all(shape):
             return int(shape[is_transpose])
     return tensors[0].get_size() // n

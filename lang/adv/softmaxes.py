@@ -1,9 +1,13 @@
-"""Softmax and its logarithm, from basic instructions."""
+"""Softmax and its logarithm: from basic instructions, or in the NZ format as a single step."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 import ascemu.lang as asc
-from ascemu.emulator.dtypes import float32
+from ascemu.emulator.dtypes import Array, float32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang._call import library
@@ -11,6 +15,7 @@ from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, sc
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._rows import MOST_ROWS, STRIP, Rows
 from ascemu.lang.adv._sequence import chunks, sequence, slices, store, widened
+from ascemu.lang.adv._step import Mixing, Step, issue, lanes
 from ascemu.lang.tensor import LocalTensor
 
 
@@ -59,18 +64,30 @@ def _softmax(
     data_format_nz: bool,
 ) -> None:
     dtype, logarithm = common_type(name, FLOATS, dst, src), name == "LogSoftMax"
-    total, pitch, length = matrix = matrix_of(name, src, shape_info, tiling, basic_block, data_format_nz)
+    total, pitch, length = matrix = matrix_of(name, src, shape_info, tiling, basic_block)
     sums, maxima = statistics
     require((sums is None) == (maxima is None), f"{name} takes both a sum and a max tensor, or neither")
     kept = [(tensor, total * 32) for tensor in statistics if tensor is not None]
     if kept:
         common_type(name, (dtype, float32), sums, maxima)
     target, source = ((tensor, total * pitch * dtype.sizeof()) for tensor in (dst, src))
+    most, row_bytes = library_tiling.softmax_tmp_size((total, pitch), dtype.sizeof())
+    if data_format_nz:
+        require(total % 16 == pitch % 16 == 0, f"{name} in NZ needs whole 16 x 16 fractals, not {total} x {pitch}")
+        issue(
+            Step(name, _fractal_softmax, 12, _fractal_trace),
+            [lanes(dst, pitch // 16, total, 16), *[lanes(each, total, 32 // each.dtype.sizeof()) for each, _ in kept]],
+            [lanes(src, pitch // 16, total, 16)],
+            length,
+            logarithm,
+            scratch=given,
+            sizes=(most, row_bytes),
+            in_place=not logarithm,
+        )
+        return
     keep_apart(name, [target], [source], in_place=not logarithm)
     keep_apart(name, kept, [target, source], in_place=False)
     keep_apart(name, kept[:1], kept[1:], in_place=False)
-
-    most, row_bytes = library_tiling.softmax_tmp_size((total, pitch), dtype.sizeof())
     least = least_scratch(tiling, matrix, row_bytes)
     if (tiling.src_m, tiling.src_k) == (total, pitch):
         most = least
@@ -95,6 +112,28 @@ def _softmax(
                 run(asc.ln, result, result, rows.size)
                 run(asc.muls, result, result, 1 / math.log(10), rows.size)
             store(run, y, result, rows.size)
+
+
+def _as_rows(strips: Array) -> Array:
+    return strips.swapaxes(0, 1).reshape(strips.shape[1], -1)
+
+
+def _as_strips(rows: Array) -> Array:
+    return rows.reshape(len(rows), -1, 16).swapaxes(0, 1)
+
+
+def _fractal_softmax(strips: Array, length: int, logarithm: bool) -> tuple[Any, ...]:
+    x = _as_rows(strips).astype(np.float32)
+    top = x[:, :length].max(1, keepdims=True)
+    powers = np.exp(x - top)
+    total = powers[:, :length].sum(1, keepdims=True)
+    return _as_strips(np.log10(powers / total) if logarithm else powers / total), total, top
+
+
+def _fractal_trace(_: object, marks: Sequence[Array], length: int, __: bool) -> tuple[Any, ...]:
+    rows = _as_rows(marks[0])
+    result, statistic = Mixing(length)([rows.shape, (len(rows), 1)], [rows])
+    return _as_strips(result), statistic, statistic
 
 
 def _keep(rows: Rows, output: LocalTensor, packed: LocalTensor, blocks: LocalTensor) -> None:

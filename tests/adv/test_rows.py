@@ -40,6 +40,14 @@ def test_softmax(rows, pitch, length, share, dtype):
     assert_close(total.value, np.exp(data - data.max(1, keepdims=True)).sum(1, keepdims=True))
 
 
+def test_softmax_in_the_nz_format():
+    x, y, total, top = uniform((16, 48)), Out((3, 16, 16)), Out((16, 8)), Out((16, 8))
+    strips, shape = np.stack(np.hsplit(x, 3)), adv.SoftMaxShapeInfo(16, 48, 16, 40)
+    call(adv.softmax, y, total, top, strips, adv.SoftmaxTiling(), data_format_nz=True, shape_info=shape)
+    assert_close(np.hstack(y.value)[:, :40], special.softmax(x[:, :40].astype(np.float64), 1))
+    assert_close(top.value, blocks(x[:, :40].max(1)))
+
+
 def test_log_softmax_is_to_base_10():
     x, y, shape = uniform((3, 72)), Out((3, 72)), adv.SoftMaxShapeInfo(3, 72, 3, 72)
     call(adv.log_softmax, y, Out((3, 8)), Out((3, 8)), x, adv.SoftmaxTiling(), shape_info=shape)

@@ -124,8 +124,8 @@ def test_unwritten_lanes_reach_only_what_depends_on_them(name, broken):
 def test_a_step_is_estimated_and_basic_instructions_are_not():
     def estimated(function):
         result = call(function, Out(64), uniform(64))
-        plans = [op.instruction for op in result.stream.device.machine.operations if op.instruction]
-        return {plan.name for plan in plans if plan.estimated}
+        plans = [result.trace.operations[row["code"]].instruction for block in result.trace for row in block.rows]
+        return {plan.name for plan in plans if plan and plan.estimated}
 
     assert estimated(adv.erf) == {"Erf"}
     assert estimated(adv.digamma) == estimated(adv.tanh) == estimated(adv.sigmoid) == estimated(adv.gelu) == set()
@@ -176,6 +176,6 @@ def test_a_count_beyond_the_tensor_is_out_of_bounds():
 
 
 def test_what_is_missing_is_refused_by_name():
-    with pytest.raises(NotEmulated, match="SoftMax on the NZ format"):
-        run(lambda y, x: softmax(y, x, data_format_nz=True), Out(512), uniform(512))
+    with pytest.raises(NotEmulated, match="SimpleSoftMax on the NZ format"):
+        run(lambda y, x: adv.simple_softmax(y, x, x, x, adv.SoftmaxTiling(), data_format_nz=True), Out(8), uniform(8))
     assert not hasattr(adv, "no_such_function")
