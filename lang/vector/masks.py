@@ -3,6 +3,7 @@
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.vector.lanes import FULL_MASK, check_range, width_of
+from ascemu.emulator.isa.vector.rounding import Saturation
 from ascemu.lang.vector._context import Call, mask_bits
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import MaskMode, SaturationMode
@@ -43,7 +44,7 @@ def _reset(call: Call) -> None:
 def _set_saturation(call: Call, mode: SaturationMode, enable_sat: bool) -> None:
     flags = list(call.saturation)
     flags[mode] = enable_sat
-    call.block.registers["saturation"] = call.saturation._make(flags), call.site
+    call.block.registers["saturation"] = Saturation(*flags), call.site
 
 
 def _get_saturation(call: Call, mode: SaturationMode) -> bool:

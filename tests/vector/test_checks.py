@@ -496,18 +496,18 @@ def test_slices_that_do_not_fit(info, expected):
 
 
 @pytest.mark.parametrize(
-    ("call", "cycles"),
+    ("call", "cycles_a_repeat"),
     [
-        (lambda x, y: asc.add(y, x, x, 640), 22 + 10),
-        (lambda x, y: asc.exp(y, x, 1, 10, Unary()), 28 + 10 * 2),
-        (lambda x, y: asc.whole_reduce_sum(y, x, 64, 10, 1, 1, 8), 36 + 10 * 7),
+        (lambda x, y, n: asc.duplicate(y, 0, 64 * n), 1),
+        (lambda x, y, n: asc.exp(y, x, 1, n, Unary()), 2),
+        (lambda x, y, n: asc.whole_reduce_sum(y, x, 64, n, 1, 1, 8), 7),
     ],
 )
-def test_cost_is_start_up_and_repeats(call, cycles):
-    def kernel():
-        call(*ub(F, 640 + 8, 640))
+def test_time_grows_by_the_documented_cost_of_a_repeat(call, cycles_a_repeat):
+    def cycles(repeats):
+        return launch(lambda: call(*ub(F, 1024 + 64, 1024), repeats)).cycles
 
-    assert launch(kernel).cycles - launch(lambda: asc.add(*ub(F, 64, 64, 64), 64)).cycles == cycles - (22 + 1)
+    assert cycles(12) - cycles(2) == 10 * cycles_a_repeat
 
 
 def test_the_last_repeat_wins_where_repeats_interleave_and_collide():

@@ -2,7 +2,6 @@
 
 import math
 import operator
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -20,8 +19,8 @@ MIXED, NARROWING = [H, F, (F, H)], [(asc.int8, H), (H, F), (asc.int8, I16)]
 DEQ_SCALE = 2.0**-15
 
 
-def fma(a, b, c):
-    return Fraction(a) * Fraction(b) + Fraction(c)
+def multiply_add(a, b, c, to):
+    return rounded(a * b, to) + c
 
 
 def narrowed(value, to, of):
@@ -59,10 +58,10 @@ MODEL = {
     "leaky_relu": ("ts", FLOATS, lambda a, s: a if a >= 0 else a * s),
     "shift_left": ("ts", INTEGERS, signed_shift),
     "shift_right": ("ts", INTEGERS, operator.rshift),
-    "axpy": ("ts", MIXED, lambda a, s, dst: fma(a, s, dst)),
-    "mul_add_dst": ("tt", MIXED, lambda a, b, dst: fma(a, b, dst)),
-    "fused_mul_add": ("tt", FLOATS, lambda a, b, dst: fma(a, dst, b)),
-    "fused_mul_add_relu": ("tt", FLOATS, lambda a, b, dst: max(0, fma(a, dst, b))),
+    "axpy": ("ts", MIXED, lambda a, s, dst, to: multiply_add(a, s, dst, to)),
+    "mul_add_dst": ("tt", MIXED, lambda a, b, dst, to: multiply_add(a, b, dst, to)),
+    "fused_mul_add": ("tt", FLOATS, lambda a, b, dst, to: multiply_add(a, dst, b, to)),
+    "fused_mul_add_relu": ("tt", FLOATS, lambda a, b, dst, to: max(0, multiply_add(a, dst, b, to))),
     "add_relu": ("tt", [H, F, I16], lambda a, b, of: max(0, a + b if of.is_float() else wrapped(a + b, of))),
     "sub_relu": ("tt", [H, F, I16], lambda a, b, of: max(0, a - b if of.is_float() else wrapped(a - b, of))),
     "add_relu_cast": ("tt", NARROWING, lambda a, b, to, of: narrowed(max(0, a + b), to, of)),
@@ -190,3 +189,12 @@ def test_a_count_beyond_255_repeats():
     image = Image(size=140_000).put(I32, 0, np.arange(17_000))
     after = image.run(lambda at: asc.add(at(I32, 69_984), at(I32, 0), src1=at(I32, 0), count=17_000))
     assert after.array(I32, 69_984, 17_000).tolist() == list(range(0, 34_000, 2))
+
+
+@pytest.mark.parametrize(("saturate", "expected"), [(False, np.inf), (True, 0)])
+def test_a_product_overflows_before_it_is_added(saturate, expected):
+    def body(at):
+        asc.set_saturation_flag(asc.SaturationMode.FLOAT, saturate)
+        asc.axpy(at(H, DST), at(H, A), 2, 1)
+
+    assert Image().put(H, DST, [-65504]).put(H, A, [65504]).run(body).get(H, DST) == expected

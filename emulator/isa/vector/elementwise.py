@@ -1,7 +1,7 @@
 """Element-wise instructions. Adding one is a line in `OPERATIONS`."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -22,10 +22,11 @@ _NARROWING: Final = ((int8, float16), (float16, float32), (int8, int16))
 
 
 class Elementwise(NamedTuple):
-    """`function` gets dst if it `updates`, then the tensors, then the scalars. 16-bit floats arrive as float32.
+    """`function` gets the tensors, then the scalars. 16-bit floats arrive as float32.
 
-    A `bitwise` one gets its inputs as they are, and never saturates. One that `accumulates` may add into its second
-    source across repeats.
+    One that `updates` first gets a function that rounds an intermediate result to dst's type, and dst. A `bitwise`
+    one gets its inputs as they are, and never saturates. One that `accumulates` may add into its second source
+    across repeats.
     """
 
     function: Callable[..., Any]
@@ -39,11 +40,6 @@ class Elementwise(NamedTuple):
 
 def _relu(x: Array) -> Any:
     return np.maximum(x, 0) + 0  # the sum turns -0 into 0
-
-
-def _fused(a: Array, b: Array, c: Array) -> Any:
-    """a * b + c, with a product that is not rounded."""
-    return np.multiply(a, b, dtype=np.float64) + c
 
 
 def _as_source(x: Array) -> Array:
@@ -93,10 +89,10 @@ OPERATIONS: Final = {
     "LeakyRelu": Elementwise(lambda x, slope: np.where(x < 0, x * slope, x), 1, FLOATS, "vlrelu"),
     "ShiftLeft": Elementwise(_shift_left, 1, _INTEGERS, "vshl", bitwise=True),
     "ShiftRight": Elementwise(_shift_right, 1, _INTEGERS, "vshr", bitwise=True),
-    "Axpy": Elementwise(lambda dst, x, a: _fused(x, a, dst), 1, _MIXED, "vaxpy", updates=True),
-    "MulAddDst": Elementwise(lambda dst, a, b: _fused(a, b, dst), 2, _MIXED, "vmla", updates=True),
-    "FusedMulAdd": Elementwise(_fused, 2, FLOATS, "vmadd", updates=True),
-    "MulAddRelu": Elementwise(lambda dst, a, b: _relu(_fused(dst, a, b)), 2, FLOATS, "vmaddrelu", updates=True),
+    "Axpy": Elementwise(lambda held, dst, x, a: held(x * a) + dst, 1, _MIXED, "vaxpy", updates=True),
+    "MulAddDst": Elementwise(lambda held, dst, a, b: held(a * b) + dst, 2, _MIXED, "vmla", updates=True),
+    "FusedMulAdd": Elementwise(lambda held, dst, a, b: held(dst * a) + b, 2, FLOATS, "vmadd", updates=True),
+    "MulAddRelu": Elementwise(lambda held, dst, a, b: _relu(held(dst * a) + b), 2, FLOATS, "vmaddrelu", updates=True),
     "AddRelu": Elementwise(lambda a, b: _relu(a + b), 2, FLOATS + same(int16), "vaddrelu", accumulates=True),
     "SubRelu": Elementwise(lambda a, b: _relu(a - b), 2, FLOATS + same(int16), "vsubrelu", accumulates=True),
     "AddReluCast": Elementwise(_sum_cast(np.add), 2, _NARROWING, "vaddreluconv"),
@@ -169,6 +165,8 @@ def _in_one_step(function: Callable[..., Any]) -> Callable[..., Any]:
 def _arithmetic(operation: Elementwise, dst: DataType, src: DataType, saturation: Saturation) -> Callable[..., Any]:
     """The operation's function, from inputs in their own types to a result in the destination's."""
     function = operation.function
+    if operation.updates:
+        function = partial(function, lambda x: widened(convert(x, dst, saturation=saturation)))
     if operation.bitwise or (src.is_int() and dst is src and not saturation.integers):
         return function
     if src.is_int():

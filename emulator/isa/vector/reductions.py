@@ -93,7 +93,7 @@ def grouped(
         return None
     group = {"Pair": 2, "Block": BLOCK_BYTES // dtype.sizeof(), "Whole": lanes.width}[name.partition("Reduce")[0]]
     on = lanes.on().reshape(lanes.repeats, -1, group)
-    alive, indexed = on.any(axis=-1), name in ("WholeReduceMax", "WholeReduceMin")
+    alive, indexed = np.asarray(on.any(axis=-1)), name in ("WholeReduceMax", "WholeReduceMin")
     both = indexed and order <= ReduceOrder.ORDER_INDEX_VALUE
     only_index = indexed and order == ReduceOrder.ORDER_ONLY_INDEX
     held, results = uint32 if only_index else _bits(dtype), 2 if both else alive.shape[1]
