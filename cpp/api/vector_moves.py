@@ -86,13 +86,6 @@ def _queues(**sources: Any) -> lang.MrgSortSrcList:
     return lang.MrgSortSrcList(sources["src1"].dtype, **sources)
 
 
-def _merge_counting(
-    dst: Any, queues: Any, lengths: Any, counts: list[int], *rest: int, **suspension: bool
-) -> list[int]:
-    lang.mrg_sort(dst, queues, lengths, counts, *rest, **suspension)
-    return counts
-
-
 api.struct(
     "template <typename T> struct MrgSortSrcList",
     "LocalTensor<T> src1; LocalTensor<T> src2; LocalTensor<T> src3; LocalTensor<T> src4",
@@ -111,13 +104,19 @@ api.function(
 )
 api.function(f"{_T} MrgSort({_MERGED}, const MrgSort4Info& params)", lang.mrg_sort)
 api.function(
-    f"template <typename T, bool isExhaustedSuspension = false> void MrgSort({_MERGED}, const uint16_t lengths[4],"
-    " INOUT uint32_t sortedNum[4], uint16_t validBit, int32_t repeatTime)",
-    _merge_counting,
-)
-api.function(
     "void GetMrgSortResult(OUT uint16_t& list1, OUT uint16_t& list2, OUT uint16_t& list3, OUT uint16_t& list4)",
     lang.get_mrg_sort_result,
+)
+api.text(
+    f"""template <typename T, bool isExhaustedSuspension = false> void MrgSort({_MERGED}, const uint16_t lengths[4],
+        uint32_t sortedNum[4], uint16_t validBit, int32_t repeatTime, ascemu::Site at = ascemu::Site())
+    {{
+        MrgSort(dst, src, MrgSort4Info(lengths, isExhaustedSuspension, validBit, repeatTime), at);
+        if (!isExhaustedSuspension) return;
+        uint16_t taken[4];
+        GetMrgSortResult(taken[0], taken[1], taken[2], taken[3], at);
+        for (int i = 0; i < 4; ++i) sortedNum[i] = taken[i];
+    }}"""
 )
 api.function("template <typename T> uint32_t GetSortLen(uint32_t count)", lambda n, t: lang.get_sort_len(n, t))
 api.function("template <typename T> uint32_t GetSortOffset(uint32_t offset)", lambda n, t: lang.get_sort_offset(n, t))
