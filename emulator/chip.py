@@ -19,7 +19,7 @@ else:
 FORMAT = 1
 DEFAULT_CHIP = "Ascend910B1"
 _FOLDER = Path(__file__).with_name("chips")
-_LIMITS = {"cube_cores": 1024, "vector_cores": 2048, "hbm_bytes": 1 << 40}
+_LIMITS = {"cube_cores": 1024, "vector_cores": 2048, "hbm_bytes": 1 << 40, "l2_dirty_share": 1}
 _MAX_LOCAL_BYTES = 1 << 24
 
 
@@ -59,6 +59,11 @@ class Chip:
     hbm_bytes: int
     hbm_gb_per_s: float
     hbm_latency_cycles: int
+    l2_gb_per_s: float
+    l2_miss_cycles: float
+    l2_dirty_share: float
+    same_line_cycles: float
+    bank_clash_cycles: float
     host_gb_per_s: float
     host_copy_us: float
     queue_depth: int

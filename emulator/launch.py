@@ -16,7 +16,6 @@ from ascemu.emulator.architecture import MAX_BLOCK_DIM, CoreKind, KernelType, S
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks import endings, gm_races
 from ascemu.emulator.checks.gm_log import GlobalLog
-from ascemu.emulator.chip import Chip
 from ascemu.emulator.core import Core
 from ascemu.emulator.cross_core import CrossCoreFlags, Member
 from ascemu.emulator.errors import AscemuError, Fault, UsageError
@@ -25,6 +24,7 @@ from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.polling import Signals
 from ascemu.emulator.tensor import Buffer
+from ascemu.emulator.timing.overhead import overhead_us
 from ascemu.emulator.timing.pipes import DRAIN
 from ascemu.emulator.trace import Trace
 
@@ -36,13 +36,6 @@ _QUIET = contextvars.Context()
 _QUIET.run(np.seterr, all="ignore")
 
 Process = Generator[simpy.Event, Any, None]
-
-
-def overhead_us(chip: Chip, kernel_type: KernelType, block_dim: int) -> float:
-    """The time from dispatch to the first block's start, which grows with the share of the chip that is used."""
-    cores = chip.cube_cores if kernel_type.cube_cores else chip.vector_cores
-    share = (min(block_dim, cores) - 1) / max(cores - 1, 1)
-    return chip.launch_one_core_us + share * (chip.launch_all_cores_us - chip.launch_one_core_us)
 
 
 class BlockGreenlet(greenlet):

@@ -146,3 +146,4 @@ class Copy:
             _bytes(destination)[: self.size_bytes] = source if isinstance(source, int) else _bytes(source)
         if isinstance(destination, DeviceBuffer):
             destination.allocation.written.add(written.shifted(destination.offset))
+            machine.memory_system.invalidate(destination.address, destination.address + self.size_bytes)

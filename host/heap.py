@@ -121,6 +121,7 @@ class Heap:
         gm = self._machine.gm
         room = gm.capacity_bytes - gm.used_bytes
         gm.free(allocation, site)
+        self._machine.memory_system.invalidate(allocation.start, allocation.end)
         if allocation in self.on_host:
             self.on_host.remove(allocation)
             gm.capacity_bytes = gm.used_bytes + room

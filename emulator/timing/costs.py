@@ -3,8 +3,11 @@
 import math
 from typing import NamedTuple
 
+from ascemu.emulator.architecture import BLOCK_BYTES
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.instruction import Instruction, Timing
+from ascemu.emulator.timing import banks
+from ascemu.emulator.timing.l2 import LINE_BYTES
 
 
 class VectorCost(NamedTuple):
@@ -23,7 +26,25 @@ class VectorCost(NamedTuple):
     def timing(self, chip: Chip, instruction: Instruction, addresses: tuple[int, ...]) -> Timing:
         rate = chip.vector[self.unit]
         per_repeat = rate.repeat_cycles_32 if self.bits > 16 else rate.repeat_cycles_16
-        return Timing(self.steps * (rate.startup_cycles + math.ceil(self.repeats * per_repeat)))
+        cycles = unhindered = math.ceil(self.repeats * per_repeat)
+        reads, writes = self._walks(instruction, addresses)
+        if self.repeats and (reads or writes):
+            slowed = banks.repeat_cycles(reads, writes, self.repeats, per_repeat, chip.bank_clash_cycles)
+            cycles = max(round(slowed), unhindered)
+        return Timing(self.steps * (rate.startup_cycles + cycles), 0, self.steps * (cycles - unhindered))
+
+    def _walks(self, instruction: Instruction, addresses: tuple[int, ...]) -> list[tuple[banks.Walk, ...]]:
+        """The reads and the writes. One tensor that is given as two sources is read once."""
+        reads, writes = set(), set()
+        for strides, operand, address in zip(self.blocks, instruction.operands, addresses, strict=False):
+            if strides is not None:
+                offsets = banks.block_offsets(operand, strides[0], self.bits)
+                walk = banks.Walk(address // BLOCK_BYTES, strides[1], offsets)
+                if operand.reads:
+                    reads.add(walk)
+                if operand.writes:
+                    writes.add(walk)
+        return [tuple(sorted([walk.reduced(self.repeats) for walk in walks])) for walks in (reads, writes)]
 
 
 class TransferCost(NamedTuple):
@@ -35,9 +56,11 @@ class TransferCost(NamedTuple):
 
     def timing(self, chip: Chip, instruction: Instruction, addresses: tuple[int, ...]) -> Timing:
         link = chip.links[self.link]
-        streaming = math.ceil(self.bursts * self.burst_bytes / link.bytes_per_cycle)
-        occupancy = max(streaming, math.ceil(self.bursts * link.burst_cycles), link.min_cycles)
-        return Timing(occupancy, link.latency_cycles, occupancy - streaming)
+        size_bytes = self.bursts * self.burst_bytes
+        streaming = size_bytes / link.bytes_per_cycle
+        occupancy = max(math.ceil(streaming + self.bursts * link.burst_cycles), link.min_cycles)
+        in_whole_lines = math.ceil(streaming + math.ceil(size_bytes / LINE_BYTES) * link.burst_cycles)
+        return Timing(occupancy, link.latency_cycles, max(occupancy - in_whole_lines, 0))
 
 
 class CubeCost(NamedTuple):

@@ -1,0 +1,11 @@
+"""What a launch costs besides its blocks."""
+
+from ascemu.emulator.architecture import KernelType
+from ascemu.emulator.chip import Chip
+
+
+def overhead_us(chip: Chip, kernel_type: KernelType, block_dim: int) -> float:
+    """The time from dispatch to the first block's start, which grows with the share of the chip that is used."""
+    cores = chip.cube_cores if kernel_type.cube_cores else chip.vector_cores
+    share = (min(block_dim, cores) - 1) / max(cores - 1, 1)
+    return chip.launch_one_core_us + share * (chip.launch_all_cores_us - chip.launch_one_core_us)
