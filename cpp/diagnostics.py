@@ -65,7 +65,7 @@ def _abridged(output: str) -> str:
             break
         if not line.startswith(" "):
             skipping = line.startswith("<ascemu") and not re.search("error: |candidate: |In instantiation", line)
-        if not skipping:
+        if not skipping and not re.match(r"(In file included)? +from <", line):
             line = re.sub(r"^<ascemu \w+>(:\d+)*: ", "  ", line)
             lines.append(re.sub(r",? ?ascemu::Site(?=\))", "", line))
     return "\n".join(lines)

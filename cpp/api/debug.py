@@ -43,6 +43,8 @@ inner.text(
     """
     template <class T> auto ascemu_promoted(T value)
     { if constexpr (is_real<T> && sizeof(T) < 8) return double(value); else return value; }
+    template <class T> auto ascemu_shown(T value)
+    { if constexpr (std::is_same_v<T, uint64_t>) return as_on_device(value); else return value; }
     struct Printer {
         Site at;
         explicit Printer(Site site = Site()) : at(site) {}
@@ -50,7 +52,7 @@ inner.text(
         {
             if (!in_kernel()) return ::printf(text, ascemu_promoted(values)...);
             ascemu_switch(ascemu_prints, ascemu_stamps, at);
-            return ascemu_print({text, at}, values...), 0;
+            return ascemu_print({text, at}, ascemu_shown(values)...), 0;
         }
     };
     """,

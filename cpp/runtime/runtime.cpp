@@ -453,6 +453,13 @@ uint64_t map_local(int space, uint64_t arena_offset, uint64_t size)
     return address;
 }
 
+uint64_t as_on_device(uint64_t value)
+{
+    for (size_t i = 0; i < windows.size; ++i)
+        if (value - windows.items[i].address < 1 << 24) return uint32_t(value);
+    return value;
+}
+
 void prepare(const Kernel& kernel, Closure closure)
 {
     check_launched();

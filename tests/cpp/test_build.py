@@ -34,6 +34,7 @@ def test_only_a_change_compiles_again(tmp_path, device, monkeypatch):
 def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch):
     (tmp_path / "a.cpp").write_text("int main() {}")
     monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("CXX", raising=False)
     with pytest.raises(cpp.CompilerMissing, match=r"apt install g\+\+"):
         cpp.run(tmp_path / "a.cpp")
 

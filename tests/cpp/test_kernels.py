@@ -127,7 +127,7 @@ def test_a_crash_names_core_and_line_and_the_module_recovers(module, file, devic
 
 def test_dumps_of_tensors_and_pointers(module, device, capfd):
     module.Dump[1](np.arange(16, dtype=np.int16))
-    assert capfd.readouterr().out.splitlines()[1::2] == ["[0, 1]", "[4, 5]", "[6, 7]"]
+    assert capfd.readouterr().out.splitlines()[1::2] == ["[0, 1]", "[4, 5]", "[6, 7]", "64"]
 
 
 def test_a_tensor_over_the_stack_is_reported(module, file, device):

@@ -41,13 +41,11 @@
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
-#if !defined(__clang__) && __GNUC__ < 13
 template <class Char, class Traits>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& out, half value)
 {
     return out << float(value);
 }
-#endif
 
 #if defined(ASCENDC_DUMP) && !ASCENDC_DUMP
 constexpr bool ascemu_prints = false;

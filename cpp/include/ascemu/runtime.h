@@ -71,6 +71,7 @@ Word* remembered(Word operation, bool& known);  // A value that is fixed for the
 void stop_batching();
 // Maps one of the core's memories, such that a pointer's low 32 bits are the local address.
 uint64_t map_local(int space, uint64_t arena_offset, uint64_t size);
+uint64_t as_on_device(uint64_t value);  // A pointer into such a mapping becomes its local address.
 
 struct Kernel {
     const char* name;

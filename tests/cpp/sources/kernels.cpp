@@ -145,6 +145,7 @@ __global__ __vector__ void Dump(__gm__ int16_t* x)
     DumpTensor(values, 1, 2);
     asc_dump_ubuf((__ubuf__ int16_t*)values.GetPhyAddr(4), 2, 2);
     asc_dump(x + 6, 3, 2);
+    printf("at\n%lu\n", values.GetPhyAddr());
 }
 
 __global__ __vector__ void Misbehave(int how, __gm__ int32_t* x)
