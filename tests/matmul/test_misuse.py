@@ -69,6 +69,9 @@ CASES = {
     "cannot be stored as": lambda x, c, bad: registered(T, INT8, INT8, FLOAT if bad else INT32),
     "has no bias": lambda x, c, bad: ready(x, tiling(32, 64, 32, is_bias=not bad)).set_bias(x),
     "never is": lambda x, c, bad: registered(T, matrix(FLOAT, is_trans=not bad)).set_tensor_a(x, True),
+    "its MatmulType says VECOUT": lambda x, c, bad: registered(
+        T, matrix(FLOAT, position=asc.TPosition.VECOUT if bad else asc.TPosition.GM)
+    ).set_tensor_a(x),
     "has no tile": tile_before_iterate,
     "another product has taken": second_object,
     "needs a quantisation factor": quantised,
@@ -127,7 +130,10 @@ def test_a_launch_needs_a_cube_core(device):
 
 
 def test_a_cube_core_has_no_ub(device):
-    result = in_mixed(device, lambda matmul, _: matmul.iterate_all(ub(FLOAT, 2048)), kernel_type=CUBE)
+    def kernel(x):
+        ready(x, c=matrix(FLOAT, position=asc.TPosition.VECIN)).iterate_all(ub(FLOAT, 2048))
+
+    result = launch(kernel, np.zeros(4096, np.float32), kernel_type=CUBE, device=device)
     assert "has no UB" in findings(result)[0].message
 
 

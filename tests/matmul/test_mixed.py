@@ -21,7 +21,7 @@ import ascemu.lang as asc
 from ascemu.lang.adv import matmul as mm
 from ascemu.lang.adv.matmul.enums import LayoutMode
 from ascemu.lang.adv.matmul.service import set_cube_only
-from support import E, fence, kinds, launch, ub
+from support import E, fence, findings, kinds, launch, ub
 
 A, B = whole_numbers(1, 4, 40, 48), whole_numbers(2, 48, 64)
 SHARE = 40 * 64
@@ -94,7 +94,7 @@ def running_ahead(matmul, c_gm, scratch):
 @pytest.mark.parametrize("body", [all_at_once, tile_by_tile, through_ub, placed_in_ub, all_into_ub, running_ahead])
 @pytest.mark.parametrize(("kernel_type", "blocks"), [(MIXED, 2), (PAIRED, 4)])
 def test_every_way_to_take_c(device, body, kernel_type, blocks):
-    c, _ = mixed(device, body, kernel_type=kernel_type, blocks=blocks)
+    c, _ = mixed(device, body, kernel_type=kernel_type, blocks=blocks, c=IN_UB)
     np.testing.assert_array_equal(c, A @ B)
 
 
@@ -126,7 +126,7 @@ def test_an_asynchronous_product_must_be_waited_for(device, waits, expected):
 
     _, result = mixed(device, body, check=launch)
     assert kinds(result) == expected
-    assert all(site.file == __file__ for finding in device.findings if expected for site in finding.sites[:1])
+    assert {site.file for finding in findings(result) for site in finding.sites} <= {__file__}
 
 
 def test_inputs_come_from_ub_and_change_between_products(device):
@@ -210,7 +210,8 @@ def test_batches_arrive_one_by_one(device):
     c, b = np.zeros((4, 40, 64), np.float32), whole_numbers(4, 2, 48, 64)
 
     def kernel(a_gm, b_gm, c_gm, scratch, workspace):
-        types = [matrix(dtype, layout=LayoutMode.NORMAL) for dtype in (HALF, HALF, FLOAT)]
+        types = [matrix(HALF, layout=LayoutMode.NORMAL)] * 2
+        types.append(matrix(FLOAT, position=asc.TPosition.VECIN, layout=LayoutMode.NORMAL))
         matmul = registered(
             tiling(40, 64, 48), *types, workspace=workspace, matmul_config=mm.MatmulConfig(is_n_batch=True)
         )

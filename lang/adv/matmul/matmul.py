@@ -19,7 +19,6 @@ from ascemu.lang.adv.matmul.job import Job, Source, Target
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.products import Products, not_one_tile
 from ascemu.lang.adv.matmul.service import Link, link_for
-from ascemu.lang.adv.matmul.settings import check_tensor
 from ascemu.lang.tensor import BaseTensor, GlobalAddress
 
 MOST_OBJECTS = 4
@@ -71,7 +70,7 @@ class Matmul(Products):
     ) -> None:
         if not self._start(IterateMode.ITERATE_MODE_BATCH, "iterate_batch"):
             return
-        check_tensor("C", tensor, self._c_type.dtype, GM, UB)
+        self._check_c(tensor, GM, UB)
         strides = (matrix_stride_a, matrix_stride_b, matrix_stride_c)
         target, ((sums, offsets),) = self._batch(
             tensor, 1, batch_a, batch_b, en_sequential_write, strides, en_atomic or 0

@@ -20,7 +20,7 @@ from ascemu.lang.adv.matmul.job import Job, Target, Tile
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.outputs import tile_offset
 from ascemu.lang.adv.matmul.service import Ticket, Work
-from ascemu.lang.adv.matmul.settings import Settings, check_tensor
+from ascemu.lang.adv.matmul.settings import Settings, check_position, check_tensor
 from ascemu.lang.tensor import BaseTensor, LocalTensor
 
 
@@ -52,6 +52,7 @@ class Products(Settings):
         super().__init__(*args, **kwargs)
         self._tiles: list[Tile] = []
         self._products = 0
+        self._holding = False  # a tile in L0C, which keeps the cube core from the other vector core
         self._awaited: dict[str, deque[Ticket]] = {"wait_iterate_all": deque(), "wait_iterate_batch": deque()}
         #: What asynchronous calls leave in the workspace: each result's ticket, place and elements.
         self._results: deque[tuple[Ticket, BaseTensor, int]] = deque()
@@ -66,6 +67,13 @@ class Products(Settings):
         if mode != IterateMode.ITERATE_MODE_ALL and (self._config.enable_mix_dual_master or both_share):
             raise Fault("bad-argument", f"with enable_mix_dual_master, or ib_share on A and B, there is no {call}")
         return self._link.active
+
+    def _check_c(self, tensor: BaseTensor, *spaces: int) -> None:
+        """A C in GM is always possible; one elsewhere must have been declared."""
+        if check_tensor("C", tensor, self._c_type.dtype, *spaces).space != GM:
+            check_position("C", tensor, self._c_type)
+        if tensor.space == L1 and self._link.remote:
+            raise NotEmulated("a Matmul C in TSCM from a vector core", "a cube-only kernel may put C in L1")
 
     def _buffer(self, call: str) -> BaseTensor:
         if self._workspace is None:
@@ -92,6 +100,7 @@ class Products(Settings):
         job = self._job = self._job or self._make_job()
         if self._position < 0:
             self._tiles = job.tiles()
+            self._results.clear()
             if accumulate and into is None and len(self._tiles) > 1 and not job.partial_output:
                 raise not_one_tile(job)
         self._position += 1
@@ -100,6 +109,7 @@ class Products(Settings):
         tile = self._tiles[self._position]
         if sync or not self._link.remote:
             self._link.submit([lambda engine: engine.multiply(self, job, tile, accumulate, into)], reply=False)
+            self._holding = True
         elif self._position == 0:
             self._run_ahead(job, accumulate)
         return True
@@ -150,7 +160,8 @@ class Products(Settings):
         if not self._link.active:
             return None
         job, tile = self._current("get_tensor_c")
-        check_tensor("C", tensor, self._c_type.dtype, GM, UB, L1)
+        self._check_c(tensor, GM, UB, L1)
+        self._holding = False
         target = self._target(tensor, en_atomic, en_sequential_write, local=tensor.space != GM)
         if tensor.space == UB:
             self._tile_to_ub(job, tile, target)
@@ -185,7 +196,7 @@ class Products(Settings):
         self._link.wait(ticket)
         if tensor is None:
             return result
-        check_tensor("C", tensor, self._c_type.dtype, UB)
+        self._check_c(tensor, UB)
         self._link.receive(tensor, result, 1, count, count)
         return None
 
@@ -223,7 +234,7 @@ class Products(Settings):
             raise Fault("bad-argument", "fake_msg needs an A or B with ib_share")
         if self._config.is_partial_output:
             raise Fault("bad-argument", "is_partial_output needs iterate and get_tensor_c, not iterate_all")
-        check_tensor("C", tensor, self._c_type.dtype, GM, UB, L1)
+        self._check_c(tensor, GM, UB, L1)
         self._products += 1
         self._job, self._position = None, -1
         target = self._target(tensor, en_atomic, bool(en_sequential_write), local=tensor.space != GM)
@@ -288,7 +299,9 @@ class Products(Settings):
         """Ends the product, and gives up a tile that was not taken out."""
         self._allowed("enable_end", "end")
         self._job, self._position = None, -1
-        self._link.release(self)
+        if self._holding:
+            self._link.release(self)
+            self._holding = False
 
 
 def not_one_tile(job: Job) -> Fault:

@@ -254,8 +254,7 @@ class VectorLink(Link):
             self._unanswered = None
 
     def release(self, owner: object) -> None:
-        if self._unanswered is not None and not isinstance(self._unanswered, Ticket):
-            self.submit([lambda engine: engine.release(owner)], reply=False)
+        self.submit([lambda engine: engine.release(owner)], reply=False)
 
     def _relay(self, instruction: Instruction, site: int, tensors: Sequence[Tensor], arguments: Sequence[Any]) -> None:
         """Has the cube core run a copy from GM into this core's TSCM."""

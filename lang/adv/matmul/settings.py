@@ -17,6 +17,7 @@ from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
 from ascemu.lang._call import here
+from ascemu.lang._positions import space_of
 from ascemu.lang.adv.matmul import config as options
 from ascemu.lang.adv.matmul.config import MatmulConfig
 from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType, check_types
@@ -117,9 +118,10 @@ class Settings:
     def _take_tiling(self, tiling: TCubeTiling | None) -> None:
         if tiling is not None and not hasattr(tiling, "single_core_m"):
             raise TypeError(f"a Matmul object takes a TCubeTiling, not {tiling!r}")
-        fields = self._fields = resolve(tiling, self._declared, self._a_type, self._b_type)
+        chip = here()[0].chip
+        fields = self._fields = resolve(tiling, self._declared, self._a_type, self._b_type, chip)
         if fields:
-            self._plan = make_plan(fields, self._config, self._a_type, here()[0].chip)
+            self._plan = make_plan(fields, self._config, self._a_type, chip)
             self._single = [fields[f"single_core_{axis}"] for axis in "mnk"]
             self._original = [fields["m"], fields["n"], fields["k_a"], fields["k_b"], 0]
         self._job, self._position = None, -1
@@ -162,6 +164,7 @@ class Settings:
             data = float(data)
         else:
             data = check_tensor(name, data, declared.dtype, GM, UB, L1)
+            check_position(name, data, declared)
         if transpose and name == "A" and (declared.dtype is dtypes.int4 or declared.format == CubeFormat.VECTOR):
             raise Fault("bad-argument", "an A of int4, or in the format VECTOR, cannot be transposed")
         if transpose and not declared.is_trans and declared.dtype.bits != 16:
@@ -333,6 +336,13 @@ def _sizes(call: str, *values: int) -> list[int]:
             "bad-argument", f"{call} was given a size of {min(sizes)}", "skip the product on a core with no share"
         )
     return sizes
+
+
+def check_position(name: str, tensor: BaseTensor, declared: MatmulType) -> None:
+    """Stops the kernel if `tensor` is not in the memory that its type names."""
+    if tensor.space != space_of(declared.position):
+        message = f"{name} is in {SPACE_NAMES[tensor.space]}, but its MatmulType says {declared.position.name}"
+        raise Fault("bad-argument", message, "declare the position that the tensor has")
 
 
 def check_tensor(name: str, tensor: Any, dtype: DataType | None, *spaces: int) -> BaseTensor:

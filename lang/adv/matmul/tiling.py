@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 import attrs
+from greenlet import getcurrent
 
 from ascemu.emulator import dtypes
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.errors import Fault, UsageError
 from ascemu.emulator.findings import WARNING, Detail
+from ascemu.host.device import current_device
 from ascemu.host.matmul_tiling import DataType as HostType
-from ascemu.host.matmul_tiling import TCubeTiling, get_ascendc_platform
+from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.blocks import LARGEST_MMAD, split_blocks
 from ascemu.host.matmul_tiling.problem import (
     ACCUMULATOR_BYTES,
@@ -68,7 +70,9 @@ def get_matmul_api_tiling(
         raise UsageError("get_matmul_api_tiling needs a config with basic_m, basic_n and basic_k")
     if fields.keys() >= set(_SINGLE):
         fields["is_bias"] = int(mm_cfg.enable_set_bias)
-        fields = _complete(fields | ({"share_l1_size": l1_size} if l1_size else {}), a_type, b_type)
+        running = getattr(getcurrent(), "block", None)  # this may be called in a kernel, or before one
+        chip = running.chip if running else current_device().chip
+        fields = _complete(fields | ({"share_l1_size": l1_size} if l1_size else {}), a_type, b_type, chip)
     return MatmulApiStaticTiling(mm_cfg, **fields)
 
 
@@ -77,11 +81,10 @@ def _config_fields(config: MatmulConfig) -> Fields:
     return {field: int(getattr(config, option)) for field, option in names.items() if getattr(config, option)}
 
 
-def _complete(fields: Fields, a: MatmulType, b: MatmulType) -> Fields:
+def _complete(fields: Fields, a: MatmulType, b: MatmulType, chip: Chip) -> Fields:
     """Adds the whole shape and the L1 panels to a fixed share and block, where they are missing."""
     m, n, k = (fields[name] for name in _SINGLE)
     whole = {"m": m, "n": n, "k_a": k, "k_b": k}
-    chip = get_ascendc_platform()
     problem = Problem(
         *(min(fields.get("share_l1_size") or chip.l1_bytes, chip.l1_bytes), chip.l0a_bytes, chip.l0b_bytes),
         *(chip.l0c_bytes, chip.ub_bytes, chip.bt_bytes),
@@ -100,7 +103,7 @@ def _complete(fields: Fields, a: MatmulType, b: MatmulType) -> Fields:
 
 
 def resolve(
-    given: TCubeTiling | None, config: MatmulConfig | MatmulApiStaticTiling, a: MatmulType, b: MatmulType
+    given: TCubeTiling | None, config: MatmulConfig | MatmulApiStaticTiling, a: MatmulType, b: MatmulType, chip: Chip
 ) -> Fields:
     """Every field of the tiling in force. Empty if neither `given` nor `config` is a whole tiling."""
     fields = {} if given is None else {name: int(getattr(given, name)) for name in TCubeTiling.struct_fields}
@@ -108,7 +111,7 @@ def resolve(
         return fields and fields | _config_fields(config)
     fixed = {name: value for name in TCubeTiling.struct_fields if (value := int(getattr(config, name))) >= 0}
     if all(fixed.get(name) for name in _SINGLE + _BASE):
-        return dict.fromkeys(TCubeTiling.struct_fields, 0) | fields | _complete(fixed, a, b)
+        return dict.fromkeys(TCubeTiling.struct_fields, 0) | fields | _complete(fixed, a, b, chip)
     return fields and fields | fixed
 
 
