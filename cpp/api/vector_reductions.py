@@ -48,7 +48,8 @@ _ORDER = "ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX"
 _PLAIN = "template <typename T, bool isSetMask = true> void"
 _TYPED = "template <ReduceType reduceType, typename T, typename U = T, bool isSetMask = true> void"
 _WITH_SCRATCH = tensors("dst src sharedTmpBuffer")
-for _mask in masks("T"):
+_MASKS = "int32_t mask", masks("T")[1]
+for _mask in _MASKS:
     _typed = f"{tensors('dst')}, {tensors('src', 'U')}, {_mask}, int32_t repeatTime, {_STRIDES}"
     api.function(f"{_TYPED} ReduceRepeat({_typed}, {_ORDER})", _reduce_repeat)
     api.function(f"{_TYPED} ReduceDataBlock({_typed})", _mask_first("ReduceDataBlock", _BLOCK))
@@ -65,7 +66,7 @@ for _mask in masks("T"):
         )
     api.function(f"template <typename T> void ReduceSum({_WITH_SCRATCH}, {_masked}, int32_t stride)", lang.reduce_sum)
 for _name, _function in (("ReduceMax", lang.reduce_max), ("ReduceMin", lang.reduce_min)):
-    for _amount in ("int32_t count", *[f"{mask}, int32_t repeatTime, int32_t srcRepStride" for mask in masks("T")]):
+    for _amount in ("int32_t count", *[f"{mask}, int32_t repeatTime, int32_t srcRepStride" for mask in _MASKS]):
         api.function(
             f"template <typename T> void {_name}({_WITH_SCRATCH}, {_amount}, bool calIndex = false)", _function
         )

@@ -156,6 +156,6 @@ class Call(NamedTuple):
 
     def result(self, value: Any, source: str) -> Any:
         """A register's value, which only `source` sets."""
-        if value is None and self.has_values:
+        if value is None:
             raise Fault("uninitialized", f"{self.name} reads a register that nothing has set", f"call {source} first")
         return value

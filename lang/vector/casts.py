@@ -47,13 +47,13 @@ def _dequant(
     if src.dtype is int32:
         _cast(call, dst, src, RoundMode.CAST_RINT, lanes, strides)
     elif table:
-        words = call.result(call.registers.deq_table, "SetDeqScale(vdeq, vdeq_info), or pass is_vec_deq=False,")
-        call.issue(isa.dequant(lanes, strides, upper, True), (dst, src, words or src))
+        words = call.result(call.registers.deq_table, "SetDeqScale(vdeq, vdeq_info)")
+        call.issue(isa.dequant(lanes, strides, upper, True), (dst, src, words))
     else:
         word = call.result(call.registers.deq_word, "SetDeqScale(scale, offset, sign_mode)")
-        if word is not None and bool(word >> 46 & 1) != (dst.dtype is int8):
+        if bool(word >> 46 & 1) != (dst.dtype is int8):
             call.warn(f"SetDeqScale's sign_mode does not match CastDequant's {dst.dtype}", "pass True just for int8")
-        call.issue(isa.dequant(lanes, strides, upper, False), (dst, src), np.array([word or 0], np.uint64))
+        call.issue(isa.dequant(lanes, strides, upper, False), (dst, src), np.array([word], np.uint64))
 
 
 def _dequant_count(

@@ -3,7 +3,7 @@
 from operator import index
 from typing import Any
 
-from ascemu.emulator.dtypes import int32, uint16, uint32
+from ascemu.emulator.dtypes import float16, float32, int32, uint16, uint32
 from ascemu.emulator.isa.vector.elementwise import counted, elementwise
 from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, Strides, check_range, width_of
 from ascemu.lang._call import here
@@ -20,6 +20,7 @@ __all__ = [
 ]  # fmt: skip
 
 Tensors = tuple[LocalTensor, ...]
+_COUNT = frozenset({"count"})
 
 
 def _issue(call: Call, tensors: Tensors, lanes: Lanes, strides: tuple[Strides, ...] | None, *scalars: Any) -> None:
@@ -134,39 +135,70 @@ def _copy(
     _issue(call, (dst, src), Lanes.masked(width, repeat_time, (1 << lanes.total) - 1), strides)
 
 
+# The count form with every register at its default is the commonest call of all, so the next three give it a short
+# way: one look-up and one issue.
+
+
 def _unary(python_name: str, name: str) -> Form:
-    return overloaded(python_name, name, _unary_count, _unary_mask)
+    forms = Forms(python_name, name, _unary_count, _unary_mask)
+
+    def function(*args: Any, **kwargs: Any) -> None:
+        block, site = here()
+        if kwargs and len(args) == 2 and kwargs.keys() == _COUNT:
+            args, kwargs = (*args, kwargs["count"]), {}
+        if len(args) == 3 and not kwargs and not block.registers:
+            dst, src, count = args
+            if type(dst) is type(src) is LocalTensor and isinstance(count, int):
+                plan, problem = counted(name, count, dst.dtype, src.dtype, src.address - dst.address)
+                if problem:
+                    report_overlap(block, site, problem, (dst, src))
+                block.issue(plan, site, (dst, src))
+                return
+        forms.run(Call(block, site, name), args, kwargs)
+
+    return forms.publish(function)
 
 
 def _with_scalar(python_name: str, name: str) -> Form:
-    return overloaded(python_name, name, _scalar_count, _scalar_mask)
+    forms = Forms(python_name, name, _scalar_count, _scalar_mask)
+
+    def function(*args: Any, **kwargs: Any) -> None:
+        block, site = here()
+        if kwargs and len(args) == 3 and kwargs.keys() == _COUNT:
+            args, kwargs = (*args, kwargs["count"]), {}
+        if len(args) == 4 and not kwargs and not block.registers:
+            dst, src, scalar, count = args
+            plain = type(dst) is type(src) is LocalTensor and isinstance(count, int) and isinstance(scalar, float)
+            if plain and src.dtype in (float32, float16):
+                plan, problem = counted(name, count, dst.dtype, src.dtype, src.address - dst.address)
+                if problem:
+                    report_overlap(block, site, problem, (dst, src))
+                block.issue(plan, site, (dst, src), src.dtype.convert(scalar))
+                return
+        forms.run(Call(block, site, name), args, kwargs)
+
+    return forms.publish(function)
 
 
 def _binary(python_name: str, name: str) -> Form:
-    return overloaded(python_name, name, _binary_count, _binary_mask)
-
-
-def _hot_binary(python_name: str, name: str) -> Form:
-    """A binary call whose count form, the commonest of all, takes one look-up and one issue."""
     forms = Forms(python_name, name, _binary_count, _binary_mask)
 
     def function(*args: Any, **kwargs: Any) -> None:
         block, site = here()
-        if kwargs:
-            plain = len(args) == 3 and len(kwargs) == 1 and "count" in kwargs
-            dst, src0, src1, count = (*args, kwargs["count"]) if plain else (None,) * 4
-        else:
-            dst, src0, src1, count = args if len(args) == 4 else (None,) * 4
-        if block.registers or not (type(dst) is type(src0) is type(src1) is LocalTensor and isinstance(count, int)):
-            forms.run(Call(block, site, name), args, kwargs)
-            return
-        origin, tensors = dst.address, (dst, src0, src1)
-        plan, problem = counted(
-            name, count, dst.dtype, src0.dtype, src0.address - origin, src1.dtype, src1.address - origin
-        )
-        if problem:
-            report_overlap(block, site, problem, tensors)
-        block.issue(plan, site, tensors)
+        if kwargs and len(args) == 3 and kwargs.keys() == _COUNT:
+            args, kwargs = (*args, kwargs["count"]), {}
+        if len(args) == 4 and not kwargs and not block.registers:
+            dst, src0, src1, count = args
+            if type(dst) is type(src0) is type(src1) is LocalTensor and isinstance(count, int):
+                at = dst.address
+                plan, problem = counted(
+                    name, count, dst.dtype, src0.dtype, src0.address - at, src1.dtype, src1.address - at
+                )
+                if problem:
+                    report_overlap(block, site, problem, (dst, src0, src1))
+                block.issue(plan, site, (dst, src0, src1))
+                return
+        forms.run(Call(block, site, name), args, kwargs)
 
     return forms.publish(function)
 
@@ -179,14 +211,14 @@ rsqrt = _unary("rsqrt", "Rsqrt")
 reciprocal = _unary("reciprocal", "Reciprocal")
 relu = _unary("relu", "Relu")
 bitwise_not = _unary("bitwise_not", "Not")
-add = _hot_binary("add", "Add")
-sub = _hot_binary("sub", "Sub")
-mul = _hot_binary("mul", "Mul")
-div = _hot_binary("div", "Div")
-max = _hot_binary("max", "Max")
-min = _hot_binary("min", "Min")
-bitwise_and = _binary("bitwise_and", "And")
-bitwise_or = _binary("bitwise_or", "Or")
+add = _binary("add", "Add")
+sub = _binary("sub", "Sub")
+mul = _binary("mul", "Mul")
+div = _binary("div", "Div")
+max = _binary("max", "Max")
+min = _binary("min", "Min")
+bitwise_and = overloaded("bitwise_and", "And", _binary_count, _binary_mask)
+bitwise_or = overloaded("bitwise_or", "Or", _binary_count, _binary_mask)
 adds = _with_scalar("adds", "Adds")
 muls = _with_scalar("muls", "Muls")
 maxs = _with_scalar("maxs", "Maxs")
@@ -203,6 +235,6 @@ sub_relu = _binary("sub_relu", "SubRelu")
 add_relu_cast = _binary("add_relu_cast", "AddReluCast")
 sub_relu_cast = _binary("sub_relu_cast", "SubReluCast")
 mul_cast = _binary("mul_cast", "MulCast")
-add_deq_relu = _binary("add_deq_relu", "AddDeqRelu")
+add_deq_relu = overloaded("add_deq_relu", "AddDeqRelu", _binary_count, _binary_mask)
 duplicate = overloaded("duplicate", "Duplicate", _duplicate_count, _duplicate_mask)
 copy = overloaded("copy", "Copy", _copy)

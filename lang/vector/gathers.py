@@ -136,7 +136,7 @@ def _gather_mask(
 
 
 def _remain_count(call: Call) -> int:
-    return int(call.result(call.registers.kept, "GatherMask") or 0)
+    return int(call.result(call.registers.kept, "GatherMask"))
 
 
 gather = overloaded("gather", "Gather", _gather_count, _gather_masked)

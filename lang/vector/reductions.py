@@ -111,14 +111,17 @@ def _as(call: Call, value: Any, dtype: DataType | None) -> float:
 
 def _get_sum(call: Call, dtype: DataType | None = None) -> float:
     call.wait()
-    value = call.result(call.registers.sum, "the count form of ReduceSum")
-    return 0.0 if value is None else _as(call, value, dtype)
+    if not call.has_values:
+        return 0.0
+    return _as(call, call.result(call.registers.sum, "the count form of ReduceSum"), dtype)
 
 
 def _get_extreme(call: Call, dtype: DataType | None = None) -> tuple[float, int]:
     call.wait()
-    found = call.result(call.registers.extreme, "WholeReduceMax or WholeReduceMin")
-    return (0.0, 0) if found is None else (_as(call, found[0], dtype), found[1])
+    if not call.has_values:
+        return 0.0, 0
+    value, index = call.result(call.registers.extreme, "WholeReduceMax or WholeReduceMin")()
+    return _as(call, value, dtype), index
 
 
 pair_reduce_sum = overloaded("pair_reduce_sum", "PairReduceSum", _pair)

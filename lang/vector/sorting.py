@@ -108,7 +108,7 @@ def _mrg_sort_counting(
 
 
 def _result(call: Call) -> tuple[int, ...]:
-    return tuple(call.result(call.registers.merged, "MrgSort with suspension") or (0,) * 4)
+    return tuple(call.result(call.registers.merged, "MrgSort with suspension"))
 
 
 def _sort(

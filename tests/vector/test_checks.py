@@ -7,6 +7,7 @@ import pytest
 from vector_support import DST, A, B, C, Image
 
 import ascemu.lang as asc
+from ascemu import host
 from support import fence, findings, kinds, launch, ub
 
 H, F, I8, I32, U8, U16, U32 = asc.float16, asc.float32, asc.int8, asc.int32, asc.uint8, asc.uint16, asc.uint32
@@ -215,6 +216,22 @@ TWINS = {
         OVERLAP,
         "error",
         "earlier repeat",
+    ),
+    "later repeat, scalar": (
+        lambda at, n: asc.muls(at(F, A + n), at(F, A), 2.0, count=128),
+        256,
+        512,
+        OVERLAP,
+        "error",
+        "earlier repeat",
+    ),
+    "no sum": (
+        lambda at, n: then(asc.reduce_sum(at(F, DST), at(F, A), at(F, B), n), asc.get_reduce_repeat_sum_spr()),
+        0,
+        1,
+        "uninitialized",
+        "error",
+        "nothing has set",
     ),
     "part of a repeat": (lambda at, n: asc.abs(at(F, A), at(F, A + n), 64), 32, 0, OVERLAP, "warning", "in part"),
     "widening in place": (
@@ -514,3 +531,14 @@ def test_the_last_repeat_wins_where_repeats_interleave_and_collide():
     image = Image().put(I32, A, np.repeat([1, 2, 3], 64))
     after = image.run(lambda at: asc.relu(at(I32, DST), at(I32, A), 64, 3, Unary(2, 1, 1, 8)))
     assert after.array(I32, DST, 32)[::8].tolist() == [1, 2, 3, 2]
+
+
+@pytest.mark.parametrize("name", FLOWS)
+def test_time_is_the_same_without_values(name):
+    def kernel():
+        x, y = ub(F, 64, 256)
+        FLOWS[name](y, x, 20)
+
+    timed = launch(kernel, device=host.Device(collect=True, timing_only=True))
+    assert not findings(timed)
+    assert timed.cycles == launch(kernel).cycles

@@ -1,7 +1,7 @@
 """Reductions. Sums go pairwise up a binary tree, and every partial sum is rounded to the element type."""
 
 from enum import IntEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Final
 
 import numpy as np
@@ -62,14 +62,20 @@ def _tree(x: Array, saturate: bool) -> Array:
 def _reduce(kind: str, x: Array, saturate: bool) -> Array:
     if kind == "Sum":
         return _tree(x, saturate)
-    best = np.asarray(widened(x).max(axis=-1) if kind == "Max" else widened(x).min(axis=-1)).astype(x.dtype)
-    return clamped(best, float16) if saturate and x.dtype == np.float16 else best
+    best = np.asarray(widened(x).max(axis=-1) if kind == "Max" else widened(x).min(axis=-1))
+    if x.dtype != np.float16:
+        return best
+    return np.asarray(clamped(best, float16) if saturate else best, np.float16)
 
 
 def _first(kind: str, x: Array, on: Array) -> Any:
     """The lowest index, among the lanes that are on, of the extreme along the last axis. NaN beats any number."""
     wide = widened(x)
     return (((wide == _reduce(kind, wide, False)[..., None]) | np.isnan(wide)) & on).argmax(axis=-1)
+
+
+def _extreme(kind: str, x: Array, on: Array, saturate: bool) -> tuple[Any, int]:
+    return _reduce(kind, x.ravel(), saturate)[()], int(_first(kind, x.ravel(), on.ravel()))
 
 
 def _bits(dtype: DataType) -> DataType:
@@ -103,14 +109,14 @@ def grouped(
 
     def effect(out: Array, src: Array, registers: Registers) -> None:
         x = lanes.spread(src, _NEUTRAL[kind]).reshape(on.shape)
-        best = _reduce(kind, x, saturate)
-        values = best.view(_bits(dtype).numpy)
+        values = _reduce(kind, x, saturate).view(_bits(dtype).numpy)
         if indexed:
-            indices = _first(kind, x, on)
-            winner = int(_first(kind, best[:, 0], alive[:, 0]))
-            registers.extreme = best[winner, 0], winner * lanes.width + int(indices[winner, 0])
-            columns = [(values, indices), (indices, values), (values,), (indices,)][order]
-            values = np.concatenate(columns, axis=1)
+            registers.extreme = partial(_extreme, kind, x.copy(), on, saturate)
+        if only_index:
+            values = _first(kind, x, on)
+        elif both:
+            columns = values, _first(kind, x, on)
+            values = np.concatenate(columns if order == ReduceOrder.ORDER_VALUE_INDEX else columns[::-1], axis=1)
         store(out, values, mask)
 
     def flow(out: Array, src: Array, registers: Registers) -> None:
@@ -121,12 +127,12 @@ def grouped(
     return Plan(name, operands, effect, cost, flow, Overlap.FORWARD, (results, lanes.width), flops=lanes.total)
 
 
-def _running_sum(partial: Array, saturate: bool) -> Any:
+def _running_sum(sums: Array, saturate: bool) -> Any:
     if not saturate:
-        return np.add.accumulate(partial)[-1]
-    total = partial[:1]
-    for index in range(1, len(partial)):
-        total = _add(total, partial[index : index + 1], saturate)
+        return np.add.accumulate(sums)[-1]
+    total = sums[:1]
+    for index in range(1, len(sums)):
+        total = _add(total, sums[index : index + 1], saturate)
     return total[0]
 
 
@@ -176,10 +182,9 @@ def whole(
         if kind == "Sum":
             x = _tree(x, saturate)
             x = np.pad(x, (0, (1 << (len(x) - 1).bit_length()) - len(x)))
-        result, index = _reduce(kind, x.ravel(), saturate)[()], 0
-        if kind != "Sum":
-            index = int(_first(kind, x.ravel(), lanes.on().ravel()))
-            registers.extreme = result, index
+        else:
+            registers.extreme = partial(_extreme, kind, x.copy(), lanes.on(), saturate)
+        result, index = _extreme(kind, x, lanes.on(), saturate) if indexed else (_reduce(kind, x.ravel(), saturate), 0)
         tmp.fill(POISON)
         dst[0] = result
         if indexed:

@@ -1,5 +1,6 @@
 """The vector unit's registers, other than the mask."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,6 @@ class Registers:
         self.deq_word: int | None = None
         self.deq_table: Tensor | None = None
         self.sum: Any = None
-        self.extreme: tuple[Any, int] | None = None
+        self.extreme: Callable[[], tuple[Any, int]] | None = None  # seldom read, so worked out when it is
         self.kept: int | None = None
         self.merged: tuple[int, ...] | None = None
