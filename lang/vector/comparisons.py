@@ -184,7 +184,7 @@ def _select_by_register(
     if sel_mode == SelMode.VSEL_TENSOR_SCALAR_MODE:
         raise Fault("bad-argument", "Select of two tensors cannot be in VSEL_TENSOR_SCALAR_MODE")
     call.require_values()
-    address = int(call.registers.compare.view(np.uint32)[0]) if call.has_values else src0.address
+    address = int(call.registers.compare.view(np.uint32)[0]) if call.has_values else isa.SCRATCH_ADDRESS
     if address >= call.block.chip.capacity(UB):
         message = f"Select takes the address of its bits from the compare register, which holds {address:#x}"
         raise Fault("out-of-bounds", message, "pass SetCmpMask a tensor that holds the address")

@@ -95,7 +95,8 @@ def _bilinear(
     (strides,) = call.strides(lanes, dst.dtype, ((dst_blk_stride, v_r_offset // 16),), 4095)
     if lanes.repeats:
         offsets = _offsets(call, src0_offset, 8 * h_repeat * v_repeat)
-        plan = isa.bilinear(lanes, h_repeat, repeat_mode, strides, _span(call, src0, offsets, 0, BLOCK_BYTES))
+        span = _span(call, src0, offsets, 0, BLOCK_BYTES)
+        plan = isa.bilinear(lanes, h_repeat, repeat_mode, strides, span, call.has_values)
         call.issue(plan, (dst, src0, src0_offset, src1, shared_tmp_buffer), 0, offsets)
 
 

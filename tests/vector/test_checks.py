@@ -134,6 +134,14 @@ TWINS = {
         "error",
         "counter mode",
     ),
+    "endless repeats": (
+        lambda at, n: asc.reduce_sum(at(F, DST), at(F, A), at(F, B), 64, n, 0),
+        2**30,
+        300,
+        "out-of-bounds",
+        "error",
+        "far beyond",
+    ),
     "mask left set": (lambda at, n: asc.set_vector_mask(n, F), 8, 64, "leftover-state", "warning", "mask register"),
     "mode left set": (
         lambda at, f: then(asc.set_mask_count(), f(at)),
@@ -542,3 +550,11 @@ def test_time_is_the_same_without_values(name):
     timed = launch(kernel, device=host.Device(collect=True, timing_only=True))
     assert not findings(timed)
     assert timed.cycles == launch(kernel).cycles
+
+
+def test_a_gather_within_one_buffer_overlaps_nothing_without_values():
+    def kernel():
+        x = ub(F, 512)
+        asc.gather(x[64], x, indices(x, 4), 0, 64)
+
+    assert not findings(launch(kernel, device=host.Device(collect=True, timing_only=True)))

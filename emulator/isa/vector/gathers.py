@@ -30,6 +30,11 @@ def _source(dtype: DataType, span: Span, per_row: int = 1) -> Operand:
     return Operand(READ, UB, dtype, ((span[1] - span[0]) // (dtype.sizeof() * per_row), per_row), offset=span[0])
 
 
+def _overlap(exact: bool) -> Overlap:
+    """A span that is not `exact` is the whole source, most of which may not be read."""
+    return Overlap.NONE if exact else Overlap.FREE
+
+
 def _rows(offsets: Array, base: int, span: Span, size: int) -> Array:
     return (offsets.astype(np.int64) + (base - span[0])) // size
 
@@ -53,7 +58,9 @@ def gather(lanes: Lanes, dtype: DataType, dst_stride: int, span: Span, exact: bo
         out[...] = _marks_at(src, _rows(values, base, span, dtype.sizeof()), where)[..., 0]
 
     cost = VectorCost(GATHER.unit, dtype.bits, lanes.repeats, ((1, dst_stride), None, None))
-    return Plan(GATHER.name, (dst, _source(dtype, span), offsets), effect, cost, flow, leaves_garbage=not exact)
+    return Plan(
+        GATHER.name, (dst, _source(dtype, span), offsets), effect, cost, flow, _overlap(exact), leaves_garbage=not exact
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -74,7 +81,7 @@ def gather_blocks(repeats: int, dtype: DataType, strides: Strides, span: Span, e
         Operand(READ, UB, uint32, shape[:2]),
     )
     cost = VectorCost(GATHER_BLOCKS.unit, dtype.bits, repeats, (strides, None, None))
-    return Plan(GATHER_BLOCKS.name, operands, effect, cost, flow, leaves_garbage=not exact)
+    return Plan(GATHER_BLOCKS.name, operands, effect, cost, flow, _overlap(exact), leaves_garbage=not exact)
 
 
 @lru_cache(maxsize=1024)
@@ -119,7 +126,7 @@ def gather_mask(lanes: Lanes, dtype: DataType, strides: Strides, pattern: int | 
 
 
 @lru_cache(maxsize=256)
-def bilinear(lanes: Lanes, across: int, per_block: bool, strides: Strides, span: Span) -> Plan:
+def bilinear(lanes: Lanes, across: int, per_block: bool, strides: Strides, span: Span, exact: bool) -> Plan:
     """Each repeat of dst sums `across` repeats of gathered blocks, each times a weight for the block or the repeat.
 
     The tensors are dst, the blocks, their offsets, the weights and scratch. The arguments are as for `gather`.
@@ -144,4 +151,14 @@ def bilinear(lanes: Lanes, across: int, per_block: bool, strides: Strides, span:
     scratch = packed(WRITE, UB, uint8, total * 256 + -(-weights.size_bytes // 16) * 256)
     operands = dst, _source(float16, span, 16), Operand(READ, UB, uint32, shape), weights, scratch
     cost = VectorCost(BILINEAR.unit, 16, -(-total // 2), steps=4)
-    return Plan(BILINEAR.name, operands, effect, cost, flow, leaves_garbage=True, estimated=True, flops=256 * total)
+    return Plan(
+        BILINEAR.name,
+        operands,
+        effect,
+        cost,
+        flow,
+        _overlap(exact),
+        leaves_garbage=True,
+        estimated=True,
+        flops=256 * total,
+    )

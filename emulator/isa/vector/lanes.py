@@ -110,7 +110,7 @@ def lay_out(lanes: Lanes, streams: Sequence[Stream]) -> list[Operand]:
     if leading and all(not s.per_block and (block == 1 or used <= s.block_lanes) for s, (block, _) in pairs):
         if repeats == 1 or (leading == width and all(step * s.block_lanes == width for s, (_, step) in pairs)):
             return [packed(s.access, UB, s.dtype, lanes.total) for s in streams]
-        if lanes.tail == width:
+        if lanes.tail == width and repeats * width <= _MOST_LANES:
             return [
                 Operand(s.access, UB, s.dtype, (repeats, leading), (step * BLOCK_BYTES, s.dtype.sizeof()))
                 for s, (_, step) in pairs
