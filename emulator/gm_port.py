@@ -79,7 +79,7 @@ class GlobalPort:
                         written.add(operand.runs.shifted(address - allocation.start))
                 if log.stored_before(address + operand.start, address + operand.end) and self._values and not atomic:
                     before = self._gather(operand, address, inside)
-                if operand.size_bytes <= SIGNAL_BYTES:
+                if operand.size_bytes <= SIGNAL_BYTES and inside is None:
                     block.run.signals.publish(block, pipe, seq, address + operand.start, address + operand.end)
             elif not (clean and written.complete and inside is None):
                 loaded = self.unwritten(operand, address, allocation, inside, instruction.name, site)

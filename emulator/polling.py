@@ -25,6 +25,7 @@ class _Store(NamedTuple):
     seq: int
     start: int
     end: int
+    before: bytes
     known: Knowledge
     own: Knowledge
 
@@ -37,37 +38,56 @@ class Signals:
         self.repeats: dict[Block, int] = {}
         self._published: dict[int, dict[tuple[Block, int], _Store]] = {}  # by line, then by writer and address
         self._seen: dict[Block, set[Hashable]] = {}
-        self._acquired: dict[tuple[Block, Block], int] = {}
+        self._withheld: set[tuple[Block, int, int]] = set()  # reader, address and site
         self._others: list[tuple[Block, int, int]] = []  # how far the cores that do not poll had got
         self._idle_reads = 0
 
     def publish(self, block: "Block", pipe: int, seq: int, start: int, end: int) -> None:
-        """Notes a store that someone may be polling for."""
-        if block.run.block_count > 1:
+        """Notes a store that someone may be polling for, before its bytes reach GM."""
+        if block.run.block_count > 1 and end - start <= 1 << _LINE_BITS:
             own = {block.index: (block.seq, *block.vouched(pipe)[1:])}
-            store = _Store(block, seq, start, end, block.known, own)
+            store = _Store(block, seq, start, end, block.machine.arena.map[start:end], block.known, own)
             for line in {start >> _LINE_BITS, end - 1 >> _LINE_BITS}:
                 self._published.setdefault(line, {})[block, start] = store
 
+    def _unseen(self, block: "Block", start: int, end: int) -> list[_Store]:
+        """Other blocks' stores to a range that this block is not yet ordered after."""
+        return [
+            store
+            for line in range(start >> _LINE_BITS, (end - 1 >> _LINE_BITS) + 1)
+            for store in self._published.get(line, {}).values()
+            if store.writer is not block
+            and store.start < end
+            and start < store.end
+            and block.known.get(store.writer.index, (0,))[S] < store.seq
+        ]
+
+    def withhold(self, block: "Block", start: int, end: int, site: int) -> bytes | None:
+        """The bytes from before an unordered store, the first time that a read would see it.
+
+        The card may answer so too. A loop that polls then reads again, which tells it from a plain race.
+        """
+        if (block, start, site) in self._withheld:
+            self.polled.add(site)
+        if site not in self.polled:
+            for store in self._unseen(block, start, end):
+                if store.start <= start and end <= store.end:
+                    self._withheld.add((block, start, site))
+                    return store.before[start - store.start : end - store.start]
+        return None
+
     def acquire(self, block: "Block", start: int, end: int, site: int) -> None:
         """Orders a reader after the stores that it has just seen, and holds it until they are complete."""
-        lines = range(start >> _LINE_BITS, (end - 1 >> _LINE_BITS) + 1)
-        news: list[Knowledge] = []
-        for store in [store for line in lines for store in self._published.get(line, {}).values()]:
-            writer, seq = store.writer, store.seq
-            if writer is block or store.end <= start or end <= store.start:
-                continue
-            if self._acquired.get((block, writer), 0) < seq and block.known.get(writer.index, (0,))[S] < seq:
-                self._acquired[block, writer] = seq
-                news += [store.known, store.own]
+        stores = self._unseen(block, start, end)
+        for store in stores:
+            block.catch_up()
+            while (done := store.writer.pipes.completion(store.seq)) is None or done > block.pipes.time:
+                block.scalar.spend("Poll", block.chip.scalar_miss_cycles, site)
                 block.catch_up()
-                while (done := writer.pipes.completion(seq)) is None or done > block.pipes.time:
-                    block.scalar.spend("Poll", block.chip.scalar_miss_cycles, site)
-                    block.catch_up()
-                    self._repeat(block)
-                block.run.trace.joins.append(([(writer.index, seq)], block.index, block.seq))
-        if news:
-            block.learn(pooled(*news))
+                self._repeat(block)
+        if stores:
+            block.learn(pooled(*(knowledge for store in stores for knowledge in (store.known, store.own))))
+            block.run.trace.joins.append(([(s.writer.index, s.seq) for s in stores], block.index, block.seq))
 
     def observe(self, block: "Block", site: int, address: int, value: Any) -> None:
         """Notes a scalar read. A loop whose reads bring nothing new is polling."""

@@ -72,6 +72,9 @@ class ScalarCache:
         stored = False
         if not bypass:
             line = self._line(base, allocation, site)
+            if fresh and (old := block.run.signals.withhold(block, address, address + size, site)):
+                line.data[offset : offset + size] = data = old
+                fresh = False
             stored = any(first < offset + size and offset < first + store[0] for first, store in line.stores.items())
             if line.data[offset : offset + size] != data and not stored and block.machine.checks:
                 self._report_stale(line, address, site)
@@ -95,8 +98,8 @@ class ScalarCache:
         if allocation is None:
             return
         if bypass:
-            self.store_through(name, address, data, allocation, site)
             block.run.signals.publish(block, S, block.seq, address, address + len(data))
+            self.store_through(name, address, data, allocation, site)
         else:
             line = self._line(base, allocation, site)
             line.data[offset : offset + len(data)] = data
@@ -189,10 +192,10 @@ class ScalarCache:
             code = operations.code(_operation("SetValue", True, LINE_BYTES))
             self._log(base, line.allocation, code, site, line.filled, line.clock, LINE)
             self._compare(base, data)
-        if not line.allocation.state:
-            self._arena[base : base + len(data)] = data
         for offset, (size, *_) in line.stores.items():
             block.run.signals.publish(block, S, block.seq, base + offset, base + offset + size)
+        if not line.allocation.state:
+            self._arena[base : base + len(data)] = data
 
     def _store(
         self,

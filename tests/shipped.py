@@ -5,6 +5,11 @@ import numpy as np
 from ascemu.kernels.add import classic_add_kernel, tiled_add_kernel
 from ascemu.kernels.add_any import add
 from ascemu.kernels.basic_matmul import basic_matmul
+from ascemu.kernels.digamma import digamma
+from ascemu.kernels.gelu import gelu
+from ascemu.kernels.rmsnorm import rmsnorm
+from ascemu.kernels.softmax import softmax
+from ascemu.kernels.total import total
 
 
 def ones(*shape, dtype=np.float32):
@@ -15,5 +20,10 @@ SMALL_RUNS = {
     "classic add": lambda: classic_add_kernel[1](ones(128), ones(128), ones(128), 128),
     "tiled add": lambda: tiled_add_kernel[2](ones(77), ones(77), ones(77), 77, 8, 2),
     "any-length add": lambda: add(ones(100, dtype=np.int8), ones(100, dtype=np.int8), cores=2),
+    "digamma": lambda: digamma(ones(8)),
+    "gelu": lambda: gelu(ones(20)),
+    "softmax": lambda: softmax(ones(2, 20)),
+    "rmsnorm": lambda: rmsnorm(ones(2, 20), ones(20)),
+    "total": lambda: total(ones(20)),
     "basic matmul": lambda: basic_matmul(ones(20, 600, dtype=np.float16), ones(600, 20, dtype=np.float16)),
 }

@@ -118,6 +118,21 @@ def test_less_than_a_meeting_is_a_race(meet):
     assert sorted(marks(finding)) == ["load", "store"] and "argument rows" in finding.message
 
 
+@pytest.mark.parametrize("polls", [True, False])
+def test_a_signal_that_is_long_there_is_still_told_from_a_race(polls):
+    def kernel(flag):
+        if asc.get_block_idx() == 0:
+            flag.set_value(0, 1)
+            flush(flag)
+            return
+        asc.duplicate(ub(I32, 40000), 0, 40000)
+        fence()
+        while not flag.get_value(0) and polls:
+            flush(flag)
+
+    assert kinds(launch(kernel, np.zeros(16, np.int32), blocks=2)) == ([] if polls else ["cross-core-race"])
+
+
 def test_blocks_take_turns():
     def kernel(work, total):
         value, scratch = ub(I32, 8, 8 * BLOCKS + 8)
