@@ -98,7 +98,7 @@ bind(
     "AdjustSoftMaxRes",
     f"typename T, typename U, {_NZ}, uint8_t step_size_mode = 0",
     "[T] result, [U] max, uint32_t from_bits, T to, const SoftMaxShapeInfo& shape_info",
-    adv.adjust_softmax_res,
+    lambda **arguments: bool(adv.adjust_softmax_res(**arguments)),
     result="bool",
 )
 

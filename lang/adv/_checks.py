@@ -1,21 +1,39 @@
 """The rules that library functions share: types, counts, overlap and scratch."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Final
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from typing import Any, Final, ParamSpec, TypeVar
 
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.checks.operands import require_bound
+from ascemu.emulator.architecture import UB, CoreKind
+from ascemu.emulator.checks.operands import require_bound, skipped
 from ascemu.emulator.dtypes import DataType, float16, float32, uint8
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, Detail
-from ascemu.lang._call import here
+from ascemu.lang._call import here, library
 from ascemu.lang.pools import pop_stack_buffer
 from ascemu.lang.tensor import LocalTensor
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 FLOATS: Final = (float16, float32)
 
 #: A tensor, and how many of its bytes a call touches.
 Extent = tuple[LocalTensor, int]
+
+
+def vector_function(function: Callable[P, T]) -> Callable[P, T | None]:
+    """Marks a library function. In a mixed kernel the cube core passes over it, arguments unseen."""
+
+    @wraps(function)
+    def on_vector_cores(*args: P.args, **kwargs: P.kwargs) -> T | None:
+        block, site = here()
+        if block.core.kind is CoreKind.VECTOR:
+            return function(*args, **kwargs)
+        skipped(block, function.__name__, site)
+        return None
+
+    return library(on_vector_cores)
 
 
 def require(holds: object, message: str, repair: str = "") -> None:

@@ -6,8 +6,7 @@ from typing import Final
 
 import ascemu.lang as asc
 from ascemu.emulator.dtypes import DataType, float16, float32
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, keep_apart, scratch_for
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, keep_apart, scratch_for, vector_function
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
@@ -42,7 +41,7 @@ def _pieces(
             yield run, dst[start], src[start], work, length
 
 
-@library
+@vector_function
 def sigmoid(
     dst: LocalTensor,
     src: LocalTensor,
@@ -60,7 +59,7 @@ def sigmoid(
         run(asc.div, y, one, y, n)
 
 
-@library
+@vector_function
 def tanh(
     dst: LocalTensor,
     src: LocalTensor,
@@ -81,7 +80,7 @@ def tanh(
         store(run, y, power, n)
 
 
-@library
+@vector_function
 def gelu(
     dst: LocalTensor,
     src: LocalTensor,

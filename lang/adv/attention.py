@@ -10,9 +10,8 @@ from ascemu.emulator.architecture import S, V
 from ascemu.emulator.dtypes import Array, float16, float32, uint16, uint32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require
-from ascemu.lang.adv._matrix import Matrix, SoftMaxShapeInfo, least_scratch, matrix_of
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
+from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._sequence import hand_over
 from ascemu.lang.adv._step import Lanes, Mixing, Step, issue, lanes
 from ascemu.lang.tensor import LocalTensor
@@ -51,7 +50,7 @@ def _simple_trace(_: object, marks: Sequence[Array]) -> Any:
 _SIMPLE: Final = Step("SimpleSoftMax", _simple, 6, _simple_trace)
 
 
-@library
+@vector_function
 def simple_softmax(
     dst: LocalTensor,
     sum: LocalTensor,
@@ -87,7 +86,7 @@ def _flash(x: Array, *rest: Any) -> tuple[Any, ...]:
     return powers, rescale * old_sum + _sum(powers[:, :length]), top, rescale
 
 
-@library
+@vector_function
 def softmax_flash_v2(
     dst: LocalTensor,
     exp_sum: LocalTensor,
@@ -148,7 +147,7 @@ def _shifted_flash(x: Array, *rest: Any) -> tuple[Any, ...]:
     return powers, mean, rescale * old_sum + _sum(powers[:, :length]), top, rescale
 
 
-@library
+@vector_function
 def softmax_flash_v3(
     dst: LocalTensor,
     mean: LocalTensor,
@@ -179,6 +178,8 @@ def softmax_flash_v3(
     )
     require(params.split_mean_cnt == 8, f"{name} needs splitMeanCnt to be 8, not {params.split_mean_cnt}")
     require(0 <= params.alpha < 1, f"{name} needs alpha in [0, 1), not {params.alpha}")
+    most, row_bytes = library_tiling.softmax_flash_v3_tmp_size((rows, pitch))
+    least = least_scratch(tiling, matrix, row_bytes - 4 * pitch) + 4 * pitch  # the rows of a pass share one buffer
     issue(
         Step(name, _shifted_flash, 26, Mixing(length)),
         [lanes(dst, rows, pitch), *[_blocks(each, rows) for each in outputs + [exp_max] * is_update]],
@@ -187,13 +188,9 @@ def softmax_flash_v3(
         number(name, "loopCnt", params.loop_cnt),
         params.alpha,
         scratch=temp_buffer,
-        sizes=_tiled(library_tiling.softmax_flash_v3_tmp_size((rows, pitch)), tiling, matrix),
+        sizes=(most, least),
         in_place=True,
     )
-
-
-def _tiled(sizes: tuple[int, int], tiling: SoftmaxTiling, matrix: Matrix) -> tuple[int, int]:
-    return sizes[0], least_scratch(tiling, matrix, sizes[1])
 
 
 def _gradient(grad: Array, y: Array, length: int, is_front: bool) -> Any:
@@ -202,7 +199,7 @@ def _gradient(grad: Array, y: Array, length: int, is_front: bool) -> Any:
     return dot if is_front else (grad - dot) * y
 
 
-@library
+@vector_function
 def softmax_grad(
     dst: LocalTensor,
     grad: LocalTensor,
@@ -219,6 +216,7 @@ def softmax_grad(
     name = "SoftmaxGradFront" if is_front else "SoftmaxGrad"
     dtype = common_type(name, FLOATS, dst, grad, src)
     rows, pitch, length = matrix = matrix_of(name, src, shape_info, tiling, basic_block, data_format_nz)
+    most, row_bytes = library_tiling.softmax_grad_tmp_size((rows, pitch), dtype.sizeof(), is_front)
     issue(
         Step(name, _gradient, 4 if is_front else 7, Mixing(length)),
         [_blocks(dst, rows) if is_front else lanes(dst, rows, pitch)],
@@ -226,7 +224,7 @@ def softmax_grad(
         length,
         is_front,
         scratch=temp_buffer,
-        sizes=_tiled(library_tiling.softmax_grad_tmp_size((rows, pitch), dtype.sizeof(), is_front), tiling, matrix),
+        sizes=(most, least_scratch(tiling, matrix, row_bytes)),
         in_place=True,
     )
 
@@ -238,7 +236,7 @@ def _adjust(x: Array, top_bits: Array, bits: int, to: Any) -> Any:
 _ADJUST: Final = Step("AdjustSoftMaxRes", _adjust, 2)
 
 
-@library
+@vector_function
 def adjust_softmax_res(
     result: LocalTensor,
     max: LocalTensor,

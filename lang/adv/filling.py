@@ -6,9 +6,9 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import MTE3, CoreKind, V, round_up
-from ascemu.lang._call import here, library
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, scratch_for
+from ascemu.emulator.architecture import MTE3, V, round_up
+from ascemu.lang._call import here
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, scratch_for, vector_function
 from ascemu.lang.adv._sequence import chunks, hand_over, sequence
 from ascemu.lang.adv._step import Step, issue, lanes
 from ascemu.lang.tensor import GlobalTensor, LocalTensor
@@ -25,7 +25,7 @@ def _progression(first: Any, difference: Any, count: int) -> Any:
 _ARANGE: Final = Step("Arange", _progression, 9)
 
 
-@library
+@vector_function
 def arange(dst: LocalTensor, first_value: float, diff_value: float, count: int) -> None:
     """first_value, first_value + diff_value, and so on. More than one block is written as whole blocks."""
     dtype = common_type("Arange", (*FLOATS, dtypes.int16, dtypes.int32), dst)
@@ -34,14 +34,14 @@ def arange(dst: LocalTensor, first_value: float, diff_value: float, count: int) 
     issue(_ARANGE, [lanes(dst, count)], [], dtype.convert(first_value), dtype.convert(diff_value), count)
 
 
-@library
+@vector_function
 def fill(dst: GlobalTensor, size: int, value: float) -> None:
     """Sets `size` elements of GM, through the UB that the TPipe has not given out. MTE3 does the last of it."""
     require(isinstance(dst, GlobalTensor), f"Fill needs a GlobalTensor, not {type(dst).__name__}")
     require(dst.dtype in _FILL_TYPES, f"Fill takes {' or '.join(map(str, _FILL_TYPES))}, not {dst.dtype}")
     block, site = here()
     size, element = number("Fill", "its size", size, 0, 2**63), dst.dtype.sizeof()
-    if block.core.kind is not CoreKind.VECTOR or not size:
+    if not size:
         return
     scratch, size_bytes = scratch_for("Fill", None, (_LARGEST_FILL_BYTES, 32), ())
     pattern, chunk = scratch.reinterpret_cast(dst.dtype), min(size_bytes // element, size)

@@ -13,8 +13,7 @@ from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import Array
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import ConfusionTransposeTiling, PadTiling, UnPadTiling
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import common_type, number, require, row_length
+from ascemu.lang.adv._checks import common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._step import Step, issue, lanes
 from ascemu.lang.enums import DataFormat
 from ascemu.lang.tensor import LocalTensor
@@ -35,7 +34,7 @@ class PadParams:
 _BROADCAST: Final = Step("Broadcast", lambda x: x, 2, None)
 
 
-@library
+@vector_function
 def broadcast(
     dst: LocalTensor,
     src: LocalTensor,
@@ -72,7 +71,7 @@ _PAD: Final = Step("Pad", _pad, 6, lambda _, marks, left, right, __: _pad(marks[
 _UNPAD: Final = Step("UnPad", lambda x: x, 2, None)
 
 
-@library
+@vector_function
 def pad(
     dst: LocalTensor, src: LocalTensor, params: PadParams, tiling: PadTiling, temp_buffer: LocalTensor | None = None
 ) -> None:
@@ -98,7 +97,7 @@ def pad(
     )
 
 
-@library
+@vector_function
 def unpad(
     dst: LocalTensor, src: LocalTensor, params: PadParams, tiling: UnPadTiling, temp_buffer: LocalTensor | None = None
 ) -> None:
@@ -154,7 +153,7 @@ def _permute(flat: Array, kind: int, b: int, n: int, s: int, head: int) -> Array
 _TRANSPOSE: Final = Step("Transpose", _permute, 4, None)
 
 
-@library
+@vector_function
 def transpose(
     dst: LocalTensor,
     src: LocalTensor,
@@ -205,7 +204,7 @@ _PACK: Final = Step("TransData", _pack, 4, None)
 _UNPACK: Final = Step("TransData", _unpack, 4, None)
 
 
-@library
+@vector_function
 def trans_data(
     dst: LocalTensor,
     src: LocalTensor,

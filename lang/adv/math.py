@@ -10,8 +10,7 @@ import numpy as np
 from ascemu.emulator.dtypes import Array, DataType, bfloat16, float16, float32, int16, int32, uint16
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.elementwise import overwrites_source
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, vector_function
 from ascemu.lang.adv._step import Step, issue, lanes
 from ascemu.lang.tensor import LocalTensor
 
@@ -86,7 +85,7 @@ def _unary(name: str, function: Callable[[Array], Any], instructions: int) -> Un
         _apply(step, sizing, dst, (src,), count, temp_buffer, is_reuse_source)
 
     call.__name__ = call.__qualname__ = sizing
-    return library(call)
+    return vector_function(call)
 
 
 def _binary(name: str, function: Callable[..., Any], instructions: int, types: tuple[DataType, ...] = FLOATS) -> Binary:
@@ -103,7 +102,7 @@ def _binary(name: str, function: Callable[..., Any], instructions: int, types: t
         _apply(step, sizing, dst, (src0, src1), count, temp_buffer, is_reuse_source, types=types)
 
     call.__name__ = call.__qualname__ = sizing
-    return library(call)
+    return vector_function(call)
 
 
 def _each(function: Callable[[float], float]) -> Callable[[Array], Array]:
@@ -190,7 +189,7 @@ _SWISH: Final = Step("Swish", _widened(_swish), 6)
 _SWIGLU: Final = Step("SwiGLU", _widened(lambda a, b, beta: a * _swish(b, beta)), 7)
 
 
-@library
+@vector_function
 def exp(
     dst: LocalTensor,
     src: LocalTensor,
@@ -205,7 +204,7 @@ def exp(
     _apply(step, "exp" if level else "log", dst, (src,), count, temp_buffer, is_reuse_source, level)
 
 
-@library
+@vector_function
 def power(
     dst: LocalTensor,
     src0: LocalTensor | float,
@@ -226,7 +225,7 @@ def power(
     issue(_POWER, [lanes(dst, count)], read, *scalars, tensors[0] is not src0, scratch=temp_buffer, sizes=sizes)
 
 
-@library
+@vector_function
 def axpy(
     dst: LocalTensor,
     src: LocalTensor,
@@ -255,7 +254,8 @@ def _with_scalar(step: Step, sizing: str) -> Callable[..., None]:
         value = common_type(step.name, FLOATS, dst).convert(scalar)
         _apply(step, sizing, dst, (src,), count, temp_buffer, is_reuse_source, value)
 
-    return library(call)
+    call.__name__ = call.__qualname__ = step.name
+    return vector_function(call)
 
 
 clamp_max = _with_scalar(_CLAMP_MAX, "clamp")
@@ -263,7 +263,7 @@ clamp_min = _with_scalar(_CLAMP_MIN, "clamp")
 swish = _with_scalar(_SWISH, "swish")
 
 
-@library
+@vector_function
 def swiglu(
     dst: LocalTensor,
     src0: LocalTensor,
@@ -297,7 +297,8 @@ def _gelu_like(name: str, function: Callable[[Array], Any], instructions: int) -
         _apply(costed, "gelu", dst, (src,), count, temp_buffer, False)
 
     step = Step(name, _widened(function), instructions)
-    return library(call)
+    call.__name__ = call.__qualname__ = name
+    return vector_function(call)
 
 
 faster_gelu = _gelu_like("FasterGelu", lambda x: _swish(x, 1.702), 9)

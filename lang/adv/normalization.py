@@ -10,7 +10,6 @@ from ascemu.emulator.dtypes import DataType, float32
 from ascemu.emulator.errors import NotEmulated
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import LayerNormSeparateTiling, LayerNormTiling, RmsNormTiling, Tiling
-from ascemu.lang._call import library
 from ascemu.lang.adv._checks import (
     FLOATS,
     common_type,
@@ -20,6 +19,7 @@ from ascemu.lang.adv._checks import (
     require_basic_block,
     row_length,
     scratch_for,
+    vector_function,
 )
 from ascemu.lang.adv._matrix import Matrix
 from ascemu.lang.adv._rows import MOST_ROWS, Rows
@@ -57,7 +57,7 @@ def _inverse_root(run: Run, dst: LocalTensor, src: LocalTensor, epsilon: float, 
     run(asc.div, dst, work, dst, n)
 
 
-@library
+@vector_function
 def rmsnorm(
     dst: LocalTensor,
     src: LocalTensor,
@@ -99,7 +99,7 @@ def rmsnorm(
             store(run, y, result, rows.size)
 
 
-@library
+@vector_function
 def layernorm(
     dst: LocalTensor,
     mean: LocalTensor,
@@ -123,7 +123,7 @@ def layernorm(
     _layernorm(outputs, src, (gamma, beta), epsilon, matrix, split, temp_buffer, sizes, reuse, keep_rstd=False)
 
 
-@library
+@vector_function
 def layernorm_rstd(
     dst: LocalTensor,
     mean: LocalTensor,

@@ -9,8 +9,7 @@ import numpy as np
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import Array, bfloat16, float16, float32, int4, int8, int32, uint8, uint64
 from ascemu.host import library_tiling
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, row_length
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, row_length, vector_function
 from ascemu.lang.adv._step import LANEWISE, Lanes, Step, issue, lanes
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
@@ -51,7 +50,7 @@ def _quantize(x: Array, scale: Any, offset: Any) -> Any:
 _QUANT: Final = Step("AscendQuant", _quantize, 4)
 
 
-@library
+@vector_function
 def quant(
     dst: LocalTensor,
     src: LocalTensor,
@@ -102,7 +101,7 @@ def _dequantize(x: Array, scale: Any) -> Any:
 _DEQUANT: Final = Step("AscendDequant", _dequantize, 3)
 
 
-@library
+@vector_function
 def dequant(
     dst: LocalTensor,
     src: LocalTensor,
@@ -163,7 +162,7 @@ def _antiquant_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
 _ANTIQUANT: Final = Step("AscendAntiQuant", _antiquantize, 3, _antiquant_trace)
 
 
-@library
+@vector_function
 def antiquant(
     dst: LocalTensor,
     src: LocalTensor,

@@ -9,8 +9,7 @@ import numpy as np
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import Array, DataType, float16, float32, int32, uint8
 from ascemu.host import library_tiling
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._step import Step, issue, lanes
 from ascemu.lang.tensor import LocalTensor
 
@@ -51,7 +50,7 @@ _SUM: Final = Step("Sum", _pairwise, 7)
 _MEAN: Final = Step("Mean", lambda x, kind: _pairwise(x.astype(kind)) * kind.type(1 / x.shape[1]), 8)
 
 
-@library
+@vector_function
 def sum(dst: LocalTensor, src: LocalTensor, params: SumParams, temp_buffer: LocalTensor | None = None) -> None:
     """Each row's sum, added up in pairs."""
     size = common_type("Sum", FLOATS, dst, src).sizeof()
@@ -59,7 +58,7 @@ def sum(dst: LocalTensor, src: LocalTensor, params: SumParams, temp_buffer: Loca
     _row_sums(_SUM, dst, src, params, scratch=temp_buffer, sizes=sizes)
 
 
-@library
+@vector_function
 def mean(
     dst: LocalTensor,
     src: LocalTensor,
@@ -124,7 +123,7 @@ def _reduction(kind: str, function: Callable[..., Any], *types: DataType) -> Red
         )
 
     call.__name__ = call.__qualname__ = f"reduce_{kind}"
-    return library(call)
+    return vector_function(call)
 
 
 reduce_sum = _reduction("sum", lambda x, axis: _pairwise(x, axis).squeeze(axis), float32, int32)
@@ -149,7 +148,7 @@ _CUMSUM: Final = Step(
 )
 
 
-@library
+@vector_function
 def cumsum(
     dst: LocalTensor,
     last_row: LocalTensor | None,

@@ -9,8 +9,7 @@ import numpy as np
 from ascemu.emulator import dtypes
 from ascemu.emulator.dtypes import Array, float32, uint8
 from ascemu.host import library_tiling
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._step import Step, issue, lanes
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
@@ -41,7 +40,7 @@ def _drop_trace(_: object, marks: Sequence[Array], __: Any, is_bits: bool) -> An
 _DROPOUT: Final = Step("DropOut", _drop, 3, _drop_trace)
 
 
-@library
+@vector_function
 def dropout(
     dst: LocalTensor,
     src: LocalTensor,
@@ -85,7 +84,7 @@ def _choose(x: Array, mask: Array, scalar: Any, tensor_first: bool) -> Any:
 _SELECT: Final = Step("Select", _choose, 3)
 
 
-@library
+@vector_function
 def select(
     dst: LocalTensor,
     src0: LocalTensor | float,

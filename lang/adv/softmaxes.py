@@ -10,8 +10,7 @@ import ascemu.lang as asc
 from ascemu.emulator.dtypes import Array, float32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, scratch_for
+from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, scratch_for, vector_function
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._rows import MOST_ROWS, STRIP, Rows
 from ascemu.lang.adv._sequence import chunks, sequence, slices, store, widened
@@ -19,7 +18,7 @@ from ascemu.lang.adv._step import Mixing, Step, issue, lanes
 from ascemu.lang.tensor import LocalTensor
 
 
-@library
+@vector_function
 def softmax(
     dst: LocalTensor,
     sum: LocalTensor | None,
@@ -36,7 +35,7 @@ def softmax(
     _softmax("SoftMax", dst, (sum, max), src, tiling, temp_buffer, shape_info, basic_block, data_format_nz)
 
 
-@library
+@vector_function
 def log_softmax(
     dst: LocalTensor,
     sum: LocalTensor,

@@ -10,8 +10,8 @@ from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import Array, int1, int8, int32, uint8, uint32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import TopkTiling
-from ascemu.lang._call import here, library
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require
+from ascemu.lang._call import here
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
 from ascemu.lang.adv._step import Step, issue, lanes
 from ascemu.lang.tensor import LocalTensor
 
@@ -37,7 +37,7 @@ def concat(dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, repeat_time: in
 _EXTRACT: Final = Step("Extract", lambda scores, pairs: (scores[:, 0], pairs[:, 0]), 4, None)
 
 
-@library
+@vector_function
 def extract(dst_value: LocalTensor, dst_index: LocalTensor, src: LocalTensor, repeat_time: int) -> None:
     """Splits 32 sorted 8-byte records for each repeat into their scores and their indices."""
     dtype = common_type("Extract", FLOATS, dst_value, src)
@@ -63,7 +63,7 @@ def _topk_trace(_: object, marks: Sequence[Array], *__: Any) -> tuple[Array, Arr
     return values, indices
 
 
-@library
+@vector_function
 def topk(
     dst_value: LocalTensor,
     dst_index: LocalTensor,

@@ -11,8 +11,7 @@ from typing import Final
 import ascemu.lang as asc
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import float16, float32, int16, int32
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, keep_apart, scratch_for
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, keep_apart, scratch_for, vector_function
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
@@ -23,7 +22,7 @@ _COSINE: Final = tuple((-(math.pi**2)) ** k / math.factorial(2 * k) for k in ran
 _SINC: Final = tuple((-(math.pi**2)) ** k / math.factorial(2 * k + 1) for k in range(7))
 
 
-@library
+@vector_function
 def digamma(
     dst: LocalTensor,
     src: LocalTensor,

@@ -9,8 +9,15 @@ import numpy as np
 from ascemu.emulator.dtypes import Array, float32, int32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import LayerNormGradBetaTiling, LayerNormGradTiling, LayerNormTiling
-from ascemu.lang._call import library
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, require_basic_block, row_length
+from ascemu.lang.adv._checks import (
+    FLOATS,
+    common_type,
+    number,
+    require,
+    require_basic_block,
+    row_length,
+    vector_function,
+)
 from ascemu.lang.adv._step import LANEWISE, Mixing, Step, issue, lanes
 from ascemu.lang.adv.normalization import LayerNormPara, para_matrix, tiled_matrix
 from ascemu.lang.tensor import LocalTensor
@@ -59,7 +66,7 @@ def _deepnorm_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], *
 _DEEPNORM: Final = Step("DeepNorm", _deepnorm, 18, _deepnorm_trace)
 
 
-@library
+@vector_function
 def deepnorm(
     dst: LocalTensor,
     mean: LocalTensor,
@@ -111,7 +118,7 @@ def _normalize_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
 _NORMALIZE: Final = Step("Normalize", _normalize, 8, _normalize_trace)
 
 
-@library
+@vector_function
 def normalize(
     dst: LocalTensor,
     rstd: LocalTensor,
@@ -163,7 +170,7 @@ def _gradient_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], _
 _GRAD: Final = Step("LayerNormGrad", _gradient, 32, _gradient_trace)
 
 
-@library
+@vector_function
 def layernorm_grad(
     pd_x: LocalTensor,
     res_for_gamma: LocalTensor,
@@ -203,7 +210,7 @@ _GRAD_BETA: Final = Step(
 )
 
 
-@library
+@vector_function
 def layernorm_grad_beta(
     pd_gamma: LocalTensor,
     pd_beta: LocalTensor,
@@ -246,7 +253,7 @@ def _update_trace(_: object, marks: Sequence[Array], __: Any) -> tuple[Any, ...]
 _UPDATE: Final = Step("WelfordUpdate", _update, 6, _update_trace)
 
 
-@library
+@vector_function
 def welford_update(
     mean: LocalTensor,
     variance: LocalTensor,
@@ -293,7 +300,7 @@ def _finalize_trace(_: object, marks: Sequence[Array], *__: Any) -> tuple[Any, .
 _FINALIZE: Final = Step("WelfordFinalize", _finalize, 14, _finalize_trace)
 
 
-@library
+@vector_function
 def welford_finalize(
     mean: LocalTensor,
     variance: LocalTensor,

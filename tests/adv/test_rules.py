@@ -6,6 +6,7 @@ from library_support import Out, Scratch, call, run, uniform
 
 import ascemu.lang as asc
 from ascemu.emulator.errors import NotEmulated
+from ascemu.host import KernelType
 from ascemu.host import library_tiling as sizes
 from ascemu.lang import adv
 from support import E, fence, findings, kinds, launch, ub
@@ -179,3 +180,14 @@ def test_what_is_missing_is_refused_by_name():
     with pytest.raises(NotEmulated, match="SimpleSoftMax on the NZ format"):
         run(lambda y, x: adv.simple_softmax(y, x, x, x, adv.SoftmaxTiling(), data_format_nz=True), Out(8), uniform(8))
     assert not hasattr(adv, "no_such_function")
+
+
+@pytest.mark.parametrize("mixed", [True, False])
+def test_a_cube_core_passes_over_a_call(mixed):
+    def body():
+        x, y, scratch = ub(asc.float32, 512, 512, 72)
+        asc.duplicate(x, 1.0, 512) if mixed else None
+        rmsnorm(y, x, scratch) if mixed else adv.erf(y, x)
+
+    result = launch(body, kernel_type=KernelType.MIX_AIC_1_2 if mixed else KernelType.AIC_ONLY)
+    assert [finding.message.split(":")[0] for finding in findings(result)] == ([] if mixed else ["erf does nothing"])
