@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Final
 from weakref import WeakKeyDictionary
 
 import attrs
+import numpy as np
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import KernelType
@@ -14,7 +15,7 @@ from ascemu.emulator.chip import Chip, load_chip
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, NOTE, WARNING, Finding
 from ascemu.emulator.sites import Site
-from ascemu.emulator.trace import Trace
+from ascemu.emulator.trace import WORK, Operation, Trace
 from ascemu.host import Device, Launch
 from ascemu.host.copies import Transfer
 
@@ -24,6 +25,14 @@ if TYPE_CHECKING:
 SEVERITIES: Final = (ERROR, WARNING, NOTE)
 #: Pipes in the order in which data passes through them.
 PIPE_ORDER: Final = ("S", "MTE2", "MTE1", "M", "FIX", "V", "MTE3")
+
+
+def is_estimated(operation: Operation) -> bool:
+    return operation.instruction is not None and operation.instruction.estimated
+
+
+def label(operation: Operation) -> str:
+    return operation.name + " (estimated)" * is_estimated(operation)
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)
@@ -87,6 +96,18 @@ class LaunchRecord:
         """Each pipe's busy time, as a mean over the cores that have it."""
         busy = self.trace.busy_cycles()
         return {pipe: busy[pipe] for pipe in PIPE_ORDER if pipe in busy}
+
+    @cached_property
+    def estimated_share(self) -> float:
+        """How much of the time of its work is that of steps whose cost is only an estimate."""
+        estimated = total = 0
+        for block in self.trace:
+            codes, inverse = np.unique(block.rows["code"], return_inverse=True)
+            lengths = np.bincount(inverse, block.rows["end"] - block.rows["start"], len(codes)).tolist()
+            for operation, cycles in zip(map(block.operations.__getitem__, codes.tolist()), lengths, strict=True):
+                total += cycles * (operation.kind == WORK)
+                estimated += cycles * is_estimated(operation)
+        return estimated / max(total, 1)
 
     @property
     def limiting_pipe(self) -> str | None:

@@ -41,12 +41,12 @@ def uneven_cores(study: Study) -> Iterator[Advice]:
     (core, most), mean = work.most_common(1)[0], work.total() / len(work)
     if mean < most * (1 - _UNEVEN):
         fixed = min(study.tile_cycles, study.launch.cycles / 2)
-        cycles = min((study.launch.cycles - fixed) * (1 - mean / most), study.launch.cycles - study.floor)
+        saving = min((study.launch.cycles - fixed) * (1 - mean / most), study.launch.cycles - study.floor)
         message = f"{core} has {most / mean:.1f} times the work of the mean core, and the launch waits for it"
         words = "give the blocks equal shares"
         if turns[core] > min(turns.values()):
             words = f"use {len(work)} blocks, or a multiple: {core} runs {turns[core]} in turn while others run fewer"
-        yield Advice.at("uneven-cores", cycles, message, {_line(study): words})
+        yield Advice.at("uneven-cores", saving, message, {_line(study): words})
 
 
 def _line(study: Study) -> int:

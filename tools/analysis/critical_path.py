@@ -125,7 +125,7 @@ class _Walk:
 
     def _end_of(self, index: int, seq: int) -> int:
         rows = self.trace.blocks[index].rows
-        return int(rows["end"][min(np.searchsorted(rows["seq"], seq), len(rows) - 1)])
+        return int(rows["end"][min(int(np.searchsorted(rows["seq"], seq)), len(rows) - 1)])
 
     def _reached(self, rows: _Rows, row: int) -> tuple[_Rows, int, int] | None:
         earlier = rows.ahead(row)

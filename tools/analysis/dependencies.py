@@ -27,7 +27,7 @@ class Violations(NamedTuple):
 
     @property
     def either(self) -> Array:
-        return self.stale | self.clobbered  # type: ignore[no-any-return]
+        return self.stale | self.clobbered
 
 
 class Dependencies:
@@ -59,8 +59,8 @@ class Dependencies:
                 )
                 found.append(_table(members, start, start + operation.size_bytes, not writes, writes))
             for operand, address in local_operands(self.block, code):
-                start = (operand.space << _SPACE_BITS) + address
-                found.append(_table(members, start + operand.start, start + operand.end, operand.reads, operand.writes))
+                base = (operand.space << _SPACE_BITS) + address
+                found.append(_table(members, base + operand.start, base + operand.end, operand.reads, operand.writes))
         return found
 
     def _global(self, entries: Array) -> list[Array]:

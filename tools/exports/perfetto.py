@@ -13,7 +13,7 @@ from ascemu.emulator import sites
 from ascemu.emulator.architecture import PIPE_NAMES, PIPES
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
-from ascemu.tools.record import DeviceRecord, LaunchRecord, Run
+from ascemu.tools.record import DeviceRecord, LaunchRecord, Run, is_estimated
 from ascemu.tools.spans import core_position, spans
 
 FORMAT: Final = 1
@@ -75,7 +75,7 @@ class _Device:
 
     def _ns(self, cycles: Any) -> Array:
         """Viewers count whole nanoseconds, and drop a slice that rounding makes cross another."""
-        return np.rint(np.asarray(cycles) * self._ns_per_cycle).astype(np.int64)
+        return np.asarray(np.rint(np.asarray(cycles) * self._ns_per_cycle), np.int64)
 
     def _names(self, pid: int, name: str, threads: dict[int, str]) -> Iterator[str]:
         yield _json({"ph": "M", "name": "process_name", "pid": pid, "args": {"name": self._prefix + name}})
@@ -109,11 +109,12 @@ class _Device:
         rows, bars, pid = block.rows, spans(block), self._pid(block)
         starts, ends = self._ns(bars.starts), self._ns(bars.ends)
         places = {pipe: f'"pid":{pid},"tid":{self._tid(block, pipe)}' for pipe in PIPES[block.kind]}
-        heads = {}
+        heads, notes = {}, {}
         for code in np.unique(rows["code"]).tolist():
             operation = block.operations[code]
             name, category = _json(operation.name), _CATEGORIES[operation.kind]
             heads[code] = f'{{"ph":"X","name":{name},"cat":"{category}",{places[operation.pipe]}'
+            notes[code] = '"estimated":true,' * is_estimated(operation)
         sets = np.where(bars.kinds == WAIT, np.searchsorted(rows["seq"], rows["extra"]), -1)
         sets[(sets >= len(rows)) | (rows["extra"] == 0)] = -1
         for first in range(0, len(rows), _CHUNK):
@@ -121,7 +122,7 @@ class _Device:
             for (seq, code, site, _, _, began, completed), start, end, pipe, source in zip(*columns, strict=True):
                 yield (
                     f'{heads[code]},"ts":{start / 1000},"dur":{(end - start) / 1000},"args":{{{_source(site)},'
-                    f'"block":{block.block_idx},"seq":{seq},"start_cycle":{began},"end_cycle":{completed}}}}}'
+                    f'{notes[code]}"block":{block.block_idx},"seq":{seq},"start_cycle":{began},"end_cycle":{completed}}}}}'
                 )
                 if source >= 0:
                     yield from self._arrow(places[bars.pipes[source]], int(ends[source]), places[pipe], end)

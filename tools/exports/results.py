@@ -36,6 +36,7 @@ def _launch(launch: LaunchRecord) -> dict[str, Any]:
         "launch_overhead_us": launch.overhead_us,
         "pipes_us": {pipe: cycles / launch.chip.mhz for pipe, cycles in launch.busy_cycles.items()},
         "limiting_pipe": launch.limiting_pipe,
+        "estimated_share": launch.estimated_share,
         "instructions": launch.instructions,
         "stopped": launch.failed,
         "kernel_type": launch.kernel_type.name,

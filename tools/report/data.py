@@ -14,7 +14,7 @@ from ascemu.emulator.findings import Finding
 from ascemu.emulator.trace import WAIT, WORK, BlockTrace
 from ascemu.tools.advice import Study
 from ascemu.tools.analysis.critical_path import FLAG, ISSUE
-from ascemu.tools.record import LaunchRecord, Run
+from ascemu.tools.record import LaunchRecord, Run, label
 from ascemu.tools.spans import core_position, spans
 from ascemu.tools.text import printable
 from ascemu.tools.views.picture import COLOURS
@@ -66,7 +66,7 @@ class Timeline:
         for pipe in PIPES[block.kind]:
             lanes[pipe] = self._lanes.setdefault((launch.device, block.core, pipe), len(self._lanes))
         codes, inverse = np.unique(rows["code"], return_inverse=True)
-        names = [self._names.setdefault(block.operations[code].name, len(self._names)) for code in codes.tolist()]
+        names = [self._names.setdefault(label(block.operations[code]), len(self._names)) for code in codes.tolist()]
         sets = np.searchsorted(rows["seq"], rows["extra"])
         is_linked = (bars.kinds == WAIT) & (rows["extra"] > 0) & (sets < min(room, len(rows)))
         part["start"], part["length"], part["cycles"] = (

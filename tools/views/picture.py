@@ -12,7 +12,7 @@ from ascemu.emulator import sites
 from ascemu.emulator.architecture import PIPE_NAMES, PIPES, S
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace
-from ascemu.tools.record import LaunchRecord, Run
+from ascemu.tools.record import LaunchRecord, Run, label
 from ascemu.tools.spans import covered, spans
 from ascemu.tools.text import counted, markup
 from ascemu.tools.views import summary, timeline
@@ -111,7 +111,7 @@ def _lane(launch: LaunchRecord, block: BlockTrace, pipe: int, span: int, y: int)
         return
     for row in rows.tolist():
         left, right = (_LEFT + min(edge[row] - origin, span) / span * columns for edge in (bars.starts, bars.ends))
-        name, site = block.operations[int(block.rows["code"][row])].name, sites.location(int(block.rows["site"][row]))
+        name, site = label(block.operations[int(block.rows["code"][row])]), sites.location(int(block.rows["site"][row]))
         tip = f"<title>{markup(f'{name} at {site}: {site.text}')}</title>"
         if work[row]:
             width = max(right - left - 0.7, 0.5)

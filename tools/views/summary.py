@@ -32,6 +32,9 @@ def launch_lines(run: Run, everything: bool = False) -> list[str]:
     pipes = [pipe for pipe in PIPE_ORDER if any(pipe in group[0].busy_cycles for group in groups)]
     header = ["kernel", "blocks", "cycles", "task us", *pipes, "limited by"]
     lines += table([header, *(_row(group, pipes) for group in groups)])
+    for kernel, launch in {group[0].kernel: group[0] for group in groups if group[0].estimated_share}.items():
+        share = f"{max(launch.estimated_share, 0.01):.0%}"
+        lines.append(f"{share} of the work of {printable(kernel)} is in steps whose time is estimated")
     if hidden:
         lines.append(f"and {counted(sum(map(len, hidden)), 'shorter launch')}; --all lists every one")
     return lines
