@@ -1,4 +1,4 @@
-"""Draws the pictures in docs/images again, and rewrites the measured parts of tutorial.md: `python docs/figures.py`."""
+"""Draws docs/images again, and the measured parts of tutorial.md and testing.md: `python docs/figures.py`."""
 
 import re
 import runpy
@@ -7,6 +7,7 @@ from pathlib import Path
 from ascemu.host import settings
 from ascemu.tools.advice import Study, advise
 from ascemu.tools.record import LaunchRecord
+from ascemu.tools.testing import assert_double_buffered
 from ascemu.tools.views import picture
 from ascemu.tools.views.advice import advice_lines
 
@@ -19,6 +20,14 @@ def measure(program):
     with settings.applied(settings.Settings(on_launch=launches.append)):
         runpy.run_path(str(program), run_name="__main__")
     return LaunchRecord.of(launches[0])
+
+
+def failure():
+    with settings.applied(settings.Settings()):
+        try:
+            assert_double_buffered(runpy.run_path(str(EXAMPLES / "test_pipeline.py"))["run_add"](buffers=1))
+        except AssertionError as error:
+            return f"AssertionError: {error}"
 
 
 def contents():
@@ -43,12 +52,13 @@ def contents():
         parts[f"advice {number}"] = f"```text\n{words}```"
         table.append(f"{row} `{first.kind}` | {first.cycles:,} | {launch.cycles - launches[number].cycles:,} |")
     parts["table"] = "\n".join(table)
-    page = DOCS / "tutorial.md"
-    files[page] = re.sub(
-        r"(?s)<!-- (table|advice \d) -->\n.*?<!-- end -->",
-        lambda match: f"<!-- {match[1]} -->\n{parts[match[1]]}\n<!-- end -->",
-        page.read_text("utf-8"),
-    )
+    parts["failure"] = f"```text\n{failure()}\n```"
+    for page in (DOCS / "tutorial.md", DOCS / "testing.md"):
+        files[page] = re.sub(
+            r"(?s)<!-- (table|failure|advice \d) -->\n.*?<!-- end -->",
+            lambda match: f"<!-- {match[1]} -->\n{parts[match[1]]}\n<!-- end -->",
+            page.read_text("utf-8"),
+        )
     return files
 
 

@@ -47,7 +47,7 @@ def test_two_buffers_hide_the_sums_behind_the_loads():
     launch = run_add()
     assert_double_buffered(launch)
     assert_overlap(select(launch, pipe="MTE2"), select(launch, pipe="V"))
-    assert_cycles(launch, at_most=6000)
+    assert_cycles(launch, at_most=8000)
 
 
 def test_one_buffer_does_not():

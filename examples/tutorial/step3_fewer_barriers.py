@@ -4,8 +4,8 @@ import numpy as np
 
 import ascemu.lang as asc
 
-LENGTH = 1 << 18
-CORES = 8
+LENGTH = 1 << 19
+CORES = 16
 TILE = 4096
 
 

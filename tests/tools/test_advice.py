@@ -77,7 +77,18 @@ def filled(by_scalar):
     return launch(kernel)
 
 
+def padded(padding):
+    def kernel():
+        local = ub(asc.float32, 32768)
+        asc.duplicate(local, 1.0, 16384)
+        for _ in range(20):
+            asc.add(local[16384 + 64], local, local[4096 + padding // 4], 4096)
+
+    return launch(kernel)
+
+
 CASES = {
+    "bank-conflicts": (lambda: padded(0), lambda: padded(256), "asc.add(", "256 bytes of padding"),
     "small-tiles": (lambda: queued(tile=256), lambda: queued(tile=8192), "asc.data_copy(", "32 times as long"),
     "single-buffer": (lambda: queued(buffers=1), queued, "init_buffer", "use 2 buffers"),
     "more-buffers": (queued, lambda: queued(buffers=3), "init_buffer", "use 3 buffers"),
@@ -87,6 +98,12 @@ CASES = {
     "short-copies": (lambda: rows(1), lambda: rows(16), "asc.data_copy(", "2,048 rows of 32 bytes"),
     "scalar-loop": (lambda: filled(True), lambda: filled(False), "set_value", "vector instruction"),
     "idle-cores": (queued, lambda: queued(blocks=4), "host.Launch", "blocks"),
+    "launch-overhead": (
+        lambda: queued(blocks=32, tile=1024),
+        lambda: queued(blocks=8, tile=1024),
+        "host.Launch",
+        "blocks",
+    ),
     "uneven-cores": (lambda: queued(blocks=4, extra=2), lambda: queued(blocks=4), "host.Launch", "equal shares"),
 }
 

@@ -10,6 +10,7 @@ _ADVISERS: Final = (
     layout.penalties,
     layout.scalar_work,
     cores.idle_cores,
+    cores.launch_overhead,
     cores.uneven_cores,
     barriers.synchronisation,
 )

@@ -17,7 +17,7 @@ _UNEVEN: Final = 0.1  # how far the mean core's work must be below the busiest o
 def idle_cores(study: Study) -> Iterator[Advice]:
     """More blocks shorten each one's loop, but take longer to launch and share the same HBM."""
     launch, chip, tiles = study.launch, study.chip, study.loop[1]
-    available = chip.cube_cores if launch.kernel_type.cube_cores else chip.vector_cores
+    available = _available(study)
     fixed = min(study.tile_cycles, launch.cycles)
 
     def task_cycles(block_dim: int) -> float:
@@ -31,6 +31,20 @@ def idle_cores(study: Study) -> Iterator[Advice]:
             "; more would save less than they cost to launch" if best < 0.9 * choices[-1] else ""
         )
         yield Advice.at("idle-cores", study.task_cycles - task_cycles(best), message, {_line(study): words})
+
+
+def launch_overhead(study: Study) -> Iterator[Advice]:
+    """A short kernel on many cores. The forecast is cautious: it has all of a block's time grow with its share."""
+    launch, chip = study.launch, study.chip
+    used = min(launch.block_dim, _available(study))
+
+    def task_cycles(block_dim: int) -> float:
+        return launch.cycles * used / block_dim + overhead_us(chip, launch.kernel_type, block_dim) * chip.mhz
+
+    best = min(range(1, used + 1), key=task_cycles)
+    message = f"Starting {counted(used, 'block')} takes {launch.overhead_us:.1f} us of the task's {launch.task_us:.1f}"
+    words = f"share the work among about {counted(best, 'block')}"
+    yield Advice.at("launch-overhead", study.task_cycles - task_cycles(best), message, {_line(study): words})
 
 
 def uneven_cores(study: Study) -> Iterator[Advice]:
@@ -47,6 +61,11 @@ def uneven_cores(study: Study) -> Iterator[Advice]:
         if turns[core] > min(turns.values()):
             words = f"use {len(work)} blocks, or a multiple: {core} runs {turns[core]} in turn while others run fewer"
         yield Advice.at("uneven-cores", saving, message, {_line(study): words})
+
+
+def _available(study: Study) -> int:
+    """How many blocks of the launch can run at once."""
+    return study.chip.cube_cores if study.launch.kernel_type.cube_cores else study.chip.vector_cores
 
 
 def _line(study: Study) -> int:

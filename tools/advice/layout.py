@@ -14,6 +14,7 @@ from ascemu.tools.text import counted
 
 _FEWEST_TILES: Final = 8  # enough to keep a pipeline full for most of its run
 _MOST_LINES: Final = 4
+_PADDINGS: Final = (32, 64, 128, 256, 512, 4096, 65536)
 
 
 def small_tiles(study: Study) -> Iterator[Advice]:
@@ -43,8 +44,18 @@ def penalties(study: Study) -> Iterator[Advice]:
     on_vector = block.column("pipe") == V
 
     def conflict(row: int) -> str:
-        operands = local_operands(block, int(block.rows["code"][row]))
-        return f"its operands are at {', '.join(f'{SPACE_NAMES[one.space]} {address}' for one, address in operands)}"
+        operation = block.operations[int(block.rows["code"][row])]
+        instruction, addresses = operation.instruction, operation.addresses
+        assert instruction is not None
+        trials = [(moved, by) for by in _PADDINGS for moved in sorted(set(addresses), reverse=True)]
+        left = [
+            instruction.cost.timing(study.chip, instruction, tuple(at + by * (at >= moved) for at in addresses)).penalty
+            for moved, by in trials
+        ]
+        if min(left) >= penalty[row]:
+            return "no one padding helps, so change the strides or move several buffers"
+        moved, by = trials[left.index(min(left))]
+        return f"put {by} bytes of padding before the tensor at UB address {moved}" + ", for a start" * bool(min(left))
 
     def burst(row: int) -> str:
         operation = block.operations[int(block.rows["code"][row])]
@@ -55,7 +66,7 @@ def penalties(study: Study) -> Iterator[Advice]:
         change = "move more at a time" if short else "start each row on a 512-byte boundary of GM"
         return f"it moves {counted(cost.bursts, 'row')} of {cost.burst_bytes:,} bytes; {change}"
 
-    message = "Vector operands meet in the same banks of UB. Pad between the buffers, or change the strides"
+    message = "Vector operands meet in the same banks of UB"
     yield from _without(study, "bank-conflicts", message, penalty * on_vector, conflict)
     message = "Copies with short or unaligned rows use only part of their link"
     yield from _without(study, "short-copies", message, penalty * ~on_vector, burst)

@@ -10,6 +10,7 @@ from ascemu.emulator import sites
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.sites import Site
 from ascemu.emulator.trace import BlockTrace
+from ascemu.tools.analysis import traffic
 from ascemu.tools.analysis.critical_path import Link, critical_path
 from ascemu.tools.analysis.dependencies import Dependencies, local_operands
 from ascemu.tools.analysis.forecast import Forecast
@@ -59,10 +60,11 @@ class Study:
 
     @cached_property
     def floor(self) -> float:
-        """The time that the launch's traffic to HBM takes, which none of these changes shortens."""
-        chip, size_bytes = self.chip, self.trace.hbm_bytes
-        latency = chip.hbm_latency_cycles + chip.links["gm_to_ub"].latency_cycles if size_bytes else 0
-        return size_bytes * chip.mhz / (chip.hbm_gb_per_s * 1000) + latency
+        """The time that the launch's bytes take through HBM or L2, which none of these changes shortens."""
+        chip, hbm_bytes, gm_bytes = self.chip, self.trace.hbm_bytes, traffic.gm_bytes(self.trace)
+        latency = chip.links["gm_to_ub"].latency_cycles * bool(gm_bytes) + chip.hbm_latency_cycles * bool(hbm_bytes)
+        nanoseconds = max(min(hbm_bytes, gm_bytes) / chip.hbm_gb_per_s, gm_bytes / chip.l2_gb_per_s)
+        return nanoseconds * chip.mhz / 1000 + latency
 
     def saving(self, block_cycles: float) -> float:
         """What the launch saves if the forecast for its block comes down to this."""

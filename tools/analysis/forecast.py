@@ -1,5 +1,7 @@
 """How long a block would take after a change, found by timing its rows again with the engine's own pipes."""
 
+from typing import NamedTuple
+
 import numpy as np
 import simpy
 
@@ -7,6 +9,7 @@ from ascemu.emulator.architecture import ALL, S
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.timing.l2 import LINE_BYTES
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.timing.pipes import AWAIT, DRAIN, RAISE, RUN, Arbiter, Pipes
 from ascemu.emulator.trace import BARRIER, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
@@ -28,8 +31,11 @@ class Forecast:
         self._arbiter = Arbiter(simpy.Environment(), MemorySystem(chip))  # never asked: no step is a transfer
         rows, kinds, pipes = block.rows, block.column("kind"), block.column("pipe")
         codes, inverse = np.unique(rows["code"], return_inverse=True)
-        ideal, start_up = np.array([_ideal(chip, block, code) for code in codes.tolist()]).reshape(-1, 2)[inverse].T
+        costs = np.array([_ideal(chip, block, code) for code in codes.tolist()]).reshape(-1, 4)[inverse].T
+        ideal, start_up, miss_cycles, miss_latency = costs
         lengths = np.where((kinds == WORK) | (kinds == CROSS_WAIT), rows["end"] - rows["start"], 0)
+        # A load that took long enough is taken to have missed L2. What it lost beyond that was to other cores.
+        ideal = ideal + miss_cycles * (lengths >= ideal + miss_cycles + miss_latency)
         self.penalty = np.where((kinds == WORK) & (pipes != S), rows["extra"], 0).astype(np.int64)
         self.occupancy = np.where(pipes == S, lengths, np.minimum(ideal + self.penalty, lengths))
         self.latency = lengths - self.occupancy
@@ -48,15 +54,29 @@ class Forecast:
         return int(pipes.time)
 
 
-def _ideal(chip: Chip, block: BlockTrace, code: int) -> tuple[int, int]:
-    """An operation's occupancy with no penalty and the device to itself, and the start-up within that."""
+class _Ideal(NamedTuple):
+    """An operation's occupancy with no penalty and the device to itself, and the start-up within that.
+
+    A load that misses L2 holds its pipe `miss_cycles` longer, and completes `miss_latency` after that.
+    """
+
+    occupancy: int = 0
+    start_up: int = 0
+    miss_cycles: int = 0
+    miss_latency: int = 0
+
+
+def _ideal(chip: Chip, block: BlockTrace, code: int) -> _Ideal:
     operation = block.operations[code]
-    if operation.instruction is None:
-        return 0, 0
-    cost = operation.instruction.cost
-    timing = cost.timing(chip, operation.instruction, operation.addresses)
+    if (instruction := operation.instruction) is None:
+        return _Ideal(chip.scalar_read_cycles * bool(operation.size_bytes))
+    cost = instruction.cost
+    occupancy, latency, penalty = cost.timing(chip, instruction, operation.addresses)
+    if instruction.gm >= 0 and not (source := instruction.operands[instruction.gm]).writes:
+        miss_cycles = int(source.size_bytes / LINE_BYTES * chip.l2_miss_cycles)
+        return _Ideal(occupancy - penalty, 0, miss_cycles, latency + chip.hbm_latency_cycles)
     start_up = cost.steps * chip.vector[cost.unit].startup_cycles if isinstance(cost, VectorCost) else 0
-    return timing.occupancy - timing.penalty, start_up
+    return _Ideal(occupancy - penalty, start_up)
 
 
 def work_cycles(chip: Chip, blocks: list[BlockTrace]) -> list[int]:
@@ -69,9 +89,7 @@ def work_cycles(chip: Chip, blocks: list[BlockTrace]) -> list[int]:
             *(part.tolist() for part in np.unique(block.rows["code"], return_counts=True)), strict=True
         ):
             if code not in known:
-                operation = block.operations[code]
-                scalar = chip.scalar_read_cycles if operation.size_bytes else 0
-                known[code] = operation.pipe, scalar or _ideal(chip, block, code)[0]
+                known[code] = block.operations[code].pipe, _ideal(chip, block, code).occupancy
             totals[known[code][0]] += count * known[code][1]
         result.append(max(totals))
     return result
