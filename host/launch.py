@@ -2,6 +2,7 @@
 
 import os
 import sys
+import importlib
 from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
 
@@ -139,3 +140,7 @@ class Launch:
     def pipes_us(self) -> dict[str, float]:
         """Each pipe's busy time, as a mean over the cores that have it."""
         return {pipe: cycles / self.stream.device.chip.mhz for pipe, cycles in self.trace.busy_cycles().items()}
+
+    def _repr_html_(self) -> str:
+        """Its timeline, in a notebook. Drawing is the tools' job, so they are found by name when first needed."""
+        return str(importlib.import_module("ascemu.tools.views.notebook").launch_html(self))
