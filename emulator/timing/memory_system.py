@@ -67,10 +67,12 @@ class MemorySystem:
             users = self._watch(line + shape.first, start)
         else:
             users[:] = [until for until in users if until > start]
-            free += len(users) * shape.requests * self._same_line_cycles
+            turn = start + len(users) * (shape.requests * self._same_line_cycles + misses * self._miss_cycles)
+            if free < turn:
+                free = turn
         if self._l2_free < start:
             self._l2_free = start
-        self._l2_free += shape.size_bytes * self._l2_cycles_per_byte
+        self._l2_free += (shape.size_bytes + hbm_bytes * cached) * self._l2_cycles_per_byte
         if free < self._l2_free:
             free = self._l2_free
         if hbm_bytes or straddles:
