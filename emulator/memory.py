@@ -11,12 +11,15 @@ from ascemu.emulator.architecture import GM, POISON, round_up
 from ascemu.emulator.checks.coverage import Coverage
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import AscemuError
+from ascemu.emulator.extents import Extents
 from ascemu.emulator.tensor import FREED, Buffer
 
 # Allocations lie far apart, so that a pointer that strays from one is not taken for a pointer into the next.
 _GUARD_BYTES = 1 << 20
 # Masked-off lanes of a view may lie this far beyond the memory that the view starts in.
 _SLACK_BYTES = 1 << 30
+#: In timing-only mode, allocations and host copies up to this size still hold values.
+SMALL_BYTES = 1 << 20
 
 
 class OutOfMemory(AscemuError, MemoryError):
@@ -66,6 +69,7 @@ class GlobalMemory:
         self.capacity_bytes = capacity_bytes
         self.used_bytes = 0
         self._values = values
+        self.skipped = Extents()  # in timing-only mode, the bytes that lack the values that they would have
         self._first = self._next = round_up(reserved_bytes + _GUARD_BYTES, _GUARD_BYTES)
         self._last = self._first + 2 * capacity_bytes + _SLACK_BYTES
         self.arena = Arena(self._last + _SLACK_BYTES)
@@ -87,9 +91,21 @@ class GlobalMemory:
         self._starts[first:last], self._allocations[first:last] = [start], [allocation]
         self._next = round_up(allocation.padded_end + _GUARD_BYTES // 2, _GUARD_BYTES // 2)
         self.used_bytes += padded
-        if self._values:
+        if self.holds(size_bytes):
             self.arena.bytes[start if poison else allocation.end : allocation.padded_end] = POISON
+        else:
+            self.skipped.mark(start, allocation.padded_end, True)
         return allocation
+
+    def holds(self, size_bytes: int) -> bool:
+        """Whether an allocation or a host copy of this size has values, and so takes memory."""
+        return self._values or size_bytes <= SMALL_BYTES
+
+    def zero(self, start: int, end: int) -> None:
+        """Clears a range of several pages without taking memory for them."""
+        first, last = round_up(start, mmap.PAGESIZE), end - end % mmap.PAGESIZE
+        self.arena.bytes[start:first] = self.arena.bytes[last:end] = 0
+        self.arena.release(first, last)
 
     def _find_room(self, size_bytes: int) -> int | None:
         for start in (self._next, self._first):
@@ -107,6 +123,7 @@ class GlobalMemory:
         allocation.state, allocation.changed_at = FREED, site
         self.used_bytes -= allocation.padded_end - allocation.start
         self.arena.release(allocation.start, allocation.padded_end)
+        self.skipped.mark(allocation.start, allocation.padded_end, False)
 
     def find(self, address: int) -> Allocation | None:
         """The allocation, live or freed, that a raw pointer is in or has just strayed from."""

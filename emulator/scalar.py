@@ -17,6 +17,7 @@ from ascemu.emulator.ordering import RUN_AHEAD
 from ascemu.emulator.scalar_cache import ScalarCache
 from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.timing.pipes import RUN
+from ascemu.emulator.timing_only import Skipper
 from ascemu.emulator.trace import WORK, Operation
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class ScalarUnit:
         self._block = block
         self._ub = block.core.memories.get(UB)
         self.cache = ScalarCache(block)
+        self.skipper = None if block.machine.values else Skipper(block)
         self.last_store = 0
         self._stores: Array | None = None  # seq << 32 | site
         self._stored_through: dict[int, Tensor] = {}  # by site
@@ -59,6 +61,8 @@ class ScalarUnit:
         marks = self._ub.marks[address : address + size].tobytes()
         if any(marks) and block.machine.checks:
             self._read_garbage(max(marks), tensor, index, address, site)
+        if self.skipper is not None and self.skipper.lacks(UB, address, size):
+            return self.skipper.value(dtype, site)
         value = self._typed(dtype, address)[address // size]
         block.run.signals.observe(block, site, address, value)
         return value
@@ -74,6 +78,8 @@ class ScalarUnit:
         end = address + size
         self._typed(dtype, address)[address // size] = dtype.convert(value)
         self._ub.marks[address:end] = 0
+        if self.skipper is not None:
+            self.skipper.store(UB, address, size, site)
         if self._stores is None:
             self._stores = np.zeros(self._ub.size, np.int64)
         self.last_store = self._block.last[S] = self._seq

@@ -86,6 +86,9 @@ class ScalarCache:
                 self._check_written(name, address, size, allocation, site)
         if fresh:
             block.run.signals.acquire(block, address, address + size, site)
+        skipper = block.scalar.skipper
+        if skipper is not None and skipper.lacks(GM, address, size):
+            return skipper.value(tensor.dtype, site)
         block.run.signals.observe(block, site, address, value)
         return value
 
@@ -97,6 +100,8 @@ class ScalarCache:
         allocation, _ = self._access(name, True, tensor, address, site, bypass or base not in self._lines)
         if allocation is None:
             return
+        if block.scalar.skipper is not None:
+            block.scalar.skipper.store(GM, address, len(data), site)
         if bypass:
             block.run.signals.publish(block, S, block.seq, address, address + len(data))
             self.store_through(name, address, data, allocation, site)

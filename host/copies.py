@@ -142,8 +142,18 @@ class Copy:
                 written = intervals.complement(unwritten(machine, source.allocation, start, end), start, end).shifted(
                     -start
                 )
-        if machine.values or not isinstance(destination, DeviceBuffer):
+        gm = machine.gm
+        known = not isinstance(source, DeviceBuffer) or not gm.skipped.overlaps(
+            source.address, source.address + self.size_bytes
+        )
+        if self._on_host or gm.holds(self.size_bytes):
             _bytes(destination)[: self.size_bytes] = source if isinstance(source, int) else _bytes(source)
+        elif isinstance(source, int) and source == 0:  # a workspace may hold flags that must start at zero
+            assert isinstance(destination, DeviceBuffer)
+            gm.zero(destination.address, destination.address + self.size_bytes)
+        else:
+            known = False
         if isinstance(destination, DeviceBuffer):
+            gm.skipped.mark(destination.address, destination.address + self.size_bytes, not known)
             destination.allocation.written.add(written.shifted(destination.offset))
             machine.memory_system.invalidate(destination.address, destination.address + self.size_bytes)

@@ -4,7 +4,7 @@ from ascemu.emulator.tensor cimport Tensor
 
 cdef class ScalarUnit:
     cdef public long long last_store
-    cdef public object cache
+    cdef public object cache, skipper
     cdef long long _low, _high
     cdef dict _stored_through, _views, _codes, _in_flight
     cdef object _block, _ub, _stores, _seq

@@ -1,0 +1,66 @@
+"""Whether a launch resembles the kernels that the timing model was fitted to."""
+
+from functools import cache
+from typing import Final
+
+import attrs
+import numpy as np
+
+from ascemu.emulator.architecture import S
+from ascemu.emulator.chip import Chip, load_chip
+from ascemu.emulator.timing.costs import CubeCost, TransferCost, VectorCost
+from ascemu.emulator.trace import CROSS_WAIT, WORK, Operation, Trace
+
+FITTED_CHIP: Final = "Ascend910B1"
+SHORTEST_US: Final = 130  # the shortest task that was fitted takes 144 with its launch
+_SHARE: Final = 0.1  # of some core's time, above which an estimated cost matters
+_VECTOR_UNITS: Final = ("vadd", "vcopy")
+_LINKS: Final = ("gm_to_ub", "gm_to_l1", "ub_to_gm", "l1_to_l0a", "l1_to_l0b", "l0c_to_gm")
+_BLOCKS_SAMPLED: Final = 72
+
+
+def uncalibrated(trace: Trace) -> list[str]:
+    """The reasons, each a short phrase, why a launch's time is an extrapolation. Empty if there is none."""
+    reasons = []
+    if not _is_fitted(trace.chip):
+        reasons.append(f"a chip other than the built-in {FITTED_CHIP}")
+    if trace.end - trace.start < SHORTEST_US * trace.chip.mhz:
+        reasons.append(f"shorter than {SHORTEST_US} µs")
+    found: set[str] = set()
+    for block in trace.blocks[:_BLOCKS_SAMPLED]:
+        codes, inverse = np.unique(block.rows["code"], return_inverse=True)
+        times = np.bincount(inverse, block.rows["end"] - block.rows["start"])
+        cycles: dict[str, float] = {}
+        for code, time in zip(codes.tolist(), times.tolist(), strict=True):
+            if reason := _estimate(trace.operations[code]):
+                cycles[reason] = cycles.get(reason, 0) + time
+        found.update(reason for reason, time in cycles.items() if time > _SHARE * (block.end - block.start))
+    return reasons + sorted(found)
+
+
+@cache
+def _is_fitted(chip: Chip) -> bool:
+    return attrs.asdict(chip) == attrs.asdict(load_chip(FITTED_CHIP))
+
+
+def _estimate(operation: Operation) -> str:
+    """What is estimated about an operation's time, if anything."""
+    instruction = operation.instruction
+    if operation.kind == CROSS_WAIT:
+        return "waits for other cores"
+    if operation.kind != WORK:
+        return ""
+    if operation.pipe == S:
+        return "" if operation.size_bytes else "scalar work other than reads and writes of UB"
+    if instruction is None:
+        return ""
+    cost = instruction.cost
+    if instruction.estimated:
+        return "library calls with estimated costs"
+    if isinstance(cost, VectorCost) and cost.unit not in _VECTOR_UNITS:
+        return "vector instructions other than Add and Copy"
+    if isinstance(cost, TransferCost) and cost.link not in _LINKS:
+        return "transfers on paths that were not measured"
+    if isinstance(cost, CubeCost) and instruction.operands[1].dtype.itemsize != 2:
+        return "Mmad on other than 16-bit types"
+    return ""
