@@ -1,7 +1,7 @@
 """A kernel with a race, although its values come out right here. Run it with `ascemu run examples/missing_flag.py`.
 
-The kernel doubles its input a tile at a time in one buffer. Nothing makes the load of a tile wait until the store of
-the tile before has read that buffer. `missing_flag_repaired.py` adds the flag that the finding asks for.
+The kernel doubles its input a tile at a time. Nothing makes the sum of a tile wait until the store of the tile before
+has read `z_local`. `missing_flag_repaired.py` adds the flag that the finding asks for.
 """
 
 import numpy as np
@@ -17,15 +17,18 @@ def double(x: asc.GlobalAddress, z: asc.GlobalAddress):
     x_gm, z_gm = asc.GlobalTensor(), asc.GlobalTensor()
     x_gm.set_global_buffer(x)
     z_gm.set_global_buffer(z)
-    local = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, TILE_LENGTH)
+    x_local = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, TILE_LENGTH)
+    z_local = asc.LocalTensor(z.dtype, asc.TPosition.VECOUT, TILE_LENGTH * x.dtype.sizeof(), TILE_LENGTH)
     for tile in range(TILES):
-        asc.data_copy(local, x_gm[tile * TILE_LENGTH :], TILE_LENGTH)
+        asc.data_copy(x_local, x_gm[tile * TILE_LENGTH :], TILE_LENGTH)
         asc.set_flag(asc.HardEvent.MTE2_V, 0)
         asc.wait_flag(asc.HardEvent.MTE2_V, 0)
-        asc.add(local, local, local, TILE_LENGTH)
+        asc.add(z_local, x_local, x_local, TILE_LENGTH)
+        asc.set_flag(asc.HardEvent.V_MTE2, 0)
+        asc.wait_flag(asc.HardEvent.V_MTE2, 0)
         asc.set_flag(asc.HardEvent.V_MTE3, 0)
         asc.wait_flag(asc.HardEvent.V_MTE3, 0)
-        asc.data_copy(z_gm[tile * TILE_LENGTH :], local, TILE_LENGTH)
+        asc.data_copy(z_gm[tile * TILE_LENGTH :], z_local, TILE_LENGTH)
 
 
 if __name__ == "__main__":

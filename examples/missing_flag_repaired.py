@@ -1,4 +1,4 @@
-"""`missing_flag.py` with its repair: the next load waits for the store, which is the last to use the buffer."""
+"""`missing_flag.py` with its repair: the next sum waits until the store has read `z_local`."""
 
 import numpy as np
 
@@ -13,17 +13,20 @@ def double(x: asc.GlobalAddress, z: asc.GlobalAddress):
     x_gm, z_gm = asc.GlobalTensor(), asc.GlobalTensor()
     x_gm.set_global_buffer(x)
     z_gm.set_global_buffer(z)
-    local = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, TILE_LENGTH)
+    x_local = asc.LocalTensor(x.dtype, asc.TPosition.VECIN, 0, TILE_LENGTH)
+    z_local = asc.LocalTensor(z.dtype, asc.TPosition.VECOUT, TILE_LENGTH * x.dtype.sizeof(), TILE_LENGTH)
     for tile in range(TILES):
-        asc.data_copy(local, x_gm[tile * TILE_LENGTH :], TILE_LENGTH)
+        asc.data_copy(x_local, x_gm[tile * TILE_LENGTH :], TILE_LENGTH)
         asc.set_flag(asc.HardEvent.MTE2_V, 0)
         asc.wait_flag(asc.HardEvent.MTE2_V, 0)
-        asc.add(local, local, local, TILE_LENGTH)
+        asc.add(z_local, x_local, x_local, TILE_LENGTH)
+        asc.set_flag(asc.HardEvent.V_MTE2, 0)
+        asc.wait_flag(asc.HardEvent.V_MTE2, 0)
         asc.set_flag(asc.HardEvent.V_MTE3, 0)
         asc.wait_flag(asc.HardEvent.V_MTE3, 0)
-        asc.data_copy(z_gm[tile * TILE_LENGTH :], local, TILE_LENGTH)
-        asc.set_flag(asc.HardEvent.MTE3_MTE2, 0)
-        asc.wait_flag(asc.HardEvent.MTE3_MTE2, 0)
+        asc.data_copy(z_gm[tile * TILE_LENGTH :], z_local, TILE_LENGTH)
+        asc.set_flag(asc.HardEvent.MTE3_V, 0)
+        asc.wait_flag(asc.HardEvent.MTE3_V, 0)
 
 
 if __name__ == "__main__":

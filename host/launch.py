@@ -1,8 +1,8 @@
 """Launching a kernel: `<<<block_dim, nullptr, stream>>>`."""
 
+import importlib
 import os
 import sys
-import importlib
 from collections.abc import Callable, Iterator, Mapping
 from types import FrameType
 

@@ -11,15 +11,16 @@ if TYPE_CHECKING:
     from ascemu.host import Device
 
 _DEVICES = pytest.StashKey[list["Device"]]()
-_WARNINGS = "ascemu warnings"
+_SECTION = "ascemu findings"
 _MARKER_OPTIONS = ("chip", "auto_sync", "suppress", "timing_only")
-_MOST_WARNINGS = 10
+_MOST_LISTED = 10
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("ascemu", "the Ascend emulator")
     group.addoption("--ascemu", action="store_true", help="make `import asc` mean the emulator")
     group.addoption("--ascemu-chip", metavar="NAME|FILE", help="the chip of every emulated device")
+    group.addoption("--ascemu-collect", action="store_true", help="list error findings instead of failing on them")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -42,18 +43,19 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if config.option.ascemu:
         _alias_asc(config)
-    if config.option.ascemu_chip is not None:
+    if config.option.ascemu_chip is not None or config.option.ascemu_collect:
         import attrs
 
         from ascemu.emulator.chip import load_chip
         from ascemu.host import UsageError, settings
 
         try:
-            chip = load_chip(config.option.ascemu_chip)
+            chip = None if config.option.ascemu_chip is None else load_chip(config.option.ascemu_chip)
         except UsageError as error:
             raise pytest.UsageError(f"--ascemu-chip: {error.message}") from None
         stack = ExitStack()
-        stack.enter_context(settings.applied(attrs.evolve(settings.active(), chip=chip, default_device=None)))
+        changes = {"chip": chip, "collect": config.option.ascemu_collect, "default_device": None}
+        stack.enter_context(settings.applied(attrs.evolve(settings.active(), **changes)))
         config.add_cleanup(stack.close)
 
 
@@ -106,12 +108,12 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 
         devices = list(filter(None, [settings.active().default_device]))
     for device in devices or ():
-        if not device.collect:
+        if item.config.option.ascemu_collect or not device.collect:
             if failure := _finish(device):
                 pytest.fail(f"in work that the test left queued:\n{failure}", pytrace=False)
             for finding in device.findings:
-                if finding.severity == "warning":
-                    item.add_report_section("call", _WARNINGS, str(finding))
+                if finding.severity == "warning" or (finding.severity == "error" and device.collect):
+                    item.add_report_section("call", _SECTION, str(finding))
 
 
 def _finish(device: "Device") -> str | None:
@@ -138,19 +140,19 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:
-    """Lists the warnings of the tests that passed, each once."""
+    """Lists the findings of the tests that passed, each once."""
     tests: dict[str, tuple[str, list[str]]] = {}
     for report in terminalreporter.stats.get("passed", ()):
         for title, text in getattr(report, "sections", ()):
-            if _WARNINGS in title:
+            if _SECTION in title:
                 heading, _, lines = text.partition("\n")
                 tests.setdefault(heading.split()[1].rstrip(":") + lines, (text, []))[1].append(report.nodeid)
     if tests:
         from ascemu.tools.text import printable_lines
 
-        terminalreporter.section(_WARNINGS, yellow=True)
-        for text, names in list(tests.values())[:_MOST_WARNINGS]:
+        terminalreporter.section(_SECTION, yellow=True)
+        for text, names in list(tests.values())[:_MOST_LISTED]:
             others = f" and {len(names) - 1} more" if len(names) > 1 else ""
             terminalreporter.line(printable_lines(f"{names[0]}{others}\n{text}\n"))
-        if len(tests) > _MOST_WARNINGS:
-            terminalreporter.line(f"and {len(tests) - _MOST_WARNINGS} more; -rP lists every test's")
+        if len(tests) > _MOST_LISTED:
+            terminalreporter.line(f"and {len(tests) - _MOST_LISTED} more; -rP lists every test's")

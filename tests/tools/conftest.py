@@ -9,7 +9,7 @@ from ascemu.tools import cli
 
 
 @pytest.fixture
-def ascemu(tmp_path, monkeypatch, capsys):
+def ascemu(tmp_path, monkeypatch, capfd):
     """Runs the command in this process, in a folder of its own. Gives the status, the output and the errors."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
@@ -23,7 +23,7 @@ def ascemu(tmp_path, monkeypatch, capsys):
             status = cli.main(arguments)
         except SystemExit as error:
             status = error.code
-        return subprocess.CompletedProcess(arguments, status, *capsys.readouterr())
+        return subprocess.CompletedProcess(arguments, status, *capfd.readouterr())
 
     yield run
     compat.uninstall()

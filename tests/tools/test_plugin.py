@@ -71,7 +71,9 @@ def test_devices_findings_and_settings(tmp_path, script):
         "mismarked": "ERROR",
     }
     assert "SetFlag<MTE2_MTE3>" in printed and "raise FindingsError" not in printed
-    assert "warning: cross-core-race" in printed.split("ascemu warnings")[1]
+    assert "warning: cross-core-race" in printed.split("= ascemu findings")[1]
+    outcomes, printed = pytest(tmp_path, "--ascemu", "--ascemu-collect", "-k", "racy or never")
+    assert list(outcomes.values()) == ["PASSED"] * 2 and "error: race" in printed.split("= ascemu findings")[1]
 
 
 def test_the_example_passes(tmp_path):

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -26,7 +27,7 @@ def test_the_example_prints_its_own_output_then_a_summary_and_a_timeline(ascemu)
 def test_the_broken_example_fails_and_its_repair_does_not(ascemu):
     broken = ascemu("run", EXAMPLES / "missing_flag.py")
     assert (broken.returncode, broken.stdout) == (1, "the values are right\n")
-    assert "SetFlag<MTE3_MTE2>" in broken.stderr
+    assert "SetFlag<MTE3_V>" in broken.stderr and broken.stderr.endswith("ascemu: 1 error\n")
     repaired = ascemu("run", "-q", EXAMPLES / "missing_flag_repaired.py")
     assert (repaired.returncode, repaired.stderr) == (0, "")
 
@@ -174,6 +175,35 @@ def test_names_cannot_control_the_terminal(ascemu, script):
     """)
     errors = ascemu("run", program).stderr
     assert "\x1b" not in errors and r"[red]\x1b[2J\n" in errors
+
+
+@pytest.mark.skipif(shutil.which("g++") is None, reason="no C++ compiler is installed")
+def test_ascend_c_with_headers_macros_sources_and_arguments(ascemu):
+    Path("include").mkdir()
+    Path("include/words.h").write_text("int twice(int n);")
+    Path("twice.cpp").write_text("int twice(int n) { return 2 * n; }")
+    Path("main.asc").write_text(
+        '#include <cstdio>\n#include "words.h"\n'
+        'int main(int, char** argv) { std::printf("%d %s\\n", twice(N), argv[1]); return N == 21 ? 0 : 5; }'
+    )
+    result = ascemu("run", "-I", "include", "-DN=21", "main.asc", "twice.cpp", "word")
+    assert (result.returncode, result.stdout) == (0, "42 word\n")
+    broken = ascemu("run", "-DN=21", "main.asc")
+    assert broken.returncode == 1 and "words.h" in broken.stderr and "Traceback" not in broken.stderr
+
+
+def test_estimated_steps_are_marked(ascemu, script):
+    text = """
+        @asc.jit
+        def counting(estimated):
+            local = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 64)
+            (asc.create_vec_index if estimated else asc.duplicate)(local, 0.0, 64)
+        counting[1](int(sys.argv[1]))
+    """
+    for estimated in (0, 1):
+        summary = ascemu("run", "--trace", "t.json", "--json", "a.json", script(text), estimated).stderr
+        assert ("time is estimated" in summary) == ('"estimated":true' in Path("t.json").read_text()) == estimated
+        assert json.loads(Path("a.json").read_text())["launches"][0]["estimated_share"] == estimated
 
 
 def test_a_long_run_shows_progress_on_a_terminal_and_wipes_it(script):

@@ -318,4 +318,6 @@ for (const button of document.querySelectorAll("[data-finding]")) {
 if (canvas) {
   listen();
   showLaunch($("featured"));
+  const list = $("featured").closest(".launches");
+  list.scrollTop = $("featured").getBoundingClientRect().bottom - list.getBoundingClientRect().bottom + 4;
 }
