@@ -12,6 +12,7 @@ from ascemu.emulator.architecture import FIX, GM, L0C, L1, MTE1, MTE2, MTE3, PIP
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.analysis import traffic
 from ascemu.tools.record import LaunchRecord, Run
+from ascemu.tools.text import csv_cell
 
 FORMAT: Final = 1
 #: What the columns call each pipe.
@@ -67,14 +68,7 @@ def _write_csv(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
-        writer.writerows([_cell(row.get(column, "NA")) for column in columns] for row in rows)
-
-
-def _cell(value: str | int | float) -> str:
-    """A spreadsheet would run text that starts like a formula, unless an apostrophe comes first."""
-    if isinstance(value, str):
-        return "'" + value if re.match(r"\s*[=+\-@]|[\t\r\n]", value) else value
-    return f"{value:.6f}" if isinstance(value, float) else str(value)
+        writer.writerows([csv_cell(row.get(column, "NA")) for column in columns] for row in rows)
 
 
 def _basic_row(launch: LaunchRecord) -> Row:
