@@ -12,10 +12,10 @@ from typing import Any
 
 import attrs
 
-from ascemu.cpp import registry
+from ascemu.cpp import catalogue, registry
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.recipe import Recipe
-from ascemu.cpp.toolchain import HERE, cache_dir, contents, digest
+from ascemu.cpp.toolchain import cache_dir, contents, digest
 
 KEPT_BUILDS = 300
 
@@ -65,8 +65,7 @@ def _compiled(recipe: Recipe, folder: Path) -> dict[str, Any]:
     with scratch:
         done = Compilation(recipe, Path(scratch.name))
         program = done.link()
-        early, late = done.registry.select(done.names)
-        families = sorted({done.registry.family_of[d.number] for d in (*early, *late)})
+        families = list(done.catalogue.covering(done.names).families)
         files, names = sorted(done.user_files), sorted(done.names)
         # A header that appears later, earlier on the search path, must also make the build stale.
         searched = {*recipe.include_dirs, *map(os.path.dirname, files)}
@@ -90,6 +89,8 @@ def _evict() -> None:
 
     for folder in sorted(cache_dir().glob("build-*"), key=age)[:-KEPT_BUILDS]:
         shutil.rmtree(folder, ignore_errors=True)
+    for file in sorted(cache_dir().glob("catalogue-*.json"), key=age)[:-KEPT_BUILDS]:
+        file.unlink(missing_ok=True)
 
 
 def build(recipe: Recipe) -> Executable:
@@ -97,8 +98,7 @@ def build(recipe: Recipe) -> Executable:
     for path in (*recipe.sources, *recipe.includes):
         if not os.path.isfile(path):
             raise FileNotFoundError(2, "No such source file", path)
-    own = [*HERE.glob("*.py"), *HERE.glob("api/*.py"), *HERE.glob("include/**/*.h"), *HERE.glob("runtime/*")]
-    folder = cache_dir() / f"build-{digest(recipe, os.environ.get('CXX'), contents(own))}"
+    folder = cache_dir() / f"build-{digest(recipe, os.environ.get('CXX'), catalogue.version())}"
     manifest = _cached(folder) or _compiled(recipe, folder)
     cube = build(attrs.evolve(recipe, for_cube=True)) if manifest["splits"] and not recipe.for_cube else None
     families, files = tuple(manifest["families"]), frozenset(manifest["files"])

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from ascemu.cpp import diagnostics, registry
+from ascemu.cpp import catalogue, diagnostics
 from ascemu.cpp.errors import CompileError
 from ascemu.cpp.recipe import Recipe
 from ascemu.cpp.rewrite import rewrite
@@ -25,7 +25,7 @@ class Compilation:
 
     def __init__(self, recipe: Recipe, scratch: Path) -> None:
         self.recipe, self.scratch, self.cxx = recipe, scratch, compiler()
-        self.registry = registry.load()
+        self.catalogue = catalogue.load()
         self.user_files: set[str] = set()
         self.names: set[str] = set()
         self.exports: dict[str, list[str]] = {}
@@ -34,12 +34,12 @@ class Compilation:
         self._generated = scratch / "include"
         self._launched_by_name: set[str] = set()
         self._uses_namespace = False
-        for path, text in self.registry.headers().items():
+        for path, text in self.catalogue.headers.items():
             (self._generated / path).parent.mkdir(parents=True, exist_ok=True)
             (self._generated / path).write_text(text)
 
     def _failure(self, output: str) -> Exception:
-        return diagnostics.explain(output, self.user_files, self.registry.refusals(), self._uses_namespace)
+        return diagnostics.explain(output, self.user_files, self.catalogue.refusals, self._uses_namespace)
 
     def _preprocess(self, source: str, for_cube: bool) -> Unit:
         ours = (str(HERE / "include"), str(self._generated))
@@ -67,8 +67,10 @@ class Compilation:
         names = names | {"ascemu_assert"}  # A library's header may use assert too.
         if "__kfc_workspace__" in names:
             names |= {"SetSysWorkspace", "GetUserWorkspace"}
-        self.names |= names & self.registry.by_name.keys()
-        early, late = map(self.registry.render, self.registry.select(names))
+        names &= self.catalogue.families.keys()
+        self.names |= names
+        known = self.catalogue.covering(names)
+        early, late = map(known.render, known.select(names))
         text = text.replace("__ascemu_container_declarations__", "\n" + late, 1)
         return text.replace("__ascemu_declarations__", "\n" + early, 1)
 

@@ -64,9 +64,14 @@ class Declaration:
         """The C++, to be placed inside the namespace."""
         raise NotImplementedError
 
+    @functools.cached_property
+    def code(self) -> str:
+        """The source, once the family is complete."""
+        return self.source()
+
     def mentions(self) -> list[str]:
         """The identifiers that must be declared first."""
-        return IDENTIFIER.findall(self.source())
+        return IDENTIFIER.findall(self.code)
 
 
 class Text(Declaration):

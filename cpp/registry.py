@@ -85,7 +85,7 @@ class Registry:
             if declaration.number not in late:
                 late[declaration.number] = False
                 inherited = [visit(other) for other in self._needs(declaration)]
-                is_late = any(inherited) or bool(_CONTAINER.search(declaration.source()))
+                is_late = any(inherited) or bool(_CONTAINER.search(declaration.code))
                 late[declaration.number] = is_late
                 ordered[is_late].append(declaration)
             return late[declaration.number]
@@ -103,7 +103,7 @@ class Registry:
         """The C++ for these declarations."""
         pieces = []
         for declaration in declarations:
-            source = declaration.source()
+            source = declaration.code
             if declaration.namespace:
                 source = f"namespace {declaration.namespace} {{ {source}\n}}"
             pieces.append(f'# 1 "<ascemu {declaration.names[0]}>"\n{source}\n')

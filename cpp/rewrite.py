@@ -83,7 +83,7 @@ class _Rewriter:
         if not any(_CUBE_NAMES.fullmatch(name) and (len(name) > 3 or name in local) for name in used):
             return "AIV_ONLY"
         if "Matmul" in used:
-            return "AIC_ONLY" if "__ascemu_cube_only__" in self.unit.text else "MIX_AIC_1_2"
+            return "AIC_ONLY" if self.unit.is_cube_only else "MIX_AIC_1_2"
         return "MIX_AIC_1_2" if used & _VECTOR_NAMES else "AIC_ONLY"
 
     def parameters(self, function: Definition) -> list[Parameter]:
@@ -200,5 +200,5 @@ def rewrite(
     exported = {} if exports is None else rewriter.exports(exports)
     for index, name in enumerate(exported):
         ending.append(f'static ::ascemu::Export ascemu_export_{index}("{name}", [] {{ ::ascemu::put(&{name}); }});')
-    text = rewriter.applied().replace("__ascemu_cube_only__", "")
+    text = unit.restored(rewriter.applied()).replace("__ascemu_cube_only__", "")
     return Rewritten(text + "\n".join([*ending, ""]), frozenset(kinds), exported)

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import attrs
 
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
-_OPERATOR = r"operator\s*(?:\(\)|\[\])"
+_NAME = re.compile(r"\b(operator\s*(?:\(\)|\[\])|\w+)\s*(?=\()")
+_PUNCTUATION = re.compile(r" [<>] |[][(){}<>,;=]")
 _NESTING = {"(": 1, "[": 1, "{": 1, "<": 1, ")": -1, "]": -1, "}": -1, ">": -1}
 
 
@@ -18,12 +19,11 @@ def snake(name: str) -> str:
 
 
 def _depths(text: str) -> Iterator[tuple[int, str, int]]:
-    """Each character with its index and the bracket depth after it. ` < ` is a comparison."""
+    """Each bracket or separator, with its index and the bracket depth after it. ` < ` is a comparison."""
     depth = 0
-    for index, character in enumerate(text):
-        if text[index - 1 : index + 2] not in (" < ", " > "):
-            depth += _NESTING.get(character, 0)
-        yield index, character, depth
+    for match in _PUNCTUATION.finditer(text):
+        depth += _NESTING.get(match[0], 0)
+        yield match.start(), match[0], depth
 
 
 def split(text: str, separator: str = ",") -> list[str]:
@@ -72,24 +72,32 @@ class Parameter:
         return self.type.endswith("...")
 
 
-def template_head(text: str) -> tuple[str, list[Parameter], str]:
-    """A leading `template <...>`, its named parameters, and the rest of `text`."""
+def _after_head(text: str) -> tuple[str | None, str]:
     text = " ".join(text.split())
     match = re.match(r"template\s*", text)
-    if not match:
-        return "", [], text
-    inside, rest = _bracketed(text[match.end() :])
+    return _bracketed(text[match.end() :]) if match else (None, text)
+
+
+def template_head(text: str) -> tuple[str, list[Parameter], str]:
+    """A leading `template <...>`, its named parameters, and the rest of `text`."""
+    inside, rest = _after_head(text)
+    if inside is None:
+        return "", [], rest
     parameters = [Parameter.parse(part) for part in split(inside)]
     named = [p for p in parameters if p.name and not p.is_pack and "enable_if" not in p.type]
     return f"template <{inside}> ", named, rest
 
 
-def function_name(text: str) -> str:
-    """The name that a function's declaration declares."""
-    match = re.search(rf"({_OPERATOR}|\w+)\s*\(", template_head(text)[2])
+def _name_in(text: str) -> re.Match[str]:
+    match = _NAME.search(text)
     if not match:
         raise ValueError(f"{text!r} does not declare a function")
-    return match[1]
+    return match
+
+
+def function_name(text: str) -> str:
+    """The name that a function's declaration declares."""
+    return _name_in(_after_head(text)[1])[1]
 
 
 @attrs.frozen
@@ -108,9 +116,8 @@ class Signature:
     def parse(cls, text: str) -> Signature:
         """Read one declaration, without its semicolon."""
         head, template, rest = template_head(text.rstrip("; \n"))
-        name = function_name(rest)
-        match = re.search(rf"(?<!\w){re.escape(name)}\s*(?=\()", rest)
-        assert match is not None
+        match = _name_in(rest)
+        name = match[1]
         inside, suffix = _bracketed(rest[match.end() :])
         words = [w for w in rest[: match.start()].split() if w not in ("__aicore__", "inline")]
         parameters = [Parameter.parse(part) for part in split(inside) if part != "void"]

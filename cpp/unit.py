@@ -20,6 +20,7 @@ _OPAQUE = re.compile(
 )
 _SCOPE = re.compile(r"\s*(?:(?:inline\s+)?namespace\s*([\w:]*)|extern)\s*")
 _NOT_A_NAME = re.compile(r"__\w+__|decltype|alignas|noexcept|sizeof|throw")
+_OMISSION = "#pragma ascemu omitted\n"
 _CLOSER = {"(": ")", "{": "}"}
 
 
@@ -28,7 +29,7 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 def _unescaped(name: str) -> str:
-    return re.sub(r"\\(.)", r"\1", name)
+    return re.sub(r"\\(.)", r"\1", name) if "\\" in name else name
 
 
 @attrs.frozen
@@ -45,23 +46,30 @@ class Definition:
 
 
 class Unit:
-    """The preprocessor's output. `code` is as long as `text`, but blank outside the user's code."""
+    """The preprocessor's output. `text` is the user's part of it, and `code` the same with its literals blank."""
 
-    def __init__(self, text: str, is_ours: Callable[[str], bool]) -> None:
-        self.text = text
+    def __init__(self, output: str, is_ours: Callable[[str], bool]) -> None:
         self.files: set[str] = set()
-        markers = list(_MARKER.finditer(text))
-        pieces = [" " * (markers[0].start() if markers else len(text))]
-        for marker, following in zip(markers, [*markers[1:], None], strict=False):
-            region = text[marker.start() : following.start() if following else None]
+        self.is_cube_only = "__ascemu_cube_only__" in output
+        self._omitted: list[str] = []
+        markers = list(_MARKER.finditer(output))
+        pieces, taken = [], 0
+        for marker, end in zip(markers, [*(marker.start() for marker in markers[1:]), len(output)], strict=False):
             name = _unescaped(marker[2])
-            if "3" in marker[3] or name.startswith("<") or name.endswith("//") or is_ours(name):
-                pieces.append(" " * len(region))
-            else:
+            if not ("3" in marker[3] or name.startswith("<") or name.endswith("//") or is_ours(name)):
                 self.files.add(name)
-                pieces.append(_OPAQUE.sub(_blanked, region))
-        self.code = "".join(pieces)
+                self._omitted.append(output[taken : marker.start()])
+                pieces.append(output[marker.start() : end])
+                taken = end
+        self._omitted.append(output[taken:])
+        self.text = _OMISSION.join(["", *pieces, ""])
+        self.code = _OPAQUE.sub(_blanked, self.text)
         self.definitions = list(self._definitions())
+
+    def restored(self, text: str) -> str:
+        """An edited `text`, with the headers that are not the user's put back."""
+        pieces = text.split(_OMISSION)
+        return "".join(piece + omitted for piece, omitted in zip(pieces, [*self._omitted, ""], strict=True))
 
     def site(self, offset: int) -> tuple[str, int]:
         """The file and line of an offset."""

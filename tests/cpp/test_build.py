@@ -97,7 +97,8 @@ def test_the_kind_of_a_kernel(text, kind):
 def test_every_declaration_of_every_family_compiles(tmp_path):
     (tmp_path / "a.cpp").write_text('#include "tiling/tiling_api.h"')
     compilation = Compilation(Recipe((str(tmp_path / "a.cpp"),)), tmp_path)
-    text = compilation._preprocess(str(tmp_path / "a.cpp"), for_cube=False).text
-    (tmp_path / "a.ii").write_text(compilation.declare(text, set(compilation.registry.by_name)))
+    unit = compilation._preprocess(str(tmp_path / "a.cpp"), for_cube=False)
+    text = unit.restored(unit.text)
+    (tmp_path / "a.ii").write_text(compilation.declare(text, set(compilation.catalogue.families)))
     command = [*compilation.cxx, "-std=gnu++17", "-w", "-fsyntax-only", tmp_path / "a.ii"]
     assert subprocess.run(command, capture_output=True, text=True).stderr == ""
