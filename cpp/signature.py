@@ -9,7 +9,7 @@ import attrs
 
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _NAME = re.compile(r"\b(operator\s*(?:\(\)|\[\])|\w+)\s*(?=\()")
-_PUNCTUATION = re.compile(r" [<>] |[][(){}<>,;=]")
+_PUNCTUATION = re.compile(r" [<>] |[^\w\s]")
 _NESTING = {"(": 1, "[": 1, "{": 1, "<": 1, ")": -1, "]": -1, "}": -1, ">": -1}
 
 
@@ -19,7 +19,7 @@ def snake(name: str) -> str:
 
 
 def _depths(text: str) -> Iterator[tuple[int, str, int]]:
-    """Each bracket or separator, with its index and the bracket depth after it. ` < ` is a comparison."""
+    """Each punctuation mark, with its index and the bracket depth after it. ` < ` is a comparison."""
     depth = 0
     for match in _PUNCTUATION.finditer(text):
         depth += _NESTING.get(match[0], 0)
