@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ascemu.emulator.timing_only import Skipped
 from ascemu.lang.syntax.run import note, rejected
 from ascemu.lang.values import BITS, RUNTIME_CLASSES, Bit, Float32, Int32, Int64, RuntimeInt, UInt64
 
@@ -48,7 +49,7 @@ def _holding(value: int, kind: type[Any]) -> type[Any]:
 def cast(value: Any, kind: type[Any]) -> Any:
     """Any number as a run-time number of class `kind`."""
     source = type(value)
-    if source is kind:
+    if source is kind or source is Skipped:
         return value
     if source in RUNTIME_CLASSES:
         if source.bits != kind.bits and issubclass(source, int) != issubclass(kind, int):
@@ -222,7 +223,7 @@ def logical_not(a: Any, strict: bool) -> Any:
     """`not a`."""
     if type(a) in RUNTIME_CLASSES:
         return BITS[not a]
-    if strict:
+    if strict and type(a) is not Skipped:
         rejected("`not` on a compile-time value")
     return not a
 
@@ -242,7 +243,7 @@ def logical(is_and: bool, left: Any, right: Callable[[], Any], eager: bool, stri
     value = right()
     if type(value) in RUNTIME_CLASSES:
         return BITS[bool(value)]
-    if strict:
+    if strict and Skipped not in (type(left), type(value)):
         rejected("`and` or `or` between two compile-time values")
     return value
 
@@ -251,6 +252,6 @@ def chosen(value: Any) -> Any:
     """The result of `a if c else b`, which pyasc always computes at run time."""
     if type(value) in PYTHON_NUMBERS:
         return runtime(value)
-    if type(value) not in RUNTIME_CLASSES:
+    if type(value) not in RUNTIME_CLASSES and type(value) is not Skipped:
         rejected("a conditional expression whose result is not a number")
     return value

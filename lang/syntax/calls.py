@@ -12,6 +12,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from ascemu.emulator import sites
+from ascemu.emulator.timing_only import Skipped
 from ascemu.host.structs import Struct
 from ascemu.lang.constexpr import Constant
 from ascemu.lang.struct import kernel_class
@@ -128,6 +129,8 @@ def _typed(kind: type[RuntimeNumber], function: Any, /, *args: Any, **kwargs: An
 
 def _load(source: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
     value = function(*args, **kwargs)
+    if type(value) is Skipped:
+        return value
     source = source or (*args, *kwargs.values())[0]
     return runtime_class(source.dtype.name)(value) if source.dtype.bits >= 8 else runtime(value)
 
