@@ -16,8 +16,11 @@ from setuptools.command.build_ext import build_ext
 LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
 HOT = [
     *(f"emulator/{name}" for name in ("block", "clocks", "core", "gm_port", "instruction", "ordering", "queues")),
-    *(f"emulator/{name}" for name in ("scalar", "sites", "tensor", "timing/pipes", "checks/gm_log", "checks/unwritten")),
-    *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor", "vector/elementwise")),
+    *(
+        f"emulator/{name}"
+        for name in ("scalar", "sites", "tensor", "timing/pipes", "checks/gm_log", "checks/unwritten")
+    ),
+    *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor")),
 ]
 DIRECTIVES = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
 

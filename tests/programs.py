@@ -115,7 +115,9 @@ def touched(op):
     if kind in ("load", "store"):
         ub, gm, rows, length, ub_gap, gm_gap = args
         padded = -(-length // 32) * 32
-        in_ub = sum(byte_range(ub + r * (padded + 32 * ub_gap), padded if kind == "load" else length) for r in range(rows))
+        in_ub = sum(
+            byte_range(ub + r * (padded + 32 * ub_gap), padded if kind == "load" else length) for r in range(rows)
+        )
         in_gm = sum(byte_range(gm + r * (length + gm_gap), length) for r in range(rows))
         return ({"GM": in_gm}, {"UB": in_ub}) if kind == "load" else ({"UB": in_ub}, {"GM": in_gm})
     if kind == "add":

@@ -1,0 +1,95 @@
+"""What became of each case, and the CSV file that keeps it."""
+
+import csv
+import os
+from collections.abc import Iterable, Sequence
+from typing import Final, NamedTuple
+
+from ascemu.emulator.errors import UsageError
+from ascemu.tools.sweep.grid import RESULT_COLUMNS, Case, spelt
+from ascemu.tools.text import csv_cell
+
+FORMAT: Final = 1
+
+OK: Final = "ok"
+SKIPPED: Final = "skipped"
+WRONG: Final = "wrong"
+FINDING: Final = "finding"
+NO_FIT: Final = "does-not-fit"
+NOT_EMULATED: Final = "not-emulated"
+ERROR: Final = "error"
+CRASHED: Final = "crashed"
+TIMEOUT: Final = "timeout"
+
+
+class Skip(Exception):
+    """Raised by a case whose parameters make no sense together."""
+
+
+class Outcome(NamedTuple):
+    """One case. `cycles` and `task_us` are sums over its launches."""
+
+    case: Case
+    status: str
+    detail: str = ""
+    cycles: int = 0
+    task_us: float = 0.0
+
+    @property
+    def failed(self) -> bool:
+        return self.status not in (OK, SKIPPED)
+
+    def __str__(self) -> str:
+        case = " ".join(f"{name}={spelt(value)}" for name, value in self.case.items())
+        return f"{case}: {self.status}" + (f"\n{self.detail}" if self.detail else "")
+
+
+class Results(list[Outcome]):
+    """A sweep's outcomes from the smallest case up, or a tuning's from the fastest down."""
+
+    @property
+    def failures(self) -> list[Outcome]:
+        return [outcome for outcome in self if outcome.failed]
+
+    @property
+    def smallest_failure(self) -> Outcome | None:
+        return next(iter(self.failures), None)
+
+    @property
+    def fastest(self) -> Outcome | None:
+        return min((outcome for outcome in self if outcome.status == OK), key=lambda o: o.task_us, default=None)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the `results` that were finished."""
+
+    def __init__(self, results: Results) -> None:
+        super().__init__(f"interrupted after {len(results)} cases")
+        self.results = results
+
+
+class Sheet:
+    """A CSV file that gains a row as each case ends, so that even a killed sweep keeps them."""
+
+    def __init__(self, path: str | os.PathLike[str] | None, names: Sequence[str]) -> None:
+        self._path = path
+        self._names = names
+        try:
+            self.rewrite([])
+        except OSError as error:
+            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+    def add(self, outcome: Outcome) -> None:
+        self._write("a", [self._row(outcome)])
+
+    def rewrite(self, outcomes: Iterable[Outcome]) -> None:
+        self._write("w", [[*self._names, *RESULT_COLUMNS[1:], RESULT_COLUMNS[0]], *map(self._row, outcomes)])
+
+    def _row(self, outcome: Outcome) -> list[str | int | float]:
+        values = [value if isinstance(value, int) else spelt(value) for value in outcome.case.values()]
+        return [*values, outcome.status, outcome.cycles, outcome.task_us, outcome.detail, FORMAT]
+
+    def _write(self, mode: str, rows: Iterable[Sequence[str | int | float]]) -> None:
+        if self._path is not None:
+            with open(self._path, mode, encoding="utf-8", errors="backslashreplace", newline="") as file:
+                csv.writer(file).writerows(map(csv_cell, row) for row in rows)
