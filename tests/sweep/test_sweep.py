@@ -74,7 +74,7 @@ def cpp_add(x, block_dim):
 
 
 def test_a_kernel_in_cpp():
-    results = swept({"n": [256, 384], "block_dim": [1, 2]}, cpp_add, workers=1)
+    results = swept({"n": [256, 264], "block_dim": [1, 2]}, cpp_add, workers=1)
     assert [outcome.status for outcome in results] == ["ok", "ok", "ok", "wrong"]
 
 
@@ -134,10 +134,13 @@ def test_a_winner_with_wrong_values_drops_out():
 def test_the_commands(capsys):
     example = str(EXAMPLES / "sweep_add.py")
     assert main(["sweep", example, "n=1,33"]) == 0
-    assert main(["sweep", example, "n=64", "tile=12", "dtype=float32"]) == 1
+    assert main(["sweep", example, "n=64", "tile=8,65536", "dtype=float32"]) == 1
     assert main(["tune", example, "n=8192", "tile=1024,65536", "buffers=2", "block_dim=1,4"]) == 0
     out = capsys.readouterr().out
-    assert "8 cases: 8 ok" in out and "the smallest failure is n=64 dtype=float32 block_dim=1 tile=12" in out
+    assert (
+        "8 cases: 8 ok" in out
+        and "the smallest failure is n=64 dtype=float32 block_dim=1 tile=65536: does-not-fit" in out
+    )
     assert "2 does-not-fit" in out and "over best" in out
 
 

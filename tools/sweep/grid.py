@@ -40,11 +40,12 @@ class Grid:
             values = list(itertools.islice(given, MAX_CASES + 1)) if several else [given]
             if not values:
                 raise UsageError(f"the parameter {name} has no values")
-            if all(_size(value) is not None for value in values):
-                values.sort(key=lambda value: _size(value) or 0)
             self.axes[name] = values
             if len(self) > MAX_CASES:
                 raise UsageError(f"the grid has more than {MAX_CASES:,} cases")
+        for values in self.axes.values():
+            if all(_size(value) is not None for value in values):
+                values.sort(key=lambda value: _size(value) or 0)
         for chip in self.axes.get(CHIP, ()):
             load_chip(chip)
 
