@@ -161,7 +161,7 @@ class Block(Ordering):
             return
         if not clean:
             self.origins.follow(binding, site, tensors, arguments, None)
-        if self._values:
+        if self._values or self.scalar.skipper.runs(binding, site, tensors, False):  # type: ignore[union-attr]
             instruction.effect(*binding.views, *arguments)
 
     def held_cells(self) -> list[Cell]:

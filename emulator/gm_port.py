@@ -91,7 +91,7 @@ class GlobalPort:
                 address, number, binding.code, site, block.index, seq, seq,
                 clock[MTE2], clock[MTE3], clock[FIX], pipe, kind,
             )  # fmt: skip
-        if not self._values:
+        if not (self._values or block.scalar.skipper.runs(binding, site, tensors, bool(atomic))):  # type: ignore[union-attr]
             return
 
         views = binding.views
@@ -159,6 +159,8 @@ class GlobalPort:
         if allocation.state or (inside is None and allocation.written.complete):
             return None
         if inside is None:
+            if not self._values and allocation.written.covers(operand, offset):  # spares the map's memory
+                return None
             missing = operand.byte_view(allocation.written.byte_map(), offset) == 0
         else:
             missing = ~inside

@@ -4,6 +4,7 @@ import numpy as np
 
 from ascemu.emulator import intervals
 from ascemu.emulator.dtypes import Array
+from ascemu.emulator.extents import Extents
 from ascemu.emulator.instruction import Operand
 from ascemu.emulator.intervals import Runs
 
@@ -17,6 +18,7 @@ class Coverage:
         self._runs = intervals.NOTHING
         self._stores: dict[Operand, list[int]] = {}
         self._map: Array | None = None
+        self._extents: Extents | None = None
 
     def add(self, runs: Runs) -> None:
         """Marks bytes, counted from the allocation's start, as written."""
@@ -25,8 +27,9 @@ class Coverage:
         runs = intervals.intersection(runs, intervals.span(0, self.size_bytes))
         self._runs = intervals.union(self._runs, runs)
         self._paint(runs)
+        self._extend(runs)
         if self._runs.size == self.size_bytes:
-            self.complete, self._map = True, None
+            self.complete, self._map, self._extents = True, None, None
             self._stores.clear()
 
     def add_range(self, start: int, end: int) -> None:
@@ -35,6 +38,8 @@ class Coverage:
     def store(self, operand: Operand, offset: int) -> None:
         """Marks an operand that lies inside the allocation as written."""
         self._stores.setdefault(operand, []).append(offset)
+        if self._extents is not None:
+            self._extend(operand.runs.shifted(offset))
         if self._map is not None:
             lanes = True if operand.mask is None else operand.mask[..., None]
             np.copyto(operand.byte_view(self._map, offset), 1, where=lanes)
@@ -42,6 +47,7 @@ class Coverage:
     def clear(self) -> None:
         """Forgets everything, for memory that is handed to a new owner."""
         self.complete, self._runs, self._stores, self._map = self.size_bytes == 0, intervals.NOTHING, {}, None
+        self._extents = None
 
     def missing(self) -> Runs:
         """The bytes that nothing has written."""
@@ -53,6 +59,22 @@ class Coverage:
         stores, self._stores = self._stores, {}
         for operand, offsets in stores.items():
             self.add(footprint(operand, np.array(offsets)))
+
+    def covers(self, operand: Operand, offset: int) -> bool:
+        """Whether all of an operand is written. Unlike the map, this takes no memory for each byte."""
+        if self._extents is None:
+            self.settle()
+            self._extents = Extents()
+            self._extend(self._runs)
+        covers = self._extents.covers
+        return covers(offset + operand.start, offset + operand.end) or all(
+            map(covers, *(edges.tolist() for edges in operand.runs.shifted(offset)))
+        )
+
+    def _extend(self, runs: Runs) -> None:
+        if self._extents is not None:
+            for start, end in zip(runs.starts.tolist(), runs.ends.tolist(), strict=True):
+                self._extents.mark(start, end, True)
 
     def byte_map(self) -> Array:
         """1 for each written byte, 0 for the others."""
