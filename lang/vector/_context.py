@@ -147,6 +147,11 @@ class Call(NamedTuple):
         """Whether UB holds what an instruction issued now will find there."""
         return self.block.machine.values and self.block.core.has_pipe[V] and V not in self.block.held
 
+    def skipped(self, dtype: DataType, stand_in: Any) -> Any:
+        """A result for which there are no values: in timing-only mode, one that the kernel is told about."""
+        skipper = self.block.scalar.skipper
+        return stand_in if skipper is None else skipper.value(dtype, self.site).item()
+
     def require_values(self) -> None:
         if V in self.block.held:
             raise NotEmulated(

@@ -97,7 +97,7 @@ class Forms:
 
     def _choose(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Form, list[tuple[Any, Converter]]]:
         for form in self._forms:
-            signature = inspect.signature(form)
+            signature = inspect.signature(form, eval_str=True)  # a compiled module keeps annotations as text
             try:
                 bound = signature.bind(None, *args, **kwargs).arguments
             except TypeError:

@@ -132,12 +132,15 @@ def _gather_mask(
             kept = min(kept, dst.get_size())
         plan = isa.gather_mask(lanes, dst.dtype, strides, operand, kept)
         call.issue(plan, (dst, src0, src1_pattern)[not kept :], bits)
+        if not call.has_values:
+            kept = call.skipped(uint32, kept)
     call.registers.kept = kept
     return kept
 
 
 def _remain_count(call: Call) -> int:
-    return int(call.result(call.registers.kept, "GatherMask"))
+    count: int = call.result(call.registers.kept, "GatherMask")
+    return count
 
 
 gather = overloaded("gather", "Gather", _gather_count, _gather_masked)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.dtypes import DataType, float32, uint32
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.vector import reductions as isa
 from ascemu.emulator.isa.vector.lanes import Lanes, check_range, check_strides, width_of
@@ -112,14 +112,14 @@ def _as(call: Call, value: Any, dtype: DataType | None) -> float:
 def _get_sum(call: Call, dtype: DataType | None = None) -> float:
     call.wait()
     if not call.has_values:
-        return 0.0
+        return call.skipped(dtype or float32, 0.0)  # type: ignore[no-any-return]
     return _as(call, call.result(call.registers.sum, "the count form of ReduceSum"), dtype)
 
 
 def _get_extreme(call: Call, dtype: DataType | None = None) -> tuple[float, int]:
     call.wait()
     if not call.has_values:
-        return 0.0, 0
+        return call.skipped(dtype or float32, 0.0), call.skipped(uint32, 0)
     value, index = call.result(call.registers.extreme, "WholeReduceMax or WholeReduceMin")()
     return _as(call, value, dtype), index
 

@@ -91,6 +91,8 @@ def _mrg_sort(call: Call, dst: LocalTensor, sort_list: MrgSortSrcList, params: M
             "call it once for each group of queues",
         )
     taken = _merge(call, dst, sources, lengths, repeats, stops)
+    if stops and not call.has_values:
+        taken = tuple(call.skipped(uint32, count) for count in taken)
     call.registers.merged = (*taken, 0, 0)[:4] if stops else None
 
 
