@@ -5,6 +5,9 @@ LAYERS := emulator host lang kernels cpp tools
 # mypy and import-linter cannot follow package-dir, so they get the namespace as a folder of links.
 LINKS := build/typing
 
+# What the compiled modules are made from.
+COMPILED := $(shell find native -type f) $(wildcard $(addsuffix .py,$(basename $(basename $(shell find $(LAYERS) -name '*.so')))))
+
 .PHONY: demo test lint bench accuracy clean
 
 demo: .venv/installed
@@ -19,8 +22,9 @@ lint: .venv/dev $(LINKS)
 	MYPYPATH=$(LINKS) $(BIN)/mypy -p ascemu
 	PYTHONPATH=$(LINKS) $(BIN)/lint-imports
 
-bench: .venv/installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/speed.py
+# `make bench PEERS=1` first installs Triton and JAX, to measure them in the same run.
+bench: $(if $(PEERS),.venv/peers,.venv/installed)
+	for part in speed startup matmul bridge peers; do OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/$$part.py || exit; done
 
 accuracy: .venv/installed
 	$(BIN)/python benchmarks/accuracy.py
@@ -28,12 +32,16 @@ accuracy: .venv/installed
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml setup.py | $(BIN)/python
+.venv/installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev: pyproject.toml setup.py | $(BIN)/python
+.venv/dev: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ .venv/installed
+
+.venv/peers: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[peers]'
 	touch $@ .venv/installed
 
 $(LINKS):
@@ -42,3 +50,4 @@ $(LINKS):
 
 clean:
 	rm -rf .venv build dist *.egg-info
+	find $(LAYERS) -name '*.so' -delete

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -9,6 +11,14 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_sessionstart():
+    root = Path(__file__).parents[1]
+    for module in [*root.glob("emulator/**/*.so"), *root.glob("lang/**/*.so")]:
+        source = module.with_name(module.name.split(".")[0] + ".py")
+        if source.exists() and source.stat().st_mtime > module.stat().st_mtime:
+            raise pytest.UsageError(f"{source} is newer than its compiled module: run `make test`, which rebuilds it")
 
 
 @pytest.fixture
