@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, Final
 import numpy as np
 
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import FIX, MTE2, MTE3, POISON
+from ascemu.emulator.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, POISON
 from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, pack_entry
 from ascemu.emulator.core import Binding
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import Fault
+from ascemu.emulator.findings import ERROR, WARNING
 from ascemu.emulator.instruction import Operand
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.tensor import Tensor
@@ -214,7 +215,9 @@ class GlobalPort:
             )
 
         if lanes.any():
-            block.origins.report(int(lanes.max()), site, arrival)
+            # DataCopy cannot move less than a block, so a result of a few bytes takes the rest of one along.
+            filler = instruction.name == "DataCopy" and operand.size_bytes == BLOCK_BYTES and not lanes.flat[0]
+            block.origins.report(int(lanes.max()), site, arrival, WARNING if filler else ERROR)
 
 
 def _addresses(operand: Operand, address: int) -> Array:

@@ -41,11 +41,11 @@ class Origins:
             self._marks[site, tag] = len(self._origins) - 1
         return self._marks[site, tag]
 
-    def report(self, mark: int, site: int, arrival: Callable[[], str]) -> None:
+    def report(self, mark: int, site: int, arrival: Callable[[], str], severity: str = ERROR) -> None:
         origin, description = self._origins[mark]
         self._block.report(
             "uninitialized",
-            ERROR,
+            severity,
             (site, origin) if origin != site else (site,),
             lambda: Detail(
                 f"{arrival()}. They come from {description}",

@@ -120,3 +120,14 @@ def test_atomic_stores(mode, combine, dtype):
     rows = np.random.default_rng(0).integers(-99, 99, (6, 16)).astype(dtype)
     z = rows[5].copy()
     assert kinds(launch(kernel, rows, z, blocks=5)) == [] and np.array_equal(z, combine.reduce(rows))
+
+
+@pytest.mark.parametrize(("written", "stored", "severity"), [(1, 8, "warning"), (0, 8, "error"), (9, 16, "error")])
+def test_a_lone_block_that_carries_a_short_result_is_only_a_warning(written, stored, severity):
+    def kernel(z):
+        result = ub(asc.float32, 16)
+        asc.duplicate(result, 1, written)
+        fence()
+        asc.data_copy(z, result, stored)
+
+    assert kinds(launch(kernel, np.zeros(stored, np.float32)), [severity]) == ["uninitialized"]
