@@ -20,7 +20,7 @@ HOT = [
         f"emulator/{name}"
         for name in ("scalar", "sites", "tensor", "timing/pipes", "checks/gm_log", "checks/unwritten")
     ),
-    *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor")),
+    *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor", "vector/elementwise")),
 ]
 DIRECTIVES = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
 

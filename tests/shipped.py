@@ -1,4 +1,4 @@
-"""A small run of each kernel that ships: several tiles on more than one core."""
+"""A small run of each kernel that ships."""
 
 import numpy as np
 
@@ -6,7 +6,9 @@ from ascemu.kernels.add import classic_add_kernel, tiled_add_kernel
 from ascemu.kernels.add_any import add
 from ascemu.kernels.basic_matmul import basic_matmul
 from ascemu.kernels.digamma import digamma
+from ascemu.kernels.flash_attention import flash_attention
 from ascemu.kernels.gelu import gelu
+from ascemu.kernels.matmul_activation import matmul_activation
 from ascemu.kernels.rmsnorm import rmsnorm
 from ascemu.kernels.softmax import softmax
 from ascemu.kernels.total import total
@@ -25,5 +27,7 @@ SMALL_RUNS = {
     "softmax": lambda: softmax(ones(2, 20)),
     "rmsnorm": lambda: rmsnorm(ones(2, 20), ones(20)),
     "total": lambda: total(ones(20)),
+    "matmul with activation": lambda: matmul_activation(ones(16, 32, dtype=np.float16), ones(32, 16, dtype=np.float16)),
+    "flash attention": lambda: flash_attention(*[ones(16, 16, dtype=np.float16)] * 3),
     "basic matmul": lambda: basic_matmul(ones(20, 600, dtype=np.float16), ones(600, 20, dtype=np.float16)),
 }
