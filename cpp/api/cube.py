@@ -209,7 +209,15 @@ api.function("void SetMMColumnMajor()", partial(lang.set_mm_layout_transform, Fa
 api.within("").enum("QuantMode_t", lang.QuantModes, scoped=False)
 api.text("using QuantMode_t = ::QuantMode_t;")
 api.enum("CO2Layout", lang.CO2Layout, base="uint8_t")
-api.struct("FixpipeConfig", "CO2Layout format", lambda format: lang.FixpipeConfig(format))
+
+
+def _fixpipe_config(format: lang.CO2Layout, is_to_ub: bool) -> lang.FixpipeConfig:
+    if is_to_ub:
+        raise Fault("bad-argument", "this chip's Fixpipe cannot write to UB", "store to GM, and load that")
+    return lang.FixpipeConfig(format)
+
+
+api.struct("FixpipeConfig", "CO2Layout format; bool isToUB", _fixpipe_config, counts=[1])
 for _layout in lang.CO2Layout.__members__:
     api.text(f"inline constexpr FixpipeConfig CFG_{_layout} = {{CO2Layout::{_layout}}};")
 api.struct(

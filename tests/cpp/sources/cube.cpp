@@ -40,7 +40,8 @@ extern "C" __global__ __cube__ void Dense(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM
     }
     FixpipeParamsV220 out(32, 20, 32, 32, true);
     out.quantPre = QuantMode_t::F322F16;
-    Fixpipe(cGm, sum, out);  // @fixpipe
+    static constexpr FixpipeConfig rowMajor = {CO2Layout::ROW_MAJOR, false};
+    Fixpipe<half, float, rowMajor>(cGm, sum, out);  // @fixpipe
 }
 
 // Two rows of two RGB pixels, as BGR less 1, 2 and 3, with a fourth channel of 7.
