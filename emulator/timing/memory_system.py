@@ -67,7 +67,9 @@ class MemorySystem:
             users = self._watch(line + shape.first, start)
         else:
             users[:] = [until for until in users if until > start]
-            turn = start + len(users) * (shape.requests * self._same_line_cycles + misses * self._miss_cycles)
+            turn = start + len(users) * (
+                (shape.requests - misses) * self._same_line_cycles + misses * self._miss_cycles
+            )
             if free < turn:
                 free = turn
         if self._l2_free < start:
