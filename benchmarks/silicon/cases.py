@@ -15,11 +15,13 @@ from silicon.cube_kernel import Matmul
 from silicon.vector_kernels import Add, Banks, CubeLoads, Loads, SharedLoads, ToFractals
 from silicon.workload import Workload
 
+MEASURED = Path(__file__).with_name("measured.csv")
 PIPES = ("S", "MTE2", "MTE1", "M", "FIX", "V", "MTE3")
 _FAMILIES = {"add": "add", "bank": "bank", "copy": "copy", "mmbasic": "matmul", "mmlib": "matmul", "nd2nz": "nd2nz"}
-_UNBUFFERED = Matmul(steps=(1, 1), slots=1)
+_MATMUL = Matmul(share=Fraction(1, 4))
+_UNBUFFERED = Matmul(steps=(1, 1), slots=1, share=Fraction(1, 8))
 _ONE_CORE = attrs.evolve(_UNBUFFERED, cores=1, part=(8192, 8192), warm=True)
-_TWO_PASSES = Matmul(part=(1024, 1536), passes=2, unit_flag=False)
+_TWO_PASSES = attrs.evolve(_MATMUL, part=(1024, 1536), passes=2, unit_flag=False)
 
 WORKLOADS: dict[str, Workload] = {
     "add_0": Add(cores=1, tile=4096, scalar=True, share=Fraction(1, 4096)),
@@ -44,12 +46,12 @@ WORKLOADS: dict[str, Workload] = {
     "copy_ub_6": Loads(tile=(64, 1024), passes=4, slices=4),
     "copy_ub_7": SharedLoads(tile=(128, 64), shape=(6144, 512), bypass=True, staggered=False),
     "copy_ub_8": SharedLoads(tile=(128, 64), shape=(6144, 512), bypass=True, staggered=True),
-    "mmbasic_1": Matmul(),
+    "mmbasic_1": _MATMUL,
     "mmlib_0": attrs.evolve(_ONE_CORE, tile=(64, 64), share=Fraction(1, 2048)),
     "mmlib_1": attrs.evolve(_ONE_CORE, share=Fraction(1, 256)),
     "mmlib_2": attrs.evolve(_UNBUFFERED, part=(4096, 683)),
-    "mmlib_4": Matmul(steps=(2, 4), unit_flag=False),
-    "mmlib_5": Matmul(unit_flag=False),
+    "mmlib_4": attrs.evolve(_MATMUL, steps=(2, 4), unit_flag=False),
+    "mmlib_5": attrs.evolve(_MATMUL, unit_flag=False),
     "mmlib_6": _TWO_PASSES,
     "mmlib_7": _TWO_PASSES,  # it differs only in the library's bookkeeping
     "mmlib_8": attrs.evolve(_TWO_PASSES, unit_flag=True),
@@ -72,23 +74,25 @@ class Case(NamedTuple):
 
 class Result(NamedTuple):
     case: Case
+    share: Fraction
     predicted: Mapping[str, float]
 
     def error(self, quantity: str = "task") -> float:
         return self.predicted[quantity] / self.case.measured[quantity] - 1
 
 
-def load_cases() -> dict[str, Case]:
-    with Path(__file__).with_name("measured.csv").open(newline="") as file:
-        return {
-            row["case"]: Case(
-                row["case"],
-                row["fidelity"] == "exact",
-                int(row["mhz"]),
-                {key: float(row[key]) for key in ("task", *PIPES) if row[key]},
-            )
-            for row in csv.DictReader(file)
-        }
+def load_cases(path: Path = MEASURED) -> dict[str, Case]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    found = {}
+    for number, row in enumerate(rows, 2):
+        if row.get("case") not in WORKLOADS or not (row.get("mhz") and row.get("task")):
+            raise ValueError(f"{path}:{number} needs `mhz`, `task` and a `case` among {', '.join(WORKLOADS)}")
+        measured = {key: float(row[key]) for key in ("task", *PIPES) if row.get(key)}
+        if not all(value > 0 for value in (int(row["mhz"]), *measured.values())):
+            raise ValueError(f"{path}:{number} has a figure that is not above 0; leave out what was not measured")
+        found[row["case"]] = Case(row["case"], row.get("fidelity") != "library", int(row["mhz"]), measured)
+    return found
 
 
 def predict(workload: Workload, chip: Chip) -> dict[str, float]:
@@ -101,8 +105,12 @@ def predict(workload: Workload, chip: Chip) -> dict[str, float]:
         return {"task": workload.timed_us(launch, buffers), **pipes}
 
 
-def run(case: Case, chip: Chip) -> Result:
-    return Result(case, predict(WORKLOADS[case.name], attrs.evolve(chip, mhz=case.mhz)))
+def run(case: Case, chip: Chip, whole: bool = False) -> Result:
+    """Runs a case at the clock that it was measured at: its stated share, or else the `whole` of it."""
+    workload = WORKLOADS[case.name]
+    if whole:
+        workload = attrs.evolve(workload, share=Fraction(1), warm=False)
+    return Result(case, workload.share, predict(workload, attrs.evolve(chip, mhz=case.mhz)))
 
 
 def ranked_pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:

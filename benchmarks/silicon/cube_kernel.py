@@ -69,7 +69,7 @@ class Matmul(Workload):
         return [(self.side**2, HALF)] * 3
 
     def tiles(self) -> list[tuple[int, int, int]]:
-        """This core's tiles as row, column and width. Rows are the inner loop."""
+        """This core's tiles as row, column and width. Rows are the inner loop. A share has some of each width."""
         (height, width), pass_rows = self.part, self.side // self.passes
         across, down = divmod(asc.get_block_idx(), pass_rows // height)
         columns = range(self.side)[across * width : (across + 1) * width]
@@ -79,7 +79,8 @@ class Matmul(Workload):
             for column in columns[:: self.tile[1]]
             for row in range(0, height, self.tile[0])
         ]
-        return tiles[: self.portion(len(tiles))]
+        by_width = [list(alike) for _, alike in itertools.groupby(tiles, lambda tile: tile[2])]
+        return [tile for alike in by_width for tile in alike[: self.portion(len(alike))]]
 
     def kernel(self, a: asc.GlobalTensor, b: asc.GlobalTensor, c: asc.GlobalTensor) -> None:
         left = Stage(a, self.side, self.steps[0], self.slots, 0, 0)

@@ -1,6 +1,5 @@
 """Whether a launch resembles the kernels that the timing model was fitted to."""
 
-from functools import cache
 from typing import Final
 
 import attrs
@@ -38,9 +37,8 @@ def uncalibrated(trace: Trace) -> list[str]:
     return reasons + sorted(found)
 
 
-@cache
 def _is_fitted(chip: Chip) -> bool:
-    return attrs.asdict(chip) == attrs.asdict(load_chip(FITTED_CHIP))
+    return attrs.astuple(chip, recurse=False) == attrs.astuple(load_chip(FITTED_CHIP), recurse=False)
 
 
 def _estimate(operation: Operation) -> str:

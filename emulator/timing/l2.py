@@ -7,6 +7,7 @@ LINE_BITS: Final = 9
 LINE_BYTES: Final = 1 << LINE_BITS
 PAGE_BITS: Final = 10  # of a line's number
 PAGE_LINES: Final = 1 << PAGE_BITS
+_WITHIN_PAGE: Final = PAGE_LINES - 1
 _WHOLE_PAGE: Final = (1 << PAGE_LINES) - 1
 
 
@@ -36,13 +37,13 @@ class L2:
         self._dirty_age = dirty_age
         self._filled = 0  # all the lines that ever came in, which is the clock that lines age by
         self._pages: dict[int, Page] = {}
-        self._fills: deque[tuple[Page, int]] = deque()  # the oldest first
+        self._fills: deque[tuple[Page, int, int]] = deque()  # lines and their count, the oldest first
         self._stores: deque[tuple[int, Page, int]] = deque()  # with when they fall due
 
     def touch(self, first: int, lines: int, count: int, writes: bool) -> int:
         """Brings in line `first + n` for each of the `count` bits n of `lines`. Returns how many were absent."""
         number = first >> PAGE_BITS
-        lines <<= first & PAGE_LINES - 1
+        lines <<= first & _WITHIN_PAGE
         absent = 0
         while lines > _WHOLE_PAGE:
             part = lines & _WHOLE_PAGE
@@ -64,23 +65,23 @@ class L2:
                 self._stores.append((self._filled + count + self._dirty_age, page, dirty ^ page.dirty))
                 page.dirty = dirty
         held = page.present & lines
-        if held == lines:
-            return 0
         if held:
+            if held == lines:
+                return 0
             lines ^= held
             count = lines.bit_count()
         page.present |= lines
-        self._fills.append((page, lines))
+        self._fills.append((page, lines, count))
         self._filled += count
         self.used += count
         while self._stores and self._stores[0][0] < self._filled:
             _, page, lines = self._stores.popleft()
             self._clean(page, lines)
         while self.used > self._capacity:
-            page, lines = self._fills.popleft()
+            page, lines, count_held = self._fills.popleft()
             if page.present:
                 page.present ^= lines
-                self.used -= lines.bit_count()
+                self.used -= count_held
                 if page.dirty:
                     self._clean(page, lines)
         return count
@@ -105,7 +106,7 @@ class L2:
             page.present = page.dirty = 0
             self.used -= gone.bit_count()
             if rest.present:
-                self._fills.append((rest, rest.present))
+                self._fills.append((rest, rest.present, rest.present.bit_count()))
             if rest.dirty:
                 self._stores.append((self._filled + self._dirty_age, rest, rest.dirty))
         if len(self._fills) > 2 * self.used + PAGE_LINES:

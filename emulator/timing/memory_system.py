@@ -7,7 +7,8 @@ from ascemu.emulator.instruction import Operand, Timing
 from ascemu.emulator.timing.footprints import footprint
 from ascemu.emulator.timing.l2 import L2, LINE_BITS, LINE_BYTES
 
-_LINES_WATCHED: Final = 4096
+_LINES_WATCHED: Final = 1024
+_LINE_MASK: Final = LINE_BYTES - 1
 
 
 class MemorySystem:
@@ -17,12 +18,13 @@ class MemorySystem:
         "_hbm_cycles_per_byte",
         "_hbm_free",
         "_hbm_latency_cycles",
+        "_in_use",
         "_l2",
         "_l2_cycles_per_byte",
         "_l2_free",
         "_miss_cycles",
         "_same_line_cycles",
-        "_users",
+        "_sharers",
         "_watch_limit",
         "hbm_bytes",
     )
@@ -37,68 +39,77 @@ class MemorySystem:
         self._same_line_cycles = chip.same_line_cycles
         self._hbm_free = 0.0
         self._l2_free = 0.0
-        self._users: dict[int, list[int]] = {}  # by first line: when the transfers that began there free their pipes
+        self._in_use: dict[int, int] = {}  # by first line: when the last transfer that began there frees its pipe
+        self._sharers: dict[int, list[int]] = {}  # and when each does, where several have overlapped
         self._watch_limit = _LINES_WATCHED
         self.hbm_bytes = 0
 
     def transfer(self, start: int, link: Timing, operand: Operand, address: int, cached: bool) -> tuple[int, int, int]:
         """When a transfer that starts now frees its pipe, when it completes, and the cycles lost to its layout."""
         occupancy, latency, penalty = link
-        shape = footprint(operand, address & LINE_BYTES - 1)
+        shape = footprint(operand, address & _LINE_MASK)
         line, writes, l2 = address >> LINE_BITS, operand.writes, self._l2
 
+        l2_bytes = shape.size_bytes
         if cached:
             absent = 0
             for offset, lines, count in shape.pieces:
                 absent += l2.touch(line + offset, lines, count, writes)
-            misses = 0 if writes else absent
-            written_back = l2.owed if l2.owed < absent else absent  # spread over the fills that make it necessary
-            l2.owed -= written_back
-            hbm_bytes = misses + written_back << LINE_BITS
+            moved = misses = 0 if writes else absent
+            if l2.owed:  # write-back is spread over the fills that make it necessary
+                written_back = l2.owed if l2.owed < absent else absent
+                l2.owed -= written_back
+                moved += written_back
+            hbm_bytes = moved * LINE_BYTES
+            l2_bytes += hbm_bytes
         else:
             absent = misses = shape.requests
             hbm_bytes = shape.size_bytes
             penalty += int(shape.fragments * self._miss_cycles)
         straddles = shape.straddles if shape.straddles < absent else absent
 
-        free = start + occupancy + misses * self._miss_cycles
-        users = self._users.get(line + shape.first)
-        if users is None:
-            users = self._watch(line + shape.first, start)
-        else:
-            users[:] = [until for until in users if until > start]
-            turn = start + len(users) * (
-                (shape.requests - misses) * self._same_line_cycles + misses * self._miss_cycles
-            )
-            if free < turn:
-                free = turn
-        if self._l2_free < start:
-            self._l2_free = start
-        self._l2_free += (shape.size_bytes + hbm_bytes * cached) * self._l2_cycles_per_byte
-        if free < self._l2_free:
-            free = self._l2_free
+        missing = misses * self._miss_cycles
+        free = start + occupancy + missing
+        line += shape.first
+        shared_until = self._in_use.get(line, 0)
+        if shared_until > start:
+            turn = (shape.requests - misses) * self._same_line_cycles + missing
+            free = max(free, start + self._queue(line, start) * turn)
+
+        served = (self._l2_free if self._l2_free > start else start) + l2_bytes * self._l2_cycles_per_byte
+        self._l2_free = served
+        if free < served:
+            free = served
         if hbm_bytes or straddles:
             self.hbm_bytes += hbm_bytes
-            if self._hbm_free < start:
-                self._hbm_free = start
-            self._hbm_free += (hbm_bytes + (straddles << LINE_BITS)) * self._hbm_cycles_per_byte
-            if free < self._hbm_free:
-                free = self._hbm_free
+            served = self._hbm_free if self._hbm_free > start else start
+            self._hbm_free = served = served + (hbm_bytes + straddles * LINE_BYTES) * self._hbm_cycles_per_byte
+            if free < served:
+                free = served
             if misses:
                 latency += self._hbm_latency_cycles
             if straddles:
                 penalty += int((free - start - penalty) * straddles / (absent + straddles))
+
         until = int(free + 0.5)
-        users.append(until)
+        if until > shared_until:
+            self._in_use[line] = until
+        if shared_until > start:
+            self._sharers[line].append(until)
+        if len(self._in_use) > self._watch_limit:
+            self._forget(start)
         return until, until + latency, penalty
 
-    def _watch(self, line: int, now: int) -> list[int]:
-        if len(self._users) > self._watch_limit:
-            self._users = {key: users for key, users in self._users.items() if max(users) > now}
-            self._watch_limit = 2 * len(self._users) + _LINES_WATCHED
-        fresh: list[int] = []
-        self._users[line] = fresh
-        return fresh
+    def _queue(self, line: int, now: int) -> int:
+        """How many transfers that began on a line are still running."""
+        running = [until for until in self._sharers.get(line, ()) if until > now] or [self._in_use[line]]
+        self._sharers[line] = running
+        return len(running)
+
+    def _forget(self, now: int) -> None:
+        self._in_use = {line: until for line, until in self._in_use.items() if until > now}
+        self._sharers = {line: ends for line, ends in self._sharers.items() if line in self._in_use}
+        self._watch_limit = 2 * len(self._in_use) + _LINES_WATCHED
 
     def invalidate(self, start: int, end: int) -> None:
         """Takes a range of GM out of L2, because the host has overwritten or freed it."""
