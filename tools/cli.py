@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import Final
 
+from ascemu.tools.imports import load
 from ascemu.tools.status import INTERRUPTED, BadUsage
 from ascemu.tools.text import printable
 
@@ -29,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, (module, purpose) in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
         if arguments[:1] == [name]:
-            importlib.import_module(module).add_arguments(subparser)
+            load(module).add_arguments(subparser)
     options = parser.parse_args(arguments)
     if options.version:
         print("ascemu", importlib.import_module("importlib.metadata").version("ascemu"))

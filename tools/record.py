@@ -15,6 +15,7 @@ from ascemu.emulator.chip import Chip, load_chip
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, NOTE, WARNING, Finding
 from ascemu.emulator.sites import Site
+from ascemu.emulator.timing.calibration import uncalibrated
 from ascemu.emulator.trace import WORK, Operation, Trace
 from ascemu.host import Device, Launch
 from ascemu.host.copies import Transfer
@@ -108,6 +109,11 @@ class LaunchRecord:
                 total += cycles * (operation.kind == WORK)
                 estimated += cycles * is_estimated(operation)
         return estimated / max(total, 1)
+
+    @cached_property
+    def uncalibrated(self) -> list[str]:
+        """How it differs from the kernels that the timing model was fitted to."""
+        return uncalibrated(self.trace)
 
     @property
     def limiting_pipe(self) -> str | None:

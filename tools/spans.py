@@ -35,6 +35,12 @@ def spans(block: BlockTrace) -> Spans:
     return Spans(pipes, kinds, starts, ends)
 
 
+def distinct(column: Array) -> list[int]:
+    """A column's values, in order. Without the counts, np.unique would take the time to import numpy.ma."""
+    values: list[int] = np.unique(column, return_counts=True)[0].tolist()
+    return values
+
+
 def core_position(core: str, kind: CoreKind) -> int:
     """Where a core's lanes go: each cube core is followed by its two vector cores."""
     number = int(core.removeprefix(kind.value))

@@ -145,10 +145,22 @@ def test_a_line_has_its_cycles_and_the_page_its_other_parts(ascemu, monkeypatch)
     assert f"{run['instructions'] - 100} instructions are left out, to keep the page light." in texts
 
 
-@pytest.mark.parametrize("text", ["1 / 0", "host.Device(); 1 / 0", "copy[1](x, 5, 1)"])
-def test_every_file_is_written_when_little_or_nothing_ran(ascemu, script, text):
-    files = ["--report", "r.html", "--svg", "p.svg", "--profile", "p", "--trace", "t.json"]
-    assert ascemu("run", "--advice", *files, script(text)).returncode == 1
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("1 / 0", 1),
+        ("host.Device(); 1 / 0", 1),
+        ("copy[1](x, 5, 1)", 1),
+        ("run(lambda: None)", 0),
+        ("run(lambda: asc.wait_flag(asc.HardEvent.V_S, 0))", 1),
+        ("run(lambda: asc.get_block_idx() and asc.sync_all())", 1),
+        ("host.current_device().machine.trace_limit = 10; run(lambda: [asc.sync_all() for _ in range(3000)])", 0),
+    ],
+)
+def test_every_file_is_written_when_the_trace_is_empty_or_cut_short(ascemu, script, text, status):
+    run = "run = lambda body: host.Launch(host.current_device().default_stream, 'k', lambda block: body(), 2)\n"
+    files = ["--report", "r.html", "--svg", "p.svg", "--profile", "p", "--trace", "t.json", "--json", "a.json"]
+    assert ascemu("run", "--advice", *files, script(run + text)).returncode == status
     assert "h1" in Page(Path("r.html").read_text("utf-8")).tags and Path("p/OpBasicInfo.csv").is_file()
     assert ElementTree.parse("p.svg").getroot().tag.endswith("svg") and json.loads(Path("t.json").read_text())
 

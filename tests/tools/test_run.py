@@ -101,6 +101,7 @@ def test_json_agrees_with_the_launch_and_has_every_device(ascemu, script):
     assert (document["format"], document["chip"], len(document["launches"])) == (1, "Ascend910B4", 2)
     fields = [document["launches"][1][key] for key in ("cycles", "task_us", "launch_overhead_us", "pipes_us")]
     assert fields == json.loads(result.stdout)
+    assert "chip other than" in document["launches"][0]["uncalibrated"][0] and "range: a chip other" in result.stderr
     (finding,) = document["findings"]
     assert (finding["kind"], finding["severity"], finding["count"]) == ("race", "error", 2)
     assert finding["sites"] == [{"file": str(program), "line": line} for line in (8, 11)]

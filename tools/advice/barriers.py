@@ -7,6 +7,7 @@ from typing import Final
 
 import numpy as np
 
+from ascemu.tools.spans import distinct
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import ALL, PIPE_NAMES
 from ascemu.emulator.trace import BARRIER, BlockTrace
@@ -83,7 +84,7 @@ def safe_changes(study: Study) -> dict[int, Handshakes]:
 def _own_barriers(block: BlockTrace) -> dict[int, int]:
     """The pipe of each line that is just a barrier, the costliest first. Those inside other calls are not the user's."""
     rows, stalled, pipes = block.rows, Counter[int](), {}
-    for site in np.unique(rows["site"][block.column("kind") == BARRIER]).tolist():
+    for site in distinct(rows["site"][block.column("kind") == BARRIER]):
         own = rows[rows["site"] == site]
         if (own["code"] == own["code"][0]).all() and _NAMES_A_BARRIER.search(sites.location(site).text):
             stalled[site] = int((own["end"] - own["start"]).sum()) + len(own)

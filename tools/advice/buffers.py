@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from ascemu.tools.spans import distinct
 from ascemu.emulator.architecture import PIPE_NAMES, SPACE_NAMES, flag_parts
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.trace import WAIT, BlockTrace
@@ -67,9 +68,9 @@ def buffers(study: Study, edits: Edits, also: dict[int, str]) -> Iterator[Advice
 def _overwritten(block: BlockTrace, rows: Array) -> Buffers:
     """The buffers that the lines of some rows write, by the line that made them."""
     found: Buffers = {}
-    for site in np.unique(block.rows["site"][rows]).tolist():
+    for site in distinct(block.rows["site"][rows]):
         own = np.isin(block.column("pipe"), block.column("pipe")[rows]) & (block.rows["site"] == site)
-        for code in np.unique(block.rows["code"][own]).tolist():
+        for code in distinct(block.rows["code"][own]):
             for operand, address in local_operands(block, code):
                 holders = [
                     (start - end, start, made)

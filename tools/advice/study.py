@@ -6,6 +6,7 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
+from ascemu.tools.spans import distinct
 from ascemu.emulator import sites
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.sites import Site
@@ -95,7 +96,7 @@ class Study:
     def used_bytes(self) -> dict[int, int]:
         """How far the block's buffers and instructions reach into each local memory."""
         ends = [(space, end) for space, _, end in self.block.buffers]
-        for code in np.unique(self.block.rows["code"]).tolist():
+        for code in distinct(self.block.rows["code"]):
             ends += [(operand.space, address + operand.end) for operand, address in local_operands(self.block, code)]
         return dict(sorted(ends))
 
@@ -103,7 +104,7 @@ class Study:
     def loop(self) -> tuple[int, int]:
         """The line of the block that most often moves data to or from GM, and how often: its number of tiles."""
         rows, counts = self.block.rows, Counter[tuple[int, int]]()
-        for code in np.unique(rows["code"]).tolist():
+        for code in distinct(rows["code"]):
             instruction = self.block.operations[code].instruction
             if instruction is not None and instruction.gm >= 0 and instruction.pipe:
                 counts.update((site, instruction.pipe) for site in rows["site"][rows["code"] == code].tolist())

@@ -12,6 +12,7 @@ from ascemu.emulator.instruction import Operand
 from ascemu.emulator.trace import CROSS_SET, WAIT, BlockTrace, Trace
 from ascemu.tools.analysis.edits import Edits
 from ascemu.tools.analysis.order import Replay
+from ascemu.tools.spans import distinct
 
 _SPACE_BITS: Final = 48
 
@@ -66,7 +67,7 @@ class Dependencies:
     def _global(self, entries: Array) -> list[Array]:
         entries = entries[np.isin(entries["allocation"], entries["allocation"][entries["kind"] != LOAD])]
         found, seqs = [], self.block.rows["seq"]
-        for code in np.unique(entries["code"]).tolist():
+        for code in distinct(entries["code"]):
             own, instruction = entries[entries["code"] == code], self.block.operations[code].instruction
             assert instruction is not None
             operand, stores = instruction.operands[instruction.gm], own["kind"] != LOAD

@@ -9,6 +9,7 @@ import numpy as np
 from ascemu.emulator.architecture import flag_parts
 from ascemu.emulator.timing.pipes import Signal
 from ascemu.emulator.trace import BARRIER, SET, WAIT, BlockTrace
+from ascemu.tools.spans import distinct
 
 #: From one pipe to another: a set and its wait or, from a pipe to itself, that pipe's barrier.
 Handshake = tuple[int, int]
@@ -55,7 +56,7 @@ def repeated_waits(block: BlockTrace, edits: Edits = UNEDITED) -> dict[Handshake
 
 
 def steps(block: BlockTrace, edits: Edits = UNEDITED) -> Iterator[Step]:
-    operations = {code: block.operations[code] for code in np.unique(block.rows["code"]).tolist()}
+    operations = {code: block.operations[code] for code in distinct(block.rows["code"])}
     signals: defaultdict[int, Signal] = defaultdict(Signal)
     repeated = repeated_waits(block, edits) if edits.lagged else {}
     held: dict[tuple[Handshake, int], Signal | None] = {

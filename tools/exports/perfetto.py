@@ -14,7 +14,7 @@ from ascemu.emulator.architecture import PIPE_NAMES, PIPES
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
 from ascemu.tools.record import DeviceRecord, LaunchRecord, Run, is_estimated
-from ascemu.tools.spans import core_position, spans
+from ascemu.tools.spans import core_position, distinct, spans
 
 FORMAT: Final = 1
 _CATEGORIES: Final = {WORK: "work", SET: "set", WAIT: "wait", BARRIER: "barrier", CROSS_SET: "set", CROSS_WAIT: "wait"}
@@ -110,7 +110,7 @@ class _Device:
         starts, ends = self._ns(bars.starts), self._ns(bars.ends)
         places = {pipe: f'"pid":{pid},"tid":{self._tid(block, pipe)}' for pipe in PIPES[block.kind]}
         heads, notes = {}, {}
-        for code in np.unique(rows["code"]).tolist():
+        for code in distinct(rows["code"]):
             operation = block.operations[code]
             name, category = _json(operation.name), _CATEGORIES[operation.kind]
             heads[code] = f'{{"ph":"X","name":{name},"cat":"{category}",{places[operation.pipe]}'

@@ -37,6 +37,7 @@ def _launch(launch: LaunchRecord) -> dict[str, Any]:
         "pipes_us": {pipe: cycles / launch.chip.mhz for pipe, cycles in launch.busy_cycles.items()},
         "limiting_pipe": launch.limiting_pipe,
         "estimated_share": launch.estimated_share,
+        "uncalibrated": launch.uncalibrated,
         "instructions": launch.instructions,
         "stopped": launch.failed,
         "kernel_type": launch.kernel_type.name,

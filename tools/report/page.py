@@ -41,6 +41,7 @@ def write(run: Run, path: Path) -> None:
     if shown:
         body += [
             tag("section", _launches(run, featured[0], views), class_="launches"),
+            [tag("p", line, class_="quiet") for line in summary.caveats(shown)],
             _timeline(lanes.left_out),
             [_kernel(run, launch, studies.get(launch), findings, views[launch.kernel]) for launch in shown],
             tag(

@@ -15,6 +15,7 @@ from ascemu.emulator.sites import Site
 from ascemu.emulator.trace import WORK, BlockTrace, Trace
 from ascemu.host import Launch
 from ascemu.tools.record import PIPE_ORDER
+from ascemu.tools.spans import distinct
 
 
 class Step(NamedTuple):
@@ -58,7 +59,7 @@ class Selection:
         if not isinstance(position, slice) and not -len(rows) <= position < len(rows):
             raise IndexError(f"{self!r} has no position {position}")
         blocks, rows = np.atleast_1d(blocks[position]), np.atleast_1d(rows[position])
-        chosen = {index: np.sort(rows[blocks == index]) for index in np.unique(blocks).tolist()}
+        chosen = {index: np.sort(rows[blocks == index]) for index in distinct(blocks)}
         return Selection(self._trace, chosen, f"{self._words}[{position}]")
 
     def __repr__(self) -> str:
@@ -129,7 +130,7 @@ def _matches(block: BlockTrace, wanted: Mapping[str, list[Any]]) -> Array:
 
 
 def _each(values: Array, test: Callable[[int], bool]) -> Array:
-    return np.isin(values, [value for value in np.unique(values).tolist() if test(value)])
+    return np.isin(values, [value for value in distinct(values) if test(value)])
 
 
 def _plain(name: str) -> list[str]:

@@ -32,11 +32,19 @@ def launch_lines(run: Run, everything: bool = False) -> list[str]:
     pipes = [pipe for pipe in PIPE_ORDER if any(pipe in group[0].busy_cycles for group in groups)]
     header = ["kernel", "blocks", "cycles", "task us", *pipes, "limited by"]
     lines += table([header, *(_row(group, pipes) for group in groups)])
-    for kernel, launch in {group[0].kernel: group[0] for group in groups if group[0].estimated_share}.items():
-        share = f"{max(launch.estimated_share, 0.01):.0%}"
-        lines.append(f"{share} of the work of {printable(kernel)} is in steps whose time is estimated")
     if hidden:
         lines.append(f"and {counted(sum(map(len, hidden)), 'shorter launch')}; --all lists every one")
+    return lines + list(map(printable, caveats([group[0] for group in groups])))
+
+
+def caveats(launches: Sequence[LaunchRecord]) -> list[str]:
+    """How far to trust some launches' times."""
+    lines = [
+        f"{max(launch.estimated_share, 0.01):.0%} of the work of {kernel} is in steps whose time is estimated"
+        for kernel, launch in {launch.kernel: launch for launch in launches if launch.estimated_share}.items()
+    ]
+    if reasons := dict.fromkeys(reason for launch in launches for reason in launch.uncalibrated):
+        lines.append(f"outside the calibrated range: {'; '.join(reasons).replace('µ', 'u')}")
     return lines
 
 
