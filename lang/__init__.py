@@ -4,6 +4,7 @@ import importlib as _importlib
 import types as _types
 import typing as _typing
 
+from ascemu.lang import _cube
 from ascemu.lang._refusal import refuse as _refuse
 from ascemu.lang.arrays import array as array
 from ascemu.lang.arrays import number as number
@@ -11,7 +12,6 @@ from ascemu.lang.cache import *  # noqa: F403
 from ascemu.lang.constexpr import ConstExpr as ConstExpr
 from ascemu.lang.copy import *  # noqa: F403
 from ascemu.lang.cores import *  # noqa: F403
-from ascemu.lang.cube import *  # noqa: F403
 from ascemu.lang.debug import *  # noqa: F403
 from ascemu.lang.dtypes import *  # noqa: F403
 from ascemu.lang.enums import *  # noqa: F403
@@ -41,6 +41,7 @@ _MATMUL_ENUMS = (
 
 if _typing.TYPE_CHECKING:
     from ascemu.lang import adv as adv
+    from ascemu.lang.cube import *  # noqa: F403
 else:
 
     def __getattr__(name):
@@ -52,7 +53,14 @@ else:
             return facade("asc.language" if name == "language" else f"asc.language.{name}")
         if name in _MATMUL_ENUMS:
             return getattr(_importlib.import_module(f"{__name__}.adv.matmul.enums"), name)
+        if name == "__all__" or not name.startswith("_"):
+            globals().update(_cube.names())
+            if name in globals():
+                return globals()[name]
         if name == "__all__":
             loaded = [n for n, value in globals().items() if n[0] != "_" and not isinstance(value, _types.ModuleType)]
             return ["adv", *_MATMUL_ENUMS, *loaded]
         _refuse("asc", name, _PYASC_NAMES["asc"])
+
+    def __dir__():
+        return sorted({*globals(), *__getattr__("__all__")})
