@@ -52,6 +52,8 @@ class Heap:
         self.on_host: set[Allocation] = set()
         # The garbage collector may run at any moment, so all it does is append here.
         self._dropped: deque[tuple[int, Allocation]] = deque()
+        # Freed memory whose pages still hold its values, each with the tick of its free.
+        self._lingering: deque[tuple[int, Allocation]] = deque()
 
     @property
     def free_bytes(self) -> int:
@@ -73,6 +75,7 @@ class Heap:
             total = self._machine.chip.hbm_bytes
             message = f"the device has no room for {size_bytes} bytes: {self.free_bytes} of {total} are free"
             raise DeviceOutOfMemory(message) from None
+        self._reclaim(allocation)
         if not spare_block:
             allocation.padded_end -= 32
             gm.used_bytes -= 32
@@ -91,6 +94,7 @@ class Heap:
             raise HostOutOfMemory(f"the host has no room for {size_bytes} bytes") from None
         finally:
             gm.capacity_bytes = gm.used_bytes + room
+        self._reclaim(allocation)
         self.on_host.add(allocation)
         return allocation
 
@@ -99,16 +103,21 @@ class Heap:
         dropped, tick = self._dropped, self._scheduler.tick
         return Lease(lambda: dropped.append((tick(), allocation)), allocation)
 
-    def free(self, allocation: Allocation, site: int) -> None:
+    def free(self, allocation: Allocation, site: int, *, linger: bool = False) -> None:
+        """With `linger`, the work enqueued so far still finds the old values there, as it would on a card."""
         if allocation.state == FREED:
             raise UsageError(f"this memory was already freed at {sites.location(allocation.changed_at)}")
         if not self._scheduler.settled:
             self._scheduler.host_touches("", site, [Access(Mode.FREE, site, [(allocation.start, allocation.end)])])
+        values = allocation.bytes.copy() if linger and self._machine.gm.holds(allocation.size_bytes) else None
         self._release(allocation, site)
+        if values is not None:
+            allocation.bytes[:] = values
+            self._lingering.append((self._scheduler.tick(), allocation))
 
     def reap(self) -> None:
         """Free what Python has dropped and no unfinished task can name."""
-        if not self._dropped:
+        if not self._dropped and not self._lingering:
             return
         oldest = min((queue.tasks[0].tick for queue in self._scheduler.busy), default=self._scheduler.tick())
         while self._dropped and self._dropped[0][0] < oldest:
@@ -116,6 +125,15 @@ class Heap:
             if allocation.state != FREED:
                 self._scheduler.log.forget(allocation.start, allocation.end)
                 self._release(allocation, allocation.site)
+        while self._lingering and self._lingering[0][0] < oldest:
+            _, allocation = self._lingering.popleft()
+            self._machine.gm.arena.release(allocation.start, allocation.padded_end)
+
+    def _reclaim(self, new: Allocation) -> None:
+        """Pages that have a new owner are no longer the old one's to release."""
+        self._lingering = deque(
+            (tick, old) for tick, old in self._lingering if old.padded_end <= new.start or new.padded_end <= old.start
+        )
 
     def _release(self, allocation: Allocation, site: int) -> None:
         gm = self._machine.gm

@@ -9,8 +9,8 @@ import numpy as np
 from ascemu import host
 from ascemu.cpp.api.acl_state import Code, Refused, Runtime
 from ascemu.emulator import sites
-from ascemu.emulator.findings import ERROR, WARNING
-from ascemu.emulator.memory import OutOfMemory
+from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.memory import Allocation, OutOfMemory
 from ascemu.emulator.tensor import FREED
 from ascemu.host.buffer import Buffer
 from ascemu.host.hazards import describe
@@ -63,7 +63,20 @@ def free(runtime: Runtime, pointer: int, on_host: bool) -> None:
         with runtime.watch.waiting(runtime.site):
             runtime.watch.forget(allocation.start, allocation.end)
     del runtime.allocations[allocation]
-    runtime.device.heap.free(allocation, runtime.site)
+    launch = _unfinished_launch_given(runtime.device, allocation)
+    if launch is not None:  # what it reads through a raw pointer, such as its tiling, no other check sees
+        detail = Detail(
+            f"argument {launch.run.names[allocation]} of {launch.kernel}, launched at "
+            f"{sites.location(launch.run.site)}, is freed before the kernel has ended",
+            f"synchronise stream {launch.stream.id} first: aclrtFree does not wait",
+        )
+        runtime.device.machine.findings.report("use-after-free", WARNING, (runtime.site, launch.run.site), detail)
+    runtime.device.heap.free(allocation, runtime.site, linger=launch is not None)
+
+
+def _unfinished_launch_given(device: host.Device, allocation: Allocation) -> host.Launch | None:
+    owners = (getattr(task.work, "__self__", None) for queue in device.scheduler.busy for task in queue.tasks)
+    return next((owner for owner in owners if isinstance(owner, host.Launch) and allocation in owner.run.names), None)
 
 
 def _buffer(runtime: Runtime, pointer: int, size_bytes: int, role: str) -> Buffer | None:

@@ -1,0 +1,20 @@
+"""Memory that a kernel reads through a raw pointer, freed before the kernel ends."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ascemu.cpp.whole import run
+from support import findings
+
+pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+PROGRAM = Path(__file__).with_name("sources") / "early_free.cpp"
+
+
+@pytest.mark.parametrize("repaired", [False, True])
+def test_the_free_is_reported_and_the_kernel_still_reads_the_values(device, capfd, repaired):
+    assert run([PROGRAM], ["repaired"] * repaired) == 0
+    assert capfd.readouterr().out.strip() == "42"
+    marks = [(f.kind, f.severity, {site.text.partition("// @")[2] for site in f.sites}) for f in findings(device)]
+    assert marks == ([] if repaired else [("use-after-free", "warning", {"launch", "free"})])
