@@ -151,7 +151,7 @@ def make_plan(fields: Fields, config: MatmulConfig, a: MatmulType, chip: Chip) -
             raise Fault(
                 "bad-argument",
                 f"the Matmul tiling has {_spelled(name)} = {value}",
-                "check that get_tiling returned 0, and that the whole tiling reached the kernel",
+                "check that get_tiling returned 0, and that the whole tiling stays in GM until the kernel ends",
             )
     for name, multiple in (("base_m", FRACTAL), ("base_n", FRACTAL), ("base_k", 256 // a.dtype.bits)):
         whole_k = name == "base_k" and fields[name] >= fields["single_core_k"]
