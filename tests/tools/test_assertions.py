@@ -97,6 +97,29 @@ def test_scopes():
     assert [is_before(select(loads, tile=0), adds, per=per) for per in ("block", "launch")] == [True, False]
 
 
+@pytest.mark.parametrize("how", ["turns", "polling", "nothing"])
+def test_order_between_cores_that_signal_through_gm(how):
+    def kernel(work, z):
+        value, scratch = ub(asc.int32, 8, 64)
+        if how == "turns":
+            asc.init_determine_compute_workspace(work, scratch)
+            asc.wait_pre_block(work, scratch)
+        while how == "polling" and asc.get_block_idx() and not asc.read_gm_by_pass_dcache(work.get_phy_addr()):
+            pass
+        asc.duplicate(value, 1, 8)
+        fence()
+        asc.data_copy(z[8 * asc.get_block_idx() :], value, 8)
+        fence()
+        if how == "turns":
+            asc.notify_next_block(work, scratch)
+        elif how == "polling" and not asc.get_block_idx():
+            asc.write_gm_by_pass_dcache(work.get_phy_addr(), 1)
+
+    run = launch(kernel, np.zeros(64, np.int32), np.zeros(16, np.int32), blocks=2)
+    first, second = (select(run, block=block, line="asc.data_copy(z") for block in (0, 1))
+    assert (is_before(first, second), is_before(second, first)) == (how != "nothing", False)
+
+
 def test_nothing_to_compare_is_an_error_and_not_a_pass():
     run = pipeline()
     loads = select(run, pipe="MTE2")

@@ -7,13 +7,13 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.tools.spans import distinct
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import ALL, PIPE_NAMES
 from ascemu.emulator.trace import BARRIER, BlockTrace
 from ascemu.tools.advice.buffers import buffers
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis.edits import Edits, Handshake
+from ascemu.tools.spans import distinct
 
 Handshakes = tuple[Handshake, ...]
 
@@ -41,7 +41,9 @@ def synchronisation(study: Study) -> Iterator[Advice]:
         removed, needless = 0, {}
     if study.is_worthwhile(narrowed := saving(changes) - removed):
         message = "PIPE_ALL stops every pipe, and the kernel needs less than that"
-        yield Advice.at("wide-barrier", narrowed, message, {site: words[site] for site in words if site not in needless})
+        yield Advice.at(
+            "wide-barrier", narrowed, message, {site: words[site] for site in words if site not in needless}
+        )
     elif not needless:
         yield from buffers(study, Edits(barriers=changes), words)
         return
@@ -82,7 +84,7 @@ def safe_changes(study: Study) -> dict[int, Handshakes]:
 
 
 def _own_barriers(block: BlockTrace) -> dict[int, int]:
-    """The pipe of each line that is just a barrier, the costliest first. Those inside other calls are not the user's."""
+    """The pipe of each line that is just a barrier, the costliest first. Those inside other calls do not count."""
     rows, stalled, pipes = block.rows, Counter[int](), {}
     for site in distinct(rows["site"][block.column("kind") == BARRIER]):
         own = rows[rows["site"] == site]

@@ -4,17 +4,16 @@ Both show when each such wait is made to take the set of one tile earlier, as it
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 import numpy as np
 
-from ascemu.tools.spans import distinct
-from ascemu.emulator.architecture import PIPE_NAMES, SPACE_NAMES, flag_parts
+from ascemu.emulator.architecture import PIPE_NAMES, SPACE_NAMES
 from ascemu.emulator.dtypes import Array
-from ascemu.emulator.trace import WAIT, BlockTrace
+from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis.dependencies import local_operands
 from ascemu.tools.analysis.edits import Edits, Handshake, repeated_waits
+from ascemu.tools.spans import distinct
 
 #: For each line that makes buffers, their memory and the size of each by its address.
 Buffers = dict[int, tuple[int, dict[int, int]]]
@@ -56,13 +55,17 @@ def buffers(study: Study, edits: Edits, also: dict[int, str]) -> Iterator[Advice
     ]
     if lines and (single or not full):
         cycles = saving(pair for pair, _ in chosen)
-        words_at = {site: f"use {len(sizes) + 1} buffers, not {len(sizes)}" for site, (_, sizes) in sorted(lines.items())}
+        words_at = {
+            site: f"use {len(sizes) + 1} buffers, not {len(sizes)}" for site, (_, sizes) in sorted(lines.items())
+        }
         if single:
             message = "With one buffer, a tile cannot start until the one before has left it"
             room = f". {' and '.join(full)} has no room for a second, so make the tiles smaller too" if full else ""
             yield Advice.at("single-buffer", cycles, message + room, words_at | also)
         else:
-            yield Advice.at("more-buffers", cycles, "Pipes still wait for a buffer to come free, and more fit", words_at | also)
+            yield Advice.at(
+                "more-buffers", cycles, "Pipes still wait for a buffer to come free, and more fit", words_at | also
+            )
 
 
 def _overwritten(block: BlockTrace, rows: Array) -> Buffers:

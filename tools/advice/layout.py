@@ -5,11 +5,10 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator.architecture import SPACE_NAMES, UB, CoreKind, S, V
+from ascemu.emulator.architecture import UB, CoreKind, S, V
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.timing.costs import TransferCost
 from ascemu.tools.advice.study import Advice, Study
-from ascemu.tools.analysis.dependencies import local_operands
 from ascemu.tools.text import counted
 
 _FEWEST_TILES: Final = 8  # enough to keep a pipeline full for most of its run

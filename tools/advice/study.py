@@ -6,7 +6,6 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.tools.spans import distinct
 from ascemu.emulator import sites
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.sites import Site
@@ -16,6 +15,7 @@ from ascemu.tools.analysis.critical_path import Link, critical_path
 from ascemu.tools.analysis.dependencies import Dependencies, local_operands
 from ascemu.tools.analysis.forecast import Forecast
 from ascemu.tools.record import LaunchRecord
+from ascemu.tools.spans import distinct
 
 #: A change is worth a word if it saves this share of the launch's task time.
 WORTHWHILE: Final = 0.02

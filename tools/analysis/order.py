@@ -89,7 +89,7 @@ class Order:
         for sets, index, seq in self.trace.joins:
             key = tuple(sets)
             if key not in pools:
-                pools[key] = pooled(*(vouched(*one) for one in sets))
+                pools[key] = pooled({}, *(vouched(*one) for one in sets))
             news, history = pools[key], learnt.setdefault(index, [])
             replay = self._replay(index).advance(pending[index].popleft())
             history.append((seq, pooled(history[-1][1], news) if history else news))
