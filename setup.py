@@ -15,11 +15,9 @@ from setuptools.command.build_ext import build_ext
 
 LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
 HOT = [
-    *(f"emulator/{name}" for name in ("block", "clocks", "core", "gm_port", "instruction", "ordering", "queues")),
-    *(
-        f"emulator/{name}"
-        for name in ("scalar", "sites", "tensor", "timing/pipes", "checks/gm_log", "checks/unwritten")
-    ),
+    *(f"emulator/{name}" for name in ("block", "clocks", "core", "gm_port", "instruction", "ordering")),
+    *(f"emulator/{name}" for name in ("queues", "scalar", "sites", "tensor", "checks/gm_log", "checks/unwritten")),
+    *(f"emulator/timing/{name}" for name in ("footprints", "l2", "memory_system", "pipes")),
     *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor", "vector/elementwise")),
 ]
 DIRECTIVES = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
