@@ -62,7 +62,8 @@ def _blocks(walks: tuple[Walk, ...], repeats: int) -> Array:
     """A row of block numbers for each repeat."""
     firsts = np.array([walk.first + offset for walk in walks for offset in walk.offsets], int)
     steps = np.array([walk.step for walk in walks for _ in walk.offsets], int)
-    return firsts + np.arange(repeats)[:, None] * steps
+    blocks: Array = firsts + np.arange(repeats)[:, None] * steps
+    return blocks
 
 
 def _fullest_group(blocks: Array) -> Array:
@@ -72,4 +73,5 @@ def _fullest_group(blocks: Array) -> Array:
 
 
 def _bank(blocks: Array) -> Array:
-    return blocks // _BANK_SPAN * GROUPS + blocks % GROUPS
+    banks: Array = blocks // _BANK_SPAN * GROUPS + blocks % GROUPS
+    return banks

@@ -12,6 +12,7 @@ import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator.extents import Extents
 from ascemu.kernels.add import tiled_add_kernel
+from ascemu.lang._call import here
 from shipped import SMALL_RUNS
 from support import E, fence, findings, kinds, launch, marks, only, ub
 
@@ -213,3 +214,15 @@ def test_extents_behave_as_a_set(changes, query):
     asked = range(query[0], sum(query))
     assert extents.overlaps(asked.start, asked.stop) == (not members.isdisjoint(asked))
     assert extents.covers(asked.start, asked.stop) == members.issuperset(asked)
+
+
+@pytest.mark.parametrize(("dtype", "severity"), [(asc.int32, "warning"), (asc.float32, "note")])
+def test_compiled_code_is_told_at_the_read(quick, dtype, severity):
+    def kernel():
+        t = computed(dtype)
+        block, site = here()
+        block.site = site  # as the bridge to C++ does
+        assert isinstance(t.get_value(0), int | float)
+
+    launch(kernel, device=quick)
+    assert only(quick, "skipped-value").severity == severity
