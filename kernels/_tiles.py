@@ -97,8 +97,8 @@ class Input(_Port):
         params = asc.DataCopyExtParams(rows, length * self.dtype.sizeof())
         asc.data_copy_pad(tile, self._gm[offset], params, asc.DataCopyPadExtParams(self.dtype))
         self._queue.enque(tile)
-        tile = self._queue.deque(self.dtype)
-        return tile
+        arrived: asc.LocalTensor = self._queue.deque(self.dtype)
+        return arrived
 
     def free(self, tile: asc.LocalTensor) -> None:
         self._queue.free_tensor(tile)
