@@ -84,8 +84,11 @@ def long_rmsnorm_kernel(
         asc.adds(scale, scale, epsilon, 1)
         after_vector()
         asc.sqrt(scale, scale, 1)
+        asc.duplicate(work, 1.0, 1)
+        after_vector()
+        asc.div(scale, work, scale, 1)
         order(pipe, asc.HardEvent.V_S)
-        inverse = _reciprocal(scale.get_value(0))
+        inverse = scale.get_value(0)
         order(pipe, asc.HardEvent.S_V)
         for start, count in pieces(length, tile):
             x_local = source.load(row * length + start, count)
@@ -105,8 +108,9 @@ def long_rmsnorm_kernel(
             target.store(y_local, row * length + start, count)
 
 
-def _reciprocal(value: float) -> float:
-    return float(1 / np.float32(value))
+def _reciprocal(length: int) -> float:
+    """Outside the kernel, where dividing by a run-time integer would be integer division."""
+    return 1 / length
 
 
 def rmsnorm(x: ArrayLike, gamma: ArrayLike, epsilon: float = 1e-6, *, device: Device | None = None) -> NDArray[Any]:

@@ -96,7 +96,7 @@ class Rows:
             self.run(asc.brcb, room, values, groups, asc.BrcbRepeatParams(1, 8))
             return room
         hand_over(V, S)
-        numbers = [float(values.get_value(row)) for row in range(self.count)]
+        numbers = [values.get_value(row) for row in range(self.count)]
         hand_over(S, V)
         return numbers
 
