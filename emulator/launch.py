@@ -14,7 +14,7 @@ from greenlet import GreenletExit, greenlet
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import MAX_BLOCK_DIM, CoreKind, KernelType, S
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks import endings, gm_races
+from ascemu.emulator.checks import arguments, endings, gm_races
 from ascemu.emulator.checks.gm_log import GlobalLog
 from ascemu.emulator.core import Core
 from ascemu.emulator.cross_core import CrossCoreFlags, Member
@@ -205,14 +205,11 @@ class KernelRun:
         except GreenletExit:
             pass
         except Fault as fault:
-            self.failed = True
-            places = dict.fromkeys((block.site or fault.site, *fault.related))
-            detail = Detail(fault.message, fault.repair)
-            wording = re.sub(r"\d+", "", fault.message)  # the same fault in another block has other numbers
-            self.machine.findings.report(
-                fault.kind, ERROR, list(places), detail, launch=self.number, tag=wording, fatal=True
-            )
+            self._stop_for(block, fault)
         except (Exception, SystemExit) as error:
+            if misuse := arguments.blame(error):
+                self._stop_for(block, misuse)
+                return
             self.failed = True
             if isinstance(error, AscemuError) and block.site:
                 error.site = block.site
@@ -220,6 +217,13 @@ class KernelRun:
                 note = f"in {block} of the kernel {self.name}, launched at {sites.location(self.site)}"
                 error.__notes__ = [*getattr(error, "__notes__", []), note]
                 self.error = error
+
+    def _stop_for(self, block: Block, fault: Fault) -> None:
+        self.failed = True
+        places = list(dict.fromkeys((block.site or fault.site, *fault.related)))
+        detail = Detail(fault.message, fault.repair)
+        wording = re.sub(r"\d+", "", fault.message)  # the same fault in another block has other numbers
+        self.machine.findings.report(fault.kind, ERROR, places, detail, launch=self.number, tag=wording, fatal=True)
 
     def _retire(self, block: Block, end: int) -> None:
         block.trace.finish(end)

@@ -8,6 +8,12 @@ from typing import Any
 from ascemu.emulator.errors import UsageError
 
 
+def expected(kind: type, value: object) -> UsageError:
+    """The error of giving `value` where an instance of `kind` goes."""
+    shown = repr(value) if len(repr(value)) <= 40 else f"a {type(value).__name__}"
+    return UsageError(f"expected {'an' if kind.__name__[0] in 'AEIOU' else 'a'} {kind.__name__}, not {shown}")
+
+
 def whole(name: str, value: Any, minimum: int = 1, maximum: int | None = None) -> int:
     """`value` as an int, or an error that names the argument and its range."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):

@@ -6,7 +6,7 @@ import copy
 import math
 import operator
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -31,6 +31,8 @@ def as_shape(shape: Shape, least: int = 1) -> tuple[int, ...]:
 
 
 def as_dtype(dtype: Any) -> np.dtype[Any]:
+    if dtype is None:
+        raise UsageError("a buffer needs an element type, such as np.float32, not None")
     plain = dtype.numpy if isinstance(dtype, DataType) else np.dtype(dtype)
     if plain.hasobject or plain.kind in "SU" or not plain.itemsize or not plain.isnative:
         raise UsageError(f"a buffer holds numbers in the machine's byte order, not {plain}")
@@ -82,6 +84,8 @@ class Buffer:
             if rows[index].step != 1:
                 raise UsageError("a view of a buffer is contiguous, so its step must be 1")
             first, shape = rows[index].start, (len(rows[index]), *self.shape[1:])
+        elif not -len(rows) <= index < len(rows):
+            raise IndexError(f"index {index} is outside a buffer of shape {self.shape}")
         else:
             first, shape = rows[operator.index(index)], self.shape[1:]
         view = copy.copy(self)
@@ -125,6 +129,9 @@ class DeviceBuffer(Buffer):
                 "a device buffer is indexed by a number or a slice of its first axis; or call numpy() first"
             )
         return self._rows(index)
+
+    def __setitem__(self, index: object, value: object) -> NoReturn:
+        raise UsageError("the host cannot assign to GM; use device.copy(buffer[a:b], array) or device.memset")
 
     def numpy(self) -> Array:
         """Synchronise the device, and download a copy."""

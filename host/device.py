@@ -18,6 +18,7 @@ from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.machine import Machine
 from ascemu.emulator.streams import Marker, Queue, Scheduler, Task
 from ascemu.host import settings
+from ascemu.host._validate import expected
 from ascemu.host.buffer import Buffer, DeviceBuffer, Shape, as_dtype, as_shape
 from ascemu.host.copies import Copy, Transfer, as_array
 from ascemu.host.errors import DeviceStopped, Exhausted
@@ -48,6 +49,9 @@ class Device:
         timing_only: bool = False,
         stop_on_failure: bool = False,
     ) -> None:
+        if not isinstance(chip, Chip | str | os.PathLike):
+            raise UsageError(f"a device is made from a chip's name or file, such as {DEFAULT_CHIP!r}, not {chip!r}")
+        suppress = [suppress] if isinstance(suppress, str) else suppress
         outer = settings.active()
         self.chip = load_chip(outer.chip or load_chip(chip))
         self.collect = collect or outer.collect
@@ -169,7 +173,7 @@ class Device:
 
     def require_own(self, thing: Any, kind: type = Buffer) -> None:
         if not isinstance(thing, kind):
-            raise UsageError(f"expected a {kind.__name__}, not {thing!r}")
+            raise expected(kind, thing)
         if getattr(thing, "device", None) is not self:
             raise UsageError(f"this {kind.__name__.lower()} belongs to another device")
 

@@ -12,7 +12,7 @@ from ascemu.emulator import sites
 from ascemu.emulator.architecture import POISON
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.stream_order import Touch
-from ascemu.host._validate import whole
+from ascemu.host._validate import expected, whole
 from ascemu.host.buffer import Buffer, DeviceBuffer
 from ascemu.host.copies import as_array
 from ascemu.host.device import Device
@@ -34,6 +34,8 @@ class _Pool(abc.ABC, Generic[B]):
     """One allocation cut into equal blocks, handed out in turn and never given back."""
 
     def __init__(self, device: Device, block_count: int, block_bytes: int, guarded: bool) -> None:
+        if not isinstance(device, Device):
+            raise expected(Device, device)
         self.device = device
         self.block_count = whole("block_count", block_count)
         self.block_bytes = whole("block_bytes", block_bytes)
@@ -181,6 +183,8 @@ class TilingContext:
         pinned: bool = False,
         copy_stream: Stream | None = None,
     ) -> None:
+        if not isinstance(device, Device):
+            raise expected(Device, device)
         whole("host_blocks", host_blocks, 128, _MAX_CONTEXT_BLOCKS)
         whole("device_blocks", device_blocks, 32, _MAX_CONTEXT_BLOCKS)
         if whole("block_bytes", block_bytes) % _TILING_GRANULE_BYTES:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +35,7 @@ class _Resource:
 
     def _wait(self, wait: Callable[[int, float], bool], timeout_ms: float | None) -> None:
         self.check_alive()
-        if timeout_ms is not None and not timeout_ms >= 0:
+        if timeout_ms is not None and not (isinstance(timeout_ms, numbers.Real) and timeout_ms >= 0):
             raise UsageError(f"timeout_ms must be None or at least 0, not {timeout_ms!r}")
         over = wait(sites.caller(), math.inf if timeout_ms is None else timeout_ms * 1000 * self.device.chip.mhz)
         self.device.raise_errors()

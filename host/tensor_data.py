@@ -16,7 +16,7 @@ from ascemu.emulator.errors import UsageError
 from ascemu.emulator.findings import WARNING, Detail
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.stream_order import Touch
-from ascemu.host._validate import whole
+from ascemu.host._validate import expected, whole
 from ascemu.host.blocks import Block, Ledger
 from ascemu.host.buffer import Buffer, DeviceBuffer
 from ascemu.host.device import Device
@@ -89,7 +89,7 @@ class StreamAllocator:
     """
 
     def __init__(self, streams: Iterable[Stream], capacity_bytes: int | None = None) -> None:
-        self.streams = tuple(streams)
+        self.streams = (streams,) if isinstance(streams, Stream) else tuple(streams)
         if not self.streams or not isinstance(self.streams[0], Stream):
             raise UsageError("an allocator needs at least one stream")
         self.device = self.streams[0].device
@@ -179,7 +179,7 @@ class TensorData:
             raise UsageError("a handle has both a buffer and a stream, or neither")
         if buffer is not None:
             if not isinstance(stream, Stream):
-                raise UsageError(f"expected a Stream, not {stream!r}")
+                raise expected(Stream, stream)
             stream.device.require_own(buffer)
         self._buffer, self._stream = buffer, stream
         self._freed_at: int | None = None
@@ -222,6 +222,8 @@ class TensorData:
 
     def is_shared_with(self, other: TensorData) -> bool:
         """Whether both have the same memory, block and stream."""
+        if not isinstance(other, TensorData):
+            raise expected(TensorData, other)
         mine, theirs = ((x.address, x.size_bytes, x._owner, x._stream) for x in (self, other))
         return self._buffer is not None and mine == theirs
 
@@ -232,6 +234,8 @@ class TensorData:
 
     def wander_from(self, source: TensorData, stream: Stream) -> None:
         """Become a reference to the source's memory on another stream. This orders nothing: that takes an event."""
+        if not isinstance(source, TensorData):
+            raise expected(TensorData, source)
         _, origin = source._filled()
         if stream is origin or self._stream is origin:
             raise UsageError(f"the source is on {origin} too; within one stream, use share_from")

@@ -6,6 +6,7 @@ from ascemu.emulator.architecture import GM
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.tensor import Tensor
 from ascemu.lang._call import here
+from ascemu.lang._expect import expect, member
 from ascemu.lang.enums import CacheLine, DcciDst
 from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor
 
@@ -24,10 +25,9 @@ def data_cache_clean_and_invalid(
 ) -> None:
     """Writes back and drops the line that a tensor starts in, or every line. UB is not cached."""
     block, site = here()
-    if isinstance(dcci_dst, BaseTensor):
-        dst = dcci_dst
-    if dst is None:
-        raise Fault("bad-argument", "DataCacheCleanAndInvalid needs a tensor")
+    call = "data_cache_clean_and_invalid"
+    entire_type = member(call, "entire_type", entire_type, CacheLine)
+    dst = expect(call, "dst", dcci_dst if isinstance(dcci_dst, BaseTensor) else dst, BaseTensor)
     if dcci_dst == DcciDst.CACHELINE_UB or dst.space != GM:
         block.scalar.spend("DataCacheCleanAndInvalid", block.chip.scalar_write_cycles, site)
     else:

@@ -9,6 +9,7 @@ import numpy as np
 from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import BLOCK_BYTES, GM, POISON, UB
 from ascemu.emulator.block import Block
+from ascemu.emulator.checks.arguments import described, mismatch
 from ascemu.emulator.checks.operands import name_of, require_bound
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
@@ -16,6 +17,7 @@ from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.isa import copy as isa
 from ascemu.emulator.memory import Allocation
 from ascemu.lang._call import here
+from ascemu.lang._expect import expect, whole
 from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import BaseTensor
 
@@ -81,6 +83,8 @@ class DataCopyPadExtParams:
 def data_copy(dst: BaseTensor, src: BaseTensor, count: Any = None, *rest: Any, **keywords: Any) -> None:
     """Copies `count` elements, rounded down to whole 32-byte blocks, or the rows that a parameter record describes."""
     block, site = here()
+    if not (isinstance(dst, BaseTensor) and isinstance(src, BaseTensor)):
+        _require_tensors("data_copy", dst, src)
     target, source = dst.buffer.space, src.buffer.space
     if (
         rest
@@ -95,6 +99,21 @@ def data_copy(dst: BaseTensor, src: BaseTensor, count: Any = None, *rest: Any, *
     if size_bytes % BLOCK_BYTES:
         _report_tail(block, site, dst, src, count, size_bytes)
     block.issue(isa.contiguous(target, source, size_bytes), site, (dst, src))
+
+
+def _require_tensors(call: str, dst: object, src: object) -> None:
+    expect(call, "dst", dst, BaseTensor)
+    expect(call, "src", src, BaseTensor)
+
+
+def _rows(p: DataCopyParams | DataCopyExtParams) -> tuple[int, int, int, int]:
+    record = type(p).__name__
+    return (
+        whole(record, "block_count", p.block_count),
+        whole(record, "block_len", p.block_len),
+        whole(record, "src_stride", p.src_stride),
+        whole(record, "dst_stride", p.dst_stride),
+    )
 
 
 def _other_form(
@@ -119,10 +138,12 @@ def _other_form(
     if form is not None:
         form(block, site, dst, src, *arguments)
     elif not plain:
-        given = ", ".join(kind.__name__ for kind in kinds) or "nothing"
-        if not kinds or float in kinds:
-            raise Fault("bad-argument", f"data_copy needs a whole count or a parameter record, and is given {given}")
-        raise NotEmulated(f"DataCopy with ({given})")
+        if kinds == (DataCopyExtParams,):
+            raise Fault("bad-argument", "data_copy takes DataCopyParams", "DataCopyExtParams go with data_copy_pad")
+        if kinds and all(attrs.has(kind) for kind in kinds):
+            raise NotEmulated(f"DataCopy with ({', '.join(kind.__name__ for kind in kinds)})")
+        given = " and ".join(map(described, arguments)) or "nothing"
+        raise Fault("bad-argument", f"data_copy needs a whole count or a parameter record, and is given {given}")
     elif dst.dtype is not src.dtype:
         raise Fault(
             "bad-argument", f"DataCopy does not convert: its source is {src.dtype}, its destination {dst.dtype}"
@@ -131,9 +152,7 @@ def _other_form(
         isa.contiguous(dst.space, src.space, 0)  # refuses a path that does not exist
         data_copy(dst, src, int(arguments[0]))
     else:
-        p = arguments[0]
-        instruction = isa.strided(dst.space, src.space, p.block_count, p.block_len, p.src_stride, p.dst_stride)
-        block.issue(instruction, site, (dst, src))
+        block.issue(isa.strided(dst.space, src.space, *_rows(arguments[0])), site, (dst, src))
 
 
 def _report_tail(block: Block, site: int, dst: BaseTensor, src: BaseTensor, count: int, size_bytes: int) -> None:
@@ -164,6 +183,9 @@ def data_copy_pad(
 ) -> None:
     """Copies rows of any number of bytes. Into UB, each row is padded to whole 32-byte blocks."""
     block, site = here()
+    _require_tensors("data_copy_pad", dst, src)
+    if not isinstance(data_copy_params, (DataCopyExtParams, DataCopyParams)):
+        raise mismatch("data_copy_pad", "data_copy_params", DataCopyExtParams | DataCopyParams, data_copy_params)
     p, path, size = data_copy_params, (src.space, dst.space), src.dtype.numpy.itemsize
     require_bound("DataCopyPad", dst)
     require_bound("DataCopyPad", src)
@@ -174,16 +196,23 @@ def data_copy_pad(
     if path in PAD_FORMS:
         PAD_FORMS[path](block, site, dst, src, p, pad_params or nd2nz_params)
     elif path == (UB, GM) and pad_params is nd2nz_params is None:
-        block.issue(isa.padded_store(size, p.block_count, p.block_len, p.src_stride, p.dst_stride), site, (dst, src))
+        block.issue(isa.padded_store(size, *_rows(p)), site, (dst, src))
     elif path == (GM, UB) and isinstance(pad_params, DataCopyPadExtParams | DataCopyPadParams) and nd2nz_params is None:
-        left, right = pad_params.left_padding, pad_params.right_padding
+        left, right = _widths(pad_params, src.dtype)
         value = _padding(block, pad_params, src.dtype) if left or right else None
-        instruction = isa.padded_load(
-            size, p.block_count, p.block_len, p.src_stride, p.dst_stride, left, right, value is not None
-        )
+        instruction = isa.padded_load(size, *_rows(p), left, right, value is not None)
         block.issue(instruction, site, (dst, src), np.frombuffer(value or bytes([POISON]) * size, np.uint8))
     else:
         raise Fault("bad-argument", "DataCopyPad goes from GM to UB with padding parameters, or from UB to GM without")
+
+
+def _widths(params: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType) -> tuple[int, int]:
+    """How many elements of padding go on the left and on the right."""
+    record = type(params).__name__
+    if isinstance(params, DataCopyPadExtParams) and params.dtype is not dtype and params.dtype is not dtypes.void:
+        given = expect(record, "dtype, which comes first", params.dtype, DataType)
+        raise Fault("bad-argument", f"DataCopyPad's tensors are {dtype}, and its padding parameters are for {given}")
+    return whole(record, "left_padding", params.left_padding), whole(record, "right_padding", params.right_padding)
 
 
 def _padding(block: Block, params: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType) -> bytes | None:

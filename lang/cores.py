@@ -6,10 +6,12 @@ import numpy as np
 
 from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import ALL, FIX, MTE3, CoreKind
+from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
 from ascemu.lang import workspace_sync
 from ascemu.lang._call import here
+from ascemu.lang._expect import expect, member, whole
 from ascemu.lang._positions import pipe_of
 from ascemu.lang.enums import PipeID
 from ascemu.lang.tensor import GlobalTensor, LocalTensor
@@ -34,13 +36,15 @@ _CUBES, _VECTORS_TO_CUBE, _CUBE_TO_VECTORS, _VECTORS = 11, 12, 13, 14
 
 def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     block, site = here()
-    block.run.cross_core.set(block, mode_id, pipe_of(pipe), int(flag_id), site)
+    call = "cross_core_set_flag"
+    flag, mode = whole(call, "flag_id", flag_id), whole(call, "mode_id", mode_id)
+    block.run.cross_core.set(block, mode, pipe_of(member(call, "pipe", pipe, PipeID)), flag, site)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
     """Stops issue until the flag's counter is positive. This chip ignores the mode and the pipe."""
     block, site = here()
-    block.run.cross_core.wait(block, int(flag_id), site)
+    block.run.cross_core.wait(block, whole("cross_core_wait_flag", "flag_id", flag_id), site)
 
 
 def sync_all(
@@ -51,6 +55,8 @@ def sync_all(
 ) -> None:
     """A barrier across the launch's vector cores, or across all its cores. With workspaces it is the software one."""
     block, site = here()
+    if not isinstance(gm_workspace, GlobalTensor) and gm_workspace not in (None, False, True):
+        raise mismatch("sync_all", "gm_workspace", GlobalTensor, gm_workspace)
     if isinstance(gm_workspace, GlobalTensor) and ub_workspace is not None:
         workspace_sync.software_sync_all(block, site, gm_workspace, ub_workspace, used_cores, is_aiv_only)
         return
@@ -73,7 +79,7 @@ def _set_atomic(combine: Any, dtype: DataType | None) -> None:
     block, site = here()
     if dtype is None:
         dtype = block.registers.get("atomic_type", (dtypes.float32, 0))[0]
-    if dtype not in _ATOMIC_TYPES:
+    if expect("an atomic mode", "dtype", dtype, DataType) not in _ATOMIC_TYPES:
         raise Fault("bad-argument", f"atomic stores take {', '.join(map(str, _ATOMIC_TYPES))}, not {dtype}")
     block.registers["atomic_type"] = dtype, site
     if combine is not None:

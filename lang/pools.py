@@ -8,7 +8,8 @@ from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.tensor import Buffer
 from ascemu.lang._call import here
-from ascemu.lang._positions import EVENTS, local_space
+from ascemu.lang._expect import expect, member, whole
+from ascemu.lang._positions import local_space
 from ascemu.lang.enums import HardEvent, TPosition
 from ascemu.lang.queues import TBuf, TQueBind
 from ascemu.lang.sync import flag_of
@@ -39,8 +40,8 @@ class _Allocator:
             raise Fault(
                 "bad-argument", "init_buffer takes a queue, a buffer count and a length, or a TBuf and a length"
             )
-        pool = self._opened()
-        target._open(block, pool, pool.carve(block, target.space, int(num), int(len)), site)
+        pool, num, len = self._opened(), whole("init_buffer", "num", num), whole("init_buffer", "len", len)
+        target._open(block, pool, pool.carve(block, target.space, num, len), site)
         return True
 
     def init_buffer_at(self, que: TQueBind | TBuf, ranges: Sequence[tuple[int, int]]) -> bool:
@@ -55,11 +56,12 @@ class _Allocator:
 
     def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> bool:
         """Gives a pool `len` bytes of its own, or the same bytes as `share_buf`."""
-        block, space, size_bytes, parent = here()[0], buf_pool._space, round_up(int(len)), self._opened()
+        block, space = here()[0], expect("init_buf_pool", "buf_pool", buf_pool, TBufPool)._space
+        size_bytes, parent = round_up(whole("init_buf_pool", "len", len)), self._opened()
         if share_buf is None:
             start = parent.reserve(block, space, size_bytes)
         else:
-            start, end = share_buf._opened().ranges.get(space, (0, 0))
+            start, end = expect("init_buf_pool", "share_buf", share_buf, TBufPool)._opened().ranges.get(space, (0, 0))
             if size_bytes > end - start:
                 raise Fault("capacity", f"a pool of {size_bytes} bytes cannot share one of {end - start}")
         buf_pool._pool = queues.Pool("this TBufPool", {space: (start, start + size_bytes)}, buf_pool._max_buffers)
@@ -80,8 +82,8 @@ class TBufPool(_Allocator):
     """Part of a memory, from which up to `buf_id_size` buffers are made and taken back together."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
-        self._space = local_space(pos)
-        self._max_buffers = buf_id_size
+        self._space = local_space(member("TBufPool", "pos", pos, TPosition))
+        self._max_buffers = whole("TBufPool", "buf_id_size", buf_id_size)
 
 
 class _Handles:
@@ -110,14 +112,14 @@ class TPipe(_Allocator):
         self._pool.destroy(*here())
 
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
-        return self._pool.take_id(here()[0], EVENTS[event]) & 7
+        return self._pool.take_id(here()[0], flag_of("alloc_event_id", event, 0)) & 7
 
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
         """The id that `alloc_event_id` would give, without taking it."""
-        return self._pool.peek_id(here()[0], EVENTS[event]) & 7
+        return self._pool.peek_id(here()[0], flag_of("fetch_event_id", event, 0)) & 7
 
     def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:
-        self._pool.release_id(flag_of(event, id))
+        self._pool.release_id(flag_of("release_event_id", event, id))
 
     def get_base_addr(self, logic_pos: TPosition = TPosition.VECIN) -> int:
         """Where a position's memory starts, in the addresses of `get_phy_addr`."""
@@ -132,5 +134,6 @@ def get_tpipe_ptr() -> TPipe:
 def pop_stack_buffer(dtype: DataType, position: TPosition = TPosition.VECCALC) -> LocalTensor:
     """A tensor over all of a memory that the TPipe has not given out."""
     block, site = here()
+    expect("pop_stack_buffer", "dtype", dtype, DataType)
     space, pipe = local_space(position), queues.TPipe.of(block)
     return tensor_in(Buffer(space, pipe.next[space], pipe.ranges[space][1], site, position=position), dtype, site)

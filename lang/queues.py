@@ -5,11 +5,13 @@ from typing import Any
 
 from ascemu.emulator.architecture import GM, UB
 from ascemu.emulator.block import Block
+from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.queues import Pool, Queue
-from ascemu.emulator.tensor import FREED, Buffer
+from ascemu.emulator.tensor import FREED, Buffer, Tensor
 from ascemu.lang._call import here
+from ascemu.lang._expect import expect, member, whole
 from ascemu.lang._positions import ROUTES, local_space, queue_events, space_of
 from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import LocalTensor, tensor_in, tensor_within
@@ -26,6 +28,8 @@ class TQueBind:
     def __init__(
         self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
     ) -> None:
+        src, dst = member("TQueBind", "src", src, TPosition), member("TQueBind", "dst", dst, TPosition)
+        depth = whole(type(self).__name__, "depth", depth)
         if depth < 0 or mask:
             raise Fault(
                 "bad-argument", f"a queue's depth is 0 or more and its mask 0 on this chip, not {depth} and {mask}"
@@ -52,6 +56,8 @@ class TQueBind:
     ) -> bool:
         """With two positions, the event is that of a queue between them."""
         block, site = here()
+        if not isinstance(tensor, Tensor):
+            raise mismatch("enque", "tensor", LocalTensor, tensor)
         event = -1 if src_user_pos is None else _user_event(src_user_pos, dst_user_pos)
         self._queue.enque(block, tensor.buffer, site, event)
         return True
@@ -73,6 +79,8 @@ class TQueBind:
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         block, site = here()
+        if not isinstance(tensor, Tensor):
+            raise mismatch("free_tensor", "tensor", LocalTensor, tensor)
         self._queue.free(block, tensor.buffer, site)
 
     def free_all_event(self) -> None:
@@ -97,6 +105,8 @@ class TQueBind:
         raise NotEmulated("TQueBind.init_start_buf_handle", "use TBufPool or TPipe.init_buffer_at")
 
     def _in_place(self, call: str, tensor: object) -> LocalTensor:
+        if self._queue.depth and not isinstance(tensor, LocalTensor):
+            raise mismatch(call, "dtype", DataType, tensor)
         if self._queue.depth or not isinstance(tensor, LocalTensor):
             needs = "an element type" if self._queue.depth else "the tensor itself"
             raise Fault("queue-misuse", f"{call} on a queue of depth {self._queue.depth} takes {needs}")
@@ -113,8 +123,9 @@ class TQue(TQueBind):
     """A queue whose events follow from its position, whatever it is really used for."""
 
     def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0) -> None:
+        pos = member("TQue", "pos", pos, TPosition)
         if pos not in ROUTES:
-            raise Fault("bad-argument", f"this chip has no queue at {pos!r}")
+            raise Fault("bad-argument", f"this chip has no queue at {pos.name}")
         super().__init__(*ROUTES[pos], depth, mask)
         self._queue.position = pos
 
@@ -123,7 +134,7 @@ class TBuf:
     """One buffer, with no events."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
-        self.space = local_space(pos)
+        self.space = local_space(member("TBuf", "pos", pos, TPosition))
         self._position = pos
         self._buffer: Buffer | None = None
 
@@ -138,7 +149,12 @@ class TBuf:
         if isinstance(len, Sequence):
             len, shape = None, len
         buffer = self._opened()
-        tensor = tensor_in(buffer, dtype, site) if len is None else tensor_within(block, buffer, dtype, 0, len, site)
+        if not isinstance(dtype, DataType):
+            raise mismatch("get", "dtype", DataType, dtype)
+        if len is None:
+            tensor = tensor_in(buffer, dtype, site)
+        else:
+            tensor = tensor_within(block, buffer, dtype, 0, whole("get", "len", len), site)
         if shape is not None:
             tensor.shape = tuple(shape)
         return tensor
@@ -146,7 +162,9 @@ class TBuf:
     def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
         """A tensor of `size` elements, `buf_offset` bytes into the buffer."""
         block, site = here()
-        return tensor_within(block, self._opened(), dtype, buf_offset, size, site)
+        size, offset = whole("get_with_offset", "size", size), whole("get_with_offset", "buf_offset", buf_offset)
+        dtype = expect("get_with_offset", "dtype", dtype, DataType)
+        return tensor_within(block, self._opened(), dtype, offset, size, site)
 
     def alloc_tensor(self, dtype: DataType) -> LocalTensor:
         """The same as `get`: the buffer is always there."""
@@ -154,7 +172,7 @@ class TBuf:
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         """With no events there is nothing to signal, so this only checks whose tensor it is."""
-        if tensor.buffer is not self._opened():
+        if expect("free_tensor", "tensor", tensor, LocalTensor).buffer is not self._opened():
             raise Fault("queue-misuse", "FreeTensor is given a tensor that is not from this TBuf", "", [tensor.root])
 
     def __getattr__(self, name: str) -> Any:

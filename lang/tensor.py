@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from ascemu.emulator import architecture as arch
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.block import Block
+from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.checks.operands import memory_map, require_bound
 from ascemu.emulator.dtypes import DataType, uint8
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.tensor import NO_BUFFER, Buffer, Tensor
 from ascemu.lang._call import here
+from ascemu.lang._expect import expect, member, whole
 from ascemu.lang._positions import local_space
 from ascemu.lang.enums import CacheMode, CacheRwMode, DataFormat, Hardware, TPosition
 
@@ -41,16 +43,17 @@ class GlobalAddress:
         self.dtype = dtype
 
     def __add__(self, elements: int) -> "GlobalAddress":
-        return GlobalAddress(self.buffer, self.address + (int(elements) * self.dtype.bits >> 3), self.dtype)
+        offset = whole("a pointer's +", "its offset", elements) * self.dtype.bits >> 3
+        return GlobalAddress(self.buffer, self.address + offset, self.dtype)
 
     __radd__ = __add__
 
     def __sub__(self, elements: int) -> "GlobalAddress":
-        return self + -elements
+        return self + -whole("a pointer's -", "its offset", elements)
 
     def cast(self, dtype: DataType) -> "GlobalAddress":
         """The same address, as a pointer to another type."""
-        return GlobalAddress(self.buffer, self.address, dtype)
+        return GlobalAddress(self.buffer, self.address, expect("cast", "dtype", dtype, DataType))
 
 
 class ShapeInfo:
@@ -89,7 +92,9 @@ class BaseTensor(Tensor):
             if index.stop is not None or index.step is not None:
                 raise Fault("bad-argument", "a tensor's slice has only a start: write t[start:], and pass the length")
             index = index.start or 0
-        offset = index.__index__() * self.dtype.bits >> 3
+        if not isinstance(index, int):
+            index = whole("a tensor's subscript", "its start", index)
+        offset = index * self.dtype.bits >> 3
         kind = type(self)
         view = kind.__new__(kind)
         view.follow(self, offset)
@@ -103,18 +108,24 @@ class BaseTensor(Tensor):
                 view.size_bytes = self.size_bytes - offset
         return view
 
+    def __setitem__(self, index: object, value: object) -> NoReturn:
+        message = "t[i] is a view that starts at element i, and cannot be assigned to"
+        raise Fault("bad-argument", message, "write one element with set_value, or many with duplicate or data_copy")
+
     def __iter__(self) -> Any:
         raise Fault("bad-argument", "a tensor cannot be iterated over: read its elements with get_value")
 
     def reinterpret_cast(self: Self, dtype: DataType) -> Self:
         view = self[0]
-        view.dtype = dtype
+        view.dtype = expect("reinterpret_cast", "dtype", dtype, DataType)
         return view
 
     def get_value(self, index: int = 0, *, offset: int = 0) -> Any:
         """One element, read by the scalar unit. A GlobalTensor's argument is called `offset`."""
         block, site = here()
-        return block.scalar.read(self, (index + offset).__index__(), site).item()
+        if offset or not isinstance(index, int):
+            index = whole("get_value", "index", index) + whole("get_value", "offset", offset)
+        return block.scalar.read(self, index, site).item()
 
     __call__ = get_value
 
@@ -122,7 +133,11 @@ class BaseTensor(Tensor):
         block, site = here()
         if value is None:
             raise Fault("bad-argument", "set_value needs an index and a value")
-        block.scalar.write(self, (index + offset).__index__(), value, site)
+        if offset or not isinstance(index, int):
+            index = whole("set_value", "index", index) + whole("set_value", "offset", offset)
+        if not isinstance(value, (int, float)) and (not hasattr(value, "__float__") or getattr(value, "ndim", 0)):
+            raise mismatch("set_value", "value", float, value)
+        block.scalar.write(self, index, value, site)
 
     def get_shape_info(self) -> ShapeInfo:
         return self.shape_info or ShapeInfo()
@@ -136,15 +151,21 @@ class GlobalTensor(BaseTensor):
 
     def __init__(self, dtype: DataType = uint8) -> None:
         site = here()[1]
-        self.bind(NO_BUFFER, dtype, 0, 0, site, site)
+        if isinstance(dtype, GlobalAddress):
+            raise Fault(
+                "bad-argument", "GlobalTensor is not constructed from a pointer", "call set_global_buffer on it"
+            )
+        self.bind(NO_BUFFER, expect("GlobalTensor", "dtype", dtype, DataType), 0, 0, site, site)
 
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int | None = None) -> None:
         site = here()[1]
         if not isinstance(buffer, GlobalAddress):
-            raise Fault("bad-argument", f"set_global_buffer needs a pointer into GM, not {type(buffer).__name__}")
+            raise mismatch("set_global_buffer", "buffer", GlobalAddress, buffer)
+        if buffer_size is not None:
+            buffer_size = whole("set_global_buffer", "buffer_size", buffer_size)
         self.bind(buffer.buffer, buffer.dtype, buffer.address, buffer.buffer.end, site, site)
         if buffer_size is not None or self.size_bytes is not None:
-            self.size_bytes = None if buffer_size is None else int(buffer_size) * self.dtype.bits >> 3
+            self.size_bytes = None if buffer_size is None else buffer_size * self.dtype.bits >> 3
 
     def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
         return GlobalAddress(self.buffer, self.address, self.dtype) + offset
@@ -175,13 +196,15 @@ class LocalTensor(BaseTensor):
         self, dtype: DataType = uint8, pos: TPosition | None = None, addr: int = 0, tile_size: int | None = None
     ) -> None:
         block, site = here()
+        expect("LocalTensor", "dtype", dtype, DataType)
         if pos is None and tile_size is None and not addr:
             self.bind(NO_BUFFER, dtype, 0, 0, site, site)
             return
-        position = TPosition.VECIN if pos is None else pos
-        space, start = local_space(position), int(addr)
+        position = TPosition.VECIN if pos is None else member("LocalTensor", "pos", pos, TPosition)
+        space, start = local_space(position), whole("LocalTensor", "addr", addr)
+        tile_size = 0 if tile_size is None else whole("LocalTensor", "tile_size", tile_size)
         capacity = block.chip.capacity(space)
-        end = start + (int(tile_size) * dtype.bits + 7 >> 3) if tile_size else capacity
+        end = start + (tile_size * dtype.bits + 7 >> 3) if tile_size else capacity
         if not 0 <= start <= end <= capacity:
             memory = arch.SPACE_NAMES[space]
             raise Fault(
@@ -203,14 +226,14 @@ class LocalTensor(BaseTensor):
         return (self.get_length() << 3) // self.dtype.bits
 
     def set_size(self, size: int = 0) -> None:
-        self.set_buffer_len(int(size) * self.dtype.bits >> 3)
+        self.set_buffer_len(whole("set_size", "size", size) * self.dtype.bits >> 3)
 
     def set_buffer_len(self, data_len: int) -> None:
-        self.size_bytes = int(data_len)
+        self.size_bytes = whole("set_buffer_len", "data_len", data_len)
 
     def get_phy_addr(self, offset: int = 0) -> int:
         """The byte address within the tensor's memory."""
-        return self.address + (offset * self.dtype.bits >> 3)
+        return self.address + (whole("get_phy_addr", "offset", offset) * self.dtype.bits >> 3)
 
     def get_position(self) -> int:
         return int(self.buffer.position)
@@ -223,7 +246,7 @@ class LocalTensor(BaseTensor):
         self.buffer.user_tag = tag
 
     def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> None:
-        view = src[offset]
+        view = expect("set_addr_with_offset", "src", src, LocalTensor)[offset]
         self.bind(view.buffer, self.dtype, view.address, view.end, view.site, view.site)
 
     def print(self, data_len: int | None = None) -> None:
@@ -248,7 +271,7 @@ def tensor_in(buffer: Buffer, dtype: DataType, site: int) -> LocalTensor:
 
 def tensor_within(block: Block, buffer: Buffer, dtype: DataType, offset: int, count: int, site: int) -> LocalTensor:
     """A tensor of `count` elements, `offset` bytes into a buffer."""
-    start, size_bytes = buffer.start + int(offset), int(count) * dtype.bits + 7 >> 3
+    start, size_bytes = buffer.start + offset, count * dtype.bits + 7 >> 3
     if not buffer.start <= start <= start + size_bytes <= buffer.end:
         message = (
             f"bytes [{offset}, {offset + size_bytes}) lie outside the buffer, which has {buffer.end - buffer.start}"

@@ -10,6 +10,7 @@ from typing import Any, Final, get_args
 import attrs
 import numpy as np
 
+from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.errors import Fault
 from ascemu.lang._call import here
 from ascemu.lang.vector._context import Call, Mask
@@ -29,6 +30,14 @@ def _words(mask: Any) -> tuple[int, ...]:
     if not all(_whole(type(word)) for word in mask):
         raise Fault("bad-argument", f"a bit mask is a list of 64-bit words, not {mask}")
     return tuple(map(index, mask))
+
+
+def _switch(value: Any) -> bool:
+    """Refuses a larger number, which is most likely the repeats of a mask form that lacks its strides."""
+    if value not in (0, 1):
+        message = f"{value} is given where the form with this many arguments takes True or False"
+        raise Fault("bad-argument", message, "a mask and a number of repeats must be followed by the strides")
+    return bool(value)
 
 
 def _member(enumeration: type[Enum]) -> Converter:
@@ -62,7 +71,7 @@ def _converter(wanted: Any, given: type) -> Converter | bool:
     if wanted is int:
         return _whole(given) and index
     if wanted is bool:
-        return (_whole(given) or given is np.bool_) and bool
+        return (_whole(given) or given is np.bool_) and _switch
     if wanted is float:
         return (hasattr(given, "__float__") or _whole(given)) and not sequence
     if get_args(wanted):
@@ -96,6 +105,7 @@ class Forms:
         return form(call, *args, **kwargs)
 
     def _choose(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Form, list[tuple[Any, Converter]]]:
+        misfits: list[list[Fault]] = []
         for form in self._forms:
             signature = inspect.signature(form, eval_str=True)  # a compiled module keeps annotations as text
             try:
@@ -108,9 +118,20 @@ class Forms:
             ]
             if all(how for _, how in found):
                 return form, [(where, how) for where, how in found if not isinstance(how, bool)]
+            misfits.append(
+                [
+                    mismatch(self.python_name, name, signature.parameters[name].annotation, value)
+                    for (name, value), (_, how) in zip(list(bound.items())[1:], found, strict=True)
+                    if not how
+                ]
+            )
         given = [type(value).__name__ for value in args] + [f"{k}={type(v).__name__}" for k, v in kwargs.items()]
         message = f"no form of {self.python_name} takes ({', '.join(given)})"
-        raise Fault("bad-argument", message, f"call {' or '.join(self._signatures())}")
+        repair = f"call {' or '.join(self._signatures())}"
+        if misfits:
+            nearest = min(misfits, key=len)[0]
+            message, repair = f"{nearest.message}: {message}", nearest.repair or repair
+        raise Fault("bad-argument", message, repair)
 
     def _signatures(self) -> list[str]:
         forms = [list(inspect.signature(form).parameters.values())[1:] for form in self._forms]

@@ -30,7 +30,7 @@ def test_scalar_reads_a_reduction_too_early(repaired):
         row, top = ub(F32, 64, 8)
         asc.data_copy(row, x, 64)
         fence(E.MTE2_V)
-        asc.adds(top, row[56], 0, 8)  # reduce
+        asc.whole_reduce_max(top, row, 64, 1, 1, 1, 8)  # reduce
         asc.pipe_barrier(asc.PipeID.PIPE_V)
         if repaired:
             fence(E.V_S)
@@ -39,10 +39,12 @@ def test_scalar_reads_a_reduction_too_early(repaired):
         fence(E.V_MTE3)
         asc.data_copy(z, row, 64)
 
-    if finding := faulty(launch(kernel, ramp(64), ramp(64), auto_sync=False), repaired, "race"):
+    z = np.zeros(64, np.float32)
+    if finding := faulty(launch(kernel, ramp(64), z, auto_sync=False), repaired, "race"):
         assert marks(finding) == ["reduce", "read"]
         assert "read-after-write" in finding.message and "covers only the V pipe" in finding.message
         assert "SetFlag<V_S>" in finding.repair
+    assert np.array_equal(z, ramp(64) / 64)
 
 
 @twins
@@ -217,8 +219,9 @@ def test_scratch_too_small_for_its_instruction(repaired):
         pipe, small, neighbour = asc.TPipe(), asc.TBuf(), asc.TBuf()
         pipe.init_buffer(small, 256 if repaired else 64)
         pipe.init_buffer(neighbour, 256)
-        spread = small.get(F32)
-        asc.duplicate(spread, 1, 64)
+        spread, pair = small.get(F32), asc.LocalTensor(F32, POS.VECCALC, 1024, 8)
+        asc.duplicate(pair, 1, 2)
+        asc.brcb(spread, pair, 1, asc.BrcbRepeatParams(1, 8))
 
     if finding := faulty(launch(kernel), repaired, "out-of-bounds"):
         assert "writes bytes [0, 256) of UB through spread, which ends at 64" in finding.message
