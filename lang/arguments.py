@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import copy
+import inspect
+import numbers
 import sys
 from typing import Any
 
 import numpy as np
 
+from ascemu.emulator.checks.arguments import described
 from ascemu.emulator.dtypes import Array, DataType, bfloat16, data_type
 from ascemu.emulator.errors import UsageError
 from ascemu.host import Device, DeviceBuffer
 from ascemu.host.buffer import Buffer
 from ascemu.host.structs import Struct
+from ascemu.lang.constexpr import Constant
 from ascemu.lang.tensor import GlobalAddress
 from ascemu.lang.values import Int8
 
@@ -33,6 +37,20 @@ def _element_type(dtype: np.dtype[Any], name: str) -> DataType:
     except UsageError:
         pass
     raise UsageError(f"argument {name} has elements of type {dtype}, which the device does not have")
+
+
+def check_annotation(kernel: str, parameter: inspect.Parameter, value: Any) -> None:
+    """Refuses a pointer for a number, and the reverse. `value` is what the kernel would receive."""
+    annotation, value = parameter.annotation, Constant.unwrap(value)
+    name = annotation.rpartition(".")[2] if isinstance(annotation, str) else getattr(annotation, "__name__", "")
+    if name == "GlobalAddress" and not isinstance(value, GlobalAddress):
+        needs = "a NumPy array, a torch tensor or a device buffer"
+    elif name in ("int", "float", "bool") and not isinstance(value, numbers.Real | np.generic):
+        needs = "a number"
+    else:
+        return
+    given = "an array" if isinstance(value, GlobalAddress) else described(value)
+    raise UsageError(f"{kernel}() needs {needs} for {parameter.name}, not {given}")
 
 
 class Arguments:

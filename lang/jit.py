@@ -14,7 +14,7 @@ from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
 from ascemu.host import Launch, Stream, current_device
 from ascemu.host.structs import Struct
-from ascemu.lang.arguments import Arguments
+from ascemu.lang.arguments import Arguments, check_annotation
 from ascemu.lang.debug import DebugSwitches
 from ascemu.lang.insert_sync import SyncInserter
 from ascemu.lang.options import OPTION_NAMES, CompileOptions, OptionError, compile_options
@@ -79,6 +79,7 @@ class JITFunction(DeviceFunction):
                 bound.arguments[name] = {key: arguments.for_device(key, v) for key, v in value.items()}
             else:
                 bound.arguments[name] = arguments.for_device(name, value)
+                check_annotation(self.fn.__name__, self._signature.parameters[name], bound.arguments[name])
         return bound
 
     def _launch(self, block_dim: int, stream: Stream | None, /, *args: Any, **kwargs: Any) -> Launch:

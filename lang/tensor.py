@@ -12,7 +12,7 @@ from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.checks.operands import memory_map, require_bound
 from ascemu.emulator.dtypes import DataType, uint8
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.findings import ERROR, NOTE, Detail
 from ascemu.emulator.tensor import NO_BUFFER, Buffer, Tensor
 from ascemu.lang._call import here
 from ascemu.lang._expect import expect, member, whole
@@ -183,6 +183,11 @@ class GlobalTensor(BaseTensor):
     def set_l2_cache_hint(
         self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
     ) -> None:
+        mode = member("set_l2_cache_hint", "mode", mode, CacheMode)
+        rw_mode = member("set_l2_cache_hint", "rw_mode", rw_mode, CacheRwMode)
+        if mode not in (CacheMode.CACHE_MODE_NORMAL, CacheMode.CACHE_MODE_DISABLE):
+            block, site = here()
+            block.report("not-modelled", NOTE, (site,), f"L2 treats {mode.name} as CACHE_MODE_NORMAL here")
         if rw_mode & CacheRwMode.READ:
             self.l2_reads = mode != CacheMode.CACHE_MODE_DISABLE
         if rw_mode & CacheRwMode.WRITE:

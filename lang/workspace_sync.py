@@ -10,6 +10,7 @@ from ascemu.emulator.instruction import WRITE, Instruction, packed
 from ascemu.emulator.mailbox import SLOT_BYTES, Mailbox
 from ascemu.emulator.timing.costs import VectorCost
 from ascemu.lang._call import here, library
+from ascemu.lang._expect import expect, whole
 from ascemu.lang.copy import DataCopyExtParams, data_copy_pad
 from ascemu.lang.pools import pop_stack_buffer
 from ascemu.lang.tensor import GlobalAddress, GlobalTensor, LocalTensor
@@ -178,7 +179,8 @@ def init_output(gm_workspace: GlobalTensor, size: int, value: float = 0) -> None
     block, site = here()
     if block.core.kind is CoreKind.CUBE or not size:
         return
-    dtype = gm_workspace.dtype
+    dtype = expect("init_output", "gm_workspace", gm_workspace, GlobalTensor).dtype
+    size = whole("init_output", "size", size)
     scratch = pop_stack_buffer(dtype)
     tile = min(size, scratch.get_size())
     if not tile:

@@ -170,7 +170,9 @@ def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
     )
     places = sorted((a.site, b.site))
     if LINE in kinds:
-        run.report("cache-line", WARNING if identical else ERROR, places, partial(_shared_line, a, b, start, end))
+        run.report(
+            "cache-line", WARNING if identical else ERROR, places, partial(_shared_line, a, b, start, end, identical)
+        )
     elif unflushed:
         run.report(
             "cache-line",
@@ -209,12 +211,14 @@ def _identical(first: Touch, second: Touch, start: int, end: int) -> Detail:
     return Detail(message, "store them once; it is harmless only while the bytes stay the same", accesses)
 
 
-def _shared_line(first: Touch, second: Touch, start: int, end: int) -> Detail:
+def _shared_line(first: Touch, second: Touch, start: int, end: int, identical: bool) -> Detail:
     text, accesses = _both(first, second, start, end)
     message = (
         f"a scalar store reaches GM as a whole 64-byte line, so it can undo another store to bytes [{start}, {end}) "
         f"of {first.tensor}, even of different elements: {text}"
     )
+    if identical:
+        message += ". Nothing is lost this time, only because the line already held what is stored"
     if first.pipe == second.pipe:
         return Detail(message, "give each block lines of its own, or store from UB with DataCopyPad", accesses)
     return Detail(message, "write the whole line one way: patch the values in UB and store them by DMA", accesses)

@@ -72,7 +72,7 @@ SLIPS = [
     (lambda k, v: asc.pipe_barrier(v), E.V_S, PIPE.PIPE_V, "a PipeID for pipe, not HardEvent.V_S"),
     (lambda k, v: asc.sync_all(v), lambda k: k.pointer, True, "a GlobalTensor for gm_workspace, not a pointer"),
     (lambda k, v: asc.data_cache_preload(v, 0), None, lambda k: k.z, "a GlobalTensor for src, not None"),
-    (lambda k, v: asc.init_output(v, 8, 0), ARRAY, lambda k: k.z, "a GlobalTensor for"),
+    (lambda k, v: asc.init_output(v, 8, 0), ARRAY, lambda k: k.z, "a GlobalTensor for gm_workspace"),
 ]
 
 
@@ -118,3 +118,34 @@ def test_narrow_numpy_integers_do_not_wrap_in_addresses():
 def test_a_skipped_value_may_be_stored():
     result = run(lambda k, v: k.a.set_value(0, k.b.get_value(0)), None, device=host.Device(timing_only=True))
     assert kinds(result) == []
+
+
+@pytest.mark.parametrize("mode", asc.CacheMode)
+def test_a_cache_hint_that_is_not_modelled_says_so(mode):
+    expected = ["not-modelled"] if mode.name in ("CACHE_MODE_LAST", "CACHE_MODE_PERSISTENT") else []
+    assert kinds(run(lambda k, v: k.z.set_l2_cache_hint(v), mode), ["note"]) == expected
+
+
+@asc.jit
+def store(z: asc.GlobalAddress, value: int):
+    z_gm = asc.GlobalTensor()
+    z_gm.set_global_buffer(z)
+    z_gm.set_value(0, value)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ((3, ARRAY), "a device buffer for z, not the number 3"),
+        (([0.0], 3), "for z, not a list"),
+        ((None, 3), "for z, not None"),
+        ((ARRAY, ARRAY), "a number for value, not an array"),
+        ((ARRAY, ARRAY.shape), "a number for value, not a tuple"),
+    ],
+)
+def test_a_launch_refuses_what_the_annotations_rule_out(arguments, words):
+    with pytest.raises(host.UsageError, match=rf"^test_arguments.py:\d+: store\(\) needs .*{words}"):
+        store[1](*arguments)
+    z = np.zeros(1, np.int32)
+    store[np.int64(1)](z, np.int16(3))
+    assert z[0] == 3

@@ -219,7 +219,8 @@ def test_scratch_too_small_for_its_instruction(repaired):
         pipe, small, neighbour = asc.TPipe(), asc.TBuf(), asc.TBuf()
         pipe.init_buffer(small, 256 if repaired else 64)
         pipe.init_buffer(neighbour, 256)
-        spread, pair = small.get(F32), asc.LocalTensor(F32, POS.VECCALC, 1024, 8)
+        spread = small.get(F32)
+        pair = asc.LocalTensor(F32, POS.VECCALC, 1024, 8)
         asc.duplicate(pair, 1, 2)
         asc.brcb(spread, pair, 1, asc.BrcbRepeatParams(1, 8))
 
@@ -266,6 +267,14 @@ def test_different_elements_of_one_cache_line(stride, repaired):
     if finding := faulty(launch(kernel, z, blocks=16), repaired, "cache-line"):
         assert marks(finding) == ["store", "store"] and finding.severity == "error"
     assert (z.sum() == 16) == repaired
+
+
+def test_a_shared_line_that_keeps_its_values_is_a_warning():
+    def kernel(z):
+        z.set_value(asc.get_block_idx(), 1)
+
+    finding = only(launch(kernel, np.ones(16, np.int32), blocks=16), "cache-line")
+    assert finding.severity == "warning" and "already held" in finding.message
 
 
 @twins
