@@ -42,7 +42,7 @@ def test_a_full_queue_puts_the_pipe_that_holds_up_issue_on_the_path():
         loaded, filled = ub(asc.float32, 8, 8192)
         for _ in range(100):
             asc.duplicate(filled, 1.0, 8192)
-        for _ in range(10):
+        for _ in range(60):
             asc.data_copy(loaded, x, 8)
             asc.pipe_barrier(asc.PipeID.PIPE_MTE2)
 

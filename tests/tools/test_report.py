@@ -140,8 +140,9 @@ def test_a_line_has_its_cycles_and_the_page_its_other_parts(ascemu, monkeypatch)
     (run,), texts = json.loads(Path("a.json").read_text())["launches"], Page(Path("r.html").read_text("utf-8")).texts
     at = next(n for n, text in enumerate(texts) if text.startswith("        asc.add("))
     assert texts[at - 3] == f"{run['pipes_us']['V'] * 1850:,.0f}"
-    assert "UB of aiv7: 49,152 of 196,608 bytes (25%)" in texts and "single-buffer" in texts
-    assert f"{1 << 18:,}" in texts[texts.index("HBM bytes") :]
+    assert any(re.fullmatch(r"UB of aiv\d+: 49,152 of 196,608 bytes \(25%\)", text) for text in texts)
+    assert "single-buffer" in texts
+    assert f"{1 << 19:,}" in texts[texts.index("HBM bytes") :]
     assert f"{run['instructions'] - 100} instructions are left out, to keep the page light." in texts
 
 

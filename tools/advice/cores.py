@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from ascemu.emulator import sites
-from ascemu.emulator.launch import overhead_us
+from ascemu.emulator.timing.overhead import overhead_us
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis.forecast import work_cycles
 from ascemu.tools.text import counted
