@@ -48,7 +48,7 @@ class BuildAllOrNothing(build_ext):
 
 
 def extensions() -> list[Extension]:
-    flags = ["-O2", "-g0"]
+    flags = ["-O1", "-g0"]
     hot = [Extension(f"ascemu.{path.replace('/', '.')}", [f"{path}.py"], extra_compile_args=flags) for path in HOT]
     half = Extension("ascemu.emulator._f16c", ["native/f16c.c"], [numpy.get_include()], extra_compile_args=flags)
     return [*hot, half]

@@ -3,12 +3,12 @@
 import sys
 
 import numpy as np
-from support import fence, findings, ub
 
 import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator import sites
 from ascemu.emulator.dtypes import data_type
+from support import fence, findings, ub
 
 ONES = np.ones(8, np.float32)
 
