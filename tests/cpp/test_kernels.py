@@ -66,6 +66,12 @@ def test_a_missing_flag_is_a_race_between_two_lines(module, file, device):
     assert set(race.sites) == {(str(file.path), file.line("load")), (str(file.path), file.line("add"))}
 
 
+@pytest.mark.parametrize(("auto_sync", "expected"), [(True, []), (False, ["race"])])
+def test_automatic_sync_can_be_switched_off(module, device, auto_sync, expected):
+    module.Chain[1](auto_sync=auto_sync).wait()
+    assert kinds(device) == expected
+
+
 def test_views_sizes_and_raw_pointers(module, device):
     out = np.zeros(9, np.int64)
     module.Views[1](np.arange(32, dtype=np.int32), out)

@@ -1,7 +1,10 @@
 """Whole programs, and the examples."""
 
 import runpy
+import shutil
 import struct
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -80,3 +83,18 @@ def test_each_kind_of_core_runs_its_own_build_from_python(source, device):
     with source("two_sided.cpp").load() as module:
         module.sides[1](1, out, struct.pack("ii", 10, 20), 2.0)
     assert out.tolist() == [-11, 22]
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
+def test_gdb_stops_in_a_kernel(tmp_path):
+    (tmp_path / "a.asc").write_text(
+        '#include "acl/acl.h"\n__global__ __vector__ void K(int given) {\n  printf("%d\\n", given);\n}\n'
+        "int main() { aclInit(0), aclrtSetDevice(0); K<<<1>>>(41); aclrtResetDevice(0), aclFinalize(); }"
+    )
+    script = "from ascemu import cpp; raise SystemExit(cpp.run('a.asc', gdb=True))"
+    typed = "break a.asc:3\ncontinue\nprint given + 1\ncontinue\nquit\n"
+    done = subprocess.run([sys.executable, "-c", script], input=typed, cwd=tmp_path, capture_output=True, text=True)
+    if "may forbid ptrace" in done.stderr:
+        pytest.skip("this system forbids ptrace")
+    assert "$1 = 42" in done.stdout
+    assert done.returncode == 0

@@ -48,6 +48,13 @@ __global__ __vector__ void Double(__gm__ T* x, bool flagged)
     DataCopy(Over(x), values, 64);
 }
 
+__global__ __vector__ void Chain()
+{
+    LocalTensor<float> values(TPosition::VECIN, 0, 64);
+    Duplicate(values, 1.0f, 64);
+    Add(values, values, values, 64);
+}
+
 __global__ __vector__ void Views(__gm__ int32_t* x, __gm__ int64_t* out)
 {
     LocalMemAllocator<> memory;
