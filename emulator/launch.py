@@ -188,6 +188,8 @@ class KernelRun:
             block.asleep = False
             if pipes.time > env.now:
                 yield env.timeout(pipes.time - env.now)
+            if coroutine.dead and block.scalar.cache.dirty:
+                yield env.timeout(0)  # blocks that fetch a line in this cycle get it as it was before the write-back
             coroutine = self._live.get(block)
         if coroutine is not None:
             block.scalar.cache.write_back()

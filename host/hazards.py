@@ -36,7 +36,7 @@ def _actor(touch: Touch) -> str:
     step, place = touch.step, sites.location(touch.site)
     if step.timeline == HOST:
         return f"{step.what or 'the host'} at {place}"
-    within = "" if touch.site == step.site else f", at {place},"
+    within = "" if touch.site == step.site else f" (in its line {place})"
     return f"{step.what} enqueued on stream {step.timeline} at {sites.location(step.site)}{within}"
 
 

@@ -54,6 +54,7 @@ def get_icache_preload_status() -> int:
 
 
 def _pointee(addr: GlobalAddress, site: int) -> Tensor:
+    expect("an access past the cache", "addr", addr, GlobalAddress)
     tensor = Tensor()
     tensor.bind(addr.buffer, addr.dtype, addr.address, addr.buffer.end, site, site)
     return tensor

@@ -234,6 +234,8 @@ def _padding(block: Block, params: DataCopyPadExtParams | DataCopyPadParams, dty
 def set_pad_value(padding_value: float, pos: TPosition = TPosition.MAX) -> None:
     """What DataCopyPad pads with when its own parameters give no value. Only loads pad, so VECOUT's has no use."""
     block, site = here()
+    if not hasattr(padding_value, "__float__"):
+        raise mismatch("set_pad_value", "padding_value", float, padding_value)
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
         raise Fault("bad-argument", "SetPadValue's position is VECIN, VECOUT or MAX")
     block.registers["store_pad_value" if pos == TPosition.VECOUT else "pad_value"] = padding_value, site

@@ -300,7 +300,7 @@ class LocalMemAllocator:
         return self._next
 
     def alloc(self, pos: TPosition, data_type: DataType, tile_size: int) -> LocalTensor:
-        if local_space(pos) != self._space:
+        if local_space(member("alloc", "pos", pos, TPosition)) != self._space:
             raise Fault(
                 "bad-argument", f"{TPosition(pos).name} is not in this allocator's {Hardware(self._space).name}"
             )

@@ -71,6 +71,9 @@ SLIPS = [
     (lambda k, v: pair(*v), (0, E.V_S), (E.V_S, np.int8(7)), "the event id, not HardEvent.V_S"),
     (lambda k, v: asc.pipe_barrier(v), E.V_S, PIPE.PIPE_V, "a PipeID for pipe, not HardEvent.V_S"),
     (lambda k, v: asc.sync_all(v), lambda k: k.pointer, True, "a GlobalTensor for gm_workspace, not a pointer"),
+    (lambda k, v: asc.set_pad_value(v), lambda k: k.a, 0, "a number for padding_value"),
+    (lambda k, v: asc.read_gm_by_pass_dcache(v), lambda k: k.z, lambda k: k.pointer, "a pointer into GM for addr"),
+    (lambda k, v: asc.LocalMemAllocator().alloc(*v, 8), (F32, POS.VECIN), (POS.VECIN, F32), "a TPosition for pos"),
     (lambda k, v: asc.data_cache_preload(v, 0), None, lambda k: k.z, "a GlobalTensor for src, not None"),
     (lambda k, v: asc.init_output(v, 8, 0), ARRAY, lambda k: k.z, "a GlobalTensor for gm_workspace"),
 ]

@@ -257,11 +257,13 @@ def test_get_size_without_a_size(repaired):
     assert (sizes == [5]) == repaired
 
 
+@pytest.mark.parametrize("flushes", [True, False])
 @pytest.mark.parametrize(("stride", "repaired"), [(1, False), (8, False), (12, False), (16, True)])
-def test_different_elements_of_one_cache_line(stride, repaired):
+def test_different_elements_of_one_cache_line(stride, repaired, flushes):
     def kernel(z):
         z.set_value(stride * asc.get_block_idx(), 1)  # store
-        flush(z[stride * asc.get_block_idx()])
+        if flushes:
+            flush(z[stride * asc.get_block_idx()])
 
     z = np.zeros(16 * stride, np.int32)
     if finding := faulty(launch(kernel, z, blocks=16), repaired, "cache-line"):
