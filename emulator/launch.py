@@ -173,8 +173,9 @@ class KernelRun:
         env, pipes = self.machine.env, block.pipes
         coroutine = self._live.get(block)
         while coroutine is not None and not coroutine.dead:
-            coroutine.block, coroutine.parent = block, greenlet.getcurrent()  # type: ignore[attr-defined]
-            block.suspend = coroutine.parent.switch
+            parent = greenlet.getcurrent()
+            coroutine.block, coroutine.parent = block, parent
+            block.suspend = parent.switch
             wake = coroutine.switch()
             if coroutine.dead:
                 pipes.backlog.append((DRAIN, S, 0, 0, 0, None))

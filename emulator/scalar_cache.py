@@ -59,6 +59,10 @@ class ScalarCache:
         self._arena = block.machine.arena.map
         self._lines: dict[int, _Line] = {}
 
+    @property
+    def dirty(self) -> bool:
+        return any(line.stores for line in self._lines.values())
+
     def read(self, tensor: Tensor, index: int, site: int, bypass: bool = False) -> Any:
         block, dtype = self._block, tensor.dtype.numpy
         name, size = BYPASS_READ if bypass else "GetValue", dtype.itemsize

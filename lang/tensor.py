@@ -135,7 +135,7 @@ class BaseTensor(Tensor):
             raise Fault("bad-argument", "set_value needs an index and a value")
         if offset or not isinstance(index, int):
             index = whole("set_value", "index", index) + whole("set_value", "offset", offset)
-        if not isinstance(value, (int, float)) and (not hasattr(value, "__float__") or getattr(value, "ndim", 0)):
+        if not isinstance(value, (int, float)) and (not hasattr(value, "__float__") or getattr(value, "ndim", 0) != 0):
             raise mismatch("set_value", "value", float, value)
         block.scalar.write(self, index, value, site)
 
