@@ -60,6 +60,7 @@ class LocalMemory:
         self.bytes = arena[base : base + size]
         self.marks = arena[base + size : base + 2 * size]
         self.bytes.fill(POISON)
+        self.marked_loosely = True  # whether marks outside its cells may have changed
         self.cells: dict[tuple[Operand, int, int], Cell] = {}
         self.pages: dict[int, list[Cell]] = {}
 
@@ -128,6 +129,10 @@ class Core:
     def begin_block(self, self_ordered: int) -> None:
         """Forgets the last block's accesses, and that it wrote anything: a kernel cannot count on what it inherits."""
         memories = self.memories.values()
+        for memory in memories:
+            reach = memory.size if memory.marked_loosely else max(memory.pages, default=-1) + 1 << PAGE_BITS
+            memory.marks[:reach].fill(NEVER_WRITTEN)
+            memory.marked_loosely = False
         if self_ordered != self.self_ordered or sum(len(memory.cells) for memory in memories) > _CELLS_KEPT:
             self.self_ordered = self_ordered
             self.bindings.clear()
@@ -135,6 +140,5 @@ class Core:
                 memory.cells.clear()
                 memory.pages.clear()
         for memory in memories:
-            memory.marks.fill(NEVER_WRITTEN)
             for cell in memory.cells.values():
                 cell.seq, cell.clean = 0, False

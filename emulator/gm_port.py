@@ -78,7 +78,7 @@ class GlobalPort:
                         written.store(operand, address - allocation.start)
                     elif not allocation.state:
                         written.add(operand.runs.shifted(address - allocation.start))
-                if log.stored_before(address + operand.start, address + operand.end) and self._values and not atomic:
+                if log.stored_before(allocation, operand, address) and self._values and not atomic:
                     before = self._gather(operand, address, inside)
                 if operand.size_bytes <= SIGNAL_BYTES and inside is None:
                     block.run.signals.publish(block, pipe, seq, address + operand.start, address + operand.end)

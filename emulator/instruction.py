@@ -73,6 +73,12 @@ class Operand:
         return axes, length
 
     @cached_property
+    def rectangle(self) -> tuple[int, int, int]:
+        """Its pitch, its rows and their length in bytes. All are 0 unless it is evenly spaced rows."""
+        axes, length = self._bursts()
+        return (axes[0][0], axes[0][1], length) if len(axes) == 1 and self.mask is None else (0, 0, 0)
+
+    @cached_property
     def runs(self) -> intervals.Runs:
         """The bytes touched, counted from the tensor's address."""
         if self.mask is not None:

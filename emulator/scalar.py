@@ -82,6 +82,7 @@ class ScalarUnit:
             self.skipper.store(UB, address, size, site)
         if self._stores is None:
             self._stores = np.zeros(self._ub.size, np.int64)
+            self._ub.marked_loosely = True
         self.last_store = self._block.last[S] = self._seq
         self._stores[address:end] = self._seq << 32 | site
         self._stored_through[site] = tensor

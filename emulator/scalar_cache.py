@@ -235,8 +235,10 @@ class ScalarCache:
         block = self._block
         log = block.run.log
         log.allocations[allocation.number] = allocation
-        if kind != LOAD:
-            log.stored_before(address, address + log.operand(code).end)
+        if kind == LINE:
+            log.restored = True
+        elif kind != LOAD:
+            log.stored_before(allocation, log.operand(code), address)
         log.packed += pack_entry(
             address, allocation.number, code, site, block.index, since, block.seq,
             clock[MTE2], clock[MTE3], clock[FIX], S, kind,

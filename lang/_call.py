@@ -27,11 +27,12 @@ def here() -> tuple[Block, int]:
     if block.site:
         return block, block.site
     frame = _getframe(_DEPTH)
-    if frame.f_code is not block.code:
-        calls = calls_in(frame.f_code)
+    code = frame.f_code
+    if code is not block.code:
+        calls = calls_in(code)
         if calls is None:
             return block, caller(frame.f_back)
-        block.code, block.calls = frame.f_code, calls
+        block.code, block.calls = code, calls
     return block, block.calls.get(frame.f_lasti) or caller(frame)
 
 

@@ -28,6 +28,7 @@ def _expose(tensor: lang.LocalTensor) -> tuple[int, int, int, int]:
     """Where a tensor is. Stores through a raw pointer are not seen, so its bytes count as written from here on."""
     require_bound("GetPhyAddr", tensor)
     memory = here()[0].core.memories[tensor.space]
+    memory.marked_loosely = True
     marks = memory.marks[tensor.address : tensor.end]
     marks[marks == NEVER_WRITTEN] = 0
     return tensor.address, tensor.space, memory.base, memory.size

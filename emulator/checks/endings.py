@@ -44,6 +44,8 @@ def check_block(block: "Block") -> None:
 
 def check_outputs(run: "KernelRun") -> None:
     """Says which part of each argument the launch wrote, if it wrote only a part."""
+    if run.log.filled_all() and not run.truncated:
+        return
     stores: dict[Allocation, list[tuple[int, intervals.Runs]]] = {allocation: [] for allocation in run.truncated}
     for footprint in run.log.footprints(stores_only=True):
         stores.setdefault(footprint.allocation, []).append((footprint.site, footprint.runs))

@@ -20,6 +20,8 @@ STORE: Final = 1
 ATOMIC: Final = 2
 LINE: Final = 3  # a whole line of the scalar cache, from its fill to its write-back
 
+_MAX_BANDS: Final = 1024
+
 #: An access begins at instruction `since` and is over once `seq` is complete; they differ only for cached stores.
 #: `mte2`, `mte3` and `fix` are its clock, and `code` is an operation whose instruction has the GM operand.
 ENTRY: Final = np.dtype(
@@ -39,6 +41,48 @@ class Footprint(NamedTuple):
     runs: intervals.Runs
 
 
+def _meets(edges: list[int], start: int, end: int) -> bool:
+    """Whether a range overlaps any of those whose edges are listed in order."""
+    after = bisect_right(edges, start)
+    return bool(after & 1) or (after < len(edges) and edges[after] < end)
+
+
+def _claim(edges: list[int], start: int, end: int) -> bool:
+    """Adds a range to such a list, and says whether it overlapped any."""
+    overlaps = _meets(edges, start, end)
+    first, last = bisect_left(edges, start), bisect_right(edges, end)
+    edges[first:last] = (start, end)[first & 1 : 2 - (last & 1)]
+    return overlaps
+
+
+class _Tiling:
+    """Stores as rectangles of a matrix, so that tiles side by side are known to be apart without listing their rows."""
+
+    def __init__(self, operand: Operand) -> None:
+        self._pitch = operand.rectangle[0]
+        self._rows: dict[tuple[int, int], list[int]] = {}  # for each band of columns, the edges of the rows stored
+        self._neighbours: dict[tuple[int, int], list[list[int]]] = {}  # those of the other bands that overlap it
+
+    def fits(self, operand: Operand, offset: int) -> bool:
+        pitch, _, width = operand.rectangle
+        return 0 < pitch == self._pitch and offset % pitch + width <= pitch and len(self._rows) < _MAX_BANDS
+
+    def claim(self, operand: Operand, offset: int) -> bool:
+        pitch, height, width = operand.rectangle
+        row, column = divmod(offset, pitch)
+        band = column, column + width
+        if band not in self._rows:
+            others = [other for other in self._rows if other[0] < band[1] and band[0] < other[1]]
+            self._neighbours[band] = [self._rows[other] for other in others]
+            self._rows[band] = []
+            for other in others:
+                self._neighbours[other].append(self._rows[band])
+        overlaps = _claim(self._rows[band], row, row + height)
+        for edges in self._neighbours[band]:
+            overlaps |= _meets(edges, row, row + height)
+        return overlaps
+
+
 class GlobalLog:
     """Entries are in the order of their effects, which agrees with every order that synchronisation guarantees."""
 
@@ -49,7 +93,9 @@ class GlobalLog:
         #: For each store onto bytes that the launch may have stored before, the range that it really changed.
         self.changed: dict[int, tuple[int, int]] = {}
         self.restored = False  # whether any store may overlap another
-        self._stored: list[int] = []  # the edges of the ranges stored so far
+        self._stored: list[int] = []  # the edges of the ranges stored so far, gaps between rows included
+        self._gapless = True
+        self._tilings: dict[Allocation, _Tiling | None] = {}  # None once its stores are not all tiles of one matrix
 
     def __len__(self) -> int:
         return len(self.packed) // ENTRY.itemsize
@@ -63,15 +109,31 @@ class GlobalLog:
         assert instruction is not None
         return instruction.operands[instruction.gm]
 
-    def stored_before(self, start: int, end: int) -> bool:
+    def stored_before(self, allocation: Allocation, operand: Operand, address: int) -> bool:
         """Notes a store, and says whether it may overlap an earlier one."""
-        edges = self._stored
-        after = bisect_right(edges, start)
-        overlaps = bool(after & 1) or (after < len(edges) and edges[after] < end)
-        first, last = bisect_left(edges, start), bisect_right(edges, end)
-        edges[first:last] = (start, end)[first & 1 : 2 - (last & 1)]
+        start = address + operand.start
+        overlaps = _claim(self._stored, start, address + operand.end)
+        if operand.dense:
+            self._tilings[allocation] = None
+        else:
+            self._gapless = False
+            if allocation not in self._tilings:
+                self._tilings[allocation] = _Tiling(operand)
+            tiling = self._tilings[allocation]
+            if tiling is not None and tiling.fits(operand, start - allocation.start):
+                overlaps = tiling.claim(operand, start - allocation.start)
+            else:
+                self._tilings[allocation] = None
         self.restored |= overlaps
         return overlaps
+
+    def filled_all(self) -> bool:
+        """Whether the launch is known to have stored every byte of each allocation that it stored to."""
+        for allocation in self._tilings:
+            after = bisect_right(self._stored, allocation.start)
+            if not (after & 1 and self._stored[after] >= allocation.end):
+                return False
+        return self._gapless
 
     def footprints(self, stores_only: bool = False) -> Iterator[Footprint]:
         """What the launch touched, inside its allocations."""

@@ -53,7 +53,7 @@ class Signal:
 class Lane:
     """One pipe's queue. Its head is the step that it is held up by."""
 
-    __slots__ = ("done", "free", "queue", "rank", "slots")
+    __slots__ = ("done", "free", "leave", "queue", "rank", "slots", "vacate")
 
     def __init__(self, rank: int, depth: int, now: int) -> None:
         self.queue: deque[tuple[int, Step]] = deque()
@@ -61,6 +61,7 @@ class Lane:
         self.free = now  # when it can start something else
         self.done = now  # when all that it has started is complete
         self.rank = rank
+        self.leave, self.vacate = self.queue.popleft, self.slots.append  # bound once, since every step calls both
 
 
 class Arbiter:
@@ -158,7 +159,7 @@ class Pipes:
                         rows += pack_row(seq, code, site, 0, issue, end, end)
                     elif kind == MOVE:
                         self._arbiter.request(start, self, lane)
-                        lane.slots.append(start)
+                        lane.vacate(start)
                         break
                     elif kind == RUN:
                         left, free = start, start + argument[0]
@@ -172,8 +173,8 @@ class Pipes:
                         rows += pack_row(seq, code, site, 0, issue, start if kind == DRAIN else end, end)
                         if kind == NOTIFY:
                             argument(end)
-                    lane.slots.append(left)
-                    queue.popleft()
+                    lane.vacate(left)
+                    lane.leave()
                 lane.free = free
 
             time = self.time
@@ -238,7 +239,7 @@ class Pipes:
         """Times the transfer at the head of a lane, whose turn has come."""
         if not lane.queue:  # the block was abandoned
             return
-        issue, (_, _, seq, code, site, argument) = lane.queue.popleft()
+        issue, (_, _, seq, code, site, argument) = lane.leave()
         start = lane.free if lane.free > issue else issue
         lane.free, end, penalty = self._arbiter.memory.transfer(start, *argument)
         if end > lane.done:

@@ -322,3 +322,14 @@ def test_an_error_raises_at_each_synchronise_that_follows_it():
             launch(racy, device=device, auto_sync=False)
         assert [finding.count for finding in raised.value.findings] == [count]
         launch(racy, device=device)
+
+
+@pytest.mark.parametrize("by_scalar", [True, False])
+def test_a_block_cannot_count_on_what_an_earlier_one_left(by_scalar, device):
+    def far():
+        return asc.LocalTensor(F32, POS.VECIN, 100_000, 8)
+
+    for _ in range(2):
+        launch(lambda: far().set_value(0, 1) if by_scalar else asc.duplicate(far(), 1, 8), device=device)
+    launch(lambda: far().get_value(0), device=device)
+    assert kinds(device) == ["uninitialized"]

@@ -1,5 +1,6 @@
 """On random programs, the race findings are those of the brute-force oracle."""
 
+import random
 from collections import Counter, defaultdict
 
 import pytest
@@ -118,3 +119,15 @@ def test_unwritten_bytes_are_followed_exactly():
         dirty += len(expected)
         clean += sum(op.kind in ("store", "get") for op in ops) - len(expected)
     assert dirty > 100 and clean > 100
+
+
+def test_tiles_of_one_matrix_race_exactly_when_they_overlap():
+    outcomes = Counter()
+    for seed in range(150):
+        rng = random.Random(seed)
+        tiles = [(rng.randrange(2, 5), 4 * rng.randrange(1, 9)) for _ in range(3)]
+        stores = [
+            programs.Op("store", (0, 4 * rng.randrange(96), rows, width, 0, 128 - width)) for rows, width in tiles
+        ]
+        outcomes[compare([[store] for store in stores], auto_sync=True)] += 1
+    assert outcomes["races"] > 30 and outcomes["clean"] > 30

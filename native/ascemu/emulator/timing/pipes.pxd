@@ -2,7 +2,7 @@ cimport cython
 
 cdef class Lane:
     cdef public long long free, done, rank
-    cdef public object queue, slots
+    cdef public object queue, slots, leave, vacate
 
 cdef class Signal:
     cdef public long long arrival, lead
