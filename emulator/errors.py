@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from ascemu.emulator import sites
 from ascemu.emulator.findings import Finding
 
+_OF_THE_KERNEL = " of the kernel "
+
 
 class AscemuError(Exception):
     """The base of the emulator's errors. `site` is the user's line that led to it."""
@@ -53,3 +55,14 @@ class FindingsError(AscemuError):
 
     def __str__(self) -> str:
         return self.message
+
+
+def note_block(error: BaseException, block: str, kernel: str, launch_site: int) -> None:
+    """Says on an exception that a kernel raised where it was running."""
+    note = f"in {block}{_OF_THE_KERNEL}{kernel}, launched at {sites.location(launch_site)}"
+    error.__notes__ = [*getattr(error, "__notes__", []), note]
+
+
+def is_users(error: BaseException) -> bool:
+    """Whether an exception is the emulator's message to the user, or came out of the user's kernel."""
+    return isinstance(error, AscemuError) or any(_OF_THE_KERNEL in note for note in getattr(error, "__notes__", ()))

@@ -18,7 +18,7 @@ from ascemu.emulator.checks import arguments, endings, gm_races
 from ascemu.emulator.checks.gm_log import GlobalLog
 from ascemu.emulator.core import Core
 from ascemu.emulator.cross_core import CrossCoreFlags, Member
-from ascemu.emulator.errors import AscemuError, Fault, UsageError
+from ascemu.emulator.errors import AscemuError, Fault, UsageError, note_block
 from ascemu.emulator.errors import EndOfBlock as EndOfBlock
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.memory import Allocation
@@ -217,8 +217,7 @@ class KernelRun:
             if isinstance(error, AscemuError) and block.site:
                 error.site = block.site
             if self.error is None:
-                note = f"in {block} of the kernel {self.name}, launched at {sites.location(self.site)}"
-                error.__notes__ = [*getattr(error, "__notes__", []), note]
+                note_block(error, str(block), self.name, self.site)
                 self.error = error
 
     def _stop_for(self, block: Block, fault: Fault) -> None:

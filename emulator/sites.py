@@ -93,6 +93,10 @@ def assigned_name(site: int) -> str | None:
     """The variable that a line of Python or C++ assigns or constructs, if there is just one."""
     text = location(site).text
     match = _ASSIGNED.search(text)
-    if match is None or (match[1] and "," in re.sub(r"<.*>", "", match[0])):
+    if (
+        match is None
+        or ";" in text.partition("//")[0].rstrip("; ")
+        or (match[1] and "," in re.sub(r"<.*>", "", match[0]))
+    ):
         return None
     return (match[1] or match[2]).removeprefix("self.")

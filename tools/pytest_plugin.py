@@ -130,7 +130,7 @@ def _finish(device: "Device") -> str | None:
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
     """Keeps the emulator's frames out of the traceback of an error that is the user's."""
     errors = sys.modules.get("ascemu.emulator.errors")
-    if errors and call.excinfo and call.excinfo.errisinstance(errors.AscemuError) and not item.config.option.fulltrace:
+    if errors and call.excinfo and errors.is_users(call.excinfo.value) and not item.config.option.fulltrace:
         from ascemu.tools.tracebacks import users_frames
 
         error = call.excinfo.value

@@ -127,5 +127,5 @@ def _near_misses(first: Touch, second: Touch) -> list[str]:
         elif operation.kind == WAIT and target == second.pipe:
             remarks["wait"] = f"The wait at {line} orders {PIPE_NAMES[source]} before {PIPE_NAMES[target]} only"
     if second.pipe == S and "wait" in remarks:
-        remarks["scalar"] = "Queues never make the scalar unit wait"
+        remarks["scalar"] = "Neither that nor any queue call makes the scalar unit wait"
     return list(remarks.values())

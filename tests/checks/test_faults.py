@@ -69,7 +69,7 @@ def test_a_dequeue_is_no_general_fence(repaired):
     if not repaired:
         finding = next(f for f in findings(result) if marks(f) == ["copy", "read"])
         assert [access.pipe for access in finding.accesses] == ["V", "S"] and finding.count == 3
-        assert "Queues never make the scalar unit wait" in finding.message and "MTE2 before V" in finding.message
+        assert "nor any queue call makes the scalar unit wait" in finding.message and "MTE2 before V" in finding.message
     faulty(result, repaired, "race")
 
 

@@ -79,3 +79,11 @@ def test_devices_findings_and_settings(tmp_path, script):
 def test_the_example_passes(tmp_path):
     outcomes, printed = pytest(tmp_path, "-c", os.devnull, EXAMPLES / "test_pipeline.py")
     assert list(outcomes.values()) == ["PASSED"] * 5, printed
+
+
+def test_an_exception_in_a_kernel_shows_only_the_users_frames(tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import ascemu.lang as asc\n@asc.jit\ndef kernel():\n    [][0]\ndef test_it():\n    kernel[1]()\n"
+    )
+    outcomes, printed = pytest(tmp_path)
+    assert outcomes == {"it": "FAILED"} and "IndexError" in printed and "launch.py" not in printed
