@@ -32,6 +32,7 @@ class Ordering:
         self.last = [0] * 7
         self.flags: dict[int, Signal] = {}  # for each key, its oldest set or wait that lacks the other
         self.held: dict[int, deque[Signal | Callable[[], object]]] = {}
+        self._newest: dict[int, Signal] = {}  # the end of a key's chain, while it has one
         self._pipes = PIPES[kind]
         self._has_event = _HAS_EVENT[kind]
 
@@ -53,7 +54,7 @@ class Ordering:
             signal = self.flags[key] = Signal()
         elif signal.seq:
             self.set_twice(key, signal.site, site)
-            signal = _append(signal)
+            signal = self._append(key, signal)
         else:
             self._pair(key, signal)
         self.raise_signal(signal, key >> 6, SET_CODES + key, site)
@@ -65,12 +66,18 @@ class Ordering:
         if signal is None:
             signal = self.flags[key] = Signal()
         elif not signal.seq:
-            signal = _append(signal)
+            signal = self._append(key, signal)
         elif signal.later is None:
             del self.flags[key]
         else:
             self._pair(key, signal)
         self.await_signal(signal, key >> 3 & 7, WAIT_CODES + key, site)
+
+    def _append(self, key: int, oldest: Signal) -> Signal:
+        """A new signal at the end of a flag's chain."""
+        last = oldest if oldest.later is None else self._newest[key]
+        new = last.later = self._newest[key] = Signal()
+        return new
 
     def _pair(self, key: int, signal: Signal) -> None:
         if signal.later is None:
@@ -161,11 +168,3 @@ class Ordering:
                     moved = True
                 if not queue:
                     del self.held[pipe]
-
-
-def _append(signal: Signal) -> Signal:
-    """A new signal at the end of a flag's chain."""
-    while signal.later is not None:
-        signal = signal.later
-    signal.later = Signal()
-    return signal.later

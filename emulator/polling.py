@@ -4,6 +4,7 @@ Such a read orders the reader after all that the writer had completed, as a flag
 it waits for is stopped.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
@@ -37,7 +38,7 @@ class Signals:
         self.polled: set[int] = set()
         self.repeats: dict[Block, int] = {}
         self._published: dict[int, dict[tuple[Block, int], _Store]] = {}  # by line, then by writer and address
-        self._seen: dict[Block, set[Hashable]] = {}
+        self._seen: dict[Block, set[Hashable]] = defaultdict(set)
         self._withheld: set[tuple[Block, int, int]] = set()  # reader, address and site
         self._others: list[tuple[Block, int, int]] = []  # how far the cores that do not poll had got
         self._idle_reads = 0
@@ -91,7 +92,7 @@ class Signals:
 
     def observe(self, block: "Block", site: int, address: int, value: Any) -> None:
         """Notes a scalar read. A loop whose reads bring nothing new is polling."""
-        seen, latest = self._seen.setdefault(block, set()), block.gm.latest
+        seen, latest = self._seen[block], block.gm.latest
         read = (site, address, value if value == value else None, latest)
         repeated = read in seen
         if repeated:

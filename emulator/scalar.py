@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
 _NAMES = ("GetValue", "SetValue")
+_WRITTEN = [bytes(size) for size in range(9)]  # the marks of an element
 
 
 @lru_cache(maxsize=64)
@@ -40,6 +41,8 @@ class ScalarUnit:
     def __init__(self, block: "Block") -> None:
         self._block = block
         self._ub = block.core.memories.get(UB)
+        self._marks = self._ub.marks.data if self._ub else memoryview(b"")  # quicker than NumPy for a few bytes
+        self.accesses = 0
         self.cache = ScalarCache(block)
         self.skipper = None if block.machine.values else Skipper(block)
         self.last_store = 0
@@ -58,8 +61,8 @@ class ScalarUnit:
         if address < 0 or self._ub is None:
             return dtype.numpy.type(0) if tensor.place else self.cache.read(tensor, index, site)
         size = dtype.numpy.itemsize
-        marks = self._ub.marks[address : address + size].tobytes()
-        if any(marks) and block.machine.checks:
+        marks = self._marks[address : address + size]
+        if marks != _WRITTEN[size] and block.machine.checks:
             self._read_garbage(max(marks), tensor, index, address, site)
         if self.skipper is not None and self.skipper.lacks(UB, address, size):
             return self.skipper.value(dtype, site)
@@ -77,7 +80,7 @@ class ScalarUnit:
         size = dtype.numpy.itemsize
         end = address + size
         self._typed(dtype, address)[address // size] = dtype.convert(value)
-        self._ub.marks[address:end] = 0
+        self._marks[address:end] = _WRITTEN[size]
         if self.skipper is not None:
             self.skipper.store(UB, address, size, site)
         if self._stores is None:
@@ -143,6 +146,7 @@ class ScalarUnit:
             operation = Operation(_NAMES[writes], WORK, S, size_bytes=size)
             code = self._codes[writes, size] = block.machine.operations.code(operation)
         block.seq = self._seq = seq = block.seq + 1
+        self.accesses += 1
         cycles = block.chip.scalar_write_cycles if writes else block.chip.scalar_read_cycles
         block.backlog.append((RUN, S, seq, code, site, (cycles, 0, address)))
         for cell in rivals if block.machine.checks else ():

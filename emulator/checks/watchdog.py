@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
 #: A block that issues this many instructions and reaches no new address of GM is taken to be in an endless loop.
+#: A scalar access to UB counts a tenth, since real scalar code, such as a sort, does run that long on one tile.
 STAGNANT_INSTRUCTIONS: Final = 2_000_000
 MAX_INSTRUCTIONS: Final = 2**31
 _REMEMBERED: Final = 4096
@@ -23,15 +24,16 @@ class Watchdog:
         self._counted = 0
 
     def check(self, block: "Block") -> None:
+        issued = block.seq - block.scalar.accesses * 9 // 10
         if block.gm.touched not in self._addresses:
             if len(self._addresses) >= _REMEMBERED:
                 self._addresses.clear()
             self._addresses.add(block.gm.touched)
-            self._advanced_at = block.seq
+            self._advanced_at = issued
         if block.run.signals.repeats.get(block, 0) > _REMEMBERED:  # it polls, and is stopped only if nobody can answer
-            self._advanced_at = block.seq
-        if block.seq - self._advanced_at > STAGNANT_INSTRUCTIONS:
-            message = f"{block} loops for ever: its last {STAGNANT_INSTRUCTIONS} instructions reached nothing new in GM"
+            self._advanced_at = issued
+        if issued - self._advanced_at > STAGNANT_INSTRUCTIONS:
+            message = f"{block} loops for ever: for millions of instructions it has reached nothing new in GM"
             raise Fault("deadlock", message, "check the loop's condition")
         if block.seq > MAX_INSTRUCTIONS:
             raise Fault(

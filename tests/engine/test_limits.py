@@ -58,3 +58,15 @@ def test_a_trace_past_its_limit_keeps_its_totals_and_its_checks():
     assert sum(block.dropped for block in cut.trace) == len(full.trace) - len(cut.trace)
     assert (cut.cycles, cut.pipes_us) == (full.cycles, full.pipes_us)
     assert {marks(finding)[1] for finding in findings(cut)} == {"late"}
+
+
+@pytest.mark.parametrize(("accesses", "expected"), [(8000, []), (30000, ["deadlock"])])
+def test_scalar_loops_are_given_longer(accesses, expected, monkeypatch):
+    monkeypatch.setattr(watchdog, "STAGNANT_INSTRUCTIONS", 2000)
+
+    def kernel():
+        tile = ub(asc.int32, 8)
+        for index in range(accesses):
+            tile.set_value(index % 8, index)
+
+    assert kinds(launch(kernel)) == expected

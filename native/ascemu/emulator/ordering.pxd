@@ -7,6 +7,7 @@ cdef class Ordering:
     cdef public list clocks, last
     cdef public dict flags, held
     cdef public object backlog
+    cdef dict _newest
     cdef list _has_event
     cdef tuple _pipes
 

@@ -1,13 +1,13 @@
-cimport cython
-
 from ascemu.emulator.tensor cimport Tensor
 
 cdef class ScalarUnit:
-    cdef public long long last_store
+    cdef public long long last_store, accesses
     cdef public object cache, skipper
     cdef long long _low, _high
     cdef dict _stored_through, _views, _codes, _in_flight
-    cdef object _block, _ub, _stores, _seq
+    cdef object _block, _ub, _marks, _stores, _seq
 
+    cdef _access(self, Tensor tensor, index, site, bint writes)
+    cdef _typed(self, dtype, address)
     cpdef read(self, Tensor tensor, index, site)
     cpdef write(self, Tensor tensor, index, value, site)
