@@ -1,7 +1,7 @@
 """The tiled Add here, in Triton's interpreter and in Pallas's TPU interpret mode, as CPU time a tile in one run.
 
 The peers come with the `peers` extra. They compute values only, with no timeline, and Pallas's race detection is off.
-Their time a tile is steady, so they run at most `PEER_TILES` tiles of each workload, after a first call that compiles.
+They are slow, so they run at most `PEER_TILES` tiles of each workload, after a first call that compiles.
 """
 
 import importlib.util

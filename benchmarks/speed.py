@@ -132,9 +132,8 @@ def main() -> None:
         many = rounds * (20 if name == "W1" else 1)
         job = emulated(work)
         figure = ratio(job, tile_loop(work), many)
-        print(
-            f"{name}: {figure:.2f} x the NumPy tile loop ({seconds(job) / work.tiles * 1e6:.0f} us a tile)", flush=True
-        )
+        tile_us = statistics.median(seconds(job) for _ in range(many)) / work.tiles * 1e6
+        print(f"{name}: {figure:.2f} x the NumPy tile loop ({tile_us:.0f} us a tile)", flush=True)
     w3 = WORKLOADS["W3"]
     print(f"W3: {bytes_per_instruction(w3):.0f} bytes an instruction at the peak")
     for name, work in WORKLOADS.items():

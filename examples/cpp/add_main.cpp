@@ -1,4 +1,4 @@
-// The host side of add_kernel.cpp:  ascemu run add_main.cpp --source add_kernel.cpp
+// The host side of add_kernel.cpp:  ascemu run add_main.cpp add_kernel.cpp
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
