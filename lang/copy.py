@@ -13,7 +13,7 @@ from ascemu.emulator.checks.arguments import described, mismatch
 from ascemu.emulator.checks.operands import name_of, require_bound
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.findings import ERROR, NOTE, WARNING, Detail
 from ascemu.emulator.isa import copy as isa
 from ascemu.emulator.memory import Allocation
 from ascemu.lang._call import here
@@ -232,10 +232,13 @@ def _padding(block: Block, params: DataCopyPadExtParams | DataCopyPadParams, dty
 
 
 def set_pad_value(padding_value: float, pos: TPosition = TPosition.MAX) -> None:
-    """What DataCopyPad pads with when its own parameters give no value. Only loads pad, so VECOUT's has no use."""
+    """What DataCopyPad pads with when its own parameters give no value."""
     block, site = here()
     if not hasattr(padding_value, "__float__"):
         raise mismatch("set_pad_value", "padding_value", float, padding_value)
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
         raise Fault("bad-argument", "SetPadValue's position is VECIN, VECOUT or MAX")
-    block.registers["store_pad_value" if pos == TPosition.VECOUT else "pad_value"] = padding_value, site
+    if pos == TPosition.VECOUT:
+        block.report("not-modelled", NOTE, (site,), "SetPadValue for VECOUT has no effect here: only loads are padded")
+    else:
+        block.registers["pad_value"] = padding_value, site

@@ -131,3 +131,8 @@ def test_a_lone_block_that_carries_a_short_result_is_only_a_warning(written, sto
         asc.data_copy(z, result, stored)
 
     assert kinds(launch(kernel, np.zeros(stored, np.float32)), [severity]) == ["uninitialized"]
+
+
+@pytest.mark.parametrize(("position", "notes"), [(asc.TPosition.VECIN, []), (asc.TPosition.VECOUT, ["not-modelled"])])
+def test_a_pad_value_for_stores_is_noted_as_having_no_effect(position, notes):
+    assert kinds(launch(lambda: asc.set_pad_value(9, position)), ["note"]) == notes
