@@ -1,11 +1,13 @@
 """Source sites: the user's line behind each instruction, kept as a small integer."""
 
+import ast
 import linecache
 import os
 import re
 import sys
-from types import CodeType, FrameType, TracebackType
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from types import CodeType, FrameType, FunctionType, TracebackType
+from typing import Any, NamedTuple
 
 
 class Site(NamedTuple):
@@ -18,6 +20,15 @@ class Site(NamedTuple):
     @property
     def text(self) -> str:
         return linecache.getline(self.file, self.line).strip()
+
+
+class Frame(NamedTuple):
+    """One call of a stack."""
+
+    file: str
+    line: int
+    function: str
+    is_library: bool = False
 
 
 UNKNOWN = 0
@@ -40,6 +51,11 @@ def site_of(file: str, line: int) -> int:
         number = _numbers[file, line] = len(_sites)
         _sites.append(Site(file, line))
     return number
+
+
+def site_of_stack(frames: Sequence[Frame]) -> int:
+    """The number of a call stack, given innermost first."""
+    return site_of(frames[0].file, frames[0].line) if frames else UNKNOWN
 
 
 def location(site: int) -> Site:
@@ -73,6 +89,25 @@ def caller(frame: FrameType | None = None) -> int:
             return site
         frame = frame.f_back
     return UNKNOWN
+
+
+def _trampoline() -> CodeType:
+    tree = ast.parse("lambda *arguments, **keywords: target(*arguments, **keywords)", mode="eval")
+    for node in ast.walk(tree):  # Without columns, a traceback underlines nothing in the C++ line.
+        if isinstance(node, ast.expr):
+            node.col_offset = node.end_col_offset = -1
+    code: CodeType = compile(tree, "", "eval").co_consts[0]
+    return code
+
+
+_TRAMPOLINE = _trampoline()
+
+
+def called_from(site: int, target: Callable[..., Any]) -> Callable[..., Any]:
+    """`target`, called from a frame that stands for a site in another language, which `caller` then finds."""
+    place = location(site)
+    code = _TRAMPOLINE.replace(co_filename=place.file, co_firstlineno=max(place.line, 1), co_name="C++")
+    return FunctionType(code, {"target": target})
 
 
 def raised_at(traceback: TracebackType | None) -> int:
