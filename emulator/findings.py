@@ -16,7 +16,7 @@ KINDS: Final = (
     "race", "cross-core-race", "stream-race", "cache-line", "out-of-bounds", "misaligned", "capacity", "uninitialized",
     "use-after-free", "queue-misuse", "flag-misuse", "deadlock", "truncated-copy", "unwritten-output", "bad-argument",
     "leak", "leftover-state", "overlap", "assertion", "trap", "approximation", "not-pyasc", "not-modelled",
-    "trace-limit", "skipped-value",
+    "trace-limit", "skipped-value", "not-ascend-c", "zero-divisor", "idle-kernel", "narrowing",
 )  # fmt: skip
 
 _IGNORE = re.compile(r"(?:#|//)\s*ascemu:\s*ignore\b(?:\s*\[([^\]]*)\])?")
