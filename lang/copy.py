@@ -16,6 +16,7 @@ from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import ERROR, NOTE, WARNING, Detail
 from ascemu.emulator.isa import copy as isa
 from ascemu.emulator.memory import Allocation
+from ascemu.emulator.widths import U8, U16, U32, U64
 from ascemu.lang._call import here
 from ascemu.lang._expect import expect, whole
 from ascemu.lang.enums import TPosition
@@ -44,21 +45,21 @@ _KEYWORDS: Final = ("repeat_params", "intri_params", "enhanced_params", "slice_l
 class DataCopyParams:
     """Rows and the gaps between them: in 32-byte blocks for DataCopy, and as DataCopyExtParams for DataCopyPad."""
 
-    block_count: int = 1
-    block_len: int = 0
-    src_stride: int = 0
-    dst_stride: int = 0
+    block_count: U16 = 1
+    block_len: U16 = 0
+    src_stride: U16 = 0
+    dst_stride: U16 = 0
 
 
 @attrs.define
 class DataCopyExtParams:
     """`block_len` counts bytes. A gap counts bytes in GM and 32-byte blocks in UB."""
 
-    block_count: int = 1
-    block_len: int = 0
-    src_stride: int = 0
-    dst_stride: int = 0
-    rsv: int = 0
+    block_count: U16 = 1
+    block_len: U32 = 0
+    src_stride: U32 = 0
+    dst_stride: U32 = 0
+    rsv: U32 = 0
 
 
 @attrs.define
@@ -66,17 +67,17 @@ class DataCopyPadParams:
     """Paddings count elements. The value is given as its bits."""
 
     is_pad: bool = False
-    left_padding: int = 0
-    right_padding: int = 0
-    padding_value: int = 0
+    left_padding: U8 = 0
+    right_padding: U8 = 0
+    padding_value: U64 = 0
 
 
 @attrs.define
 class DataCopyPadExtParams:
     dtype: DataType
     is_pad: bool = False
-    left_padding: int = 0
-    right_padding: int = 0
+    left_padding: U8 = 0
+    right_padding: U8 = 0
     padding_value: float = 0
 
 

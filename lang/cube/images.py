@@ -2,7 +2,7 @@
 
 import copy
 from enum import IntEnum
-from typing import Any
+from typing import Annotated, Any
 
 import attrs
 import numpy as np
@@ -14,8 +14,10 @@ from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.isa.cube import image as isa
 from ascemu.emulator.isa.cube.fractal import check_type
 from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.widths import I16, U8, U16, U32, CType
 from ascemu.lang._call import here
 from ascemu.lang.cube._state import no_effect, unset, wrong_record
+from ascemu.lang.cube.records import Element
 from ascemu.lang.tensor import GlobalTensor, LocalTensor
 
 __all__ = [
@@ -32,6 +34,8 @@ __all__ = [
     "set_aipp_functions",
 ]
 
+_Half = Annotated[float, CType("half")]
+
 
 class AippInputFormat(IntEnum):
     YUV420SP_U8 = 0
@@ -44,18 +48,18 @@ class AippInputFormat(IntEnum):
 class AippPaddingParams:
     """The modes pad with a constant, the nearest pixel, a block of the image and its mirror."""
 
-    padding_mode: int = 0
-    padding_value_ch0: float = 0
-    padding_value_ch1: float = 0
-    padding_value_ch2: float = 0
-    padding_value_ch3: float = 0
+    padding_mode: U32 = 0
+    padding_value_ch0: Element = 0
+    padding_value_ch1: Element = 0
+    padding_value_ch2: Element = 0
+    padding_value_ch3: Element = 0
 
 
 @attrs.define
 class AippSwapParams:
-    is_swap_rb: bool = False
-    is_swap_uv: bool = False
-    is_swap_ax: bool = False
+    is_swap_rb: Annotated[bool, CType(name="isSwapRB")] = False
+    is_swap_uv: Annotated[bool, CType(name="isSwapUV")] = False
+    is_swap_ax: Annotated[bool, CType(name="isSwapAX")] = False
 
 
 @attrs.define
@@ -67,44 +71,44 @@ class AippSingleLineParams:
 class AippDataTypeConvParams:
     """An int8 result is the pixel less its mean. A float16 one is (pixel - mean - min) * var."""
 
-    dtc_mean_ch0: int = 0
-    dtc_mean_ch1: int = 0
-    dtc_mean_ch2: int = 0
-    dtc_min_ch0: float = 0.0
-    dtc_min_ch1: float = 0.0
-    dtc_min_ch2: float = 0.0
-    dtc_var_ch0: float = 1.0
-    dtc_var_ch1: float = 1.0
-    dtc_var_ch2: float = 1.0
-    dtc_round_mode: int = 0
+    dtc_mean_ch0: U8 = 0
+    dtc_mean_ch1: U8 = 0
+    dtc_mean_ch2: U8 = 0
+    dtc_min_ch0: _Half = 0.0
+    dtc_min_ch1: _Half = 0.0
+    dtc_min_ch2: _Half = 0.0
+    dtc_var_ch0: _Half = 1.0
+    dtc_var_ch1: _Half = 1.0
+    dtc_var_ch2: _Half = 1.0
+    dtc_round_mode: U32 = 0
 
 
 @attrs.define
 class AippChannelPaddingParams:
     """Mode 0 pads each pixel to 32 bytes, and mode 1 to four channels."""
 
-    c_padding_mode: int = 0
-    c_padding_value: float = 0
+    c_padding_mode: U32 = 0
+    c_padding_value: Element = 0
 
 
 @attrs.define
 class AippColorSpaceConvParams:
     is_enable_csc: bool = False
-    csc_matrix_r0_c0: int = 0
-    csc_matrix_r0_c1: int = 0
-    csc_matrix_r0_c2: int = 0
-    csc_matrix_r1_c0: int = 0
-    csc_matrix_r1_c1: int = 0
-    csc_matrix_r1_c2: int = 0
-    csc_matrix_r2_c0: int = 0
-    csc_matrix_r2_c1: int = 0
-    csc_matrix_r2_c2: int = 0
-    csc_bias_in_0: int = 0
-    csc_bias_in_1: int = 0
-    csc_bias_in_2: int = 0
-    csc_bias_out_0: int = 0
-    csc_bias_out_1: int = 0
-    csc_bias_out_2: int = 0
+    csc_matrix_r0_c0: I16 = 0
+    csc_matrix_r0_c1: I16 = 0
+    csc_matrix_r0_c2: I16 = 0
+    csc_matrix_r1_c0: I16 = 0
+    csc_matrix_r1_c1: I16 = 0
+    csc_matrix_r1_c2: I16 = 0
+    csc_matrix_r2_c0: I16 = 0
+    csc_matrix_r2_c1: I16 = 0
+    csc_matrix_r2_c2: I16 = 0
+    csc_bias_in_0: U8 = 0
+    csc_bias_in_1: U8 = 0
+    csc_bias_in_2: U8 = 0
+    csc_bias_out_0: U8 = 0
+    csc_bias_out_1: U8 = 0
+    csc_bias_out_2: U8 = 0
 
 
 @attrs.define
@@ -124,16 +128,16 @@ class AippParams:
 class LoadImageToLocalParams:
     """All in pixels."""
 
-    horiz_size: int = 2
-    vert_size: int = 2
-    horiz_start_pos: int = 0
-    vert_start_pos: int = 0
-    src_horiz_size: int = 2
-    top_pad_size: int = 0
-    bot_pad_size: int = 0
-    left_pad_size: int = 0
-    right_pad_size: int = 0
-    sid: int = 0
+    horiz_size: U16 = 2
+    vert_size: U16 = 2
+    horiz_start_pos: U16 = 0
+    vert_start_pos: U16 = 0
+    src_horiz_size: U16 = 2
+    top_pad_size: U8 = 0
+    bot_pad_size: U8 = 0
+    left_pad_size: U16 = 0
+    right_pad_size: U16 = 0
+    sid: U8 = 0
 
 
 class _Registers:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import Annotated
 
 import attrs
 
 from ascemu.emulator.isa.cube.fixpipe import QuantModes
+from ascemu.emulator.widths import I16, I32, U8, U16, U32, U64, CType
 
 __all__ = [
     "BlockMode",
@@ -32,6 +34,10 @@ __all__ = [
     "pad_t",
 ]
 
+#: A value of the tensor's own type.
+Element = Annotated[float, CType("T")]
+PadList = Annotated[Sequence[int], CType("uint8_t", length=4)]
+
 
 class CO2Layout(IntEnum):
     NZ = 0
@@ -48,84 +54,84 @@ class FmatrixMode(IntEnum):
 class Nd2NzParams:
     """The two strides within an NZ matrix count 32-byte blocks, and all else counts elements."""
 
-    nd_num: int = 0
-    n_value: int = 0
-    d_value: int = 0
-    src_nd_matrix_stride: int = 0
-    src_d_value: int = 0
-    dst_nz_c0_stride: int = 0
-    dst_nz_n_stride: int = 0
-    dst_nz_matrix_stride: int = 0
+    nd_num: U16 = 0
+    n_value: U16 = 0
+    d_value: U16 = 0
+    src_nd_matrix_stride: U16 = 0
+    src_d_value: U16 = 0
+    dst_nz_c0_stride: U16 = 0
+    dst_nz_n_stride: U16 = 0
+    dst_nz_matrix_stride: U16 = 0
 
 
 @attrs.define
 class Nz2NdParamsFull:
     """`src_nd_matrix_stride` counts 256 elements and `src_n_stride` 16."""
 
-    nd_num: int = 1
-    n_value: int = 0
-    d_value: int = 0
-    src_nd_matrix_stride: int = 1
-    src_n_stride: int = 0
-    dst_d_stride: int = 0
-    dst_nd_matrix_stride: int = 1
+    nd_num: U16 = 1
+    n_value: U16 = 0
+    d_value: U16 = 0
+    src_nd_matrix_stride: U16 = 1
+    src_n_stride: U16 = 0
+    dst_d_stride: U16 = 0
+    dst_nd_matrix_stride: U16 = 1
 
 
 @attrs.define
 class InitConstValueParams:
     """Blocks and the gap count 32 bytes in L1, and 512 in L0A and L0B."""
 
-    repeat_times: int = 0
-    block_num: int = 0
-    dst_gap: int = 0
-    init_value: float = 0
+    repeat_times: U16 = 0
+    block_num: U16 = 0
+    dst_gap: U16 = 0
+    init_value: Element = 0
 
 
 @attrs.define
 class LoadData2DParams:
     """All in fractals. `src_stride` runs from start to start, and `dst_gap` from end to start."""
 
-    start_index: int = 0
-    repeat_times: int = 1
-    src_stride: int = 0
-    sid: int = 0
-    dst_gap: int = 0
+    start_index: U16 = 0
+    repeat_times: U8 = 1
+    src_stride: U16 = 0
+    sid: U8 = 0
+    dst_gap: U16 = 0
     if_transpose: bool = False
-    addr_mode: int = 0
+    addr_mode: U8 = 0
 
 
 @attrs.define
 class LoadData2dTransposeParams:
     """`start_index` and `src_stride` count squares, and the gaps count fractals."""
 
-    start_index: int = 0
-    repeat_times: int = 1
-    src_stride: int = 0
-    dst_gap: int = 0
-    dst_frac_gap: int = 0
-    addr_mode: int = 0
+    start_index: U16 = 0
+    repeat_times: U8 = 1
+    src_stride: U16 = 0
+    dst_gap: U16 = 0
+    dst_frac_gap: U16 = 0
+    addr_mode: U8 = 0
 
 
 @attrs.define
 class LoadData3DParamsV2:
     """`pad_list` is left, right, top and bottom. M counts the unrolled matrix's rows and K its columns."""
 
-    pad_list: Sequence[int] = (0, 0, 0, 0)
-    l1_h: int = 1
-    l1_w: int = 1
-    channel_size: int = 1
-    k_extension: int = 1
-    m_extension: int = 1
-    k_start_pt: int = 0
-    m_start_pt: int = 0
-    stride_w: int = 1
-    stride_h: int = 1
-    filter_w: int = 1
-    filter_h: int = 1
-    dilation_filter_w: int = 1
-    dilation_filter_h: int = 1
+    pad_list: PadList = (0, 0, 0, 0)
+    l1_h: U16 = 1
+    l1_w: U16 = 1
+    channel_size: U16 = 1
+    k_extension: U16 = 1
+    m_extension: U16 = 1
+    k_start_pt: U16 = 0
+    m_start_pt: U16 = 0
+    stride_w: U8 = 1
+    stride_h: U8 = 1
+    filter_w: U8 = 1
+    filter_h: U8 = 1
+    dilation_filter_w: U8 = 1
+    dilation_filter_h: U8 = 1
     en_transpose: bool = False
-    pad_value: float = 0
+    pad_value: Element = 0
     filter_size_w: bool = False
     filter_size_h: bool = False
     f_matrix_ctrl: bool = False
@@ -139,23 +145,23 @@ class LoadData3DParamsV2Pro:
     `filter_config` packs the stride, the filter's size and its dilation in 8 bits each, width before height.
     """
 
-    channel_size: int = 0
+    channel_size: U16 = 0
     en_transpose: bool = False
     en_small_k: bool = False
     filter_size_w: bool = False
     filter_size_h: bool = False
     f_matrix_ctrl: bool = False
-    ext_config: int = 0
-    filter_config: int = 0x10101010101
+    ext_config: U64 = 0
+    filter_config: U64 = 0x10101010101
 
 
 @attrs.define
 class LoadDataRepeatParam:
     """Mode 0 repeats down the rows, with a stride in 16s; mode 1 along the columns, with one in 32-byte blocks."""
 
-    repeat_time: int = 1
-    repeat_stride: int = 0
-    repeat_mode: int = 0
+    repeat_time: U8 = 1
+    repeat_stride: U16 = 0
+    repeat_mode: U8 = 0
 
 
 @attrs.define
@@ -165,15 +171,15 @@ class MmadParams:
     `is_bias` is an old way to turn `cmatrix_init_val` off. The four fields after it mean nothing to this chip.
     """
 
-    m: int = 0
-    n: int = 0
-    k: int = 0
+    m: U16 = 0
+    n: U16 = 0
+    k: U16 = 0
     is_bias: bool = False
-    fm_offset: int = 0
+    fm_offset: I32 = 0
     en_ssparse: bool = False
     en_winograd_a: bool = False
     en_winograd_b: bool = False
-    unit_flag: int = 0
+    unit_flag: U8 = 0
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
     k_direction_align: bool = False
@@ -181,7 +187,7 @@ class MmadParams:
 
 @attrs.frozen
 class FixpipeConfig:
-    layout: CO2Layout = CO2Layout.ROW_MAJOR
+    layout: Annotated[CO2Layout, CType(name="format")] = CO2Layout.ROW_MAJOR
 
     @classmethod
     def cfg_nz(cls) -> "FixpipeConfig":
@@ -196,17 +202,17 @@ class FixpipeConfig:
 class FixpipeParamsV220:
     """`src_stride` counts rows. `dst_stride` counts elements in row-major output, and 32-byte blocks in NZ."""
 
-    n_size: int = 0
-    m_size: int = 0
-    src_stride: int = 0
-    dst_stride: int = 0
+    n_size: U16 = 0
+    m_size: U16 = 0
+    src_stride: U16 = 0
+    dst_stride: U32 = 0
     quant_pre: QuantModes = QuantModes.NoQuant
-    deq_scalar: int = 0
-    nd_num: int = 1
-    src_nd_stride: int = 0
-    dst_nd_stride: int = 0
+    deq_scalar: U64 = 0
+    nd_num: U16 = 1
+    src_nd_stride: U16 = 0
+    dst_nd_stride: U16 = 0
     relu_en: bool = False
-    unit_flag: int = 0
+    unit_flag: U8 = 0
     is_channel_split: bool = False
 
 
@@ -214,15 +220,18 @@ class FixpipeParamsV220:
 class DataCopyCO12DstParams:
     """Fixpipe as a DataCopy, which takes its scales and its batch from registers."""
 
-    n_size: int = 0
-    m_size: int = 0
-    dst_stride: int = 0
-    src_stride: int = 0
+    n_size: U16 = 0
+    m_size: U16 = 0
+    dst_stride: U32 = 0
+    src_stride: U16 = 0
     quant_pre: QuantModes = QuantModes.NoQuant
-    relu_pre: int = 0
+    relu_pre: U8 = 0
     channel_split: bool = False
     nz2nd_en: bool = False
-    unit_flag: int = 0
+    unit_flag: U8 = 0
+    sid: U8 = 0
+    clip_relu_pre: U8 = 0
+    elt_wise_op: U8 = 0
 
 
 # Other chips' records. A kernel may build them, but no call here acts on them.
@@ -262,54 +271,55 @@ class pad_t(IntEnum):
 class DataCopyEnhancedParams:
     block_mode: BlockMode = BlockMode.BLOCK_MODE_NORMAL
     deq_scale: DeqScale = DeqScale.DEQ_NONE
-    deq_value_in: int = 0
-    sid_store_mode_in: int = 0
-    is_relu_in: bool = False
-    pad_mode_in: pad_t = pad_t.PAD_NONE
-    pad_value_in: int = 0
+    deq_value_in: Annotated[int, CType("uint64_t", "deqValue")] = 0
+    sid_store_mode_in: Annotated[int, CType("uint8_t", "sidStoreMode")] = 0
+    is_relu_in: Annotated[bool, CType(name="isRelu")] = False
+    pad_mode_in: Annotated[pad_t, CType(name="padMode")] = pad_t.PAD_NONE
+    pad_value_in: Annotated[int, CType("uint64_t", "padValue")] = 0
+    deq_tensor_addr: U64 = 0
 
 
 @attrs.define
 class LoadData2DParamsV2:
-    m_start_position: int = 0
-    k_start_position: int = 0
-    m_step: int = 0
-    k_step: int = 0
-    src_stride: int = 0
-    dst_stride: int = 0
+    m_start_position: U32 = 0
+    k_start_position: U32 = 0
+    m_step: U16 = 0
+    k_step: U16 = 0
+    src_stride: I32 = 0
+    dst_stride: U16 = 0
     if_transpose: bool = False
-    sid: int = 0
+    sid: U8 = 0
 
 
 @attrs.define
 class LoadData2dTransposeParamsV2:
-    start_index: int = 0
-    repeat_times: int = 0
-    src_stride: int = 0
-    dst_gap: int = 0
-    dst_frac_gap: int = 0
-    src_frac_gap: int = 0
-    addr_mode: int = 0
+    start_index: U16 = 0
+    repeat_times: U8 = 0
+    src_stride: U16 = 0
+    dst_gap: U16 = 0
+    dst_frac_gap: U16 = 0
+    src_frac_gap: U16 = 0
+    addr_mode: U8 = 0
 
 
 @attrs.define
 class LoadData3DParamsV1:
-    pad_list: Sequence[int] = (0, 0, 0, 0)
-    l1_h: int = 1
-    l1_w: int = 1
-    c1_index: int = 0
-    fetch_filter_w: int = 0
-    fetch_filter_h: int = 0
-    left_top_w: int = 0
-    left_top_h: int = 0
-    stride_w: int = 1
-    stride_h: int = 1
-    filter_w: int = 1
-    filter_h: int = 1
-    dilation_filter_w: int = 1
-    dilation_filter_h: int = 1
-    jump_stride: int = 1
-    repeat_mode: int = 0
-    repeat_time: int = 1
-    c_size: int = 0
-    pad_value: float = 0
+    pad_list: PadList = (0, 0, 0, 0)
+    l1_h: U16 = 1
+    l1_w: U16 = 1
+    c1_index: U16 = 0
+    fetch_filter_w: U8 = 0
+    fetch_filter_h: U8 = 0
+    left_top_w: I16 = 0
+    left_top_h: I16 = 0
+    stride_w: U8 = 1
+    stride_h: U8 = 1
+    filter_w: U8 = 1
+    filter_h: U8 = 1
+    dilation_filter_w: U8 = 1
+    dilation_filter_h: U8 = 1
+    jump_stride: U8 = 1
+    repeat_mode: U8 = 0
+    repeat_time: U8 = 1
+    c_size: U8 = 0
+    pad_value: Element = 0

@@ -76,6 +76,8 @@ def fixpipe(
 def _copy_out(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: DataCopyCO12DstParams) -> None:
     name, state = "DataCopy", block.state(CubeState)
     check_fields(name, reluPre=(p.relu_pre, 0, 1))
+    if p.clip_relu_pre or p.elt_wise_op:
+        no_effect(block, site, "this chip's DataCopy from L0C ignores clipReluPre and eltWiseOp", "leave them at 0")
     if p.nz2nd_en and state.batch is None:
         raise unset(name, "the number of matrices and their strides", "SetFixpipeNz2ndFlag")
     if p.quant_pre in isa.PER_TENSOR and state.scale is None:

@@ -9,6 +9,7 @@ from ascemu.emulator.block import Block
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.slices import Slice, sliced
 from ascemu.emulator.isa.vector.lanes import check_range
+from ascemu.emulator.widths import U32
 from ascemu.lang.copy import FORMS
 from ascemu.lang.tensor import BaseTensor
 
@@ -22,11 +23,11 @@ class SliceInfo:
     Without a `shape_value`, the dimension's length comes from the tensor's ShapeInfo.
     """
 
-    start_index: int = 0
-    end_index: int = 31
-    stride: int = 0
-    burst_len: int = 32
-    shape_value: int = 0
+    start_index: U32 = 0
+    end_index: U32 = 31
+    stride: U32 = 0
+    burst_len: U32 = 32
+    shape_value: U32 = 0
 
 
 def _slices(tensor: BaseTensor, infos: Sequence[SliceInfo], dimensions: int) -> tuple[Slice, ...]:
