@@ -16,8 +16,8 @@ from setuptools.command.build_ext import build_ext
 LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
 HOT = [
     *(f"emulator/{name}" for name in ("block", "clocks", "core", "gm_port", "instruction", "ordering")),
-    *(f"emulator/{name}" for name in ("queues", "scalar", "sites", "tensor", "checks/gm_log", "checks/unwritten")),
-    *("emulator/isa/copy", "lang/syntax/arithmetic"),
+    *(f"emulator/{name}" for name in ("queues", "registers", "scalar", "sites", "tensor")),
+    *("emulator/checks/gm_log", "emulator/checks/unwritten", "emulator/isa/copy", "lang/syntax/arithmetic"),
     *(f"emulator/timing/{name}" for name in ("footprints", "l2", "memory_system", "pipes")),
     *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor", "vector/elementwise")),
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from ascemu.emulator.architecture import PIPE_NAMES, CoreKind, S, V, event_name, flag_key
 from ascemu.emulator.checks import operands, races
@@ -15,7 +15,9 @@ from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.gm_port import GlobalPort
 from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.ordering import RUN_AHEAD, Ordering
+from ascemu.emulator.registers import Atomic, Registers
 from ascemu.emulator.scalar import ScalarUnit
+from ascemu.emulator.state import State
 from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.timing.pipes import MOVE, RUN, Pipes, Signal
 from ascemu.emulator.trace import CROSS_WAIT, SET, WAIT, BlockTrace, Operation
@@ -25,13 +27,10 @@ if TYPE_CHECKING:
 
     from ascemu.emulator.launch import KernelRun
 
-T = TypeVar("T")
-
 
 class Block(Ordering):
     """What a kernel's calls act on.
 
-    `registers` holds the special registers that are not at their defaults: name to (value, site of the last change).
     A front end that knows the source line better than Python's stack does sets `site` before each call.
     """
 
@@ -54,7 +53,8 @@ class Block(Ordering):
         self.site = 0
         self.code: object = None  # the user's code that last called, and its known sites
         self.calls: dict[int, int] = {}
-        self.registers: dict[str, tuple[Any, int]] = {}
+        self.registers = Registers()
+        self.state = State()
         self.at_exit: list[Callable[[], object]] = []  # run last first when the kernel returns, as destructors are
         self.known: Knowledge = {}
         self.learnt: list[tuple[int, Knowledge]] = []  # `known`, as it stood after each seq at which it grew
@@ -65,7 +65,6 @@ class Block(Ordering):
         self.asleep = False  # waiting for something other than time
         self.waiting: tuple[Callable[[], str], int] | None = None
         self._watchdog = Watchdog()
-        self._states: dict[type, Any] = {}
         self._bindings = core.bindings
         self._values = machine.values
         self._checks = machine.checks
@@ -107,18 +106,15 @@ class Block(Ordering):
         pipe = instruction.pipe
         if self.auto_sync and self.scalar.last_store > self.clocks[pipe][S] and self.scalar.clash(binding):
             self.sync_automatically(S, pipe, site)
-        self.seq = seq = self.seq + 1
         atomic = None
         if instruction.gm < 0:
-            self.backlog.append((RUN, pipe, seq, binding.code, site, binding.timing))
+            seq = self.emit(RUN, pipe, binding.code, site, binding.timing)
         else:
             tensor, operand = tensors[instruction.gm], instruction.operands[instruction.gm]
             cached = tensor.l2_writes if operand.writes else tensor.l2_reads
-            self.backlog.append(
-                (MOVE, pipe, seq, binding.code, site, (binding.timing, operand, tensor.address, cached))
-            )
-            if self.registers and operand.writes and "atomic" in self.registers:
-                atomic = self.registers["atomic"][0]
+            seq = self.emit(MOVE, pipe, binding.code, site, (binding.timing, operand, tensor.address, cached))
+            if operand.writes:
+                atomic = self.registers.atomic
         if self.held and pipe in self.held:
             frozen = [each.shifted(0) for each in tensors]
             self.held[pipe].append(partial(self._execute, binding, seq, site, frozen, arguments, atomic))
@@ -128,7 +124,13 @@ class Block(Ordering):
             self.catch_up()
 
     def _execute(
-        self, binding: Binding, seq: int, site: int, tensors: Sequence[Tensor], arguments: tuple[Any, ...], atomic: Any
+        self,
+        binding: Binding,
+        seq: int,
+        site: int,
+        tensors: Sequence[Tensor],
+        arguments: tuple[Any, ...],
+        atomic: Atomic | None,
     ) -> None:
         """Checks an instruction and gives it its effect, in its turn on its pipe."""
         instruction = binding.instruction
@@ -174,21 +176,24 @@ class Block(Ordering):
         """The pair that the compiler inserts between the scalar unit and another pipe."""
         self.receive(self.send(source, target, "auto", site), source, target, "auto", site)
 
-    def send(self, source: int, target: int, reason: str, site: int, lead: int = 0) -> Signal:
-        """Starts a handshake that uses none of the kernel's flags, such as the unit flag's. `receive` ends it.
-
-        It fires `lead` cycles before the source's work completes, for a consumer that follows it piece by piece.
-        """
-        key, signal = flag_key(source, target, 7), Signal()
-        signal.lead = lead
-        operation = Operation(f"SetFlag {event_name(key)} ({reason})", SET, source, key)
-        self.raise_signal(signal, source, self.machine.operations.code(operation), site)
+    def send(
+        self, source: int, target: int, reason: str, site: int, signal: Signal | None = None, *, unit_flag: bool = False
+    ) -> Signal:
+        """Starts a handshake that uses none of the kernel's flags. `receive` ends it, and may have come first."""
+        signal = signal or Signal()
+        self.raise_signal(signal, source, self._inserted(SET, source, target, reason, unit_flag), site)
         return signal
 
-    def receive(self, signal: Signal, source: int, target: int, reason: str, site: int) -> None:
+    def receive(
+        self, signal: Signal, source: int, target: int, reason: str, site: int, *, unit_flag: bool = False
+    ) -> None:
+        self.await_signal(signal, target, self._inserted(WAIT, source, target, reason, unit_flag), site)
+
+    def _inserted(self, kind: int, source: int, target: int, reason: str, unit_flag: bool) -> int:
         key = flag_key(source, target, 7)
-        operation = Operation(f"WaitFlag {event_name(key)} ({reason})", WAIT, target, key)
-        self.await_signal(signal, target, self.machine.operations.code(operation), site)
+        call, pipe = ("SetFlag", source) if kind == SET else ("WaitFlag", target)
+        name = f"{call} {event_name(key)} ({reason})"
+        return self.machine.operations.code(Operation(name, kind, pipe, key, inserted=True, unit_flag=unit_flag))
 
     def catch_up(self) -> None:
         self.suspend(None)
@@ -216,13 +221,6 @@ class Block(Ordering):
         self.learnt.append((self.seq, self.known))
         if self.index in knowledge:
             self.scalar_learns((0, *knowledge[self.index][1:]))
-
-    def state(self, kind: Callable[[], T]) -> T:
-        """This block's own instance of a class: where an instruction family or a front end keeps what it needs."""
-        if kind not in self._states:
-            self._states[kind] = kind()  # type: ignore[index]
-        state: T = self._states[kind]  # type: ignore[index]
-        return state
 
     def report(
         self,

@@ -29,14 +29,12 @@ class Message:
     """A signal to another core. It leaves when the pipe's earlier work is complete, and then `arrived` triggers."""
 
     def __init__(self, block: "Block", pipe: int, name: str, site: int, flag_id: int = 0) -> None:
-        block.seq += 1
         self.block = block
-        self.seq = block.seq
         self.site = site
         self.knowledge = block.known
         self.arrived = block.machine.env.event()
         code = block.machine.operations.code(Operation(name, CROSS_SET, pipe, flag_id))
-        block.backlog.append((NOTIFY, pipe, self.seq, code, site, self._leave))
+        self.seq = block.emit(NOTIFY, pipe, code, site, self._leave)
         block.when_free(pipe, partial(self._vouch, pipe))
 
     def _vouch(self, pipe: int) -> None:

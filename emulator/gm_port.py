@@ -14,6 +14,7 @@ from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, WARNING
 from ascemu.emulator.instruction import Operand
 from ascemu.emulator.memory import Allocation
+from ascemu.emulator.registers import Atomic
 from ascemu.emulator.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class GlobalPort:
         site: int,
         tensors: Sequence[Tensor],
         arguments: Sequence[Any],
-        atomic: Any,
+        atomic: Atomic | None,
         clean: bool,
     ) -> None:
         """Runs an instruction with a GM operand. `clean` says that its local operands are known to be written."""
@@ -189,7 +190,7 @@ class GlobalPort:
         site: int,
         tensors: Sequence[Tensor],
         arguments: Sequence[Any],
-        atomic: Any,
+        atomic: Atomic | None,
         inside: Array | None,
     ) -> None:
         block, instruction = self._block, binding.instruction
@@ -216,7 +217,7 @@ class GlobalPort:
 
         if lanes.any():
             # DataCopy cannot move less than a block, so a result of a few bytes takes the rest of one along.
-            filler = instruction.name == "DataCopy" and operand.size_bytes == BLOCK_BYTES and not lanes.flat[0]
+            filler = instruction.whole_blocks and operand.size_bytes == BLOCK_BYTES and not lanes.flat[0]
             block.origins.report(int(lanes.max()), site, arrival, WARNING if filler else ERROR)
 
 

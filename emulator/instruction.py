@@ -169,7 +169,8 @@ class Instruction:
     With `leaves_garbage` it runs every time, and marks with 1 the lanes that the hardware leaves undefined.
 
     `ordered` says that the hardware orders it after earlier work on its own pipe. `estimated` marks a cost that
-    stands in for many real instructions. `flops` counts arithmetic operations.
+    stands in for many real instructions. `flops` counts arithmetic operations. `whole_blocks` marks a copy that cannot
+    move less than 32 bytes.
     """
 
     def __init__(
@@ -184,6 +185,7 @@ class Instruction:
         leaves_garbage: bool = False,
         ordered: bool = False,
         estimated: bool = False,
+        whole_blocks: bool = False,
         flops: int = 0,
     ) -> None:
         self.name = name
@@ -195,6 +197,7 @@ class Instruction:
         self.leaves_garbage = leaves_garbage
         self.ordered = ordered
         self.estimated = estimated
+        self.whole_blocks = whole_blocks
         self.flops = flops
         self.gm = next((index for index, operand in enumerate(operands) if operand.space == GM), -1)
 

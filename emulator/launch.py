@@ -12,7 +12,7 @@ import simpy
 from greenlet import GreenletExit, greenlet
 
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import MAX_BLOCK_DIM, CoreKind, KernelType, S
+from ascemu.emulator.architecture import MAX_BLOCK_DIM, CoreKind, KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks import arguments, endings, gm_races
 from ascemu.emulator.checks.gm_log import GlobalLog
@@ -23,9 +23,9 @@ from ascemu.emulator.errors import EndOfBlock as EndOfBlock
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.polling import Signals
+from ascemu.emulator.state import State
 from ascemu.emulator.tensor import Buffer
 from ascemu.emulator.timing.overhead import overhead_us
-from ascemu.emulator.timing.pipes import DRAIN
 from ascemu.emulator.trace import Trace
 
 if TYPE_CHECKING:
@@ -83,6 +83,7 @@ class KernelRun:
         self.log = GlobalLog(machine.operations)
         self.signals = Signals()
         self.cross_core = CrossCoreFlags(self)
+        self.state = State()
         self.blocks: list[Block] = []
         self.truncated: dict[Allocation, dict[int, list[tuple[int, int]]]] = {}  # the tails lost at each site
         self.scratch: set[Buffer] = set()  # arguments that are workspaces, which need not be filled
@@ -94,7 +95,6 @@ class KernelRun:
         self._kernel = kernel
         self._live: dict[Block, BlockGreenlet] = {}
         self._ended = machine.env.event()
-        self._shared: dict[Any, Any] = {}
 
     @cached_property
     def members(self) -> dict[CoreKind, tuple[Member, ...]]:
@@ -104,12 +104,6 @@ class KernelRun:
     @property
     def overhead_us(self) -> float:
         return overhead_us(self.machine.chip, self.kernel_type, self.block_dim)
-
-    def shared(self, kind: Callable[[], Any]) -> Any:
-        """The launch's own instance of a class, for a library whose parts on several cores talk to each other."""
-        if kind not in self._shared:
-            self._shared[kind] = kind()
-        return self._shared[kind]
 
     def name_of(self, allocation: Allocation) -> str:
         name = self.names.get(allocation)
@@ -143,7 +137,7 @@ class KernelRun:
             allocation.written.settle()
         self.blocks.clear()
         self.signals, self.cross_core = Signals(), CrossCoreFlags(self)
-        self._shared.clear()
+        self.state.clear()
         self.done = True
 
     @property
@@ -178,7 +172,7 @@ class KernelRun:
             block.suspend = parent.switch
             wake = coroutine.switch()
             if coroutine.dead:
-                pipes.backlog.append((DRAIN, S, 0, 0, 0, None))
+                pipes.finish()
             pipes.advance([])
             block.asleep = True
             if pipes.backlog:

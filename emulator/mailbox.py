@@ -16,6 +16,7 @@ from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.memory import Allocation
+from ascemu.emulator.scalar_cache import scalar_access
 from ascemu.emulator.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ class Mailbox:
         block.scalar.spend(name, link.min_cycles + link.latency_cycles, site)
         block.catch_up()
         data = change(_word(block, address)).to_bytes(4, "little", signed=True).ljust(SLOT_BYTES, b"\0")
-        block.scalar.cache.store_through(name, address, data, allocation, site, ATOMIC)
+        block.scalar.cache.store_through(scalar_access(name, True, len(data)), address, data, allocation, site, ATOMIC)
         vouched = pooled(block.known, {block.index: (block.seq, *block.clocks[S][1:])})
         self._writers.setdefault(address, {})[block.index] = block.seq, vouched
         for sleeper in self._sleepers.pop(address, ()):

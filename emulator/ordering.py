@@ -7,7 +7,7 @@ issued yet is *held*: what is issued to it is put aside, and takes effect when t
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Final
+from typing import Any, Final
 
 from ascemu.emulator.architecture import ALL, PIPES, CoreKind, S
 from ascemu.emulator.clocks import ZERO, Clock, join
@@ -42,6 +42,12 @@ class Ordering:
 
     def set_twice(self, key: int, first: int, second: int) -> None:
         raise NotImplementedError
+
+    def emit(self, kind: int, pipe: int, code: int, site: int, argument: Any) -> int:
+        """Numbers an instruction and hands it over to be timed. Returns its seq."""
+        self.seq = seq = self.seq + 1
+        self.backlog.append((kind, pipe, seq, code, site, argument))
+        return seq
 
     def set_flag(self, key: int, site: int) -> None:
         """SetFlag. Like all work for a pipe that this core lacks, it may do nothing."""
@@ -87,9 +93,8 @@ class Ordering:
 
     def raise_signal(self, signal: Signal, pipe: int, code: int, site: int) -> None:
         """The set half of any handshake between pipes: it fires when the pipe's earlier work is complete."""
-        self.seq = signal.seq = seq = self.seq + 1
+        signal.seq = self.emit(RAISE, pipe, code, site, signal)
         signal.site = site
-        self.backlog.append((RAISE, pipe, seq, code, site, signal))
         if self.held:
             self.when_free(pipe, partial(self._vouch, signal, pipe))
             self._release()
@@ -98,8 +103,7 @@ class Ordering:
 
     def await_signal(self, signal: Signal, pipe: int, code: int, site: int) -> None:
         """The wait half. It holds back only `pipe`, but holding back the scalar unit holds back all that follows."""
-        self.seq = seq = self.seq + 1
-        self.backlog.append((AWAIT, pipe, seq, code, site, signal))
+        self.emit(AWAIT, pipe, code, site, signal)
         clock = signal.clock
         if len(self.backlog) > RUN_AHEAD or (clock is None and pipe == S):
             self.catch_up()
@@ -114,8 +118,7 @@ class Ordering:
         """PipeBarrier on one pipe, or on ALL."""
         if pipe != ALL and pipe not in self._pipes:
             return
-        self.seq = seq = self.seq + 1
-        self.backlog.append((DRAIN, S if pipe == ALL else pipe, seq, BARRIER_CODES + pipe, site, None))
+        self.emit(DRAIN, S if pipe == ALL else pipe, BARRIER_CODES + pipe, site, None)
         if len(self.backlog) > RUN_AHEAD or (self.held and pipe == ALL):
             self.catch_up()
         if pipe == ALL:

@@ -104,7 +104,7 @@ class TPipe(Pool):
         self._live = block.state(_Live).pipes
         self._presets = block.core.kind is CoreKind.CUBE and not self._live
         self._live.append(self)
-        block.registers.clear()
+        block.registers.reset()
         block.at_exit.append(lambda: self.destroy(block, site))
         if self._presets:
             for _ in _PRESET:
@@ -173,7 +173,7 @@ class TPipe(Pool):
         super().reset(block, site)
         self.taken = [0] * 64
         self.taken[_PRESET[0] >> 3] = 0b111 if self._presets else 0
-        block.registers.clear()
+        block.registers.reset()
 
     def destroy(self, block: Block, site: int) -> None:
         """Destroy, and the destructor: waits for pending free events, then for every pipe."""

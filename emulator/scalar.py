@@ -97,9 +97,7 @@ class ScalarUnit:
     def spend(self, name: str, cycles: int, site: int) -> None:
         """Issues other work that keeps the scalar unit busy."""
         block = self._block
-        block.seq += 1
-        code = block.machine.operations.code(Operation(name, WORK, S))
-        block.backlog.append((RUN, S, block.seq, code, site, Timing(cycles)))
+        block.emit(RUN, S, block.machine.operations.code(Operation(name, WORK, S)), site, Timing(cycles))
         if len(block.backlog) > RUN_AHEAD:
             block.catch_up()
 
@@ -143,12 +141,11 @@ class ScalarUnit:
 
         code = self._codes.get((writes, size))
         if code is None:
-            operation = Operation(_NAMES[writes], WORK, S, size_bytes=size)
+            operation = Operation(_NAMES[writes], WORK, S, size_bytes=size, writes=writes)
             code = self._codes[writes, size] = block.machine.operations.code(operation)
-        block.seq = self._seq = seq = block.seq + 1
         self.accesses += 1
         cycles = block.chip.scalar_write_cycles if writes else block.chip.scalar_read_cycles
-        block.backlog.append((RUN, S, seq, code, site, (cycles, 0, address)))
+        self._seq = seq = block.emit(RUN, S, code, site, (cycles, 0, address))
         for cell in rivals if block.machine.checks else ():
             mine = Touch(block, seq, S, site, _NAMES[writes], writes, tensor)
             races.report_pair(races.touch_of(block, cell), mine, "UB", address, address + size)

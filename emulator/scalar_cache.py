@@ -24,17 +24,20 @@ if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
 LINE_BYTES: Final = 64
-BYPASS_READ: Final = "ReadGmByPassDCache"
-BYPASS_WRITE: Final = "WriteGmByPassDCache"
 
 
 @lru_cache(maxsize=128)
-def _operation(name: str, writes: bool, size: int) -> Operation:
+def scalar_access(name: str, writes: bool, size: int, *, cached: bool = False, bypass: bool = False) -> Operation:
     """A scalar access, described as an instruction for the sake of the log."""
     operand = Operand(WRITE if writes else READ, GM, uint8, (size,), alignment=size)
-    return Operation(
-        name, WORK, S, 0, Instruction(name, S, [operand], np.copyto, TransferCost("gm_to_ub", 1, size)), (0,)
-    )
+    instruction = Instruction(name, S, [operand], np.copyto, TransferCost("gm_to_ub", 1, size))
+    return Operation(name, WORK, S, 0, instruction, (0,), cached=cached, bypass=bypass)
+
+
+def _operation(writes: bool, size: int, bypass: bool = False) -> Operation:
+    if bypass:
+        return scalar_access("WriteGmByPassDCache" if writes else "ReadGmByPassDCache", writes, size, bypass=True)
+    return scalar_access("SetValue" if writes else "GetValue", writes, size, cached=True)
 
 
 class _Line:
@@ -65,11 +68,12 @@ class ScalarCache:
 
     def read(self, tensor: Tensor, index: int, site: int, bypass: bool = False) -> Any:
         block, dtype = self._block, tensor.dtype.numpy
-        name, size = BYPASS_READ if bypass else "GetValue", dtype.itemsize
+        size = dtype.itemsize
+        operation = _operation(False, size, bypass)
         address = tensor.address + index * size
         base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
         fresh = bypass or base not in self._lines
-        allocation, code = self._access(name, False, tensor, address, site, fresh)
+        allocation, code = self._access(operation, False, tensor, address, site, fresh)
         if allocation is None:
             return np.frombuffer(bytes([POISON]) * size, dtype)[0]
         data = self._arena[address : address + size]
@@ -87,7 +91,7 @@ class ScalarCache:
         if block.machine.checks and not stored:
             self._log(address, allocation, code, site, block.seq, block.clocks[S], LOAD)
             if not allocation.written.complete:
-                self._check_written(name, address, size, allocation, site)
+                self._check_written(operation.name, address, size, allocation, site)
         if fresh:
             block.run.signals.acquire(block, address, address + size, site)
         skipper = block.scalar.skipper
@@ -100,26 +104,26 @@ class ScalarCache:
         block, data = self._block, value.tobytes()
         address = tensor.address + index * len(data)
         base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
-        name = BYPASS_WRITE if bypass else "SetValue"
-        allocation, _ = self._access(name, True, tensor, address, site, bypass or base not in self._lines)
+        operation = _operation(True, len(data), bypass)
+        allocation, _ = self._access(operation, True, tensor, address, site, bypass or base not in self._lines)
         if allocation is None:
             return
         if block.scalar.skipper is not None:
             block.scalar.skipper.store(GM, address, len(data), site)
         if bypass:
             block.run.signals.publish(block, S, block.seq, address, address + len(data))
-            self.store_through(name, address, data, allocation, site)
+            self.store_through(operation, address, data, allocation, site)
         else:
             line = self._line(base, allocation, site)
             line.data[offset : offset + len(data)] = data
             line.stores[offset] = (len(data), block.seq, site, block.clocks[S])
 
     def store_through(
-        self, name: str, address: int, data: bytes, allocation: Allocation, site: int, kind: int = STORE
+        self, operation: Operation, address: int, data: bytes, allocation: Allocation, site: int, kind: int = STORE
     ) -> None:
         """Puts the bytes of the latest instruction in GM, past the cache."""
         block = self._block
-        code = block.machine.operations.code(_operation(name, True, len(data)))
+        code = block.machine.operations.code(operation)
         self._store(address, data, allocation, code, site, block.seq, block.clocks[S], kind)
         self._arena[address : address + len(data)] = data
 
@@ -148,11 +152,10 @@ class ScalarCache:
             self._evict(base)
 
     def _access(
-        self, name: str, writes: bool, tensor: Tensor, address: int, site: int, misses: bool
+        self, operation: Operation, writes: bool, tensor: Tensor, address: int, site: int, misses: bool
     ) -> tuple[Allocation | None, int]:
         """Checks, orders and issues an access. The allocation is None if the access strays from it."""
         block, size = self._block, tensor.dtype.numpy.itemsize
-        operation = _operation(name, writes, size)
         allocation = tensor.buffer
         valid = allocation.start <= address <= allocation.end - size and not allocation.state and not address % size
         block.gm.touched = address if valid else 0
@@ -160,7 +163,7 @@ class ScalarCache:
             block.gm.strayed()
             assert operation.instruction is not None
             view = tensor.shifted(address - tensor.address)
-            operands.inspect_tensor(block, name, operation.instruction.operands[0], view, site)
+            operands.inspect_tensor(block, operation.name, operation.instruction.operands[0], view, site)
         assert isinstance(allocation, Allocation)
         if block.auto_sync:
             for pipe in (MTE3, MTE2) if writes else (MTE3,):
@@ -168,8 +171,7 @@ class ScalarCache:
                     block.sync_automatically(pipe, S, site)
         chip, code = block.chip, block.machine.operations.code(operation)
         cycles = chip.scalar_miss_cycles if misses else chip.scalar_write_cycles if writes else chip.scalar_read_cycles
-        block.seq += 1
-        block.backlog.append((RUN, S, block.seq, code, site, Timing(cycles)))
+        block.emit(RUN, S, code, site, Timing(cycles))
         if misses or len(block.backlog) > RUN_AHEAD:
             block.catch_up()
         return allocation if valid else None, code
@@ -192,13 +194,13 @@ class ScalarCache:
             return
         operations, site = block.machine.operations, 0
         for offset, (size, seq, site, clock) in line.stores.items():
-            code = operations.code(_operation("SetValue", True, size))
+            code = operations.code(_operation(True, size))
             self._store(
                 base + offset, bytes(line.data[offset : offset + size]), line.allocation, code, site, seq, clock
             )
         data = bytes(line.data[: line.allocation.end - base])
         if block.machine.checks:
-            code = operations.code(_operation("SetValue", True, LINE_BYTES))
+            code = operations.code(_operation(True, LINE_BYTES))
             self._log(base, line.allocation, code, site, line.filled, line.clock, LINE)
             self._compare(base, data)
         for offset, (size, *_) in line.stores.items():

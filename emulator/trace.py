@@ -40,6 +40,7 @@ class Operation(NamedTuple):
     """What a row did. `pipe` is where it ran; `flag` is a flag's key, a barrier's pipe or a cross-core flag's id.
 
     Work has its `instruction` and the address of each local operand, except a scalar access, which has `size_bytes`.
+    The name is only for show: rules read the other fields.
     """
 
     name: str
@@ -49,6 +50,11 @@ class Operation(NamedTuple):
     instruction: Instruction | None = None
     addresses: tuple[int, ...] = ()
     size_bytes: int = 0
+    writes: bool = False  # a scalar store to UB
+    cached: bool = False  # a scalar access to GM through the cache
+    bypass: bool = False  # one past the cache, which is how cores are meant to exchange single values
+    inserted: bool = False  # a set or wait that the hardware, the compiler or a library adds to the kernel's own
+    unit_flag: bool = False
 
 
 class Operations:

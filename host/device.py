@@ -16,6 +16,7 @@ from ascemu.emulator.errors import FindingsError, UsageError
 from ascemu.emulator.findings import Finding
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.machine import Machine
+from ascemu.emulator.state import State
 from ascemu.emulator.streams import Marker, Queue, Scheduler, Task
 from ascemu.host import settings
 from ascemu.host._validate import expected
@@ -73,8 +74,7 @@ class Device:
         self.events: weakref.WeakSet[Event] = weakref.WeakSet()
         #: Each record on a stream calls its loaders, and each wait for that record calls what they returned.
         self.loaders: dict[Stream, list[Callable[[Stream], Callable[[Stream], None]]]] = {}
-        #: What libraries keep for the life of the device, each under a key of its own.
-        self.kept: dict[object, Any] = {}
+        self.state = State()
         self._streams: dict[int, Stream] = {}
         self._spare_ids: list[int] = []
         self._exceptions: deque[BaseException] = deque()

@@ -168,6 +168,12 @@ def _check(operands: list[Any], cores: int | None, device: host.Device) -> int:
     return device.chip.vector_cores if cores is None else whole("cores", cores, 1, device.chip.vector_cores)
 
 
+class _Shared:
+    """The pool of the calls on a device that bring none."""
+
+    context: host.TilingContext | None = None
+
+
 def launch_add(
     x: host.DeviceBuffer,
     y: host.DeviceBuffer,
@@ -196,10 +202,13 @@ def launch_add(
     shares = [_Share(start_offset=at, cal_num=n, tile_length=tile_length) for at, n in zip(*split, strict=True)]
     tiling = _tiling_class(device.chip.vector_cores)(shares=shares)
 
-    if context is None and launch_add not in device.kept:
-        block_bytes = align_up(tiling.sizeof(), 512)
-        device.kept[launch_add] = host.TilingContext(device, block_bytes=block_bytes, guarded=True, pinned=True)
-    context, stream = context or device.kept[launch_add], stream or device.default_stream
+    if context is None:
+        shared = device.state(_Shared)
+        if shared.context is None:
+            block_bytes = align_up(tiling.sizeof(), 512)
+            shared.context = host.TilingContext(device, block_bytes=block_bytes, guarded=True, pinned=True)
+        context = shared.context
+    stream = stream or device.default_stream
     launch: host.Launch = add_kernel[split.used_cores, stream](x, y, z, context.upload(context.setup(tiling), stream))
     return launch
 

@@ -222,7 +222,7 @@ def _padding(block: Block, params: DataCopyPadExtParams | DataCopyPadParams, dty
     if params.is_pad and size == 8 and params.padding_value:
         raise Fault("bad-argument", "DataCopyPad can pad 64-bit elements only with 0")
     if not params.is_pad:
-        value = block.registers.get("pad_value", (None, 0))[0]
+        value = block.registers.pad_value
         if value is None:
             return None
     elif isinstance(params, DataCopyPadParams):
@@ -242,4 +242,4 @@ def set_pad_value(padding_value: float, pos: TPosition = TPosition.MAX) -> None:
     if pos == TPosition.VECOUT:
         block.report("not-modelled", NOTE, (site,), "SetPadValue for VECOUT has no effect here: only loads are padded")
     else:
-        block.registers["pad_value"] = padding_value, site
+        block.registers.pad_value = padding_value

@@ -9,6 +9,7 @@ from ascemu.emulator.architecture import ALL, FIX, MTE3, CoreKind
 from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
+from ascemu.emulator.registers import Atomic
 from ascemu.lang import workspace_sync
 from ascemu.lang._call import here
 from ascemu.lang._expect import expect, member, whole
@@ -78,12 +79,12 @@ def sync_all(
 def _set_atomic(combine: Any, dtype: DataType | None) -> None:
     block, site = here()
     if dtype is None:
-        dtype = block.registers.get("atomic_type", (dtypes.float32, 0))[0]
+        dtype = block.registers.atomic_type
     if expect("an atomic mode", "dtype", dtype, DataType) not in _ATOMIC_TYPES:
         raise Fault("bad-argument", f"atomic stores take {', '.join(map(str, _ATOMIC_TYPES))}, not {dtype}")
-    block.registers["atomic_type"] = dtype, site
+    block.registers.atomic_type = dtype
     if combine is not None:
-        block.registers["atomic"] = (combine, dtype), site
+        block.registers.atomic, block.registers.atomic_site = Atomic(combine, dtype), site
 
 
 def set_atomic_add(dtype: DataType | None = None) -> None:
@@ -100,9 +101,10 @@ def set_atomic_min(dtype: DataType | None = None) -> None:
 
 
 def set_atomic_type(dtype: DataType) -> None:
-    mode = here()[0].registers.get("atomic")
-    _set_atomic(mode and mode[0][0], dtype)
+    mode = here()[0].registers.atomic
+    _set_atomic(mode and mode.combine, dtype)
 
 
 def set_atomic_none() -> None:
-    here()[0].registers.pop("atomic", None)
+    registers = here()[0].registers
+    registers.atomic, registers.atomic_site = None, 0

@@ -54,7 +54,7 @@ def data_sync_barrier(arg0: MemDsbT) -> None:
 
 def init_soc_state() -> None:
     """Puts the mask, the atomic mode and the other special registers back to their defaults."""
-    here()[0].registers.clear()
+    here()[0].registers.reset()
 
 
 class TQueSync:

@@ -47,7 +47,7 @@ def _begin(name: str, ub_workspace: LocalTensor, slots: int, block: Block, site:
     block.barrier(ALL, site)
     block.issue(_filling(name, slots * SLOT_BYTES), site, (ub_workspace,), uint8.convert(0))
     block.barrier(ALL, site)
-    mailbox: Mailbox = block.run.shared(Mailbox)
+    mailbox: Mailbox = block.run.state(Mailbox)
     return mailbox
 
 
@@ -164,7 +164,7 @@ class GroupBarrier:
 
     def _pass(self, block: Block, call: str, index: int, size: int, slot: int, needed: int, site: int) -> None:
         """Waits until one counter reaches `needed`, then adds to the other."""
-        name, mailbox, workspace = f"GroupBarrier::{call}", block.run.shared(Mailbox), self._workspace
+        name, mailbox, workspace = f"GroupBarrier::{call}", block.run.state(Mailbox), self._workspace
         if not 0 <= index < size:
             raise Fault("bad-argument", f"{name}'s index is {index}, in a group of {size}")
         mailbox.wait(

@@ -15,13 +15,6 @@ if TYPE_CHECKING:
     from ascemu.emulator.block import Block
     from ascemu.emulator.launch import KernelRun
 
-#: The registers that a later kernel may rely on being at their defaults, and how to put them back.
-_RESIDUE = {
-    "atomic": "call SetAtomicNone after the last atomic copy",
-    "mask_mode": "call SetMaskNorm before the kernel ends",
-    "mask": "call ResetMask before the kernel ends",
-}
-
 
 def check_block(block: "Block") -> None:
     for key, signal in block.flags.items():
@@ -33,12 +26,14 @@ def check_block(block: "Block") -> None:
             block.report(
                 "flag-misuse", ERROR, (signal.site,), Detail(message, f"wait for {flag} before the kernel ends")
             )
-    for name, repair in _RESIDUE.items():
-        _, site = block.registers.get(name, (None, 0))
+    registers = block.registers
+    for name, site, repair in (
+        ("atomic", registers.atomic_site, "call SetAtomicNone after the last atomic copy"),
+        ("mask mode", registers.counter_mode_site, "call SetMaskNorm before the kernel ends"),
+        ("mask", registers.mask_site, "call ResetMask before the kernel ends"),
+    ):
         if site:
-            message = (
-                f"{block} ends with its {name.replace('_', ' ')} register changed, and the next kernel inherits that"
-            )
+            message = f"{block} ends with its {name} register changed, and the next kernel inherits that"
             block.report("leftover-state", WARNING, (site,), Detail(message, repair))
 
 
@@ -104,8 +99,8 @@ def _wait(block: "Block", step: Step) -> tuple[int, str] | None:
         return (site, f"S waits at {line} for every pipe to drain") if seq else None
     if kind != AWAIT:
         return None
-    key, name = operations[code].flag, operations[code].name
-    if name.endswith("(unit flag)"):
+    key = operations[code].flag
+    if operations[code].unit_flag:
         partner = "Mmad with unitFlag 3 hands over" if pipe == FIX else "Fixpipe with unitFlag 3 frees"
         return site, f"{PIPE_NAMES[pipe]} waits at {line} for the unit flag: no {partner} all the L0C that it uses"
     source = PIPE_NAMES[flag_parts(key)[0]]

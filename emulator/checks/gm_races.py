@@ -17,7 +17,6 @@ from ascemu.emulator.checks.races import Touch
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.instruction import shared_bytes
-from ascemu.emulator.scalar_cache import BYPASS_READ, BYPASS_WRITE
 
 if TYPE_CHECKING:
     from ascemu.emulator.launch import KernelRun
@@ -143,15 +142,15 @@ def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
     if _precedes(run, first, first.seq, second):
         return False
     kinds = {first.kind, second.kind}
-    names = [run.log.operations[entry.code].name for entry in (first, second)]
-    if LINE in kinds and kinds != {LINE} and names == ["SetValue", "SetValue"]:
+    operations = [run.log.operations[entry.code] for entry in (first, second)]
+    if LINE in kinds and kinds != {LINE} and all(operation.cached for operation in operations):
         return False  # their lines meet too
     # A cached store reaches GM later than it was issued, so it can miss an access that was ordered after it.
     unflushed = second.since < second.seq and second.kind == STORE and _precedes(run, second, second.since, first)
     unflushed |= first.since < first.seq and first.kind == STORE and _precedes(run, first, first.since, second)
     if first.block != second.block and LOAD in kinds:
         reader = first if first.kind == LOAD else second
-        if set(names) == {BYPASS_READ, BYPASS_WRITE} or (reader.site in run.signals.polled and not unflushed):
+        if all(operation.bypass for operation in operations) or (reader.site in run.signals.polled and not unflushed):
             return False
 
     log = run.log
@@ -165,8 +164,8 @@ def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
     start, end = max(shared[0] - allocation.start, 0), min(shared[1], allocation.end) - allocation.start
     name = run.name_of(allocation)
     a, b = (
-        Touch(run.blocks[e.block], e.since, e.pipe, e.site, operation, e.kind != LOAD, name)
-        for e, operation in zip((first, second), names, strict=True)
+        Touch(run.blocks[e.block], e.since, e.pipe, e.site, operation.name, e.kind != LOAD, name)
+        for e, operation in zip((first, second), operations, strict=True)
     )
     places = sorted((a.site, b.site))
     if LINE in kinds:

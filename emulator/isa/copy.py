@@ -31,7 +31,9 @@ def check_range(name: str, field: str, value: int, limit: int) -> None:
 
 
 @lru_cache(maxsize=4096)
-def copy(name: str, dst: int, src: int, count: int, length: int, dst_pitch: int, src_pitch: int) -> Instruction | None:
+def copy(
+    name: str, dst: int, src: int, count: int, length: int, dst_pitch: int, src_pitch: int, whole_blocks: bool = False
+) -> Instruction | None:
     """`count` rows of `length` bytes, which start a pitch apart in each memory."""
     if (src, dst) not in PATHS:
         raise Fault("bad-argument", f"{name} has no path from {SPACE_NAMES[src]} to {SPACE_NAMES[dst]} in this form")
@@ -43,14 +45,14 @@ def copy(name: str, dst: int, src: int, count: int, length: int, dst_pitch: int,
     else:
         operands = rows(WRITE, dst, count, length, dst_pitch), rows(READ, src, count, length, src_pitch)
     cost: Cost = TransferCost(link, count, length) if link else VectorCost("vcopy", 16, count * -(-length // 256))
-    return Instruction(name, pipe, operands, assign, cost, Flow.MOVE)
+    return Instruction(name, pipe, operands, assign, cost, Flow.MOVE, whole_blocks=whole_blocks)
 
 
 @lru_cache(maxsize=4096)
 def contiguous(dst: int, src: int, size_bytes: int) -> Instruction | None:
     """The count form of DataCopy, which rounds down to whole blocks."""
     check_range("DataCopy", "length in bytes", size_bytes, 65535 * BLOCK_BYTES)
-    return copy("DataCopy", dst, src, 1, size_bytes & -BLOCK_BYTES, 0, 0)
+    return copy("DataCopy", dst, src, 1, size_bytes & -BLOCK_BYTES, 0, 0, whole_blocks=True)
 
 
 @lru_cache(maxsize=4096)
@@ -60,9 +62,8 @@ def strided(dst: int, src: int, block_count: int, block_len: int, src_gap: int, 
     for field, value in (("blockLen", block_len), ("srcStride", src_gap), ("dstStride", dst_gap)):
         check_range("DataCopy", field, value, 65535)
     length = block_len * BLOCK_BYTES
-    return copy(
-        "DataCopy", dst, src, block_count, length, length + dst_gap * BLOCK_BYTES, length + src_gap * BLOCK_BYTES
-    )
+    pitches = length + dst_gap * BLOCK_BYTES, length + src_gap * BLOCK_BYTES
+    return copy("DataCopy", dst, src, block_count, length, *pitches, whole_blocks=True)
 
 
 def _check_pad(block_count: int, block_len: int, size: int, gm_gap: int, ub_gap: int) -> None:

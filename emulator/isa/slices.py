@@ -66,6 +66,5 @@ def sliced(dst: int, src: int, size: int, to: tuple[Slice, ...], source: tuple[S
             f"and its destination slice {bursts[0]} of {written.shape[-1]}",
         )
     pipe, link = PATHS[src, dst]
-    return Instruction(
-        "DataCopy", pipe, (written, read), _move, TransferCost(link, bursts[0], read.shape[-1]), Flow.MOVE
-    )
+    cost = TransferCost(link, bursts[0], read.shape[-1])
+    return Instruction("DataCopy", pipe, (written, read), _move, cost, Flow.MOVE, whole_blocks=True)

@@ -6,7 +6,7 @@ length depends on what other cores are doing when it starts.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Any, Final
 
@@ -128,6 +128,10 @@ class Pipes:
         self._rows = rows
         self._issue_cycles = chip.issue_cycles
         self._flag_cycles = chip.flag_cycles
+
+    def finish(self, steps: Iterable[Step] = ()) -> None:
+        """Takes a block's last steps, after which it ends when every pipe has drained."""
+        self.backlog.extend((*steps, (DRAIN, S, 0, 0, 0, None)))
 
     def advance(self, ready: list[Lane]) -> None:
         """Works out every time that can be known now, starting with the lanes that are `ready` to move."""

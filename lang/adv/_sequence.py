@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Final
+from typing import Any
 
 import ascemu.lang as asc
 from ascemu.emulator.architecture import V, round_up
@@ -13,26 +13,20 @@ from ascemu.lang.tensor import LocalTensor
 #: Issues a basic instruction, ordered before the next.
 Run = Callable[..., None]
 
-_MASK_REGISTERS: Final = ("mask", "mask_mode")
-
 
 @contextmanager
 def sequence() -> Iterator[Run]:
     """A run of dependent instructions. It works in the normal mask mode, and leaves the default mask behind."""
     block, site = here()
 
-    def reset_mask() -> None:
-        for register in _MASK_REGISTERS:
-            block.registers.pop(register, None)
-
     def run(instruction: Callable[..., object], *arguments: Any) -> None:
         instruction(*arguments)
         if not block.auto_sync:
             block.barrier(V, site)
 
-    reset_mask()
+    block.registers.reset_mask()
     yield run
-    reset_mask()
+    block.registers.reset_mask()
 
 
 def hand_over(source: int, target: int) -> None:

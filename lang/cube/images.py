@@ -13,7 +13,6 @@ from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.isa.cube import image as isa
 from ascemu.emulator.isa.cube.fractal import check_type
-from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.widths import I16, U8, U16, U32, CType
 from ascemu.lang._call import here
 from ascemu.lang.cube._state import no_effect, unset, wrong_record
@@ -140,10 +139,6 @@ class LoadImageToLocalParams:
     sid: U8 = 0
 
 
-class _Registers:
-    image: tuple[Tensor, AippInputFormat, AippParams] | None = None
-
-
 def set_aipp_functions(
     src0: GlobalTensor,
     *arguments: Any,
@@ -162,13 +157,13 @@ def set_aipp_functions(
     if src1 is not None and rest[0] != AippInputFormat.YUV420SP_U8:
         raise Fault("bad-argument", f"{name} takes a second plane only for YUV420SP_U8")
     require_bound(name, src0)
-    block.state(_Registers).image = src0.shifted(0), AippInputFormat(rest[0]), copy.deepcopy(rest[1])
+    block.registers.cube.image = src0.shifted(0), AippInputFormat(rest[0]), copy.deepcopy(rest[1])
 
 
 def load_image_to_local(dst: LocalTensor, load_data_params: LoadImageToLocalParams) -> None:
     """Loads part of the image that `set_aipp_functions` named into L1."""
     block, site = here()
-    name, p, image = "LoadImageToLocal", load_data_params, block.state(_Registers).image
+    name, p, image = "LoadImageToLocal", load_data_params, block.registers.cube.image
     if not isinstance(p, LoadImageToLocalParams):
         raise wrong_record(name, p, "LoadImageToLocalParams")
     if image is None:

@@ -15,7 +15,7 @@ from ascemu.emulator.isa.cube import im2col, load
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type
 from ascemu.emulator.tensor import Tensor
 from ascemu.lang._call import here
-from ascemu.lang.cube._state import CubeState, no_effect, same_type, unset, wrong_record
+from ascemu.lang.cube._state import no_effect, same_type, unset, wrong_record
 from ascemu.lang.cube.records import (
     FmatrixMode,
     InitConstValueParams,
@@ -53,7 +53,7 @@ def load_data(
     same_type("LoadData", dst, src)
     p = params
     if isinstance(p, LoadData3DParamsV2):
-        state = block.state(CubeState)
+        state = block.registers.cube
         if is_set_fmatrix:
             state.feature_maps[0] = _feature_map(p.l1_h, p.l1_w, p.pad_list)
         if is_set_padding:
@@ -84,7 +84,7 @@ def _load_3d(
     window: tuple[int, ...],
     extent: tuple[int, ...],
 ) -> None:
-    state = block.state(CubeState)
+    state = block.registers.cube
     feature_map = state.feature_maps[bool(p.f_matrix_ctrl)]
     if feature_map is None:
         raise unset("LoadData", f"the {'right' if p.f_matrix_ctrl else 'left'} feature map", "SetFmatrix")
@@ -127,11 +127,11 @@ def set_fmatrix(
 ) -> None:
     """The size and padding of the feature map for 3-D loads that do not bring their own."""
     check_fields("SetFmatrix", l1H=(l1_h, 1, 32767), l1W=(l1_w, 1, 32767), fmatrixMode=(fmatrix_mode, 0, 1))
-    here()[0].state(CubeState).feature_maps[fmatrix_mode] = _feature_map(l1_h, l1_w, pad_list)
+    here()[0].registers.cube.feature_maps[fmatrix_mode] = _feature_map(l1_h, l1_w, pad_list)
 
 
 def set_load_data_padding_value(pad_value: float) -> None:
-    here()[0].state(CubeState).padding = pad_value
+    here()[0].registers.cube.padding = pad_value
 
 
 def set_load_data_repeat(param: LoadDataRepeatParam) -> None:
@@ -140,7 +140,7 @@ def set_load_data_repeat(param: LoadDataRepeatParam) -> None:
     check_fields(
         "SetLoadDataRepeat", repeatTime=(times, 0, 255), repeatStride=(stride, 0, 65535), repeatMode=(mode, 0, 1)
     )
-    here()[0].state(CubeState).repeat = times, stride, mode
+    here()[0].registers.cube.repeat = times, stride, mode
 
 
 def set_load_data_boundary(boundary: int) -> None:
@@ -148,7 +148,7 @@ def set_load_data_boundary(boundary: int) -> None:
     block, _ = here()
     if boundary:
         check_fields("SetLoadDataBoundary", boundaryValue=(boundary, 1024, block.chip.capacity(L1)))
-    block.state(CubeState).boundary = int(boundary)
+    block.registers.cube.boundary = int(boundary)
 
 
 def load_data_with_transpose(dst: LocalTensor, src: LocalTensor, params: LoadData2dTransposeParams) -> None:
@@ -179,7 +179,7 @@ def load_data_with_sparse(
     if p.src_stride > 1 or p.dst_gap or p.if_transpose or p.addr_mode:
         message = f"{name} loads consecutive fractals as they are: it ignores all but startIndex and repeatTimes"
         no_effect(block, site, message, "leave the other fields at 0")
-    kept = block.state(CubeState).indices[dst.address // 4 :]
+    kept = block.registers.cube.indices[dst.address // 4 :]
     block.issue(load.load_sparse(p.start_index, p.repeat_times), site, (dst, src, idx), kept)
 
 

@@ -10,9 +10,8 @@ from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.isa.cube import mmad as isa
 from ascemu.emulator.isa.cube.mmad import Precision, Start
-from ascemu.emulator.isa.cube.unit_flag import UnitFlags
 from ascemu.lang._call import here
-from ascemu.lang.cube._state import CubeState, no_effect, saturates, wrong_record
+from ascemu.lang.cube._state import no_effect, saturates, wrong_record
 from ascemu.lang.cube.records import MmadParams
 from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import LocalTensor
@@ -36,8 +35,8 @@ def mmad(
         raise wrong_record("Mmad", p or bias, "MmadParams")
     start, tensors = _start(block, site, p, (dst, fm, filter), bias)
     precision = Precision.FULL
-    if fm.dtype is dtypes.float32 and "hf32" in block.registers:
-        precision = Precision.HF32_TIES_AWAY if "hf32_ties_away" in block.registers else Precision.HF32_TIES_TO_EVEN
+    if fm.dtype is dtypes.float32 and block.registers.hf32:
+        precision = Precision.HF32_TIES_AWAY if block.registers.hf32_ties_away else Precision.HF32_TIES_TO_EVEN
     plan = isa.mmad(
         dst.dtype, fm.dtype, filter.dtype, p.m, p.n, p.k, start, p.k_direction_align, precision, saturates(block)
     )
@@ -54,7 +53,7 @@ def mmad_with_sparse(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, mma
         raise Fault("bad-argument", "MmadWithSparse has no kDirectionAlign")
     start, tensors = _start(block, site, p, (dst, fm, filter), None)
     plan = isa.sparse_mmad(dst.dtype, fm.dtype, filter.dtype, p.m, p.n, p.k, start)
-    _issue(block, site, p, plan, tensors, block.state(CubeState).indices[filter.address // 4 :])
+    _issue(block, site, p, plan, tensors, block.registers.cube.indices[filter.address // 4 :])
 
 
 def _start(
@@ -91,28 +90,21 @@ def _issue(
         message = "this chip's Mmad ignores fmOffset, enSsparse, enWinogradA and enWinogradB"
         no_effect(block, site, message, "leave them at 0")
     if p.unit_flag:
-        block.state(UnitFlags).issue(block, p.unit_flag, plan, site, tensors, *arguments)
+        block.registers.cube.unit_flags.issue(block, p.unit_flag, plan, site, tensors, *arguments)
     else:
         block.issue(plan, site, tensors, *arguments)
 
 
-def _switch(block: Block, site: int, register: str, on: bool) -> None:
-    if on:
-        block.registers[register] = True, site
-    else:
-        block.registers.pop(register, None)
-
-
 def set_hf32_mode(hf32_mode: bool) -> None:
     """Rounds Mmad's float32 inputs to 11 fraction bits, which doubles its speed."""
-    _switch(*here(), "hf32", hf32_mode)
+    here()[0].registers.hf32 = bool(hf32_mode)
 
 
 def set_hf32_trans_mode(trans_mode: bool) -> None:
     """Whether rounding to HF32 sends ties away from zero, and not to even."""
-    _switch(*here(), "hf32_ties_away", trans_mode)
+    here()[0].registers.hf32_ties_away = bool(trans_mode)
 
 
 def set_mm_layout_transform(mm_layout_mode: bool) -> None:
     """Whether Mmad works through its result along N first. That changes no value and no address."""
-    _switch(*here(), "mmad_row_major", mm_layout_mode)
+    here()[0].registers.mmad_row_major = bool(mm_layout_mode)

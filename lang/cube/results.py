@@ -13,11 +13,10 @@ from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.isa.cube import fixpipe as isa
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type, whole
-from ascemu.emulator.isa.cube.unit_flag import UnitFlags
 from ascemu.emulator.tensor import Tensor
 from ascemu.lang._call import here
 from ascemu.lang.copy import FORMS
-from ascemu.lang.cube._state import CubeState, no_effect, saturates, unset, wrong_record
+from ascemu.lang.cube._state import no_effect, saturates, unset, wrong_record
 from ascemu.lang.cube.records import CO2Layout, DataCopyCO12DstParams, FixpipeConfig, FixpipeParamsV220
 from ascemu.lang.tensor import BaseTensor, LocalTensor
 
@@ -64,7 +63,7 @@ def fixpipe(
         name, dst.space, dst.dtype, src.dtype, p.m_size, p.n_size, p.src_stride, p.dst_stride, batch, p.quant_pre,
         p.relu_en, p.is_channel_split, L1, saturates(block),
     )  # fmt: skip
-    state = block.state(CubeState)  # it works through the registers that DataCopy reads
+    state = block.registers.cube  # it works through the registers that DataCopy reads
     state.batch = batch or state.batch
     if p.quant_pre in isa.PER_TENSOR:
         state.scale = _word(p.deq_scalar)
@@ -74,7 +73,7 @@ def fixpipe(
 
 
 def _copy_out(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: DataCopyCO12DstParams) -> None:
-    name, state = "DataCopy", block.state(CubeState)
+    name, state = "DataCopy", block.registers.cube
     check_fields(name, reluPre=(p.relu_pre, 0, 1))
     if p.clip_relu_pre or p.elt_wise_op:
         no_effect(block, site, "this chip's DataCopy from L0C ignores clipReluPre and eltWiseOp", "leave them at 0")
@@ -104,11 +103,11 @@ def _issue(
 ) -> None:
     arguments = []
     if p.quant_pre in isa.PER_TENSOR:
-        arguments.append(np.array([block.state(CubeState).scale], np.uint64))
+        arguments.append(np.array([block.registers.cube.scale], np.uint64))
     elif p.quant_pre in isa.PER_COLUMN and scales is not None:
         tensors += (scales,)
     if p.unit_flag:
-        block.state(UnitFlags).issue(block, p.unit_flag, plan, site, tensors, *arguments)
+        block.registers.cube.unit_flags.issue(block, p.unit_flag, plan, site, tensors, *arguments)
     else:
         block.issue(plan, site, tensors, *arguments)
 
@@ -125,12 +124,12 @@ def _word(scale: int) -> int:
 
 def set_fix_pipe_pre_quant_flag(config: int) -> None:
     """The quantisation word of a DataCopy from L0C."""
-    here()[0].state(CubeState).scale = _word(config)
+    here()[0].registers.cube.scale = _word(config)
 
 
 def set_fixpipe_nz2nd_flag(nd_num: int, src_nd_stride: int, dst_nd_stride: int) -> None:
     """How many matrices a DataCopy from L0C to row-major moves, and their strides in fractals and in elements."""
-    here()[0].state(CubeState).batch = whole((nd_num, src_nd_stride, dst_nd_stride))
+    here()[0].registers.cube.batch = whole((nd_num, src_nd_stride, dst_nd_stride))
 
 
 def set_fix_pipe_config(quant_pre: LocalTensor, is_unit_flag: bool = False) -> None:
@@ -138,9 +137,9 @@ def set_fix_pipe_config(quant_pre: LocalTensor, is_unit_flag: bool = False) -> N
     block, _ = here()
     require_bound("SetFixPipeConfig", quant_pre)
     if quant_pre.space == FB:
-        block.state(CubeState).scales = quant_pre.shifted(0)
+        block.registers.cube.scales = quant_pre.shifted(0)
     elif quant_pre.space != L0C:
         where = SPACE_NAMES[quant_pre.space]
         raise Fault("bad-argument", f"SetFixPipeConfig needs a tensor in the fixpipe buffer, not in {where}")
     if is_unit_flag:
-        block.state(UnitFlags).clear()
+        block.registers.cube.unit_flags.clear()

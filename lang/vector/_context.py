@@ -11,10 +11,10 @@ from ascemu.emulator.checks.operands import require_bound
 from ascemu.emulator.dtypes import Array, DataType
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import ERROR, WARNING, Detail
-from ascemu.emulator.isa.vector.lanes import FULL_MASK, MAX_REPEATS, Lanes, Strides, check_range, check_strides
+from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, Strides, check_range, check_strides
 from ascemu.emulator.isa.vector.overlap import Plan, Problem, placed
-from ascemu.emulator.isa.vector.registers import Registers
-from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation
+from ascemu.emulator.isa.vector.registers import VectorRegisters
+from ascemu.emulator.isa.vector.rounding import Saturation
 from ascemu.emulator.tensor import Tensor
 
 #: A number of leading lanes, or a bit for each lane in 64-bit words, low word first.
@@ -44,21 +44,19 @@ class Call(NamedTuple):
     name: str
 
     @property
-    def registers(self) -> Registers:
-        return self.block.state(Registers)
+    def registers(self) -> VectorRegisters:
+        return self.block.registers.vector
 
     @property
     def saturation(self) -> Saturation:
-        saturation: Saturation = self.block.registers.get("saturation", (DEFAULT_SATURATION, 0))[0]
-        return saturation
+        return self.block.registers.saturation
 
     @property
     def counter_mode(self) -> bool:
-        return "mask_mode" in self.block.registers
+        return self.block.registers.counter_mode
 
     def reset_mask(self) -> None:
-        self.block.registers.pop("mask", None)
-        self.block.registers.pop("mask_mode", None)
+        self.block.registers.reset_mask()
 
     def first(self, width: int, count: int, is_set_mask: bool = True) -> Lanes:
         """The lanes of a count form, which leaves normal mode and a full mask behind."""
@@ -72,8 +70,7 @@ class Call(NamedTuple):
         """The mask register, after the call has set it if it is to."""
         registers = self.block.registers
         if not is_set_mask:
-            held: int = registers.get("mask", (FULL_MASK, 0))[0]
-            return held
+            return registers.mask
         bits = mask_bits(self.name, mask)
         if isinstance(mask, int) and mask > 1 and self.counter_mode:
             self.warn(
@@ -82,7 +79,7 @@ class Call(NamedTuple):
                 f"pass the count as the bit mask [{mask}, 0], or call SetMaskNorm first",
             )
             bits = mask
-        registers["mask"] = bits, 0
+        registers.mask, registers.mask_site = bits, 0
         return bits
 
     def lanes(self, width: int, mask: Mask, repeats: int, is_set_mask: bool = True, limit: int = MAX_REPEATS) -> Lanes:

@@ -146,7 +146,7 @@ def _unary(python_name: str, name: str) -> Form:
         block, site = here()
         if kwargs and len(args) == 2 and kwargs.keys() == _COUNT:
             args, kwargs = (*args, kwargs["count"]), {}
-        if len(args) == 3 and not kwargs and not block.registers:
+        if len(args) == 3 and not kwargs and block.registers.vector_defaults():
             dst, src, count = args
             if type(dst) is type(src) is LocalTensor and isinstance(count, int):
                 plan, problem = counted(name, count, dst.dtype, src.dtype, src.address - dst.address)
@@ -166,7 +166,7 @@ def _with_scalar(python_name: str, name: str) -> Form:
         block, site = here()
         if kwargs and len(args) == 3 and kwargs.keys() == _COUNT:
             args, kwargs = (*args, kwargs["count"]), {}
-        if len(args) == 4 and not kwargs and not block.registers:
+        if len(args) == 4 and not kwargs and block.registers.vector_defaults():
             dst, src, scalar, count = args
             plain = type(dst) is type(src) is LocalTensor and isinstance(count, int) and isinstance(scalar, float)
             if plain and src.dtype in (float32, float16):
@@ -187,7 +187,7 @@ def _binary(python_name: str, name: str) -> Form:
         block, site = here()
         if kwargs and len(args) == 3 and kwargs.keys() == _COUNT:
             args, kwargs = (*args, kwargs["count"]), {}
-        if len(args) == 4 and not kwargs and not block.registers:
+        if len(args) == 4 and not kwargs and block.registers.vector_defaults():
             dst, src0, src1, count = args
             if type(dst) is type(src0) is type(src1) is LocalTensor and isinstance(count, int):
                 at = dst.address

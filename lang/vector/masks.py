@@ -15,7 +15,7 @@ __all__ = [
 
 def _set(call: Call, bits: int, width: int) -> None:
     everything = bits in (FULL_MASK, (1 << width) - 1) and not call.counter_mode
-    call.block.registers["mask"] = bits, 0 if everything else call.site
+    call.block.registers.mask, call.block.registers.mask_site = bits, 0 if everything else call.site
 
 
 def _length(call: Call, length: int, dtype: DataType, mode: MaskMode = MaskMode.NORMAL) -> None:
@@ -30,21 +30,21 @@ def _words(call: Call, mask_high: int, mask_low: int, dtype: DataType, mode: Mas
 
 
 def _counter(call: Call) -> None:
-    call.block.registers["mask_mode"] = MaskMode.COUNTER, call.site
+    call.block.registers.counter_mode, call.block.registers.counter_mode_site = True, call.site
 
 
 def _normal(call: Call) -> None:
-    call.block.registers.pop("mask_mode", None)
+    call.block.registers.counter_mode, call.block.registers.counter_mode_site = False, 0
 
 
 def _reset(call: Call) -> None:
-    call.block.registers.pop("mask", None)
+    call.block.registers.mask, call.block.registers.mask_site = FULL_MASK, 0
 
 
 def _set_saturation(call: Call, mode: SaturationMode, enable_sat: bool) -> None:
     flags = list(call.saturation)
     flags[mode] = enable_sat
-    call.block.registers["saturation"] = Saturation(*flags), call.site
+    call.block.registers.saturation = Saturation(*flags)
 
 
 def _get_saturation(call: Call, mode: SaturationMode) -> bool:

@@ -13,6 +13,7 @@ from ascemu.emulator.architecture import ALL, GM, PIPE_NAMES, UB, S, V, flag_par
 from ascemu.emulator.cross_core import Message
 from ascemu.emulator.dtypes import DataType, uint8
 from ascemu.emulator.instruction import Flow, Instruction
+from ascemu.emulator.registers import Atomic
 from ascemu.emulator.tensor import Buffer, Tensor
 from ascemu.emulator.timing.pipes import Signal
 from ascemu.host import settings
@@ -125,7 +126,7 @@ class Recording:
                             block.sleep(post(source), str, site)
                         post(source).value.receive(block, "receive", site)
                 elif step.pipe != "S":
-                    block.registers = {"atomic": ((np.add, uint8), 0)} if step.atomic else {}
+                    block.registers.atomic = Atomic(np.add, uint8) if step.atomic else None
                     block.issue(
                         plan, site, [tensor(o.space, at) for o, at in zip(plan.operands, addresses, strict=True)]
                     )

@@ -54,10 +54,7 @@ class Dependencies:
         for code, members in zip(codes.tolist(), np.split(order, firsts[1:]), strict=False):
             operation = self.block.operations[code]
             if operation.size_bytes:
-                start, writes = (
-                    (UB << _SPACE_BITS) + rows["extra"][members].astype(np.int64),
-                    operation.name == "SetValue",
-                )
+                start, writes = (UB << _SPACE_BITS) + rows["extra"][members].astype(np.int64), operation.writes
                 found.append(_table(members, start, start + operation.size_bytes, not writes, writes))
             for operand, address in local_operands(self.block, code):
                 base = (operand.space << _SPACE_BITS) + address

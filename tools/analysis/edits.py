@@ -46,7 +46,7 @@ def repeated_waits(block: BlockTrace, edits: Edits = UNEDITED) -> dict[Handshake
         operation = block.operations[code]
         if operation.kind == BARRIER:
             counts.update({(pair, site): count for pair in edits.barriers.get(site, ()) if pair[0] != pair[1]})
-        elif not operation.name.endswith(")"):
+        elif not operation.inserted:
             counts[flag_parts(operation.flag)[:2], site] += count
     lines: dict[Handshake, list[int]] = {}
     for (pair, site), count in counts.items():

@@ -45,11 +45,12 @@ class Forecast:
     def cycles(self, edits: Edits = UNEDITED, occupancy: Array | None = None) -> int:
         pipes = Pipes(self._arbiter, self._chip, self.block.kind, 0, bytearray())
         busy, latency = (self.occupancy if occupancy is None else occupancy).tolist(), self.latency.tolist()
+        replay = []
         for row, kind, pipe, signal in steps(self.block, edits):
             action = _ACTIONS.get(kind, RUN)
             argument = (busy[row], latency[row], 0) if action == RUN else signal
-            pipes.backlog.append((action, S if pipe == ALL else pipe, row + 1, 0, 0, argument))
-        pipes.backlog.append((DRAIN, S, 0, 0, 0, None))
+            replay.append((action, S if pipe == ALL else pipe, row + 1, 0, 0, argument))
+        pipes.finish(replay)
         pipes.advance([])
         return int(pipes.time)
 

@@ -114,7 +114,7 @@ class Order:
             return np.array([_known(history, at).get(block, ZERO)[pipe] >= seq for at in later["seq"].tolist()], bool)
         ordered: Array = self.clocks(block)[later_rows, pipe] >= seq
         # Of all that the scalar unit does, only a store to UB is still under way when it issues something else.
-        always = pipe == S and not (operation.name == "SetValue" and operation.size_bytes)
+        always = pipe == S and not operation.writes
         in_turn = pipe == S or (pipe == V and self.trace.auto_sync and first.kind is CoreKind.VECTOR)
         codes, inverse = np.unique(later["code"], return_inverse=True)
         follows = [

@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any, Final
 
 import attrs
 
-from ascemu.emulator.architecture import FIX, L0C, M, event_name, flag_key
+from ascemu.emulator.architecture import FIX, L0C, M
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import Instruction, Operand
 from ascemu.emulator.isa.cube.fractal import RESULT_FRACTAL_BYTES
 from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.timing.pipes import Signal
-from ascemu.emulator.trace import SET, Operation
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
@@ -86,22 +85,24 @@ class UnitFlags:
             signal = Signal()
             self._claims[pipe].append(_Claim(missing, flips, signal))
         if signal is not None:
-            block.receive(signal, _OTHER[pipe], pipe, _REASON, site)
+            block.receive(signal, _OTHER[pipe], pipe, _REASON, site, unit_flag=True)
 
     def _hand_over(self, block: "Block", plan: Instruction, units: int, site: int) -> None:
         pipe, other = plan.pipe, _OTHER[plan.pipe]
-        claims, lead = self._claims[other], self._lead(block, plan)
+        claims = self._claims[other]
         for claim in claims:
             given = claim.units & units
             claim.units ^= given
             units ^= given if claim.flips else 0
             if not claim.units:
-                key = flag_key(pipe, other, 7)
-                operation = Operation(f"SetFlag {event_name(key)} ({_REASON})", SET, pipe, key)
-                block.raise_signal(claim.gate, pipe, block.machine.operations.code(operation), site)
+                block.send(pipe, other, _REASON, site, claim.gate, unit_flag=True)
         claims[:] = [claim for claim in claims if claim.units]
         if units:
-            self._offered[other].append(_Handover(units, block.send(pipe, other, _REASON, site, lead)))
+            signal = Signal()
+            signal.lead = self._lead(block, plan)
+            self._offered[other].append(
+                _Handover(units, block.send(pipe, other, _REASON, site, signal, unit_flag=True))
+            )
 
     def _lead(self, block: "Block", plan: Instruction) -> int:
         """How early the other pipe can start. It follows fractal by fractal, and must not finish first."""

@@ -14,7 +14,7 @@ from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Overlap, Plan
-from ascemu.emulator.isa.vector.registers import Registers
+from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import widened
 from ascemu.emulator.isa.vector.table import FLOATS, declare
 from ascemu.emulator.timing.costs import VectorCost
@@ -88,12 +88,12 @@ def compare_to_register(
         return None
     size = lanes.width // 8
 
-    def effect(x: Array, y: Array, registers: Registers) -> None:
+    def effect(x: Array, y: Array, registers: VectorRegisters) -> None:
         registers.compare[:] = 0
         bits = lanes.spread(_TESTS[mode](widened(x), widened(y)), False)[0]
         registers.compare[:size] = np.packbits(bits, bitorder="little")
 
-    def flow(x: Array, y: Array, registers: Registers) -> None:
+    def flow(x: Array, y: Array, registers: VectorRegisters) -> None:
         registers.compare_marks[:] = 0
         registers.compare_marks[:size] = _byte_marks(lanes.spread(np.maximum(x, y), 0)[0])
 
@@ -102,11 +102,11 @@ def compare_to_register(
     return Plan(COMPARE.name, operands, effect, cost, flow, leaves_garbage=True, flops=lanes.total)
 
 
-def _load(src: Array, registers: Registers) -> None:
+def _load(src: Array, registers: VectorRegisters) -> None:
     registers.compare[:] = src
 
 
-def _load_marks(src: Array, registers: Registers) -> None:
+def _load_marks(src: Array, registers: VectorRegisters) -> None:
     registers.compare_marks[:] = src
 
 

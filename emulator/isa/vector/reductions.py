@@ -13,7 +13,7 @@ from ascemu.emulator.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Overlap, Plan
-from ascemu.emulator.isa.vector.registers import Registers
+from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import clamped, widened
 from ascemu.emulator.isa.vector.table import FLOATS, declare
 from ascemu.emulator.timing.costs import VectorCost
@@ -92,7 +92,7 @@ def grouped(
     order: ReduceOrder,
     saturate: bool,
 ) -> Plan | None:
-    """A result for each pair, block or repeat. `dst_stride` counts one repeat's results. It takes `Registers`."""
+    """A result for each pair, block or repeat. `dst_stride` counts one repeat's results. It takes `VectorRegisters`."""
     entry, dtype, kind = _ENTRIES[name], dtypes[0], name[-3:]
     entry.require(*dtypes)
     if not lanes.repeats:
@@ -107,7 +107,7 @@ def grouped(
     steps = dst_stride * size, held.sizeof()
     dst = Operand(WRITE, UB, held, (lanes.repeats, results), steps, mask=mask, alignment=min(size, BLOCK_BYTES))
 
-    def effect(out: Array, src: Array, registers: Registers) -> None:
+    def effect(out: Array, src: Array, registers: VectorRegisters) -> None:
         x = lanes.spread(src, _NEUTRAL[kind]).reshape(on.shape)
         values = _reduce(kind, x, saturate).view(_bits(dtype).numpy)
         if indexed:
@@ -119,7 +119,7 @@ def grouped(
             values = np.concatenate(columns if order == ReduceOrder.ORDER_VALUE_INDEX else columns[::-1], axis=1)
         store(out, values, mask)
 
-    def flow(out: Array, src: Array, registers: Registers) -> None:
+    def flow(out: Array, src: Array, registers: VectorRegisters) -> None:
         out[...] = lanes.spread(src, 0).reshape(on.shape).max(axis=-1)
 
     operands = dst, *lay_out(lanes, [Stream(READ, dtype, strides)])
@@ -144,10 +144,10 @@ def running_sum(lanes: Lanes, dtypes: tuple[DataType, ...], saturate: bool) -> P
     if not lanes.repeats:
         return None
 
-    def effect(dst: Array, src: Array, registers: Registers) -> None:
+    def effect(dst: Array, src: Array, registers: VectorRegisters) -> None:
         dst[0] = registers.sum = _running_sum(_tree(lanes.spread(src, 0), saturate), saturate)
 
-    def flow(dst: Array, src: Array, registers: Registers) -> None:
+    def flow(dst: Array, src: Array, registers: VectorRegisters) -> None:
         dst[0] = src.max()
 
     operands = Operand(WRITE, UB, dtype, (1,), alignment=dtype.sizeof()), *lay_out(lanes, [Stream(READ, dtype)])
@@ -177,7 +177,7 @@ def whole(
     kept = rounds if indexed and lanes.repeats > 1 else rounds[:1]  # finding the index needs every pass's results
     scratch = sum(round_up(repeats * per_repeat * size) for repeats in kept[:-1]) + kept[-1] * per_repeat * size
 
-    def effect(tmp: Array, dst: Array, src: Array, registers: Registers) -> None:
+    def effect(tmp: Array, dst: Array, src: Array, registers: VectorRegisters) -> None:
         x = lanes.spread(src, _NEUTRAL[kind])
         if kind == "Sum":
             x = _tree(x, saturate)
@@ -190,7 +190,7 @@ def whole(
         if indexed:
             dst.view(_bits(dtype).numpy)[1] = _bits(dtype).convert(index)
 
-    def flow(tmp: Array, dst: Array, src: Array, registers: Registers) -> None:
+    def flow(tmp: Array, dst: Array, src: Array, registers: VectorRegisters) -> None:
         tmp.fill(NEVER_WRITTEN)
         dst[...] = src.max()
 

@@ -10,7 +10,7 @@ from ascemu.emulator.core import NEVER_WRITTEN
 from ascemu.emulator.tensor import Tensor
 
 
-class Registers:
+class VectorRegisters:
     """Instructions that use one get this as an argument, so that it changes in the vector pipe's order."""
 
     def __init__(self) -> None:

@@ -69,7 +69,7 @@ class _Mailboxes(dict[int, Mailbox]):
 
 
 def _mailbox(block: Block) -> Mailbox:
-    mailboxes: _Mailboxes = block.run.shared(_Mailboxes)
+    mailboxes: _Mailboxes = block.run.state(_Mailboxes)
     return mailboxes.setdefault(block.group[0].index, Mailbox())
 
 

@@ -4,6 +4,7 @@ from ascemu.emulator.core cimport Binding, Cell
 from ascemu.emulator.gm_port cimport GlobalPort
 from ascemu.emulator.instruction cimport Instruction, Operand
 from ascemu.emulator.ordering cimport Ordering
+from ascemu.emulator.registers cimport Registers
 from ascemu.emulator.scalar cimport ScalarUnit
 from ascemu.emulator.tensor cimport Tensor
 
@@ -12,7 +13,8 @@ cdef class Block(Ordering):
     cdef object __weakref__
     cdef public GlobalPort gm
     cdef public ScalarUnit scalar
-    cdef public dict registers, calls
+    cdef public Registers registers
+    cdef public dict calls
     cdef public bint auto_sync
     cdef public object site, index, code
     cdef dict _bindings

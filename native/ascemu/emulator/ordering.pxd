@@ -11,6 +11,9 @@ cdef class Ordering:
     cdef list _has_event
     cdef tuple _pipes
 
+    @cython.locals(seq=object)
+    cpdef emit(self, kind, pipe, code, site, argument)
+
     @cython.locals(signal=Signal)
     cpdef set_flag(self, int key, site)
 

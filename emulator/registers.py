@@ -1,0 +1,53 @@
+"""A core's register file: all that one call leaves in the hardware for a later one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ascemu.emulator.dtypes import DataType, float32
+from ascemu.emulator.isa.cube.registers import CubeRegisters
+from ascemu.emulator.isa.vector.lanes import FULL_MASK
+from ascemu.emulator.isa.vector.registers import VectorRegisters
+from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation
+
+
+class Atomic(NamedTuple):
+    """How a store to GM combines with what is there."""
+
+    combine: np.ufunc
+    dtype: DataType
+
+
+class Registers:
+    """The modes, which `reset` puts back, and each unit's other registers, which it leaves.
+
+    A register's `_site` is the line that must answer for it if the kernel ends with it changed, or 0 if none must.
+    """
+
+    def __init__(self) -> None:
+        self.vector = VectorRegisters()
+        self.cube = CubeRegisters()
+        self.reset()
+
+    def reset(self) -> None:
+        """What InitSocState does, and so a new TPipe."""
+        self.reset_mask()
+        self.saturation: Saturation = DEFAULT_SATURATION
+        self.atomic: Atomic | None = None
+        self.atomic_site = 0
+        self.atomic_type: DataType = float32
+        self.pad_value: Any = None  # None until this kernel sets it
+        self.hf32 = False
+        self.hf32_ties_away = False
+        self.mmad_row_major = False
+
+    def reset_mask(self) -> None:
+        """Normal mode and a full mask, which a count form leaves behind."""
+        self.mask: int = FULL_MASK
+        self.mask_site = 0
+        self.counter_mode = False
+        self.counter_mode_site = 0
+
+    def vector_defaults(self) -> bool:
+        """Whether a count form would find the modes that it reads at their defaults, and change none."""
+        return self.mask is FULL_MASK and not self.counter_mode and self.saturation is DEFAULT_SATURATION
