@@ -92,7 +92,8 @@ def narrow(
 def narrow_fields(block: "Block", site: int, call: str, record: R) -> R:
     """A record as the card holds it: itself, or a copy in which the fields annotated with a C type are narrowed."""
     narrowed = record
-    for field, c_name, width in _fields(type(record)):
+    kind: Callable[..., Any] = type(record)
+    for field, c_name, width in _fields(kind):
         value = getattr(record, field)
         if isinstance(value, int | np.integer) and not width.least <= value <= width.most:
             if narrowed is record:
