@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import json
 from pathlib import Path
 from typing import Final
@@ -13,6 +14,18 @@ EVENT_FLAGS: Final = {"SYNC": 1, "CAPTURE_STREAM_PROGRESS": 2, "TIME_LINE": 8}
 # These change only what the host spends on a launch or a wait, which is not modelled.
 STREAM_FLAGS: Final = {"FAST_LAUNCH": 1, "FAST_SYNC": 2, "HUGE": 8}
 _SYNC, _TIME_LINE = EVENT_FLAGS["SYNC"], EVENT_FLAGS["TIME_LINE"]
+
+
+class Attribute(enum.IntEnum):
+    """`aclrtDevAttr`."""
+
+    ACL_DEV_ATTR_AICORE_CORE_NUM = 101
+    ACL_DEV_ATTR_CUBE_CORE_NUM = 102
+    ACL_DEV_ATTR_VECTOR_CORE_NUM = 201
+    ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE = 204
+    ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE = 301
+    ACL_DEV_ATTR_L2_CACHE_SIZE = 302
+    ACL_DEV_ATTR_NPU_ARCH = 601
 
 
 def initialize(runtime: Runtime, config_path: str | None) -> None:
@@ -54,6 +67,23 @@ def reset_device(runtime: Runtime, device_id: int, force: bool = False) -> None:
 def get_device(runtime: Runtime) -> int:
     runtime.context()
     return 0
+
+
+def device_info(runtime: Runtime, device_id: int, attribute: int) -> int:
+    check_device(device_id)
+    chip = runtime.device.chip
+    figures: dict[int, int] = {
+        Attribute.ACL_DEV_ATTR_AICORE_CORE_NUM: chip.cube_cores,
+        Attribute.ACL_DEV_ATTR_CUBE_CORE_NUM: chip.cube_cores,
+        Attribute.ACL_DEV_ATTR_VECTOR_CORE_NUM: chip.vector_cores,
+        Attribute.ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE: chip.ub_bytes,
+        Attribute.ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE: chip.hbm_bytes,
+        Attribute.ACL_DEV_ATTR_L2_CACHE_SIZE: chip.l2_bytes,
+        Attribute.ACL_DEV_ATTR_NPU_ARCH: 2201,
+    }
+    if attribute not in figures:
+        raise host.NotEmulated(f"the device attribute {attribute}")
+    return figures[attribute]
 
 
 def create_context(runtime: Runtime, device_id: int) -> int:

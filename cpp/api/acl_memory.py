@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import enum
+from typing import Final
 
 import numpy as np
 
@@ -16,15 +18,38 @@ from ascemu.host.buffer import Buffer
 from ascemu.host.hazards import describe
 from ascemu.host.heap import Lease
 
-# Whether the source and the destination are on the device. The other kinds leave it to the addresses.
+SYNC_AREA_BYTES: Final = 32
+
+
+class CopyKind(enum.IntEnum):
+    """`aclrtMemcpyKind`."""
+
+    ACL_MEMCPY_HOST_TO_HOST = 0
+    ACL_MEMCPY_HOST_TO_DEVICE = 1
+    ACL_MEMCPY_DEVICE_TO_HOST = 2
+    ACL_MEMCPY_DEVICE_TO_DEVICE = 3
+    ACL_MEMCPY_DEFAULT = 4
+    ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE = 5
+    ACL_MEMCPY_INNER_DEVICE_TO_DEVICE = 6
+
+
+# Whether the source and the destination are on the device. The default kind leaves it to the addresses.
 _DIRECTIONS = {
-    "ACL_MEMCPY_HOST_TO_HOST": (False, False),
-    "ACL_MEMCPY_HOST_TO_DEVICE": (False, True),
-    "ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE": (False, True),
-    "ACL_MEMCPY_DEVICE_TO_HOST": (True, False),
-    "ACL_MEMCPY_DEVICE_TO_DEVICE": (True, True),
-    "ACL_MEMCPY_INNER_DEVICE_TO_DEVICE": (True, True),
+    CopyKind.ACL_MEMCPY_HOST_TO_HOST: (False, False),
+    CopyKind.ACL_MEMCPY_HOST_TO_DEVICE: (False, True),
+    CopyKind.ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE: (False, True),
+    CopyKind.ACL_MEMCPY_DEVICE_TO_HOST: (True, False),
+    CopyKind.ACL_MEMCPY_DEVICE_TO_DEVICE: (True, True),
+    CopyKind.ACL_MEMCPY_INNER_DEVICE_TO_DEVICE: (True, True),
 }
+
+
+def sync_address(runtime: Runtime) -> int:
+    """The device address that a kernel hands to `SetSyncBaseAddr`. It is the same at every call."""
+    runtime.context()
+    if runtime.sync_area is None:
+        runtime.sync_area = runtime.device.empty(SYNC_AREA_BYTES, np.uint8)
+    return runtime.program.pointer_to(runtime.sync_area.address)
 
 
 def allocate(runtime: Runtime, size_bytes: int, call: str) -> int:
@@ -111,20 +136,23 @@ def _check_room(room: int, size_bytes: int) -> None:
 
 
 def copy(
-    runtime: Runtime, to: int, room: int, source: int, size_bytes: int, kind: str, handle: int | None = None
+    runtime: Runtime, to: int, room: int, source: int, size_bytes: int, number: int, handle: int | None = None
 ) -> None:
     """`aclrtMemcpy`, or with a stream's handle `aclrtMemcpyAsync`."""
     stream = None if handle is None else runtime.stream(handle)
     if not size_bytes:
         return
+    if number not in list(CopyKind):
+        raise Refused(Code.INVALID_PARAM, f"{number} is not a kind of copy on one device")
+    kind = CopyKind(number)
     _check_room(room, size_bytes)
     origin, target = _buffer(runtime, source, size_bytes, "source"), _buffer(runtime, to, size_bytes, "destination")
     direction = (isinstance(origin, host.DeviceBuffer), isinstance(target, host.DeviceBuffer))
-    if stream is not None and (kind == "ACL_MEMCPY_HOST_TO_HOST" or not any(direction)):
+    if stream is not None and (kind is CopyKind.ACL_MEMCPY_HOST_TO_HOST or not any(direction)):
         raise Refused(Code.RT_FEATURE_NOT_SUPPORT, "a stream cannot copy from host memory to host memory")
     if _DIRECTIONS.get(kind, direction) != direction:
         first, second = ("the device" if on_device else "the host" for on_device in direction)
-        runtime.report("bad-argument", WARNING, f"this {kind} copy goes from {first} to {second}")
+        runtime.report("bad-argument", WARNING, f"this {kind.name} copy goes from {first} to {second}")
     size_bytes = min([size_bytes, *(end.nbytes for end in (origin, target) if end is not None)])
     if not size_bytes:
         return

@@ -86,6 +86,8 @@ class Runtime:
         #: The call that made each live stream and event, and its context and site.
         self.origins: dict[int, tuple[str, int, int]] = {}
         self.allocations: dict[Allocation, str] = {}
+        #: Stands for the registers through which cores synchronise, once the program has asked where they are.
+        self.sync_area: host.DeviceBuffer | None = None
         self.failure_modes: set[int] = set()
         self._handles = itertools.count(0x1000, 0x100)
         self.default_context = self.new_handle()
@@ -96,13 +98,6 @@ class Runtime:
             self.device_references = 1
             self.contexts.add(self.default_context)
             self.threads = defaultdict(lambda: Thread(self.default_context))
-
-    @classmethod
-    def of(cls, program: Program) -> Runtime:
-        if cls not in program.state:
-            program.state[cls] = cls(program)
-        runtime: Runtime = program.state[cls]
-        return runtime
 
     def new_handle(self) -> int:
         return next(self._handles)
