@@ -54,7 +54,7 @@ def _record(record: Any) -> Any:
     """Refuses a record whose whole-number fields hold anything else."""
     for field in attrs.fields(type(record)):
         value = getattr(record, field.name)
-        if field.type is int and type(value) is not int and not _whole(type(value)):
+        if get_args(field.type)[:1] == (int,) and type(value) is not int and not _whole(type(value)):
             raise Fault("bad-argument", f"{type(record).__name__}'s {field.name} must be a whole number, not {value!r}")
     return record
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 from operator import index
-from typing import Final
+from typing import Annotated, Final
 
 import attrs
 
@@ -11,6 +11,7 @@ from ascemu.emulator.isa.vector.comparisons import CMPMODE
 from ascemu.emulator.isa.vector.lanes import Strides
 from ascemu.emulator.isa.vector.reductions import ReduceOrder
 from ascemu.emulator.isa.vector.rounding import RoundMode
+from ascemu.emulator.widths import U8, U16, CType
 
 __all__ = [
     "CMPMODE", "MASK_PLACEHOLDER", "BinaryRepeatParams", "BrcbRepeatParams", "CopyRepeatParams", "GatherMaskMode",
@@ -45,10 +46,10 @@ class SaturationMode(IntEnum):
 
 @attrs.define
 class UnaryRepeatParams:
-    dst_blk_stride: int = 1
-    src_blk_stride: int = 1
-    dst_rep_stride: int = 8
-    src_rep_stride: int = 8
+    dst_blk_stride: U16 = 1
+    src_blk_stride: U16 = 1
+    dst_rep_stride: U8 = 8
+    src_rep_stride: U8 = 8
 
     def strides(self) -> tuple[Strides, ...]:
         return (
@@ -59,12 +60,12 @@ class UnaryRepeatParams:
 
 @attrs.define
 class BinaryRepeatParams:
-    dst_blk_stride: int = 1
-    src0_blk_stride: int = 1
-    src1_blk_stride: int = 1
-    dst_rep_stride: int = 8
-    src0_rep_stride: int = 8
-    src1_rep_stride: int = 8
+    dst_blk_stride: U8 = 1
+    src0_blk_stride: U8 = 1
+    src1_blk_stride: U8 = 1
+    dst_rep_stride: U8 = 8
+    src0_rep_stride: U8 = 8
+    src1_rep_stride: U8 = 8
 
     def strides(self) -> tuple[Strides, ...]:
         return (
@@ -78,36 +79,36 @@ class BinaryRepeatParams:
 class CopyRepeatParams:
     """The strides are between blocks, the repeat sizes between repeats."""
 
-    dst_stride: int = 0
-    src_stride: int = 0
-    dst_repeat_size: int = 0
-    src_repeat_size: int = 0
+    dst_stride: U16 = 0
+    src_stride: U16 = 0
+    dst_repeat_size: U16 = 0
+    src_repeat_size: U16 = 0
 
 
 @attrs.define
 class BrcbRepeatParams:
-    dst_blk_stride: int = 1
-    dst_rep_stride: int = 8
+    dst_blk_stride: U16 = 1
+    dst_rep_stride: U16 = 8
 
 
 @attrs.define
 class GatherRepeatParams:
-    dst_blk_stride: int = 1
-    dst_rep_stride: int = 8
+    dst_blk_stride: U8 = 1
+    dst_rep_stride: U16 = 8
 
 
 @attrs.define
 class GatherMaskParams:
-    src0_block_stride: int = 1
-    repeat_times: int = 1
-    src0_repeat_stride: int = 0
-    src1_repeat_stride: int = 0
+    src0_block_stride: U8 = 1
+    repeat_times: U16 = 1
+    src0_repeat_stride: U16 = 0
+    src1_repeat_stride: U8 = 0
 
 
 @attrs.define
 class VdeqInfo:
     """A scale, an offset and a signedness for each of a block's 16 lanes."""
 
-    scale: Sequence[float]
-    offset: Sequence[int]
-    sign_mode: Sequence[bool]
+    scale: Annotated[Sequence[float], CType("float", "vdeqScale", 16)]
+    offset: Annotated[Sequence[int], CType("int16_t", "vdeqOffset", 16)]
+    sign_mode: Annotated[Sequence[bool], CType("bool", "vdeqSignMode", 16)]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ascemu.emulator.dtypes import DataType, float32, uint32
+from ascemu.emulator.dtypes import DataType, float32, int64, uint32
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.vector import reductions as isa
 from ascemu.emulator.isa.vector.lanes import Lanes, check_range, check_strides, width_of
@@ -110,10 +110,12 @@ def _as(call: Call, value: Any, dtype: DataType | None) -> float:
 
 
 def _get_sum(call: Call, dtype: DataType | None = None) -> float:
+    """As int64 it is the register itself, with the sum's bits at its low end."""
     call.wait()
     if not call.has_values:
-        return call.skipped(dtype or float32, 0.0)  # type: ignore[no-any-return]
-    return _as(call, call.result(call.registers.sum, "the count form of ReduceSum"), dtype)
+        return call.skipped(dtype or float32, 0 if dtype is int64 else 0.0)  # type: ignore[no-any-return]
+    total = call.result(call.registers.sum, "the count form of ReduceSum")
+    return int.from_bytes(total.tobytes(), "little") if dtype is int64 else _as(call, total, dtype)
 
 
 def _get_extreme(call: Call, dtype: DataType | None = None) -> tuple[float, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import MutableSequence, Sequence
 from operator import index as as_int
+from typing import Annotated
 
 import attrs
 
@@ -12,6 +13,7 @@ from ascemu.emulator.isa.copy import contiguous
 from ascemu.emulator.isa.vector import sorting as isa
 from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, check_range
 from ascemu.emulator.isa.vector.sorting import RECORD_BYTES
+from ascemu.emulator.widths import U8, U16, CType
 from ascemu.lang.tensor import LocalTensor
 from ascemu.lang.vector._context import Call
 from ascemu.lang.vector._forms import overloaded
@@ -35,10 +37,10 @@ class MrgSortSrcList:
 class MrgSort4Info:
     """Lengths count records. `valid_bit` is 3, 7 or 15, for two, three or four queues."""
 
-    element_lengths: Sequence[int]
+    element_lengths: Annotated[Sequence[int], CType("uint16_t", length=4)]
     if_exhausted_suspension: bool = False
-    valid_bit: int = 15
-    repeat_times: int = 1
+    valid_bit: U16 = 15
+    repeat_times: U8 = 1
 
 
 def _sort32(call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_time: int) -> None:

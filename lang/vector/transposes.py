@@ -13,6 +13,7 @@ from ascemu.emulator.dtypes import DataType, float16, uint64
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.vector import transposes as isa
 from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, check_range
+from ascemu.emulator.widths import U8, U16
 from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import LocalTensor
 from ascemu.lang.vector._context import Call
@@ -39,10 +40,10 @@ class TransposeType(IntEnum):
 
 @attrs.define
 class TransposeParamsExt:
-    n_size: int = 0
-    c_size: int = 0
-    h_size: int = 0
-    w_size: int = 0
+    n_size: U16 = 0
+    c_size: U16 = 0
+    h_size: U16 = 0
+    w_size: U16 = 0
     transpose_type: TransposeType = TransposeType.TRANSPOSE_ND2ND_B16
 
 
@@ -52,9 +53,9 @@ class TransDataTo5HDParams:
 
     dst_high_half: bool = False
     src_high_half: bool = False
-    repeat_times: int = 1
-    dst_rep_stride: int = 0
-    src_rep_stride: int = 0
+    repeat_times: U8 = 1
+    dst_rep_stride: U16 = 0
+    src_rep_stride: U16 = 0
 
 
 def _square(call: Call, dst: LocalTensor, src: LocalTensor) -> None:
