@@ -5,7 +5,18 @@ from collections.abc import Sequence
 from typing import Final
 
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import ALL, EVENT_IDS, MTE1, SPACE_NAMES, CoreKind, M, event_name, flag_key, round_up
+from ascemu.emulator.architecture import (
+    ALL,
+    EVENT_IDS,
+    FB,
+    MTE1,
+    SPACE_NAMES,
+    CoreKind,
+    M,
+    event_name,
+    flag_key,
+    round_up,
+)
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import memory_map
 from ascemu.emulator.errors import Fault
@@ -13,6 +24,8 @@ from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.tensor import FREED, QUEUED, USABLE, Buffer
 
 MAX_BUFFERS: Final = 64
+#: A TPipe hands out this much of the fixpipe buffer, which is more than instructions can reach.
+FB_RESERVABLE_BYTES: Final = 7 << 10
 _NO_FLAG: Final = -1
 _PRESET: Final = [flag_key(M, MTE1, event_id) for event_id in range(3)]  # a cube core's TPipe holds these
 _LOWEST_FREE: Final = [(~taken & taken + 1).bit_length() - 1 for taken in range(1 << EVENT_IDS)]
@@ -98,7 +111,9 @@ class TPipe(Pool):
     """The owner of a core's local memories and event ids."""
 
     def __init__(self, block: Block, site: int) -> None:
-        super().__init__("a TPipe", {space: (0, block.chip.capacity(space)) for space in range(1, 8)}, MAX_BUFFERS)
+        ranges = {space: (0, block.chip.capacity(space)) for space in range(1, 8)}
+        ranges[FB] = 0, max(FB_RESERVABLE_BYTES, block.chip.capacity(FB))
+        super().__init__("a TPipe", ranges, MAX_BUFFERS)
         self.site = site
         self.taken = [0] * 64  # for each event, a bit for each id in use
         self._live = block.state(_Live).pipes

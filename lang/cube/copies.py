@@ -2,7 +2,7 @@
 
 from typing import Any, NoReturn
 
-from ascemu.emulator.architecture import BT, FB, GM, L1, SPACE_NAMES, UB, CoreKind
+from ascemu.emulator.architecture import BT, FB, GM, L0C, L1, SPACE_NAMES, UB, CoreKind
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import skipped
 from ascemu.emulator.errors import Fault, NotEmulated
@@ -78,6 +78,8 @@ def _to_table(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: int 
 def _enhanced(
     block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: DataCopyParams, enhanced: DataCopyEnhancedParams
 ) -> None:
+    if (src.space, dst.space) == (L1, L0C):
+        raise NotEmulated("DataCopy from L1 to L0C", "give Mmad a bias")
     if enhanced != DataCopyEnhancedParams():
         no_effect(block, site, "this chip's DataCopy ignores DataCopyEnhancedParams", "leave them out")
     data_copy(dst, src, p)

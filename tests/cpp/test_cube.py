@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from cube_support import numbers
+from cube_support import numbers, nz
 
-from support import findings
+from support import findings, only
 
 
 @pytest.fixture(scope="module")
@@ -36,3 +36,53 @@ def test_an_image_load(module, device):
     module.Image[1](image, out)
     np.testing.assert_array_equal(out, np.c_[image[:, ::-1] - [1, 2, 3], [7] * 4])
     assert findings(device) == []
+
+
+SCALES = np.float32(2) ** (np.arange(32) % 4 - 3).astype(np.float32)
+
+
+def internals(module, exit, dtype):
+    a, b, c = numbers(16, 32, dtype=np.int8), numbers(32, 32, dtype=np.int8), np.zeros((16, 32), dtype)
+    module.Internals[1](a, b, SCALES.view(np.uint32).astype(np.uint64), c, exit)
+    return c, a.astype(int) @ b.T
+
+
+@pytest.mark.parametrize(
+    ("exit", "dtype", "finish"),
+    [
+        (0, np.int32, lambda c: c),
+        (1, np.float16, lambda c: nz(c / 4, width=16)),
+        (2, np.float16, lambda c: c / 4),
+        (3, np.float16, lambda c: c * SCALES),
+        (4, np.float16, lambda c: c / 4),
+    ],
+)
+def test_the_internal_calls_and_the_older_fixpipe(module, device, exit, dtype, finish):
+    c, product = internals(module, exit, dtype)
+    np.testing.assert_array_equal(c.ravel(), finish(product).ravel())
+    assert findings(device) == []
+
+
+def test_the_older_fixpipe_needs_a_width_for_rows(module, device):
+    internals(module, 5, np.int32)
+    assert "originalNSize" in str(only(device, "bad-argument"))
+
+
+def test_the_right_feature_map_and_the_padding_register(module, device):
+    image, sums = numbers(16, 16), np.zeros(16, np.float32)
+    module.RightPadding[1](image, sums)
+    np.testing.assert_array_equal(sums, [3 * 16, *image[:15].sum(axis=1)])
+    assert findings(device) == []
+
+
+def test_copies_through_pointers(module, device):
+    x, y = np.arange(8, dtype=np.int32), np.zeros(19, np.int32)
+    module.Pointers[1](x, y, True)
+    assert y.tolist() == [9, 1, 2, 3, 4, 5, 9, 9, *range(8), 9, 1, 2]
+    assert findings(device) == []
+
+
+def test_copies_through_pointers_can_race(module, device, source):
+    module.Pointers[1](np.arange(8, dtype=np.int32), np.zeros(19, np.int32), False)
+    lines = [source("cube.cpp").line(f"pointer-{mark}") for mark in ("load", "move")]
+    assert [site.line for site in only(device, "race").sites] == lines

@@ -61,3 +61,97 @@ extern "C" __global__ __cube__ void Image(GM_ADDR image, GM_ADDR out)
     Fence<HardEvent::MTE2_MTE3>();
     DataCopy(outGm, pixels, DataCopyParams(1, 1, 0, 0), DataCopyEnhancedParams());
 }
+
+template <class T> __aicore__ inline GlobalTensor<T> Global(GM_ADDR address)
+{
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer((__gm__ T*)address);
+    return tensor;
+}
+
+// The ways out of L0C, which Python knows by number.
+enum Exit { BURSTS_TO_ROWS, BURSTS_TO_FRACTALS, BURSTS_WITH_A_SCALE, BURSTS_WITH_SCALES, REGISTERS, NO_COLUMNS };
+
+// c = a b through the internal calls, for a of 16 x 32 and b, given transposed, of 32 x 32.
+extern "C" __global__ __aicore__ void Internals(GM_ADDR a, GM_ADDR b, GM_ADDR words, GM_ADDR c, int exit)
+{
+    LocalTensor<int8_t> a1(TPosition::A1, 0, 512), b1(TPosition::B1, 512, 1024);
+    LocalTensor<int8_t> a2(TPosition::A2, 0, 512), b2(TPosition::B2, 0, 1024);
+    LocalTensor<uint64_t> scales(TPosition::C1, 2048, 32);
+    LocalTensor<int32_t> sum(TPosition::CO1, 0, 512);
+    DataCopy(a1, Global<int8_t>(a), 512);
+    DataCopy(b1, Global<int8_t>(b), 1024);
+    DataCopy(scales, Global<uint64_t>(words), 32);
+    PipeBarrier<PIPE_ALL>();
+    const uint8_t pads[4] = {0, 0, 0, 0};
+    Load3DSetFMatrixCal(1, 16, pads);
+    LoadData3DParamsV2Pro whole;
+    whole.channelSize = 32;
+    whole.extConfig = 16 << 16 | 32;
+    LoadDataImpl(a2, a1, whole);
+    LoadDataImpl(b2, b1, LoadData2DParams(0, 2, 1, 0, 0, false, 0));
+    Fence<HardEvent::MTE1_M>();
+    MmadImpl(sum, a2, b2, {16, 32, 32, 0, false, true});
+    Fence<HardEvent::M_FIX>();
+
+    const uint64_t quarter = 0x3E800000;
+    FixpipeParams<int32_t> bursts(2, 32, 0, exit == BURSTS_TO_FRACTALS ? 0 : 32);
+    bursts.nz2ndParams = {exit != BURSTS_TO_FRACTALS, 1, 0, 0, uint16_t(exit == NO_COLUMNS ? 0 : 32)};
+    if (exit == BURSTS_WITH_SCALES) {
+        bursts.quantParams = {VDEQF16};
+        Fixpipe(Global<half>(c), sum, scales, bursts);
+    } else if (exit == REGISTERS) {
+        SetNdParaImpl(1);
+        SetQuantPreImpl(quarter);
+        DataCopy(Global<half>(c), sum, DataCopyCO12DstParams(32, 16, 32, 16, DEQF16, 0, false, true));
+    } else if (exit == BURSTS_WITH_A_SCALE || exit == BURSTS_TO_FRACTALS) {
+        bursts.quantParams = {DEQF16, quarter};
+        Fixpipe(Global<half>(c), sum, bursts);
+    } else {
+        Fixpipe(Global<int32_t>(c), sum, bursts);
+    }
+}
+
+// A row of 16 pixels of 16 channels, with a pixel of padding on the left, summed over its channels.
+extern "C" __global__ __aicore__ void RightPadding(GM_ADDR image, GM_ADDR sums)
+{
+    LocalTensor<half> pixels(TPosition::A1, 0, 256), a2(TPosition::A2, 0, 256), ones(TPosition::B2, 0, 256);
+    LocalTensor<float> sum(TPosition::CO1, 0, 256);
+    DataCopy(pixels, Global<half>(image), 256);
+    Fill(ones, InitConstValueParams<half>(1, 1, 0, 1));
+    Fence<HardEvent::MTE2_MTE1>();
+    const uint8_t pads[4] = {1, 0, 0, 0};
+    Load3DSetFMatrixBCal(1, 16, pads);
+    Load3DSetPaddingCal(half(3));
+    static constexpr IsResetLoad3dConfig fromRegisters = {false, false};
+    LoadData3DParamsV2<half> window;
+    window.channelSize = window.kExtension = window.mExtension = 16;
+    window.fMatrixCtrl = true;
+    LoadData<half, fromRegisters>(a2, pixels, window);
+    Fence<HardEvent::MTE1_M>();
+    Mmad(sum, a2, ones, {16, 16, 16, 0, false, true});
+    Fence<HardEvent::M_FIX>();
+    Fixpipe(Global<float>(sums), sum, FixpipeParamsV220(1, 16, 16, 1, false));
+}
+
+// Copies through pointers: five elements padded with 9 to a block, which is moved in UB and stored twice over.
+extern "C" __global__ __aicore__ void Pointers(GM_ADDR x, GM_ADDR y, bool wait)
+{
+    TPipe pipe;
+    TBuf<TPosition::VECCALC> buffer;
+    pipe.InitBuffer(buffer, 96);
+    auto ub = (__ubuf__ int32_t*)buffer.Get<int32_t>().GetPhyAddr();
+    auto in = (__gm__ int32_t*)x, out = (__gm__ int32_t*)y;
+    DataCopyPadGm2UBImpl(ub, in + 1, DataCopyExtParams{1, 20, 0, 0, 0}, {true, 1, 2, 9});  // @pointer-load
+    DataCopyGM2UBImpl(ub + 16, in, {1, 1, 0, 0});
+    if (wait) {
+        Fence<HardEvent::MTE2_V>();
+    }
+    DataCopyUB2UBImpl(ub + 8, ub, {1, 1, 0, 0});  // @pointer-move
+    PipeBarrier<PIPE_ALL>();
+    DataCopyUB2GMImpl(out, ub + 8, {1, 2, 0, 0});
+    DataCopyPadUB2GMImpl(out + 16, ub, DataCopyParams{1, 12, 0, 0});
+}
+
+static_assert(LoadData2DParams().repeatTimes == 0 && LoadData3DParamsV2<float>().strideW == 1);
+static_assert(FixpipeParams<>().cburstNum == 1 && SliceInfo().endIndex == 31 && MmadParams().cmatrixInitVal);
