@@ -15,7 +15,11 @@ _SPACES: Final = {
 }  # fmt: skip
 
 #: The key of id 0 of each event.
-EVENTS: Final = {event: arch.flag_key(*map(arch.PIPE_NAMES.index, event.name.split("_"))) for event in HardEvent}
+EVENTS: Final = {
+    event: arch.flag_key(*map(arch.PIPE_NAMES.index, event.name.split("_")))
+    for event in HardEvent
+    if event is not HardEvent.MAX
+}
 
 #: Where a TQue's data comes from and goes to.
 ROUTES: Final = {

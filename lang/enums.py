@@ -89,6 +89,7 @@ class HardEvent(IntEnum):
     MTE1_FIX = 32
     FIX_MTE1 = 33
     FIX_FIX = 34
+    MAX = 35
 
 
 class PipeID(IntEnum):

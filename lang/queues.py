@@ -1,7 +1,9 @@
 """Queues and plain buffers."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
+
+import attrs
 
 from ascemu.emulator.architecture import GM, UB
 from ascemu.emulator.block import Block
@@ -10,13 +12,29 @@ from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.queues import Pool, Queue
 from ascemu.emulator.tensor import FREED, Buffer, Tensor
+from ascemu.emulator.widths import U32, CType
 from ascemu.lang._call import here
 from ascemu.lang._expect import expect, member, whole
 from ascemu.lang._positions import ROUTES, local_space, queue_events, space_of
 from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import LocalTensor, tensor_in, tensor_within
 
-__all__ = ["TBuf", "TQue", "TQueBind"]
+__all__ = ["TBuf", "TQue", "TQueBind", "TQueConfig"]
+
+
+@attrs.frozen
+class TQueConfig:
+    """What a queue is told at compile time. A length or a number other than 0 is a promise about `init_buffer`."""
+
+    nd2nz: bool = False
+    nz2nd: bool = False
+    scm_block_group: bool = False
+    buffer_len: U32 = 0
+    buffer_number: U32 = 0
+    consumer_size: U32 = 0
+    consumer: Annotated[Sequence[TPosition], CType("TPosition", length=8)] = ()
+    enable_static_evt_id: bool = False
+    enable_loop_queue: bool = False
 
 
 class TQueBind:

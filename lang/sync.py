@@ -13,6 +13,8 @@ __all__ = ["TQueSync", "data_sync_barrier", "init_soc_state", "pipe_barrier", "s
 def flag_of(call: str, event: HardEvent, event_id: int) -> int:
     if type(event) is not HardEvent:
         event = member(call, "event", event, HardEvent)
+    if event not in EVENTS:
+        raise Fault("bad-argument", f"{call} is given HardEvent.MAX, which is no event")
     return EVENTS[event] + _checked_id(call, event_id)
 
 

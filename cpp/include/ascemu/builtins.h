@@ -1,12 +1,9 @@
 // What the device's compiler provides without being asked: its pipes, events, variables and intrinsics.
-// refuses: get_ctrl set_ctrl GetCtrl Set_ctrl: use SetSaturationFlag, SetHF32Mode and the other calls that set one mode
 // refuses: get_para_base GetParaBase get_pc: there is no machine code here, and no block of arguments
 // refuses: hset_flag hwait_flag HSetFlag HWaitFlag HsetFlag HwaitFlag: use SetFlag and WaitFlag
 // refuses: st_atomic: use a copy after SetAtomicAdd
 // refuses: copy_gm_to_* copy_ubuf_to_* copy_cbuf_to_* copy_matrix_cc_to_*: use DataCopy or Fixpipe, which take tensors
 // refuses: load_cbuf_to_* load_gm_to_* img2colv2_* mad: use LoadData and Mmad, which take tensors
-// refuses: vadd vadds vsub vmul vmuls vdiv vmax vmaxs vmin vmins vexp vln vabs: use the calls that take tensors
-// refuses: vsel vgather vbrcb vector_dup vcadd vcmax vcmin vcgadd vcgmax vconv_*: use the calls that take tensors
 #pragma once
 #include <ascemu/call.h>
 
@@ -64,8 +61,6 @@ __ASCEMU_WEAK_OF(T) T ld_dev(T* at, int16_t bytes, None...)
 __ASCEMU_WEAK_OF(T) void st_dev(std::common_type_t<T> value, T* at, int16_t bytes, None...)
 { __ascemu::ask("lang.write_gm_by_pass_dcache", __ascemu::gm((T*)((char*)at + bytes)), value); }
 
-__ASCEMU_WEAK void set_mask_norm(None...) { __ascemu::call("lang.set_mask_norm"); }
-__ASCEMU_WEAK void set_mask_count(None...) { __ascemu::call("lang.set_mask_count"); }
 __ASCEMU_WEAK void set_atomic_none(None...) { __ascemu::call("lang.set_atomic_none"); }
 __ASCEMU_WEAK void set_atomic_add(None...) { __ascemu::call("lang.set_atomic_add"); }
 __ASCEMU_WEAK void set_atomic_max(None...) { __ascemu::call("lang.set_atomic_max"); }

@@ -7,7 +7,6 @@ namespace AscendC {
 
 __ASCEMU_ENUM(HardEvent, uint8_t, lang.HardEvent);
 __ASCEMU_ENUM(MemDsbT, uint8_t, lang.MemDsbT);
-using TEventID = int8_t;
 constexpr TEventID INVALID_TEVENTID = -1;
 
 constexpr Hardware GetPhyType(TPosition pos)

@@ -2,10 +2,9 @@
 // paths: basic_api/kernel_scalar{,_convert}.h
 #pragma once
 #include "kernel_operator_common_intf.h"
+#include "kernel_operator_vec_vconv_intf.h"
 
 namespace AscendC {
-
-enum class RoundMode : uint8_t;
 
 template <int countValue>
 inline int64_t GetBitCount(uint64_t valueIn)
@@ -23,7 +22,7 @@ inline int64_t CountLeadingZero(uint64_t valueIn) { return clz(valueIn); }
 inline int64_t CountBitsCntSameAsSignBit(int64_t valueIn) { return sflbits(valueIn); }
 
 template <typename T, typename U, RoundMode roundMode>
-inline U Cast(T valueIn) { return __ascemu::ask<U>("lang.scalar_cast", valueIn, __ascemu::type<U>, int(roundMode)); }
+inline U Cast(T valueIn) { return __ascemu::ask<U>("lang.scalar_cast", valueIn, __ascemu::type<U>, roundMode); }
 inline float Cast(const bfloat16_t& bVal) { return bVal; }
 inline bfloat16_t Cast(const float& fVal)
 { return fVal == fVal ? bfloat16_t(fVal) : GetScalarBitcodeValue<uint16_t, bfloat16_t>(0x7fff); }

@@ -4,6 +4,7 @@
 #include "../utils/std/tuple.h"
 #include "kernel_operator_block_sync_intf.h"
 #include "kernel_operator_sys_var_intf.h"
+#include "kernel_struct_data_copy.h"
 #include "kernel_tquebind.h"
 
 namespace __ascemu {
@@ -29,8 +30,6 @@ public:
 }  // namespace __ascemu
 
 namespace AscendC {
-
-struct DataCopyParams;
 
 template <TPosition pos, uint32_t bufIDSize = 4>
 class TBufPool : public __ascemu::BufferOwner {

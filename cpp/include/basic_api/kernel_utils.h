@@ -1,8 +1,9 @@
 // The framework's constants, and its helpers for whole numbers and types.
-// paths: basic_api/kernel_{reg,utils_base}.h basic_api/utils/kernel_utils_{constants,macros,ceil_oom_que}.h
+// paths: basic_api/kernel_reg.h basic_api/utils/kernel_utils_{constants,macros,ceil_oom_que}.h
 #pragma once
 #include "../utils/std/type_traits.h"
 #include "kernel_macros.h"
+#include "kernel_utils_base.h"
 
 #define PRELOAD(length) icache_preload(length)
 
@@ -37,7 +38,7 @@ constexpr uint32_t DROPOUT_MODE_BYTE_MISALIGN = 1, DROPOUT_MODE_BYTE_ALIGN = 2;
 constexpr uint32_t DROPOUT_MODE_BIT_ALIGN = 3, DROPOUT_MODE_BIT_MISALIGN = 4;
 
 constexpr int32_t FULL_MASK_LEN = 128, HALF_MASK_LEN = 64;
-constexpr uint64_t FULL_MASK = ~0ull, MASK_PLACEHOLDER = 0, MASK_PLACEHOLDER_LIST[2] = {};
+constexpr uint64_t FULL_MASK = ~0ull;
 constexpr uint32_t F32_INF = 0x7f800000, F32_NEG_INF = 0xff800000, F32_NAN = 0x7fc00000;
 
 // As on the card, these work in 32 bits whatever they are given.
