@@ -1,101 +1,150 @@
-// What cpp/rewrite.py turns kernels and launches into.
+// Kernels and launches, as cpp/rewrite.py writes them, and what a kernel can ask about its own launch.
 #pragma once
-#include <stdio.h>
-#include <stdlib.h>
-
 #include <typeinfo>
 #include <utility>
 
-#include "wire.h"
+#include "call.h"
 
-namespace ascemu {
-
-template <class Body>
-void run_copy(const void* kept) { Body(*static_cast<const Body*>(kept))(); }
-
-// A kernel's body becomes a lambda that is handed to this operator. On the host the lambda,
-// with its copies of the arguments, is kept for the launch that follows.
-template <class Body>
-void operator<<(const Kernel& kernel, Body body)
-{
-    if (in_kernel()) return body();
-    prepare(kernel, {new Body(body), sizeof body, typeid(Body).name(), run_copy<Body>,
-                     [](void* kept) { delete static_cast<Body*>(kept); }});
-}
-
-// When cube cores have a build of their own, it finds the lambda by name and is sent its bytes.
-template <class Body>
-struct Twin {
-    struct Bytes {
-        alignas(Body) char data[sizeof(Body)];
-    };
-    static void run(Bytes bytes) { run_copy<Body>(&bytes); }
-    static inline Export entry{typeid(Body).name(), [] { put(&run); }};
-};
-template <class Body>
-void operator&(const Kernel& kernel, Body body) { (void)&Twin<Body>::entry, kernel << body; }
-template <class... T>
-void capture(const T&...) {}
+namespace __ascemu {
 
 // The three values between the chevrons. The second is reserved on this architecture.
 struct Launch {
-    Site site;
-    explicit Launch(Site at = Site()) : site(at) {}
+    Site site{__ascemu_stack()};
+    long long block_dim;
+    const void* stream;
+    void* outer = *__ascemu_pending_launch();
+    bool is_taken = false;
+
     template <class Reserved = int>
-    void operator()(long long block_dim, Reserved = {}, const void* stream = nullptr) const
+    explicit Launch(long long blocks, Reserved = {}, const void* on = nullptr) : block_dim(blocks), stream(on)
     {
-        submit(site, block_dim, stream);
+        *__ascemu_pending_launch() = this;
+    }
+    ~Launch()
+    {
+        *__ascemu_pending_launch() = outer;
+        if (!is_taken) ask("cpp.launching.not_a_kernel", site);
     }
 };
 
-// An argument of ACLRT_LAUNCH_KERNEL, whose caller does not see the kernel's declaration.
-// It passes a struct by its address.
-struct Untyped {
-    const void* address = nullptr;
-    long long whole = 0;
-    double real = 0;
+// A launch's arguments are their bytes, one after another with no padding.
+template <class T>
+struct Argument {
+    alignas(T) char bytes[sizeof(T)];
+    explicit Argument(const char*& from) { memcpy(bytes, from, sizeof(T)), from += sizeof(T); }
+};
 
-    template <class T>
-    Untyped(const T& value)
+struct Bytes {
+    const char* data;
+    size_t size;
+    void __ascemu_put() const { __ascemu_put_bytes(Tag::bytes, data, size); }
+};
+
+// `Local` is the struct that holds a kernel's body. Its type's name is the kernel's in every build of the source.
+template <class Local, auto body>
+struct Kernel;
+template <class Local, class... Parameters, void (*body)(Parameters...)>
+struct Kernel<Local, body> {
+    struct Unpacked {
+        Unpacked(int, Argument<std::decay_t<Parameters>>... arguments)
+        {
+            body(reinterpret_cast<std::decay_t<Parameters>&>(arguments.bytes)...);
+        }
+    };
+    static void run(const char* from) { Unpacked{0, Argument<std::decay_t<Parameters>>(from)...}; }
+
+    static void describe()
     {
-        if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) address = value;
-        else if constexpr (is_real<T>) real = value, whole = real;
-        else if constexpr (is_whole<T> || std::is_enum_v<T>) whole = Word(value), real = whole;
-        else address = &value;
+        uint64_t key = Local::__ascemu_key();
+        put(typeid(Local).name()), put(Local::__ascemu_names()), put(uintptr_t(&run));
+        put(key), put(Local::__ascemu_kind(key));
+        (put_parameter<std::decay_t<Parameters>>(), ...);
     }
-    template <class T>
-    T as() const
+    static inline Entry entry{describe, nullptr};
+    static inline bool is_registered = (__ascemu_register(&entry), true);
+
+    static void enter(Parameters... arguments)
     {
-        if constexpr (std::is_pointer_v<T>) return T(address);
-        else if constexpr (is_real<T>) return T(real);
-        else if constexpr (is_whole<T> || std::is_enum_v<T>) return T(whole);
-        else return *static_cast<const T*>(address);
+        auto* launch = static_cast<Launch*>(*__ascemu_pending_launch());
+        if (launch && launch->is_taken) launch = nullptr;
+        if (in_kernel() && !launch) return body(arguments...);
+        if (!is_registered) __ascemu_register(&entry);  // A static initialiser is launching it.
+        if (!launch) return ask("cpp.launching.not_launched");
+        launch->is_taken = true;
+        char bytes[(sizeof arguments + ... + 1)], *to = bytes;
+        ((memcpy(to, __builtin_addressof(arguments), sizeof arguments), to += sizeof arguments), ...);
+        uint64_t key = Local::__ascemu_key();
+        ask("cpp.launching.submit", launch->site, typeid(Local).name(), key, Local::__ascemu_kind(key), launch->block_dim,
+            launch->stream, Bytes{bytes, size_t(to - bytes)});
     }
 };
 
-template <class... P, size_t... index>
-void call_untyped(void (*kernel)(P...), const Untyped* given, std::index_sequence<index...>)
+// A host function that Python may call.
+struct Export : Entry {
+    explicit Export(void (*describe)()) : Entry{describe, nullptr} { __ascemu_register(this); }
+};
+
+// An argument of a launch by name, whose caller does not see the kernel's declaration.
+template <class T>
+auto untyped(const T& value)
 {
-    kernel(given[index].template as<std::decay_t<P>>()...);
+    if constexpr (std::is_null_pointer_v<T> || std::is_pointer_v<T>) return uintptr_t(static_cast<const void*>(value));
+    else if constexpr (std::is_enum_v<T>) return Word(value);
+    else if constexpr (dtype_code<T>() != 0) return value;
+    else return Bytes{reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-template <class... P>
-void call_untyped(void (*kernel)(P...), const Untyped* given, size_t count)
-{
-    if (count != sizeof...(P))
-        fprintf(stderr, "the kernel takes %zu arguments, not %zu\n", sizeof...(P), count), abort();
-    call_untyped(kernel, given, std::index_sequence_for<P...>());
-}
+// The key is a number in #if, a constant where it was defined as one, and otherwise the launch's.
+struct LaunchKey {
+    operator uint64_t() const { return *__ascemu_tiling_key_at(); }
+    void __ascemu_put() const { put(uint64_t(*this)); }
+};
+struct KeyTest {
+    uint64_t key;
+    constexpr KeyTest operator+(uint64_t value) const { return {value}; }
+    constexpr bool operator==(uint64_t wanted) const
+    {
+        if (!__builtin_is_constant_evaluated() && in_kernel()) call("cpp.launching.test_key", key, wanted);
+        return key == wanted;
+    }
+};
 
-}  // namespace ascemu
+inline bool runs_on(int kind) { return __ascemu_uses_core_type = 1, __ascemu_core_kind() == kind; }
+
+}  // namespace __ascemu
+
+constexpr ::__ascemu::LaunchKey __ascemu_tiling_key;
+constexpr ::__ascemu::KeyTest __ascemu_key_test{0};
+
+#ifndef TILING_KEY_VAR
+#define TILING_KEY_VAR __ascemu_tiling_key
+#endif
+#define TILING_KEY_IS(key) (__ascemu_key_test + (TILING_KEY_VAR) == (key))
+#define ICPU_SET_TILING_KEY(key) (*::__ascemu::__ascemu_tiling_key_at() = (key))
+
+// The rewriter takes these markers out.
+#define __global__ __global__ __ascemu_key__(TILING_KEY_VAR)
+#define KERNEL_TASK_TYPE_DEFAULT(kind) __ascemu_kind__(kind)
+#define KERNEL_TASK_TYPE(key, kind) __ascemu_kind__(kind, key)
+
+enum KernelMetaType : uint8_t {
+    KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0, KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE, KERNEL_TYPE_VECTORCORE, KERNEL_TYPE_MIX_AICORE,
+    KERNEL_TYPE_MIX_VECTOR_CORE, KERNEL_TYPE_MAX,
+};
+
+// These are tested as the kernel runs, so that one build serves both kinds of core. Where the source needs a build
+// for each anyway, the rewriter makes them `if constexpr`, as they are on the device.
+#define ASCEND_IS_AIC (::__ascemu::runs_on(1))
+#define ASCEND_IS_AIV (::__ascemu::runs_on(2))
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
 
 #define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel
-#define ASCEMU_DECLARE_LAUNCH(kernel)                                                         \
-    void ascemu_prepare_##kernel(const ::ascemu::Untyped* given, size_t count);               \
-    template <class... A>                                                                     \
-    uint32_t aclrtlaunch_##kernel(::ascemu::Located<uint32_t> blocks, void* stream, const A&... a) \
-    {                                                                                         \
-        const ::ascemu::Untyped given[] = {a..., 0};                                          \
-        ascemu_prepare_##kernel(given, sizeof...(A));                                         \
-        return ::ascemu::Launch(blocks.site)(blocks.value, 0, stream), 0;                     \
+#define __ASCEMU_DECLARE_LAUNCH(kernel)                                                                     \
+    template <class... Arguments>                                                                           \
+    uint32_t aclrtlaunch_##kernel(uint32_t blocks, void* stream, const Arguments&... arguments)             \
+    {                                                                                                       \
+        ::__ascemu::ask("cpp.launching.submit_by_name", #kernel, blocks, stream, ::__ascemu::untyped(arguments)...); \
+        return 0;                                                                                           \
     }

@@ -1,108 +1,78 @@
-// What runtime.cpp offers to the headers. cpp/wire.py describes the format from the other side.
+// What the runtime library offers to the headers. cpp/wire.py describes the format from the other side.
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
 
-#include <type_traits>
-
-namespace ascemu {
+namespace __ascemu {
 
 using Word = long long;
 
-// A value starts with one word: this tag in the low byte, a payload above it.
-enum Tag : int {
-    END, INT, HANDLE, GLOBAL, VIEW, ENUM, STRUCT, BOOL, FLOAT, SIGNED, UNSIGNED,
-    NONE, DTYPE, LIST, TEXT, BYTES, ADDRESS, FUNCTION, SHAPE,
+// A value starts with one word: its tag in the low byte, a payload above it.
+enum class Tag : int {
+    end, integer, handle, global, view, enumerator, record, boolean, real, wide, wide_unsigned,
+    none, dtype, list, text, bytes, address, function, shape, placed, site,
 };
 
-// Messages that the runtime itself sends. Every other operation is a generated wrapper's.
-enum Control : int { DONE, LAUNCH, FAULT, EXPORTS };
+// A call stack, kept once however often it recurs. Python asks for its frames when it first meets it.
+struct Stack;
 
-// The caller's line, when it is a default argument.
-struct Site {
-    const char* file;
-    int line;
-    explicit constexpr Site(const char* f = __builtin_FILE(), int l = __builtin_LINE())
-        : file(f), line(l) {}
-    Word packed() const { return Word(file) << 24 | line; }  // Programs are linked at a low, fixed address.
+// A kernel, or a host function that Python may call. Each registers itself when its image is loaded.
+struct Entry {
+    void (*describe)();
+    Entry* previous;
 };
 
-// An argument that brings the caller's line, where no default argument can follow.
-template <class T>
-struct Located {
-    T value;
-    Site site;
-    template <class U, class = decltype(static_cast<T>(std::declval<U&>()))>
-    constexpr Located(U&& v, Site at = Site()) : value(static_cast<T>(v)), site(at) {}
-};
+extern "C" {
+
+// A kernel's kind follows from which of these its code can reach; see cpp/reach.py.
+extern volatile char __ascemu_uses_vector, __ascemu_uses_cube, __ascemu_uses_move, __ascemu_uses_core_type;
+
+void __ascemu_register(Entry* entry);
+const Stack* __ascemu_stack();  // The caller's.
 
 // A message may begin inside another, when sending a value takes a call. The outer one is set aside meanwhile.
-Word* set_aside();
-void take_up(Word* unfinished);
+// `shapes` puts a description of each value that the reply is to hold.
+Word* __ascemu_begin(const char* target, void (*shapes)());
+void __ascemu_post(int result_handle);  // Ends a message that needs no reply.
+void __ascemu_wait();                   // Ends a message, and waits until Python has run it.
+void __ascemu_end(Word* outer);
+void __ascemu_done();  // Begins the message with a called function's result.
 
-void begin(Word operation, Site site);
-void word(Word value);
-void tagged(Tag tag, Word payload = 0);
-void put_signed(long long value);
-void put_unsigned(unsigned long long value);
-void put_float(double value);
-void put_bytes(Tag tag, const void* data, size_t size);
-void put_text(const char* text);
-void post(int result_handle = 0);  // Ends a message that needs no reply.
-void wait();                       // Ends a message and waits until Python has run it.
-void end();
+void __ascemu_word(Word value);
+void __ascemu_tagged(Tag tag, Word payload);
+void __ascemu_put_signed(long long value);
+void __ascemu_put_unsigned(unsigned long long value);
+void __ascemu_put_real(double value);
+void __ascemu_put_bytes(Tag tag, const void* data, size_t size);
+void __ascemu_put_text(const char* text);
 
-Word next();
-Tag peek();
-long long get_integer();
-double get_float();
-const char* get_text();
-void get_bytes(void* data, size_t size);
+Word __ascemu_next();
+Tag __ascemu_peek();
+long long __ascemu_get_integer();
+double __ascemu_get_real();
+const char* __ascemu_get_text();
+void __ascemu_get_bytes(void* data, size_t size);
 
 // Handles number the Python objects that C++ refers to. Negative ones are Python's choice.
-int new_handle(void* owner);
-void retain(int handle);
-void release(int handle);
-bool is_last(int handle);
-void* owner_of(int handle);
+int __ascemu_new_handle(void* owner);
+void __ascemu_retain(int handle);
+void __ascemu_release(int handle);
+bool __ascemu_is_last_handle(int handle);
+void* __ascemu_owner_of(int handle);
 
-bool in_kernel();
-Word* remembered(Word operation, bool& known);  // A value that is fixed for the running block.
-void stop_batching();
+bool __ascemu_in_kernel();
+int __ascemu_core_kind();           // Of the running block: 1 on a cube core, 2 on a vector core.
+uint64_t* __ascemu_tiling_key_at();  // The running block's key or, on the host, that of the launches to come.
+Word* __ascemu_remembered(const char* target, bool& known);  // A value that is fixed for the running block.
+void __ascemu_stop_batching();
 // Maps one of the core's memories, such that a pointer's low 32 bits are the local address.
-uint64_t map_local(int space, uint64_t arena_offset, uint64_t size);
-uint64_t as_on_device(uint64_t value);  // A pointer into such a mapping becomes its local address.
+uint64_t __ascemu_map_local(int space, uint64_t arena_offset, uint64_t size);
+uint64_t __ascemu_as_on_device(uint64_t value);  // A pointer into such a mapping becomes its local address.
+void** __ascemu_pending_launch();                // This thread's innermost <<<...>>>.
+}
 
-struct Kernel {
-    const char* name;
-    const char* kind;
-    Site site;
-    int pointers = 0;
-    const char* names[64] = {};
-    const void* addresses[64] = {};
+inline bool in_kernel() { return __ascemu_in_kernel(); }
+inline uint64_t as_on_device(uint64_t value) { return __ascemu_as_on_device(value); }
+inline void stop_batching() { __ascemu_stop_batching(); }
 
-    // Notes a pointer argument, so that findings can name it.
-    Kernel& operator()(const char* parameter, const volatile void* address)
-    {
-        if (pointers < 64) names[pointers] = parameter, addresses[pointers++] = const_cast<const void*>(address);
-        return *this;
-    }
-};
-struct Closure {
-    void* data;
-    size_t size;
-    const char* type;
-    void (*run)(const void*);
-    void (*destroy)(void*);
-};
-void prepare(const Kernel& kernel, Closure closure);
-void submit(Site site, long long block_dim, const void* stream);
-
-struct Export {
-    const char* name;
-    void (*describe)();
-    Export* previous;
-    Export(const char* name, void (*describe)());
-};
-
-}  // namespace ascemu
+}  // namespace __ascemu
