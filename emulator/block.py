@@ -51,7 +51,8 @@ class Block(Ordering):
         #: Offered the instructions that this kind of core cannot run, which a library may have another core run.
         self.relay: Callable[[Instruction, int, Sequence[Tensor], Sequence[Any]], object] | None = None
         self.site = 0
-        self.code: object = None  # the user's code that last called, and its known sites
+        self.code: object = None  # a Python kernel's own function, the identity of its frame, and its known sites
+        self.frame_id = 0
         self.calls: dict[int, int] = {}
         self.registers = Registers()
         self.state = State()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ascemu.emulator import sites
-from ascemu.emulator.findings import Finding
+from ascemu.emulator.findings import Finding, abridged
 
 _OF_THE_KERNEL = " of the kernel "
 
@@ -50,7 +50,7 @@ class FindingsError(AscemuError):
     """Raised by a synchronise after work that drew findings of severity `error`."""
 
     def __init__(self, findings: Sequence[Finding]) -> None:
-        super().__init__("\n\n".join(map(str, findings)))
+        super().__init__("\n\n".join(text for _, text in abridged(findings)))
         self.findings = list(findings)
 
     def __str__(self) -> str:

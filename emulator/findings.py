@@ -6,7 +6,8 @@ from typing import Any, Final, NamedTuple
 
 import attrs
 
-from ascemu.emulator.sites import Site, location
+from ascemu.emulator.sites import location
+from ascemu.emulator.stacks import Site, distinct_stacks
 
 ERROR: Final = "error"
 WARNING: Final = "warning"
@@ -18,6 +19,11 @@ KINDS: Final = (
     "leak", "leftover-state", "overlap", "assertion", "trap", "approximation", "not-pyasc", "not-modelled",
     "trace-limit", "skipped-value", "not-ascend-c", "zero-divisor", "idle-kernel", "narrowing",
 )  # fmt: skip
+
+#: These are about how a line is written, whoever calls it.
+_OF_THE_TEXT: Final = ("not-pyasc", "not-ascend-c")
+_MOST_ALIKE: Final = 3  # findings in full that differ only in their callers
+_MOST_ROUTES: Final = 5
 
 _IGNORE = re.compile(r"(?:#|//)\s*ascemu:\s*ignore\b(?:\s*\[([^\]]*)\])?")
 
@@ -35,13 +41,13 @@ class Access(NamedTuple):
     tensor: str
     start: int
     end: int
-    iteration: int  # how many times the line had run before
+    iteration: int  # how many times the line had run before, for the same callers
 
     def __str__(self) -> str:
         verb = "writes" if self.writes else "reads"
         return (
             f"{self.operation} on {self.core} {self.pipe} {verb} {self.tensor} "
-            f"at {self.site} (iteration {self.iteration})"
+            f"at {self.site} (iteration {self.iteration}){self.site.route}"
         )
 
 
@@ -55,7 +61,7 @@ class Detail(NamedTuple):
 
 @attrs.define(kw_only=True)
 class Finding:
-    """A hazard, with the user's lines. A fault that recurs at the same lines is one finding with a count."""
+    """A hazard, with the user's lines. A fault that recurs with the same callers is one finding with a count."""
 
     kind: str
     severity: str
@@ -69,14 +75,38 @@ class Finding:
     def __str__(self) -> str:
         times = f" ({self.count} times)" if self.count > 1 else ""
         lines = [f"{self.severity}: {self.kind}{times}: {self.message}"]
-        lines += [f"  {site.file}:{site.line}: {site.text}" for site in dict.fromkeys(self.sites)]
+        lines += [f"  {row}" for site in distinct_stacks(self.sites) for row in site.listing()]
         return "\n".join([*lines, f"  repair: {self.repair}"] if self.repair else lines)
 
     def as_dict(self) -> dict[str, Any]:
         fields = attrs.asdict(self, recurse=False)
-        fields["sites"] = [site._asdict() for site in self.sites]
-        fields["accesses"] = [access._asdict() | {"site": access.site._asdict()} for access in self.accesses]
+        fields["sites"] = [site.as_dict() for site in self.sites]
+        fields["accesses"] = [access._asdict() | {"site": access.site.as_dict()} for access in self.accesses]
         return fields
+
+
+def abridged(findings: Sequence[Finding]) -> list[tuple[Finding, str]]:
+    """The findings to show in full, and their text. Of those that differ only in their callers, a few stand for all."""
+    alike: dict[Hashable, list[Finding]] = {}
+    for finding in findings:
+        lines = frozenset(site.frames[0].place for site in finding.sites)
+        has_callers = any(len(site.frames) > 1 for site in finding.sites)
+        alike.setdefault((finding.kind, finding.severity, lines) if has_callers else id(finding), []).append(finding)
+    texts: dict[int, str] = {}
+    for group in alike.values():
+        texts |= {id(finding): str(finding) for finding in group[:_MOST_ALIKE]}
+        if rest := group[_MOST_ALIKE:]:
+            texts[id(group[_MOST_ALIKE - 1])] += f"\n  and {len(rest):,} more like it, through {_routes(group, rest)}"
+    return [(finding, texts[id(finding)]) for finding in findings if id(finding) in texts]
+
+
+def _routes(group: Sequence[Finding], rest: Sequence[Finding]) -> str:
+    """The lines that set some findings apart from the rest of their group."""
+    frames = [[frame for site in finding.sites for frame in site.frames] for finding in group]
+    shared = set(frames[0]).intersection(*frames)
+    own = (frame for finding in rest for site in finding.sites for frame in site.frames if frame not in shared)
+    names = list(dict.fromkeys(map(str, own))) or ["the same lines"]
+    return ", ".join(names[:_MOST_ROUTES] + ["..."] * (len(names) > _MOST_ROUTES))
 
 
 class Findings:
@@ -87,6 +117,7 @@ class Findings:
         self.suppressed: list[Finding] = []
         self.suppress = [suppress] if isinstance(suppress, str) else list(suppress)
         self._known: dict[Hashable, tuple[Finding, bool]] = {}
+        self._folded: dict[Hashable, Finding] = {}
         self._unraised: dict[int, Finding] = {}
 
     def report(
@@ -101,15 +132,22 @@ class Findings:
         count: int = 1,
         fatal: bool = False,
     ) -> None:
-        """Records a finding. `tag` tells apart faults of one kind at the same lines. A fatal one is never muted."""
+        """Records a finding. `tag` tells apart faults of one kind at the same lines. A fatal one is never muted.
+
+        Faults with different callers stay apart. A note, or a remark on a line's text, is made once for its lines.
+        """
         key = (kind, severity, tuple(sites), tag)
         if key not in self._known:
-            words = Detail(detail) if isinstance(detail, str) else detail() if callable(detail) else detail
             places = tuple(location(site) for site in sites if site)
-            new = Finding(kind=kind, severity=severity, sites=places, count=0, launch=launch, **words._asdict())
-            muted = not fatal and self._mutes(new)
-            (self.suppressed if muted else self.reported).append(new)
-            self._known[key] = new, muted
+            muted = not fatal and self._mutes(kind, places)
+            once = severity == NOTE or kind in _OF_THE_TEXT
+            identity = (kind, severity, places, tag, muted) if once else key
+            if identity not in self._folded:
+                words = Detail(detail) if isinstance(detail, str) else detail() if callable(detail) else detail
+                new = Finding(kind=kind, severity=severity, sites=places, count=0, launch=launch, **words._asdict())
+                (self.suppressed if muted else self.reported).append(new)
+                self._folded[identity] = new
+            self._known[key] = self._folded[identity], muted
         finding, muted = self._known[key]
         finding.count += count
         if severity == ERROR and not muted:
@@ -121,14 +159,15 @@ class Findings:
         self._unraised.clear()
         return errors
 
-    def _mutes(self, finding: Finding) -> bool:
-        rules = {finding.kind}
-        for site in finding.sites:
-            comment = _IGNORE.search(site.text)
-            if comment and (comment[1] is None or finding.kind in re.split(r"[\s,]+", comment[1])):
+    def _mutes(self, kind: str, places: Sequence[Site]) -> bool:
+        """Whether a comment or a rule names the kind, or any line of the stacks."""
+        rules = {kind}
+        for frame in {frame for site in places for frame in site.frames}:
+            comment = _IGNORE.search(frame.text)
+            if comment and (comment[1] is None or kind in re.split(r"[\s,]+", comment[1])):
                 return True
-            folders = site.file.split("/")
+            folders = frame.file.split("/")
             for first in range(len(folders)):
-                place = f"{'/'.join(folders[first:])}:{site.line}"
-                rules |= {place, f"{finding.kind}@{place}"}
+                place = f"{'/'.join(folders[first:])}:{frame.line}"
+                rules |= {place, f"{kind}@{place}"}
         return not rules.isdisjoint(self.suppress)

@@ -1,94 +1,169 @@
-"""Source sites: the user's line behind each instruction, kept as a small integer."""
+"""Sites: the call stack behind each instruction, kept as a small integer, and how Python's stack gives one."""
 
 import ast
-import linecache
 import os
-import re
 import sys
-from collections.abc import Callable, Sequence
+import sysconfig
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from types import CodeType, FrameType, FunctionType, TracebackType
-from typing import Any, NamedTuple
+from typing import Any
 
+from greenlet import getcurrent
 
-class Site(NamedTuple):
-    file: str
-    line: int
-
-    def __str__(self) -> str:
-        return f"{os.path.basename(self.file)}:{self.line}"
-
-    @property
-    def text(self) -> str:
-        return linecache.getline(self.file, self.line).strip()
-
-
-class Frame(NamedTuple):
-    """One call of a stack."""
-
-    file: str
-    line: int
-    function: str
-    is_library: bool = False
-
+from ascemu.emulator import source
+from ascemu.emulator.stacks import Frame as Frame
+from ascemu.emulator.stacks import Site as Site
+from ascemu.emulator.stacks import lead_of, shared_depth
 
 UNKNOWN = 0
-_sites = [Site("<unknown>", 0)]
-_numbers: dict[tuple[str, int], int] = {}
+MOST_FRAMES = 48
+FOREIGN = "<C++>"  # the name of a Python frame that stands for a site in another language
 
-# Kernels that ship are user code: their findings and timelines show their own lines.
+_sites = [Site("<unknown>", 0)]
+_numbers: dict[tuple[Frame, ...], int] = {}
+_numbering = threading.Lock()
+
 _ROOT = os.path.dirname(os.path.dirname(__file__))
 _INTERNAL = tuple(os.path.join(_ROOT, layer, "") for layer in ("emulator", "host", "lang", "cpp", "tools"))
 _COMPILED = ("emulator/", "lang/", "ascemu/")  # how a compiled module names its source in a traceback
+_INSTALLED = (os.path.join(_ROOT, "kernels", ""), os.path.join(os.path.dirname(os.__file__), ""), "<frozen ")
+_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")
 
-# Hashing a code object or asking a frame for its line is slow, so calls are keyed by identity and bytecode offset.
-_calls: dict[int, tuple[CodeType, dict[int, int] | None]] = {}
+#: What a stack becomes with one more caller. Hashing a code object or asking a frame for its line is slow, so the key
+#: is the site, the identity of the caller's code and its bytecode offset.
+extensions: dict[tuple[int, int, int], int] = {}
+_codes: dict[int, CodeType] = {}  # kept, so that no identity is used twice
 
 
 def site_of(file: str, line: int) -> int:
-    """The number of a source line."""
-    number = _numbers.get((file, line))
-    if number is None:
-        number = _numbers[file, line] = len(_sites)
-        _sites.append(Site(file, line))
-    return number
+    """The number of a source line that has no callers."""
+    return _interned((Frame(file, line, ""),))
 
 
 def site_of_stack(frames: Sequence[Frame]) -> int:
-    """The number of a call stack, given innermost first."""
-    return site_of(frames[0].file, frames[0].line) if frames else UNKNOWN
+    """The number of a call stack, given innermost first. Recursion is folded, and a very deep stack is shortened."""
+    stack: tuple[Frame, ...] = ()
+    for frame in frames:
+        stack = _called_by(stack, frame)
+    return _interned(stack) if stack else UNKNOWN
+
+
+def _called_by(stack: tuple[Frame, ...], frame: Frame) -> tuple[Frame, ...]:
+    stack = (*stack, frame)
+    for period in range(1, len(stack) // 2 + 1):
+        if stack[-period - 1] == frame and stack[-period:] == stack[-2 * period : -period]:
+            return stack[:-period]
+    if len(stack) <= MOST_FRAMES:
+        return stack
+    middle = MOST_FRAMES // 2
+    middle += middle == lead_of(stack)
+    return stack[:middle] + stack[middle + 1 :]
+
+
+def _interned(stack: tuple[Frame, ...]) -> int:
+    number = _numbers.get(stack)
+    if number is None:
+        with _numbering:
+            _sites.append(Site.of(stack))
+            number = _numbers.setdefault(stack, len(_sites) - 1)
+    return number
 
 
 def location(site: int) -> Site:
     return _sites[site]
 
 
+def number_of(site: Site) -> int:
+    return _interned(site.frames)
+
+
+def describe(site: int) -> str:
+    """A site in a sentence, with its callers."""
+    return _sites[site].with_callers
+
+
+@cache
+def line_of(site: int) -> int:
+    """The site of a stack's innermost line alone, which is the same for all its callers."""
+    return site and site_of(*_sites[site].frames[0].place)
+
+
+def common(stacks: Iterable[int]) -> int:
+    """For stacks that lead with the same line, that line with the callers that they all have."""
+    first, *others = map(location, stacks)
+    depth = min((shared_depth(first.callers, other.callers) for other in others), default=len(first.callers))
+    within = first.within if all(other.within == first.within for other in others) else ()
+    return _interned((*within, first.frame, *first.callers[:depth]))
+
+
+def assigned_name(site: int) -> str | None:
+    """The variable that holds what a site makes: the caller's, where a function returns it."""
+    name = None
+    for frame in location(site).frames:
+        name = source.assigned(*frame.place) or name
+        if not source.is_returned(*frame.place):
+            break
+    return name
+
+
+@cache
 def is_internal(file: str) -> bool:
-    """Whether a file belongs to the emulator, or to a library that calls on its behalf."""
+    """Whether a file belongs to the emulator, or to a library that calls on its behalf. Stacks leave those out."""
     if file.startswith(_COMPILED) and os.path.exists(os.path.join(_ROOT, file.removeprefix("ascemu/"))):
         return True
     return file.startswith(_INTERNAL) or os.path.basename(file) in ("contextlib.py", "functools.py")
 
 
-def calls_in(code: CodeType) -> dict[int, int] | None:
-    """The sites met so far in some code, by bytecode offset. None if the code is the emulator's."""
-    known = _calls.get(id(code))
-    if known is None:
-        known = _calls[id(code)] = code, None if is_internal(code.co_filename) else {}
-    return known[1]
+@cache
+def is_library(file: str) -> bool:
+    """Whether a Python file is installed: Python's own, a package's, a package's command or a kernel that ships."""
+    return (
+        file.startswith(_INSTALLED)
+        or not {"site-packages", "dist-packages"}.isdisjoint(file.split(os.sep))
+        or os.path.dirname(file) == sysconfig.get_path("scripts")
+    )
+
+
+def extended(site: int, frame: FrameType) -> int:
+    """A stack with a running frame as its next caller, unless that frame is the emulator's."""
+    code = frame.f_code
+    key = site, id(code), frame.f_lasti
+    longer = extensions.get(key)
+    if longer is None:
+        _codes[id(code)] = code
+        longer = extensions[key] = _with_line(site, code, frame.f_lineno)
+    return longer
+
+
+def _with_line(site: int, code: CodeType, line: int) -> int:
+    if is_internal(code.co_filename):
+        return site
+    stack = _sites[site].frames if site else ()
+    if stack and (stack[-1].function in _COMPREHENSIONS or stack[-1][:3] == (code.co_filename, line, "<genexpr>")):
+        stack, line = stack[:-1], stack[-1].line  # to its author, that is part of this function
+    return _interned(_called_by(stack, Frame(code.co_filename, line, code.co_name, is_library(code.co_filename))))
 
 
 def caller(frame: FrameType | None = None) -> int:
-    """The site of the innermost call, from `frame` outwards, that is the user's."""
+    """The site of the running call, from `frame` outwards.
+
+    A kernel's stack ends at the kernel. The host's ends where something else, such as a test runner, called the user.
+    """
     frame = frame or sys._getframe(0)
+    on_host = getcurrent().parent is None
+    site, is_users = UNKNOWN, False
     while frame is not None:
-        calls = calls_in(frame.f_code)
-        if calls is not None:
-            site = calls.get(frame.f_lasti)
-            if site is None:
-                site = calls[frame.f_lasti] = site_of(frame.f_code.co_filename, frame.f_lineno)
-            return site
-        frame = frame.f_back
-    return UNKNOWN
+        code = frame.f_code
+        if code.co_name == FOREIGN:
+            return site if is_users else int(frame.f_globals["site"])
+        if not is_internal(code.co_filename) and not is_library(code.co_filename):
+            is_users = True
+        elif is_users and on_host:
+            break
+        site, frame = extended(site, frame), frame.f_back
+    return line_of(site) if on_host and not is_users else site
 
 
 def _trampoline() -> CodeType:
@@ -106,32 +181,19 @@ _TRAMPOLINE = _trampoline()
 def called_from(site: int, target: Callable[..., Any]) -> Callable[..., Any]:
     """`target`, called from a frame that stands for a site in another language, which `caller` then finds."""
     place = location(site)
-    code = _TRAMPOLINE.replace(co_filename=place.file, co_firstlineno=max(place.line, 1), co_name="C++")
-    return FunctionType(code, {"target": target})
+    code = _TRAMPOLINE.replace(co_filename=place.file, co_firstlineno=max(place.line, 1), co_name=FOREIGN)
+    return FunctionType(code, {"target": target, "site": site})
 
 
 def raised_at(traceback: TracebackType | None) -> int:
-    """The site of the last of the user's lines in a traceback."""
-    site = UNKNOWN
+    """The site at which a kernel raised an exception."""
+    entries = []
     while traceback is not None:
-        file = traceback.tb_frame.f_code.co_filename
-        if not is_internal(file):
-            site = site_of(file, traceback.tb_lineno)
+        entries.append((traceback.tb_frame, traceback.tb_lineno))
         traceback = traceback.tb_next
+    site = UNKNOWN
+    for frame, line in reversed(entries):
+        if frame.f_code.co_name == FOREIGN:
+            return site or int(frame.f_globals["site"])
+        site = _with_line(site, frame.f_code, line)
     return site
-
-
-_ASSIGNED = re.compile(r"^[^=(]*?([A-Za-z_][\w.]*)\s*(?::[^=:]+)?=(?!=)|Tensor<.*>\s+(\w+)\s*[({]")
-
-
-def assigned_name(site: int) -> str | None:
-    """The variable that a line of Python or C++ assigns or constructs, if there is just one."""
-    text = location(site).text
-    match = _ASSIGNED.search(text)
-    if (
-        match is None
-        or ";" in text.partition("//")[0].rstrip("; ")
-        or (match[1] and "," in re.sub(r"<.*>", "", match[0]))
-    ):
-        return None
-    return (match[1] or match[2]).removeprefix("self.")

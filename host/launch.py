@@ -1,10 +1,7 @@
 """Launching a kernel: `<<<block_dim, nullptr, stream>>>`."""
 
 import importlib
-import os
-import sys
 from collections.abc import Callable, Iterator, Mapping
-from types import FrameType
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import KernelType
@@ -21,15 +18,6 @@ from ascemu.host.buffer import Buffer
 from ascemu.host.stream import Stream
 
 _MODES = {gm_log.LOAD: Mode.READ, gm_log.STORE: Mode.WRITE, gm_log.ATOMIC: Mode.ATOMIC}
-_KERNELS = os.path.join(os.path.dirname(os.path.dirname(__file__)), "kernels", "")
-
-
-def _outside_library(site: int) -> int:
-    """A kernel that ships is launched, as far as its user can tell, by the line that called its function."""
-    frame: FrameType | None = sys._getframe()
-    while frame is not None and sites.location(site).file.startswith(_KERNELS):
-        site, frame = sites.caller(frame), frame.f_back
-    return site
 
 
 class Launch:
@@ -51,7 +39,7 @@ class Launch:
         arguments: Mapping[str, Buffer] | None = None,
         names: Mapping[Allocation, str] | None = None,
     ) -> None:
-        device, site = stream.device, _outside_library(site or sites.caller())
+        device, site = stream.device, site or sites.caller()
         stream.check_alive()
         device.require_running()
         arguments, names = arguments or {}, dict(names or {})

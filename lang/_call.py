@@ -1,15 +1,16 @@
-"""Where a call comes from: the running block, and the user's line."""
+"""Where a call comes from: the running block, and the user's call stack."""
 
 from collections.abc import Callable
 from functools import wraps
 from sys import _getframe
+from types import FrameType
 from typing import ParamSpec, TypeVar
 
 from greenlet import getcurrent
 
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
-from ascemu.emulator.sites import caller, calls_in
+from ascemu.emulator.sites import UNKNOWN, extended, extensions, is_internal
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -27,13 +28,36 @@ def here() -> tuple[Block, int]:
     if block.site:
         return block, block.site
     frame = _getframe(_DEPTH)
-    code = frame.f_code
-    if code is not block.code:
-        calls = calls_in(code)
-        if calls is None:
-            return block, caller(frame.f_back)
-        block.code, block.calls = code, calls
-    return block, block.calls.get(frame.f_lasti) or caller(frame)
+    if frame.f_code is block.code and id(frame) == block.frame_id:  # the kernel's own function, which has no callers
+        offset = frame.f_lasti
+        site = block.calls.get(offset)
+        if site is None:
+            site = block.calls[offset] = extended(UNKNOWN, frame)
+        return block, site
+    return block, _stack(block, frame)
+
+
+def _stack(block: Block, innermost: FrameType) -> int:
+    """The site of the frames from one outwards, as far as the kernel's own."""
+    site = UNKNOWN
+    frame: FrameType | None = innermost
+    while frame is not None:
+        code = frame.f_code
+        longer = extensions.get((site, id(code), frame.f_lasti))
+        site = extended(site, frame) if longer is None else longer
+        if code is block.code and id(frame) == block.frame_id:
+            return site
+        frame = frame.f_back
+    _find_kernel(block, innermost)
+    return site
+
+
+def _find_kernel(block: Block, frame: FrameType | None) -> None:
+    """Notes the outermost of the user's frames. Holding the frame itself would keep its variables alive."""
+    while frame is not None:
+        if not is_internal(frame.f_code.co_filename):
+            block.code, block.frame_id, block.calls = frame.f_code, id(frame), {}
+        frame = frame.f_back
 
 
 def library(function: Callable[P, T]) -> Callable[P, T]:

@@ -101,7 +101,7 @@ class SyncInserter:
 
     def allocate(self, handle: Tensor, size_bytes: int, site: int) -> Buffer:
         """The buffer that this line had in an earlier iteration, or else a new one."""
-        idle = self._idle.get((site, size_bytes))
+        idle = self._idle.get((sites.line_of(site), size_bytes))
         if idle:
             tracked = idle.pop()
             tracked.handle, tracked.written = handle, False
@@ -127,7 +127,7 @@ class SyncInserter:
                     self._send(tracked, MTE3, MTE2 if tracked.copied_in else V, site)
                 elif tracked.copied_in:
                     self._send(tracked, V, MTE2, site)
-                self._idle.setdefault((site, tracked.size_bytes), []).append(tracked)
+                self._idle.setdefault((sites.line_of(site), tracked.size_bytes), []).append(tracked)
 
     def _send(self, tracked: _Tracked, source: int, target: int, site: int) -> None:
         if self._block.core.has_pipe[source] and self._block.core.has_pipe[target]:

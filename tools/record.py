@@ -201,7 +201,7 @@ class Run:
             launches: dict[int | None, LaunchRecord] = {launch.number: launch for launch in device.launches}
             alike: Counter[object] = Counter()
             for finding in device.findings:
-                key = finding.kind, finding.severity, finding.sites
+                key = finding.kind, finding.severity, tuple(site.frames for site in finding.sites)
                 alike[key] += 1
                 fresh = attrs.evolve(finding, count=0), launches.get(finding.launch)
                 merged.setdefault((key, alike[key]), fresh)[0].count += finding.count

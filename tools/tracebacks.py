@@ -42,8 +42,12 @@ def describe(error: BaseException, full: bool = False) -> str:
     if isinstance(error, AscemuError) and error.site and not isinstance(error, FindingsError):
         # A line of C++, or of a kernel that ran later, is in no Python frame.
         site = sites.location(error.site)
-        if site not in [(frame.filename, frame.lineno) for frame in report.stack]:
-            report.stack.append(FrameSummary(site.file, site.line, "<kernel>"))
+        report.stack[:] = [frame for frame in report.stack if frame.name != sites.FOREIGN]
+        if site.frames[0].place not in [(frame.filename, frame.lineno) for frame in report.stack]:
+            report.stack.extend(
+                FrameSummary(frame.file, frame.line, frame.function or "<kernel>", line=frame.text)
+                for frame in reversed(site.frames)
+            )
     lines = list(report.format())
     if sys.version_info < (3, 11):
         lines += [f"{note}\n" for note in getattr(error, "__notes__", ())]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ascemu.emulator.architecture import FIX, MTE2, MTE3, S
-from ascemu.emulator.checks import races
+from ascemu.emulator.checks import races, repairs
 from ascemu.emulator.checks.gm_log import ATOMIC, LINE, LOAD, STORE
 from ascemu.emulator.checks.races import Touch
 from ascemu.emulator.dtypes import Array
@@ -200,7 +200,8 @@ def _between_cores(first: Touch, second: Touch, start: int, end: int) -> Detail:
         repair = "give each block its own bytes (DataCopyPad stores an exact length), or accumulate with SetAtomicAdd"
     else:
         writer, reader = accesses if first.writes else accesses[::-1]
-        repair = f"put SyncAll, or a cross-core flag, between the store at {writer.site} and the load at {reader.site}"
+        store, load = repairs.gap(writer.site, reader.site)
+        repair = f"put SyncAll, or a cross-core flag, between the store at {store} and the load at {load}"
     return Detail(f"nothing orders two blocks on bytes [{start}, {end}) of {first.tensor}: {text}", repair, accesses)
 
 
@@ -226,4 +227,5 @@ def _shared_line(first: Touch, second: Touch, start: int, end: int, identical: b
 def _unflushed(store: Touch, other: Touch, start: int, end: int) -> Detail:
     text, accesses = _both(store, other, start, end)
     message = f"a store to bytes [{start}, {end}) of {store.tensor} may still be in the scalar cache: {text}"
-    return Detail(message, f"call DataCacheCleanAndInvalid after {accesses[0].site}, before signalling", accesses)
+    repair = f"call DataCacheCleanAndInvalid after {accesses[0].site.with_callers}, before signalling"
+    return Detail(message, repair, accesses)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import MTE1, PIPE_NAMES, SPACE_NAMES, S, flag_parts
+from ascemu.emulator.checks import repairs
 from ascemu.emulator.core import Binding, Cell
 from ascemu.emulator.findings import ERROR, WARNING, Access, Detail
 from ascemu.emulator.instruction import shared_bytes
@@ -95,10 +96,9 @@ def _explain(first: Touch, second: Touch, memory: str, start: int, end: int) -> 
     message = (
         f"{hazard_name(first, second)} on bytes [{start}, {end}) of {memory}: {a}, and nothing orders that before {b}"
     )
-    if first.pipe == second.pipe:
-        repair = f"put PipeBarrier<PIPE_{a.pipe}> between {a.site} and {b.site}: a pipe overlaps its own instructions"
-    else:
-        repair = f"SetFlag<{a.pipe}_{b.pipe}> after {a.site}, and WaitFlag<{a.pipe}_{b.pipe}> before {b.site}"
+    seqs, _, places = first.block.pipes.issued().T
+    between = map(sites.location, set(places[(seqs > first.seq) & (seqs < second.seq)].tolist()))
+    repair = repairs.ordering(a.site, b.site, (a.pipe, b.pipe), between)
     return Detail(". ".join([message, *_near_misses(first, second)]), repair, (a, b))
 
 
@@ -109,7 +109,7 @@ def _near_misses(first: Touch, second: Touch) -> list[str]:
     remarks: dict[str, str] = {}
     issued = block.pipes.issued()
     for seq, code, site in issued[issued[:, 0] < second.seq][-_LOOK_BACK:].tolist():
-        operation, line = block.machine.operations[code], sites.location(site)
+        operation, line = block.machine.operations[code], _nearest(sites.location(site), first, second)
         source, target, _ = flag_parts(operation.flag)
         if operation.kind == SET and (source, target) == (first.pipe, second.pipe):
             remarks["set"] = (
@@ -129,3 +129,9 @@ def _near_misses(first: Touch, second: Touch) -> list[str]:
     if second.pipe == S and "wait" in remarks:
         remarks["scalar"] = "Neither that nor any queue call makes the scalar unit wait"
     return list(remarks.values())
+
+
+def _nearest(site: sites.Site, first: Touch, second: Touch) -> sites.Frame:
+    """A site's line in the innermost function that it shares with either side, not in a helper that only signals."""
+    lines = (repairs.gap(sites.location(touch.site), site).before for touch in (first, second))
+    return min(lines, key=site.frames.index)

@@ -53,7 +53,7 @@ def note(message: str, severity: str = NOTE, site: int = sites.UNKNOWN) -> None:
     key = (message, site or sites.caller())
     if key not in run.noted:
         run.noted.add(key)
-        if severity != NOTE or not is_shipped(sites.location(key[1]).file):
+        if severity != NOTE or not is_shipped(sites.location(key[1]).frames[0].file):
             run.report(severity, *key)
 
 

@@ -104,7 +104,7 @@ def test_json_agrees_with_the_launch_and_has_every_device(ascemu, script):
     assert "chip other than" in document["launches"][0]["uncalibrated"][0] and "range: a chip other" in result.stderr
     (finding,) = document["findings"]
     assert (finding["kind"], finding["severity"], finding["count"]) == ("race", "error", 2)
-    assert finding["sites"] == [{"file": str(program), "line": line} for line in (8, 11)]
+    assert finding["sites"] == [{"file": str(program), "line": line, "callers": []} for line in (8, 11)]
 
 
 @pytest.mark.parametrize(("rule", "status"), [("race", 0), ("race@program.py:8", 0), ("program.py:9", 1), ("leak", 1)])

@@ -69,4 +69,4 @@ def _available(study: Study) -> int:
 
 
 def _line(study: Study) -> int:
-    return sites.site_of(*study.launch.site)
+    return sites.number_of(study.launch.site)

@@ -5,14 +5,17 @@ from typing import Final
 
 import numpy as np
 
+from ascemu.emulator import sites
 from ascemu.emulator.architecture import UB, CoreKind, S, V
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.timing.costs import TransferCost
 from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.spans import distinct
 from ascemu.tools.text import counted
 
 _FEWEST_TILES: Final = 8  # enough to keep a pipeline full for most of its run
 _MOST_LINES: Final = 4
+_MOST_CALLERS: Final = 3  # of one line, that are listed apart
 _PADDINGS: Final = (32, 64, 128, 256, 512, 4096, 65536)
 
 
@@ -81,13 +84,21 @@ def scalar_work(study: Study) -> Iterator[Advice]:
 
 def _without(study: Study, kind: str, message: str, lost: Array, words: Callable[[int], str]) -> Iterator[Advice]:
     """The advice to stop losing these cycles of each row, at the lines that lose most."""
-    places, inverse = np.unique(study.block.rows["site"], return_inverse=True)
-    totals = np.bincount(inverse, lost, len(places))
-    worst = [index for index in np.argsort(-totals, kind="stable")[:_MOST_LINES].tolist() if totals[index]]
-    if worst:
-        cycles = study.forecast.cycles(occupancy=study.forecast.occupancy - lost * np.isin(inverse, worst))
-        lines = {
-            int(places[index]): f"{totals[index]:,.0f} cycles: {words(int((lost * (inverse == index)).argmax()))}"
-            for index in worst
-        }
+    places = study.block.rows["site"]
+    by_line: dict[sites.Site, list[int]] = {}
+    for site in distinct(places[lost != 0]):
+        by_line.setdefault(sites.location(site), []).append(site)
+
+    def lost_at(stacks: list[int]) -> Array:
+        cycles: Array = lost * np.isin(places, stacks)
+        return cycles
+
+    worst = sorted(by_line.values(), key=lambda stacks: -lost_at(stacks).sum())[:_MOST_LINES]
+    lines = {}
+    for stacks in worst:
+        for group in [[site] for site in stacks] if len(stacks) <= _MOST_CALLERS else [stacks]:
+            own = lost_at(group)
+            lines[sites.common(group)] = f"{own.sum():,.0f} cycles: {words(int(own.argmax()))}"
+    if lines:
+        cycles = study.forecast.cycles(occupancy=study.forecast.occupancy - sum(map(lost_at, worst)))
         yield Advice.at(kind, study.saving(cycles), message, lines)

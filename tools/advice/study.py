@@ -34,7 +34,7 @@ class Advice(NamedTuple):
         return cls(kind, round(cycles), message, tuple((sites.location(site), words) for site, words in lines.items()))
 
     def as_dict(self) -> dict[str, Any]:
-        places = [site._asdict() | {"change": words} for site, words in self.lines]
+        places = [site.as_dict() | {"change": words} for site, words in self.lines]
         return {"kind": self.kind, "cycles": self.cycles, "message": self.message, "sites": places}
 
 

@@ -43,7 +43,13 @@ def _json(value: Any) -> str:
 @cache
 def _source(site: int) -> str:
     place = sites.location(site)
-    return _json({"source": f"{place.file}:{place.line}", "code": place.text})[1:-1]
+    return _json(_stack(place) | {"code": place.text})[1:-1]
+
+
+def _stack(site: sites.Site) -> dict[str, Any]:
+    calls = {"callers": site.callers, "within": site.within}
+    titles = {name: [frame.title for frame in frames] for name, frames in calls.items() if frames}
+    return {"source": f"{site.file}:{site.line}", **titles}
 
 
 class _Device:
@@ -103,7 +109,7 @@ class _Device:
             first, last = self._ns([start, end]).tolist()
             event = {"ph": "X", "name": name, "cat": category, "pid": pid, "tid": tids[stream]}
             times = {"ts": first / 1000, "dur": (last - first) / 1000}
-            yield _json(event | times | {"args": facts | {"source": f"{site.file}:{site.line}"}})
+            yield _json(event | times | {"args": facts | _stack(site)})
 
     def _block(self, block: BlockTrace) -> Iterator[str]:
         rows, bars, pid = block.rows, spans(block), self._pid(block)

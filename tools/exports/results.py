@@ -45,5 +45,5 @@ def _launch(launch: LaunchRecord) -> dict[str, Any]:
         "device": launch.device,
         "stream": launch.stream,
         "start_cycle": launch.trace.start,
-        "site": launch.site._asdict(),
+        "site": launch.site.as_dict(),
     }

@@ -32,7 +32,7 @@ def memory_maps(chip: Chip, block: BlockTrace) -> Iterator[Html]:
             tag(
                 "span",
                 title=f"bytes {start:,} to {end:,}: {sites.location(site).text}",
-                data_go=site,
+                data_go=sites.site_of(*sites.location(site)),
                 style=f"left:{start / size:.3%};width:{(end - start) / size:.3%};background:{lines[site]}",
             )
             for start, end, site in buffers[: 8 * _MOST_BUFFERS]
@@ -40,7 +40,10 @@ def memory_maps(chip: Chip, block: BlockTrace) -> Iterator[Html]:
         rows = []
         for site, colour in list(lines.items())[:_MOST_BUFFERS]:
             own, place = [one for one in buffers if one[2] == site], sites.location(site)
-            label = [tag("span", class_="swatch", style=f"background:{colour}"), tag("a", str(place), data_go=site)]
+            label = [
+                tag("span", class_="swatch", style=f"background:{colour}"),
+                tag("a", place.with_callers, data_go=sites.site_of(*place)),
+            ]
             total = sum(end - start for start, end, _ in own)
             rows.append([label, tag("code", place.text), str(len(own)), f"{own[0][0]:,}", f"{total:,}"])
         yield tag("h3", f"{SPACE_NAMES[space]} of {block.core}: {used:,} of {size:,} bytes ({used / size:.0%})")

@@ -107,7 +107,7 @@ class Timeline:
         found: dict[int, int] = {}
         for block in launch.trace.blocks[::-1]:
             first, seqs = self._placed.get((launch, block.index), (0, np.empty(0)))
-            for site in (sites.site_of(*place) for place in finding.sites):
+            for site in map(sites.number_of, finding.sites):
                 for at in np.flatnonzero(block.rows["site"][: len(seqs)] == site)[-1:].tolist():
                     found[site] = first + at
         return list(found.values())
@@ -120,8 +120,7 @@ class Timeline:
             "colours": COLOURS,
             "names": list(map(printable, self._names)),
             "sites": [
-                [site, printable(str(place)), printable(place.text)]
-                for site, place in zip(used.tolist(), places, strict=True)
+                [sites.site_of(*place), printable(place.with_callers), printable(place.text)] for place in places
             ],
             "devices": [self._device(number) for number in range(len(self._run.devices))],
             "findings": [{"severity": finding.severity, "rows": self.rows_of(finding)} for finding in findings],
@@ -135,10 +134,14 @@ class Timeline:
         device = self._run.devices[number]
         streams: defaultdict[int, list[tuple[int, int, str, str]]] = defaultdict(list)
         for launch in device.launches:
-            streams[launch.stream].append((launch.dispatched, launch.trace.end, launch.kernel, str(launch.site)))
+            streams[launch.stream].append(
+                (launch.dispatched, launch.trace.end, launch.kernel, launch.site.with_callers)
+            )
         for copy in device.transfers:
             words = f"{copy.kind} of {copy.size_bytes:,} bytes"
-            streams[-1 if copy.stream is None else copy.stream].append((copy.start, copy.end, words, str(copy.site)))
+            streams[-1 if copy.stream is None else copy.stream].append(
+                (copy.start, copy.end, words, copy.site.with_callers)
+            )
         cores = sorted(
             ((core, kind) for (owner, core), kind in self._cores.items() if owner == number),
             key=lambda item: core_position(*item),

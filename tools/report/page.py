@@ -9,7 +9,7 @@ from typing import Final
 
 from ascemu.emulator import sites
 from ascemu.emulator.findings import Finding
-from ascemu.emulator.sites import Site
+from ascemu.emulator.stacks import Frame, Site, distinct_stacks
 from ascemu.tools.advice import Study, advise
 from ascemu.tools.record import PIPE_ORDER, LaunchRecord, Run
 from ascemu.tools.report import charts, source
@@ -69,7 +69,17 @@ def _document(title: str, body: Html, data: str) -> str:
 
 
 def _place(site: Site) -> Html:
-    return tag("div", tag("a", str(site), data_go=sites.site_of(*site), title=site.file), " ", tag("code", site.text))
+    """A site's line, and under it the library's lines and the callers."""
+    return tag(
+        "div",
+        _line(site.frame),
+        (tag("div", "inside ", _line(frame), class_="call") for frame in site.within[::-1]),
+        (tag("div", "called from ", _line(frame), class_="call") for frame in site.callers),
+    )
+
+
+def _line(frame: Frame) -> Content:
+    return [tag("a", str(frame), data_go=sites.site_of(*frame.place), title=frame.title), " ", tag("code", frame.text)]
 
 
 def _findings(findings: Sequence[Finding], total: int) -> Content:
@@ -80,7 +90,7 @@ def _findings(findings: Sequence[Finding], total: int) -> Content:
             f" {finding.count:,} times " if finding.count > 1 else " ",
             tag("button", "Show on the timeline", data_finding=number),
             (tag("p", line) for line in finding.message.split("\n")),
-            map(_place, dict.fromkeys(finding.sites)),
+            map(_place, distinct_stacks(finding.sites)),
             tag("p", tag("b", "Repair: "), finding.repair) if finding.repair else "",
             class_="card",
         )

@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
-from ascemu.emulator import intervals
+from ascemu.emulator import intervals, sites
 from ascemu.emulator.architecture import PIPE_NAMES, CoreKind
+from ascemu.emulator.checks import repairs
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.trace import WORK, Trace
@@ -51,6 +52,8 @@ def assert_before(first: Selection, second: Selection, *, per: Scope = "launch")
             hint = f"A pipe overlaps its own instructions: PipeBarrier<PIPE_{a.pipe}> between them would order them"
         else:
             hint = f"SetFlag<{a.pipe}_{b.pipe}> after A and WaitFlag<{a.pipe}_{b.pipe}> before B would order them"
+        if one.block == other.block and one.row < other.row and (a.site.callers or b.site.callers):
+            hint += f". A safe place: {repairs.ordering(a.site, b.site, (a.pipe, b.pipe))}"
         raise _failure(
             f"nothing guarantees that A is complete before B starts. {luck}. {hint}", first._trace, one, other
         )
@@ -129,15 +132,22 @@ def assert_double_buffered(launch: Launch, *, loads: Selection | None = None, co
     for index in (index for index in loads._rows if index in compute._rows):
         block, clocks, work = trace.blocks[index], _order(trace).clocks(index), compute._rows[index]
         pipes, seqs = block.column("pipe"), block.rows["seq"]
-        for rows in _by(block.rows["site"].astype(np.int64) * 8 + pipes, loads._rows[index]).values():
+        # A function's callers may take turns to load, as ping and pong do, so its line's loads are taken together.
+        places, inverse = np.unique(block.rows["site"], return_inverse=True)
+        lines = np.array([sites.line_of(site) for site in places.tolist()])[inverse]
+        for rows in _by(lines * 8 + pipes, loads._rows[index]).values():
             # A load's tile is computed by the first work that is guaranteed to follow it.
             users = np.searchsorted(np.maximum.accumulate(clocks[work, pipes[rows[0]]]), seqs[rows])
-            new_tile = (users[1:] != users[:-1]) & (users[1:] < len(work))
-            earlier, later = work[users[:-1][new_tile]], rows[1:][new_tile]
+            previous = np.searchsorted(users, users) - 1  # the last load of the tile before
+            has_both = (previous >= 0) & (users < len(work))
+            earlier, later = work[users[previous[has_both]]], rows[has_both]
             if len(later):
                 pipelined.append(index)
             for at in np.flatnonzero(clocks[later, pipes[earlier]] >= seqs[earlier])[:1]:
-                operations = [block.operations[int(block.rows["code"][row])] for row in rows]
+                operations = [
+                    block.operations[code]
+                    for code in block.rows["code"][rows[inverse[rows] == inverse[later[at]]]].tolist()
+                ]
                 cause = (
                     "That line always loads into the same buffer: give its queue a second one"
                     if len({operation.addresses for operation in operations}) == 1
@@ -184,7 +194,7 @@ def _contents(trace: Trace) -> str:
     """What could have been selected."""
     firsts = {kind: next((block for block in trace if block.kind is kind), None) for kind in CoreKind}
     found = {
-        f"{step.operation} on {step.pipe} at {step.site}": None
+        f"{step.operation} on {step.pipe} at {step.site.with_callers}": None
         for block in firsts.values()
         if block is not None
         for step in steps(trace, block.index, np.flatnonzero((block.column("kind") == WORK) & (tiles(block)[0] == 0)))
@@ -207,6 +217,7 @@ def _failure(message: str, trace: Trace, one: _Row, other: _Row) -> AssertionErr
     for letter, place in (("A", one), ("B", other)):
         step = _step(trace, place)
         lines += [printable(f"  {letter}: {step}"), printable(f"       {step.site.text}")]
+        lines += [printable(f"     {row}") for row in step.site.listing()[1:]]
         pipe = PIPE_NAMES.index(step.pipe)
         marks.append(timeline.Mark(letter, place.block, pipe, origin + step.start, origin + step.end))
     start, end = min(mark.start for mark in marks), max(mark.end for mark in marks)

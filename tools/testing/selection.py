@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from ascemu.emulator import sites
 from ascemu.emulator.architecture import PIPE_NAMES
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import UsageError
-from ascemu.emulator.sites import Site
+from ascemu.emulator.sites import Frame, Site
 from ascemu.emulator.trace import WORK, BlockTrace, Trace
 from ascemu.host import Launch
 from ascemu.tools.record import PIPE_ORDER
@@ -32,8 +31,8 @@ class Step(NamedTuple):
 
     def __str__(self) -> str:
         return (
-            f"{self.operation} at {self.site} (tile {self.tile}, block {self.block}) on {self.core} {self.pipe}, "
-            f"cycles {self.start:,} to {self.end:,}"
+            f"{self.operation} at {self.site} (tile {self.tile}, block {self.block}){self.site.route} "
+            f"on {self.core} {self.pipe}, cycles {self.start:,} to {self.end:,}"
         )
 
 
@@ -79,8 +78,9 @@ def select(
     """The instructions of a launch, or of a selection, that match all that is given. A list matches any of its items.
 
     `core` is a name such as "aiv3", or "aiv" or "aic" for all of a kind. `line` is a number, "file.py:12", or a piece
-    of the line's text. `tile` counts the earlier times that the block ran the same operation at the same line; -1 is
-    the last. Flags and barriers are left out unless `operation` names them.
+    of the line's text. If no instruction is at such a line, it selects all that was called from one. `tile` counts the
+    earlier times that the block ran the same operation at the same line for the same callers; -1 is the last.
+    Flags and barriers are left out unless `operation` names them.
     """
     if not isinstance(source, Launch | Selection):
         raise UsageError(f"select takes what a launch returns, or a selection, not {source!r}")
@@ -99,6 +99,9 @@ def select(
         candidates = {
             one.index: np.arange(len(one)) if operation else np.flatnonzero(one.column("kind") == WORK) for one in trace
         }
+    if line is not None:
+        used = {site for one in trace for site in distinct(one.rows["site"])}
+        wanted["line"] = [site for one in wanted["line"] for site in _sites_at(one, used)]
     chosen = {}
     for index, rows in candidates.items():
         one = trace.blocks[index]
@@ -121,7 +124,7 @@ def _matches(block: BlockTrace, wanted: Mapping[str, list[Any]]) -> Array:
         names = [_plain(name) for name in wanted["operation"]]
         keep &= _each(block.rows["code"], lambda code: _is_named(block.operations[code].name, names))
     if "line" in wanted:
-        keep &= _each(block.rows["site"], lambda site: any(map(partial(is_at, sites.location(site)), wanted["line"])))
+        keep &= np.isin(block.rows["site"], wanted["line"])
     if "tile" in wanted:
         numbers, totals = tiles(block)
         asked = [operator.index(number) for number in wanted["tile"]]
@@ -142,15 +145,25 @@ def _is_named(name: str, wanted: list[list[str]]) -> bool:
     return any(_plain(name)[: len(words)] == words for words in wanted)
 
 
+def _sites_at(line: int | str, used: set[int]) -> list[int]:
+    """A call's text often repeats that of the function called, so callers count only if no site's own line matches."""
+    own = [site for site in used if _is_line(sites.location(site).frame, line)]
+    return own or [site for site in used if is_at(sites.location(site), line)]
+
+
 def is_at(site: Site, line: int | str) -> bool:
-    """Whether a site has this number, this `file:number`, or this in its text."""
+    """Whether any line of a site's stack has this number, this `file:number`, or this in its text."""
+    return any(_is_line(frame, line) for frame in site.frames)
+
+
+def _is_line(frame: Frame, line: int | str) -> bool:
     if not isinstance(line, str):
-        return site.line == line
-    return f"/{site.file}:{site.line}".endswith(f"/{line}") or line in site.text
+        return frame.line == line
+    return f"/{frame.file}:{frame.line}".endswith(f"/{line}") or line in frame.text
 
 
 def tiles(block: BlockTrace) -> tuple[Array, Array]:
-    """For each row, how often its line had run the same operation on the same pipe before, and how often in all."""
+    """For each row, how often its stack had run the same operation on the same pipe before, and how often in all."""
     names = np.unique(block.column("name"), return_inverse=True)[1]
     keys = (block.rows["site"].astype(np.int64) << 32) + names * 8 + block.column("pipe").astype(np.int64)
     _, groups, totals = np.unique(keys, return_inverse=True, return_counts=True)

@@ -24,7 +24,7 @@ def advice_lines(study: Study, advice: Sequence[Advice]) -> list[str]:
     for one in advice:
         lines.append(f"advice: {one.kind}: {saving(study, one)}. {one.message}")
         for site, words in one.lines:
-            lines += [printable(f"  {site.file}:{site.line}: {site.text}"), f"    {words}"]
+            lines += [*(printable(f"  {row}") for row in site.listing()), f"    {words}"]
         lines.append("")
     return lines
 
@@ -35,7 +35,7 @@ def path_rows(study: Study) -> list[list[str]]:
     for link in study.path:
         anywhere = link.what in (ISSUE, FLAG)
         pipe = "" if link.what == FLAG else PIPE_NAMES[link.pipe]
-        totals[pipe, link.what, "" if anywhere else str(sites.location(link.site))] += link.end - link.start
+        totals[pipe, link.what, "" if anywhere else sites.describe(link.site)] += link.end - link.start
     rows = totals.most_common(_MOST_ROWS)
     if rest := study.launch.cycles - sum(cycles for _, cycles in rows):
         rows.append((("", "all else", ""), rest))
@@ -46,7 +46,7 @@ def stall_rows(study: Study) -> list[list[str]]:
     """The longest waits of the critical block: the pipe, what it waited for, the line, the cycles and their share."""
     length = max(study.block.end - study.block.start, 1)
     return [
-        [stall.pipe, stall.cause, str(sites.location(stall.site)), f"{cycles:,}", f"{cycles / length:.0%}"]
+        [stall.pipe, stall.cause, sites.describe(stall.site), f"{cycles:,}", f"{cycles / length:.0%}"]
         for stall, cycles in stalls(study.block).most_common(_MOST_ROWS)
     ]
 

@@ -112,7 +112,7 @@ def _lane(launch: LaunchRecord, block: BlockTrace, pipe: int, span: int, y: int)
     for row in rows.tolist():
         left, right = (_LEFT + min(edge[row] - origin, span) / span * columns for edge in (bars.starts, bars.ends))
         name, site = label(block.operations[int(block.rows["code"][row])]), sites.location(int(block.rows["site"][row]))
-        tip = f"<title>{markup(f'{name} at {site}: {site.text}')}</title>"
+        tip = f"<title>{markup(f'{name} at {site.with_callers}: {site.text}')}</title>"
         if work[row]:
             width = max(right - left - 0.7, 0.5)
             yield f'<rect x="{left:.1f}" y="{y}" width="{width:.1f}" height="{_BAR}" rx="1.5">{tip}</rect>'

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final
 
-from ascemu.emulator.findings import Finding
+from ascemu.emulator.findings import Finding, abridged
 from ascemu.tools.record import PIPE_ORDER, SEVERITIES, LaunchRecord, Run
 from ascemu.tools.text import counted, printable, table
 from ascemu.tools.views import timeline
@@ -81,17 +81,17 @@ def timeline_lines(launch: LaunchRecord, width: int, glyphs: timeline.Glyphs) ->
 
 def finding_lines(findings: Sequence[Finding], everything: bool = False, more: str = "--all lists them") -> list[str]:
     """The findings in full, up to a limit. Every kind gets its turn before any has a second."""
+    shown = [(finding, str(finding)) for finding in findings] if everything else abridged(findings)
     seen: Counter[tuple[str, str]] = Counter()
     ranks = []
-    for finding in findings:
+    for finding, _ in shown:
         seen[finding.severity, finding.kind] += 1
         ranks.append((SEVERITIES.index(finding.severity), seen[finding.severity, finding.kind]))
-    order = sorted(range(len(findings)), key=ranks.__getitem__)
-    limit = len(findings) if everything else MOST_FINDINGS
+    listed = sorted(sorted(range(len(shown)), key=ranks.__getitem__)[: None if everything else MOST_FINDINGS])
     lines = []
-    for index in sorted(order[:limit]):
-        lines += [*map(printable, str(findings[index]).split("\n")), ""]
-    if rest := Counter(findings[index].kind for index in order[limit:]):
+    for index in listed:
+        lines += [*map(printable, shown[index][1].split("\n")), ""]
+    if rest := Counter(finding.kind for finding in findings) - Counter(shown[index][0].kind for index in listed):
         kinds = ", ".join(f"{count} {kind}" for kind, count in rest.most_common())
         lines += [f"and {counted(rest.total(), 'more finding')} ({kinds}); {more}", ""]
     return lines

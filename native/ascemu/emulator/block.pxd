@@ -16,7 +16,7 @@ cdef class Block(Ordering):
     cdef public Registers registers
     cdef public dict calls
     cdef public bint auto_sync
-    cdef public object site, index, code
+    cdef public object site, index, code, frame_id
     cdef dict _bindings
     cdef bint _values, _checks
 
