@@ -48,7 +48,7 @@ class Message:
     def receive(self, block: "Block", name: str, site: int) -> None:
         """Holds a block's scalar unit until this message arrives, and orders what follows after it."""
         block.catch_up()
-        reason = f"the signal of {self.block} at {sites.location(self.site)}"
+        reason = f"the signal of {self.block} at {sites.describe(self.site)}"
         with block.waiting_row(name, 0, site):
             if not self.arrived.triggered:
                 block.sleep(self.arrived, reason.__str__, site)
@@ -169,7 +169,7 @@ class CrossCoreFlags:
                 if (block.core.kind, block.block_idx) in receivers:
                     absent = [f"{kind.value} block {index}" for kind, index in senders if (kind, index) not in gathered]
                     names = ", ".join(absent[:4]) + (f" and {len(absent) - 4} more" if len(absent) > 4 else "")
-                    return f"{size} cores must set it (as at {sites.location(sent.site)}), and {names} did not"
+                    return f"{size} cores must set it (as at {sites.describe(sent.site)}), and {names} did not"
         return "no core set it"
 
     def finish(self) -> None:

@@ -59,7 +59,7 @@ class FindingsError(AscemuError):
 
 def note_block(error: BaseException, block: str, kernel: str, launch_site: int) -> None:
     """Says on an exception that a kernel raised where it was running."""
-    note = f"in {block}{_OF_THE_KERNEL}{kernel}, launched at {sites.location(launch_site)}"
+    note = f"in {block}{_OF_THE_KERNEL}{kernel}, launched at {sites.describe(launch_site)}"
     error.__notes__ = [*getattr(error, "__notes__", []), note]
 
 

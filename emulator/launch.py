@@ -108,7 +108,7 @@ class KernelRun:
     def name_of(self, allocation: Allocation) -> str:
         name = self.names.get(allocation)
         return (
-            f"argument {name}" if name else allocation.name or f"the GM allocated at {sites.location(allocation.site)}"
+            f"argument {name}" if name else allocation.name or f"the GM allocated at {sites.describe(allocation.site)}"
         )
 
     def report(

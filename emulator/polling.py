@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 from ascemu.emulator.architecture import S
 from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.errors import EndOfBlock, Fault
+from ascemu.emulator.sites import UNKNOWN, line_of
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
@@ -32,14 +33,17 @@ class _Store(NamedTuple):
 
 
 class Signals:
-    """The signals of one launch. `polled` holds the sites that were seen to poll."""
+    """The signals of one launch. `polled` holds the sites that were seen to poll.
+
+    A read repeats an earlier one if it is at the same line, whoever called that: a loop may be primed by a first call.
+    """
 
     def __init__(self) -> None:
         self.polled: set[int] = set()
         self.repeats: dict[Block, int] = {}
         self._published: dict[int, dict[tuple[Block, int], _Store]] = {}  # by line, then by writer and address
-        self._seen: dict[Block, set[Hashable]] = defaultdict(set)
-        self._withheld: set[tuple[Block, int, int]] = set()  # reader, address and site
+        self._seen: dict[Block, dict[Hashable, tuple[int, int]]] = defaultdict(dict)  # the read's site and its load's
+        self._withheld: dict[tuple[Block, int, int], int] = {}  # the site, by reader, address and line
         self._others: list[tuple[Block, int, int]] = []  # how far the cores that do not poll had got
         self._idle_reads = 0
 
@@ -68,12 +72,13 @@ class Signals:
 
         The card may answer so too. A loop that polls then reads again, which tells it from a plain race.
         """
-        if (block, start, site) in self._withheld:
-            self.polled.add(site)
+        read = block, start, line_of(site)
+        if read in self._withheld:
+            self.polled |= {site, self._withheld[read]}
         if site not in self.polled:
             for store in self._unseen(block, start, end):
                 if store.start <= start and end <= store.end:
-                    self._withheld.add((block, start, site))
+                    self._withheld[read] = site
                     return store.before[start - store.start : end - store.start]
         return None
 
@@ -93,22 +98,23 @@ class Signals:
     def observe(self, block: "Block", site: int, address: int, value: Any) -> None:
         """Notes a scalar read. A loop whose reads bring nothing new is polling."""
         seen, latest = self._seen[block], block.gm.latest
-        read = (site, address, value if value == value else None, latest)
-        repeated = read in seen
-        if repeated:
-            self.polled.add(site)
+        load_site = latest[0] if latest else UNKNOWN
+        read = (line_of(site), address, value if value == value else None, line_of(load_site), latest and latest[1:])
+        earlier = seen.get(read)
+        if earlier:
+            self.polled |= {site, earlier[0]}
             self._repeat(block)
         else:
             if len(seen) >= _REMEMBERED:
                 seen.clear()
-            seen.add(read)
+            seen[read] = site, load_site
             self.repeats[block] = 0
         if latest is None:
             return
         # Polling by DMA: the block loads the same bytes again and again, and reads them from UB.
-        load_site, source, operand = latest
-        if repeated and block.gm.reloaded and not operand.writes:
-            self.polled.add(load_site)
+        _, source, operand = latest
+        if earlier and block.gm.reloaded and not operand.writes:
+            self.polled |= {load_site, earlier[1]}
             block.catch_up()
         if load_site in self.polled and not operand.writes:
             self.acquire(block, source + operand.start, source + operand.end, site)

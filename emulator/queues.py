@@ -320,7 +320,7 @@ class Queue:
         return Fault(
             "queue-misuse",
             f"AllocTensor would spin for ever: none of the queue's {len(self.slots)} buffers is free. They were last "
-            f"taken at {', '.join(str(sites.location(site)) for site in held)}",
+            f"taken at {', '.join(map(sites.describe, held))}",
             "call FreeTensor on each tensor after its last use",
             held,
         )

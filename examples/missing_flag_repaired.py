@@ -19,14 +19,14 @@ def double(x: asc.GlobalAddress, z: asc.GlobalAddress):
         asc.data_copy(x_local, x_gm[tile * TILE_LENGTH :], TILE_LENGTH)
         asc.set_flag(asc.HardEvent.MTE2_V, 0)
         asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+        asc.set_flag(asc.HardEvent.MTE3_V, 0)
+        asc.wait_flag(asc.HardEvent.MTE3_V, 0)
         asc.add(z_local, x_local, x_local, TILE_LENGTH)
         asc.set_flag(asc.HardEvent.V_MTE2, 0)
         asc.wait_flag(asc.HardEvent.V_MTE2, 0)
         asc.set_flag(asc.HardEvent.V_MTE3, 0)
         asc.wait_flag(asc.HardEvent.V_MTE3, 0)
         asc.data_copy(z_gm[tile * TILE_LENGTH :], z_local, TILE_LENGTH)
-        asc.set_flag(asc.HardEvent.MTE3_V, 0)
-        asc.wait_flag(asc.HardEvent.MTE3_V, 0)
 
 
 if __name__ == "__main__":

@@ -112,7 +112,7 @@ class Buffer:
     def check_alive(self, site: int) -> None:
         """The host names this buffer in a copy, or accesses it."""
         if self.allocation.state == FREED:
-            raise UsageError(f"this buffer was freed at {sites.location(self.allocation.changed_at)}")
+            raise UsageError(f"this buffer was freed at {sites.describe(self.allocation.changed_at)}")
         self.check_lease(site)
 
     def check_lease(self, site: int) -> None:

@@ -29,7 +29,7 @@ Explainer = Callable[[Touch, Touch, int], Context]
 
 
 def describe(allocation: Allocation) -> str:
-    return allocation.name or f"the GM allocated at {sites.location(allocation.site)}"
+    return allocation.name or f"the GM allocated at {sites.describe(allocation.site)}"
 
 
 def _actor(touch: Touch) -> str:

@@ -85,7 +85,7 @@ class Heap:
         """Host memory lies in the arena too, where a C++ program can see it, but takes none of GM's capacity."""
         self.reap()
         gm = self._machine.gm
-        name = name or f"the host memory allocated at {sites.location(site)}"
+        name = name or f"the host memory allocated at {sites.describe(site)}"
         room = gm.capacity_bytes - gm.used_bytes
         gm.capacity_bytes += size_bytes + 64
         try:
@@ -106,7 +106,7 @@ class Heap:
     def free(self, allocation: Allocation, site: int, *, linger: bool = False) -> None:
         """With `linger`, the work enqueued so far still finds the old values there, as it would on a card."""
         if allocation.state == FREED:
-            raise UsageError(f"this memory was already freed at {sites.location(allocation.changed_at)}")
+            raise UsageError(f"this memory was already freed at {sites.describe(allocation.changed_at)}")
         if not self._scheduler.settled:
             self._scheduler.host_touches("", site, [Access(Mode.FREE, site, [(allocation.start, allocation.end)])])
         values = allocation.bytes.copy() if linger and self._machine.gm.holds(allocation.size_bytes) else None

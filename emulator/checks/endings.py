@@ -105,7 +105,7 @@ def _wait(block: "Block", step: Step) -> tuple[int, str] | None:
         return site, f"{PIPE_NAMES[pipe]} waits at {line} for the unit flag: no {partner} all the L0C that it uses"
     source = PIPE_NAMES[flag_parts(key)[0]]
     if signal.seq:
-        cause = f"{source} never reaches its set at {sites.location(signal.site)}"
+        cause = f"{source} never reaches its set at {sites.describe(signal.site)}"
     else:
         sets = [
             (operations[c].flag, s) for _, c, s in block.pipes.issued()[-2000:].tolist() if operations[c].kind == SET
@@ -114,7 +114,7 @@ def _wait(block: "Block", step: Step) -> tuple[int, str] | None:
         other = [(flag, s) for flag, s in sets if flag != key and flag >> 3 == key >> 3]
         cause = f"{source} should set it, and no such set is issued"
         if same:
-            cause = f"earlier waits used up {source}'s sets, the last at {sites.location(same[-1])}"
+            cause = f"earlier waits used up {source}'s sets, the last at {sites.describe(same[-1])}"
         elif other:
-            cause += f" ({sites.location(other[-1][1])} sets id {other[-1][0] & 7})"
+            cause += f" ({sites.describe(other[-1][1])} sets id {other[-1][0] & 7})"
     return site, f"{PIPE_NAMES[pipe]} waits at {line} for {event_name(key)} id {key & 7}: {cause}"

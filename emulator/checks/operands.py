@@ -95,7 +95,8 @@ def memory_map(block: "Block", space: int) -> str:
 
 
 def _made(site: int) -> str:
-    return f"{sites.location(site)}: {sites.location(site).text}"
+    place = sites.location(site)
+    return f"{place}: {place.text}" + (f" ({place.route.strip()})" if place.route else "")
 
 
 def _verb(operand: Operand) -> str:

@@ -67,6 +67,34 @@ def dma_polling(me, work, scratch):
             return
 
 
+def primed_polling(me, work, scratch):
+    def peek():
+        flush(work[16 * ((me + 1) % BLOCKS)])
+        return work.get_value(16 * ((me + 1) % BLOCKS))
+
+    fence(E.MTE3_S)
+    work.set_value(16 * me, 1)
+    flush(work[16 * me])
+    seen = peek()
+    while not seen:
+        seen = peek()
+
+
+def primed_dma_polling(me, work, scratch):
+    def peek():
+        asc.data_copy(scratch, work, 8 * BLOCKS)
+        fence()
+        return all(scratch.get_value(8 * other) for other in range(BLOCKS))
+
+    asc.duplicate(scratch, 1, 8)
+    fence()
+    asc.data_copy(work[8 * me], scratch, 8)
+    fence()
+    seen = peek()
+    while not seen:
+        seen = peek()
+
+
 def nothing(me, work, scratch):
     fence()
 
@@ -102,7 +130,19 @@ def exchange(meet):
 
 
 @pytest.mark.parametrize(
-    "meet", [hardware, software, flags, pairwise, grouped, uncached_polling, cached_polling, dma_polling]
+    "meet",
+    [
+        hardware,
+        software,
+        flags,
+        pairwise,
+        grouped,
+        uncached_polling,
+        cached_polling,
+        dma_polling,
+        primed_polling,
+        primed_dma_polling,
+    ],
 )
 def test_a_meeting_orders_values_and_time(meet):
     result, z = exchange(meet)
@@ -116,6 +156,24 @@ def test_a_meeting_orders_values_and_time(meet):
 def test_less_than_a_meeting_is_a_race(meet):
     finding = only(exchange(meet)[0], "cross-core-race")
     assert sorted(marks(finding)) == ["load", "store"] and "argument rows" in finding.message
+
+
+@pytest.mark.parametrize("peeks", [True, False])
+def test_a_function_that_polls_for_one_caller_can_race_for_another(peeks):
+    def read(flags, index):
+        return asc.read_gm_by_pass_dcache(flags.get_phy_addr(index))
+
+    def kernel(flags):
+        if asc.get_block_idx() == 0:
+            asc.write_gm_by_pass_dcache(flags.get_phy_addr(0), 1)
+            flags.set_value(32, 1)
+            return
+        while not read(flags, 0):
+            pass
+        if peeks:
+            read(flags, 32)
+
+    assert bool(kinds(launch(kernel, np.zeros(64, np.int32), blocks=2))) == peeks
 
 
 @pytest.mark.parametrize("polls", [True, False])
