@@ -1,5 +1,11 @@
 """Scratch sizes and tilings for the vector library, `asc.adv`, on dav-2201. See docs/library.md."""
 
+from ascemu.host.library_tiling.channels import (
+    batchnorm_tiling,
+    batchnorm_tmp_size,
+    groupnorm_tiling,
+    groupnorm_tmp_size,
+)
 from ascemu.host.library_tiling.elementwise import power_tmp_factor, power_tmp_size, tmp_factor, tmp_size
 from ascemu.host.library_tiling.layout import (
     broadcast_tmp_size,
@@ -27,12 +33,19 @@ from ascemu.host.library_tiling.normalization import (
     welford_finalize_tmp_size,
     welford_update_tmp_size,
 )
-from ascemu.host.library_tiling.quantization import antiquant_tmp_size, dequant_tmp_size
+from ascemu.host.library_tiling.quantization import (
+    antiquant_tmp_factor,
+    antiquant_tmp_size,
+    dequant_tmp_factor,
+    dequant_tmp_size,
+)
 from ascemu.host.library_tiling.reduction import (
     cumsum_tmp_size,
+    mean_tmp_factor,
     mean_tmp_size,
     radix_sort_tmp_size,
     reduce_tmp_size,
+    reduce_xor_sum_tmp_size,
     sort_tmp_size,
     sum_tmp_size,
     topk_tiling,
@@ -40,6 +53,8 @@ from ascemu.host.library_tiling.reduction import (
 )
 from ascemu.host.library_tiling.softmax import (
     is_basic_block,
+    softmax_flash_tiling,
+    softmax_flash_tmp_size,
     softmax_flash_v2_tiling,
     softmax_flash_v2_tmp_size,
     softmax_flash_v3_tiling,
@@ -51,11 +66,17 @@ from ascemu.host.library_tiling.softmax import (
 )
 
 __all__ = [
+    "antiquant_tmp_factor",
     "antiquant_tmp_size",
+    "batchnorm_tiling",
+    "batchnorm_tmp_size",
     "broadcast_tmp_size",
     "cumsum_tmp_size",
     "deepnorm_tiling",
+    "dequant_tmp_factor",
     "dequant_tmp_size",
+    "groupnorm_tiling",
+    "groupnorm_tmp_size",
     "is_basic_block",
     "layernorm_grad_beta_tiling",
     "layernorm_grad_beta_tmp_size",
@@ -65,6 +86,7 @@ __all__ = [
     "layernorm_rstd_tmp_size",
     "layernorm_tiling",
     "layernorm_tmp_size",
+    "mean_tmp_factor",
     "mean_tmp_size",
     "normalize_tmp_size",
     "pad_tiling",
@@ -73,9 +95,12 @@ __all__ = [
     "power_tmp_size",
     "radix_sort_tmp_size",
     "reduce_tmp_size",
+    "reduce_xor_sum_tmp_size",
     "rmsnorm_tiling",
     "rmsnorm_tmp_size",
     "select_tmp_size",
+    "softmax_flash_tiling",
+    "softmax_flash_tmp_size",
     "softmax_flash_v2_tiling",
     "softmax_flash_v2_tmp_size",
     "softmax_flash_v3_tiling",

@@ -7,13 +7,13 @@ import numpy as np
 
 from ascemu.host.structs import Field, Struct
 
-_TYPES = {"": np.uint32, "float": np.float32, "int": np.int32, "short": np.uint16}
+_TYPES = {"": np.uint32, "float": np.float32, "int": np.int32, "short": np.uint16, "bool": np.bool_}
 
 
 class Tiling(Struct):
     """A subclass lists its `members` by their C++ names; Python spells them in snake_case.
 
-    A member is a uint32 unless it is written `float:name`, `int:name` or `short:name`.
+    A member is a uint32 unless it is written `float:name`, `int:name`, `short:name` or `bool:name`.
     """
 
     def __init_subclass__(cls, members: str = "", **options: Any) -> None:
@@ -83,6 +83,25 @@ class LayerNormGradBetaTiling(
     inputDyTmpTensorPos resForGammaTmpTensorPos reserved""",
 ):
     """For the gradients of LayerNorm's gamma and beta."""
+
+
+class BatchNormTiling(
+    Tiling,
+    members="""originalBLength meanVarSize meanTmpTensorPos varianceTmpTensorPos tmpBufSize oneTmpSize firstTmpStartPos
+    secondTmpStartPos thirdTmpStartPos loopRound inputTailSize inputTailPos meanVarTailSize meanVarTailPos bshCurLength
+    shCurLength float:firstDimValueBack castHalfRepStride shCurLengthBlockNum castHalfOutRepStride""",
+):
+    """`sh_cur_length` of the `mean_var_size` columns go through the scratch at a time."""
+
+
+class GroupNormTiling(
+    Tiling,
+    members="""n c hw g d hwAlignSize dhwAlignSize inputXSize meanVarSize numberOfTmpBuf meanTmpTensorPos
+    meanTmpTensorSize varianceTmpTensorPos varianceTmpTensorSize tmpBufSize oneTmpSize firstTmpStartPos
+    secondTmpStartPos thirdTmpStartPos loopRound inputRoundSize inputTailSize inputTailPos meanVarRoundSize
+    meanVarTailSize meanVarTailPos bshCurLength bsCurLength float:factor bool:smallShape""",
+):
+    """`bs_cur_length` groups, each of `d` channels, go through the scratch at a time."""
 
 
 class TopkTiling(

@@ -7,13 +7,14 @@ from ascemu.host.library_tiling._shapes import (
     REPEAT,
     Shape,
     checked_size,
+    elements,
     exactly,
     extents,
     whole_blocks,
 )
 from ascemu.host.library_tiling.records import TopkTiling
 from ascemu.host.structs import align_up
-from ascemu.host.tiling import TmpSize
+from ascemu.host.tiling import TmpFactor, TmpSize
 
 _REDUCTIONS = ("sum", "mean", "max", "min", "prod", "any", "all")
 
@@ -31,6 +32,14 @@ def mean_tmp_size(n: int, type_size: int, accumulator_size: int) -> TmpSize:
     widened = checked_size(accumulator_size) > checked_size(type_size)
     partial_sums = align_up(_repeats(n, 4 if widened else type_size), BLOCK)
     return exactly(partial_sums + 4 * whole_blocks(n, type_size) * widened)
+
+
+def mean_tmp_factor() -> TmpFactor:
+    return TmpFactor(1, 0)
+
+
+def reduce_xor_sum_tmp_size(shape: Shape, type_size: int = 2, reuse_source: bool = False) -> TmpSize:
+    return exactly((2 if reuse_source else 3) * max(elements(shape) * checked_size(type_size, (2,)), REPEAT))
 
 
 def _first_fold(n: int) -> int:

@@ -76,6 +76,20 @@ def softmax_grad_tiling(shape: Shape, type_size: int, scratch_bytes: int, is_fro
     return _tiling(rows, columns, type_size, _split(rows, columns, row_bytes, scratch_bytes))
 
 
+def softmax_flash_tmp_size(shape: Shape, type_size: int, is_update: bool = False) -> TmpSize:
+    if not is_update:
+        return softmax_tmp_size(shape, type_size)
+    rows, columns = rows_and_columns(shape)
+    row_bytes = 4 * (4 * _per_block(type_size) + 2 * columns)
+    return TmpSize(rows * row_bytes, row_bytes)
+
+
+def softmax_flash_tiling(shape: Shape, type_size: int, scratch_bytes: int, is_update: bool = False) -> SoftmaxTiling:
+    rows, columns = rows_and_columns(shape)
+    row_bytes = softmax_flash_tmp_size(columns, type_size, is_update).min_bytes
+    return _tiling(rows, columns, type_size, _split(rows, columns, row_bytes, scratch_bytes))
+
+
 def _flash_row_bytes(columns: int, type_size: int, statistic_size: int, basic: bool) -> int:
     lanes, widened = _per_block(statistic_size), checked_size(type_size) == 2
     if basic:

@@ -11,10 +11,12 @@ from ascemu.lang.adv.attention import (
     SoftMaxParams,
     adjust_softmax_res,
     simple_softmax,
+    softmax_flash,
     softmax_flash_v2,
     softmax_flash_v3,
     softmax_grad,
 )
+from ascemu.lang.adv.channels import batchnorm, groupnorm
 from ascemu.lang.adv.filling import arange, fill
 from ascemu.lang.adv.layout import PadParams, Permutation, broadcast, pad, trans_data, transpose, unpad
 from ascemu.lang.adv.math import (
@@ -70,9 +72,10 @@ from ascemu.lang.adv.reduction import (
     reduce_min,
     reduce_prod,
     reduce_sum,
+    reduce_xor_sum,
     sum,
 )
-from ascemu.lang.adv.selection import MaskShapeInfo, dropout, select
+from ascemu.lang.adv.selection import MaskShapeInfo, dropout, dropout_bit_mode_init, select
 from ascemu.lang.adv.softmaxes import log_softmax, softmax
 from ascemu.lang.adv.sorting import TopKInfo, concat, extract, topk
 from ascemu.lang.adv.special import digamma
@@ -115,6 +118,7 @@ __all__ = [
     "atan",
     "atanh",
     "axpy",
+    "batchnorm",
     "broadcast",
     "ceil",
     "clamp_max",
@@ -127,6 +131,7 @@ __all__ = [
     "dequant",
     "digamma",
     "dropout",
+    "dropout_bit_mode_init",
     "erf",
     "erfc",
     "exp",
@@ -139,6 +144,7 @@ __all__ = [
     "frac",
     "geglu",
     "gelu",
+    "groupnorm",
     "layernorm",
     "layernorm_grad",
     "layernorm_grad_beta",
@@ -160,6 +166,7 @@ __all__ = [
     "reduce_min",
     "reduce_prod",
     "reduce_sum",
+    "reduce_xor_sum",
     "reglu",
     "rmsnorm",
     "round",
@@ -171,6 +178,7 @@ __all__ = [
     "sin",
     "sinh",
     "softmax",
+    "softmax_flash",
     "softmax_flash_v2",
     "softmax_flash_v3",
     "softmax_grad",

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import attrs
 
 from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.widths import U32
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang.adv._checks import number, require, require_basic_block, row_length
 from ascemu.lang.tensor import LocalTensor
@@ -14,10 +15,10 @@ from ascemu.lang.tensor import LocalTensor
 class SoftMaxShapeInfo:
     """The matrix as it is stored, and the part of it that is data. All zero means the source's ShapeInfo."""
 
-    src_m: int = 0
-    src_k: int = 0
-    ori_src_m: int = 0
-    ori_src_k: int = 0
+    src_m: U32 = 0
+    src_k: U32 = 0
+    ori_src_m: U32 = 0
+    ori_src_k: U32 = 0
 
 
 class Matrix(NamedTuple):

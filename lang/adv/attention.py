@@ -8,6 +8,7 @@ import numpy as np
 
 from ascemu.emulator.architecture import S, V
 from ascemu.emulator.dtypes import Array, float16, float32, uint16, uint32
+from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
@@ -21,8 +22,8 @@ from ascemu.lang.tensor import LocalTensor
 class SoftMaxParams(SoftMaxShapeInfo):
     """`loop_cnt` is how many tiles have been seen, this one included."""
 
-    loop_cnt: int = 1
-    split_mean_cnt: int = 8
+    loop_cnt: U32 = 1
+    split_mean_cnt: U32 = 8
     alpha: float = 0.9375
 
 
@@ -76,14 +77,58 @@ def simple_softmax(
 def _flash(x: Array, *rest: Any) -> tuple[Any, ...]:
     *previous, length = rest
     x = _single(x)
-    top = x[:, :length].max(-1, keepdims=True)
+    own_top = x[:, :length].max(-1, keepdims=True)
     if not previous:
-        powers = np.exp(x - top)
-        return powers, _sum(powers[:, :length]), top
+        powers = np.exp(x - own_top)
+        return powers, _sum(powers[:, :length]), own_top
     old_sum, old_top = (_single(each[:, :1]) for each in previous)
-    top = np.maximum(top, old_top)
+    top = np.maximum(own_top, old_top)
     powers, rescale = np.exp(x - top), np.exp(old_top - top)
-    return powers, rescale * old_sum + _sum(powers[:, :length]), top, rescale
+    return powers, rescale * old_sum + _sum(powers[:, :length]), top, rescale, own_top
+
+
+def _normalised_flash(x: Array, *rest: Any) -> tuple[Any, ...]:
+    powers, total, top, *update = _flash(x, *rest)
+    return powers / total, total, top, *[rescale * _single(rest[0][:, :1]) / total for rescale in update[:1]]
+
+
+@vector_function
+def softmax_flash(
+    dst: LocalTensor,
+    sum: LocalTensor,
+    max: LocalTensor,
+    src: LocalTensor,
+    exp_max: LocalTensor,
+    in_sum: LocalTensor,
+    in_max: LocalTensor,
+    tiling: SoftmaxTiling,
+    temp_buffer: LocalTensor | None = None,
+    is_update: bool = False,
+    reuse_source: bool = False,
+    basic_block: bool = False,
+    shape_info: SoftMaxShapeInfo | None = None,
+) -> None:
+    """A tile of the first FlashAttention: dst = exp(x - max) / sum, with the running sum and maximum.
+
+    With `is_update` it carries on from `in_sum` and `in_max`, and `exp_max` gets the earlier tiles' share of the sum.
+    """
+    name = "SoftmaxFlash"
+    dtype = common_type(name, FLOATS, dst, src, *[exp_max] * is_update)
+    common_type(name, (dtype, float32), sum, max, *[in_sum, in_max] * is_update)
+    rows, pitch, length = matrix = matrix_of(name, src, shape_info, tiling, basic_block)
+    outputs, inputs = ([sum, max, exp_max], [in_sum, in_max]) if is_update else ([sum, max], [])
+    most, row_bytes = library_tiling.softmax_flash_tmp_size((rows, pitch), dtype.sizeof(), is_update)
+    x = lanes(src, rows, pitch)
+    issue(
+        Step(name, _normalised_flash, 22 if is_update else 12, Mixing(length)),
+        [lanes(dst, rows, pitch), *[_blocks(each, rows) for each in outputs]],
+        [x, *[_blocks(each, rows) for each in inputs]],
+        length,
+        scratch=temp_buffer,
+        sizes=(most, least_scratch(tiling, matrix, row_bytes)),
+        in_place=True,
+        spoilt=[x] * (is_update and basic_block and dtype is float32),
+    )
 
 
 @vector_function
@@ -103,16 +148,23 @@ def softmax_flash_v2(
     data_format_nz: bool = False,
     shape_info: SoftMaxShapeInfo | None = None,
     packed_statistics: bool = False,
+    tile_max: LocalTensor | None = None,
 ) -> None:
     """A tile of FlashAttention-2: dst = exp(x - max), with the running sum and maximum.
 
     With `is_update` it carries on from `in_exp_sum` and `in_max`, and `exp_max` gets the factor for earlier tiles.
+    `tile_max` then gets this tile's own maximum, which only a call with `packed_statistics` can give.
     """
     name = "SoftmaxFlashV2"
     dtype = common_type(name, FLOATS, dst, src, *[exp_max] * is_update)
     statistic = common_type(name, (dtype, float32), exp_sum, max, *[in_exp_sum, in_max] * is_update)
     rows, pitch, length = matrix_of(name, src, shape_info, tiling, basic_block, data_format_nz)
     outputs, inputs = ([exp_sum, max, exp_max], [in_exp_sum, in_max]) if is_update else ([exp_sum, max], [])
+    if tile_max is not None:
+        message = f"{name} with an outReduceMax does nothing unless its statistics are packed"
+        require(packed_statistics, message, "give its config the mode SOFTMAX_OUTPUT_WITHOUT_BRC")
+        common_type(name, (statistic,), tile_max)
+        outputs += [tile_max] * is_update
     sizing = (rows, pitch), dtype.sizeof(), statistic.sizeof()
     most = library_tiling.softmax_flash_v2_tmp_size(*sizing, basic_block, packed_statistics).max_bytes
     issue(

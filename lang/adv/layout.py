@@ -11,6 +11,7 @@ import numpy as np
 from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import Array
+from ascemu.emulator.widths import I32, U16
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import ConfusionTransposeTiling, PadTiling, UnPadTiling
 from ascemu.lang.adv._checks import common_type, number, require, row_length, vector_function
@@ -26,9 +27,9 @@ _HALVES_AND_WORDS: Final = (*_HALVES, dtypes.int32, dtypes.uint32, dtypes.float3
 class PadParams:
     """Columns to add on each side, and their value. `unpad` takes the same, and removes `right_pad`."""
 
-    left_pad: int = 0
-    right_pad: int = 0
-    pad_value: int = 0
+    left_pad: U16 = 0
+    right_pad: U16 = 0
+    pad_value: I32 = 0
 
 
 _BROADCAST: Final = Step("Broadcast", lambda x: x, 2, None)

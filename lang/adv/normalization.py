@@ -8,6 +8,7 @@ import ascemu.lang as asc
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import DataType, float32
 from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import LayerNormSeparateTiling, LayerNormTiling, RmsNormTiling, Tiling
 from ascemu.lang.adv._checks import (
@@ -31,9 +32,9 @@ from ascemu.lang.tensor import LocalTensor
 class LayerNormPara:
     """`a_length` rows of `r_length`, stored `r_length_with_padding` apart. Normalize takes the same."""
 
-    a_length: int
-    r_length: int
-    r_length_with_padding: int
+    a_length: U32
+    r_length: U32
+    r_length_with_padding: U32
 
 
 def tiled_matrix(name: str, tiling: Tiling, kind: type[Tiling], dtype: DataType) -> Matrix:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import Array, bfloat16, float16, float32, int4, int8, int32, uint8, uint64
+from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, row_length, vector_function
 from ascemu.lang.adv._step import LANEWISE, Lanes, Step, issue, lanes
@@ -19,27 +20,27 @@ from ascemu.lang.tensor import LocalTensor
 class QuantConfig:
     """Sizes that are known at compile time. Those that are not 0 take the place of the call's own."""
 
-    calc_count: int = 0
-    offset_count: int = 0
-    scale_count: int = 0
-    work_local_size: int = 0
+    calc_count: U32 = 0
+    offset_count: U32 = 0
+    scale_count: U32 = 0
+    work_local_size: U32 = 0
 
 
 @attrs.define
 class DequantParams:
     """`m` rows of `n`, of which the first `cal_count` are converted."""
 
-    m: int
-    n: int
-    cal_count: int
+    m: U32
+    n: U32
+    cal_count: U32
 
 
 @attrs.define
 class AntiQuantShapeInfo:
-    offset_height: int = 0
-    offset_width: int = 0
-    scale_height: int = 0
-    scale_width: int = 0
+    offset_height: U32 = 0
+    offset_width: U32 = 0
+    scale_height: U32 = 0
+    scale_width: U32 = 0
 
 
 def _quantize(x: Array, scale: Any, offset: Any) -> Any:

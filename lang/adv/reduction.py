@@ -7,7 +7,8 @@ import attrs
 import numpy as np
 
 from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import Array, DataType, float16, float32, int32, uint8
+from ascemu.emulator.dtypes import Array, DataType, float16, float32, int16, int32, uint8
+from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._step import Step, issue, lanes
@@ -18,15 +19,15 @@ from ascemu.lang.tensor import LocalTensor
 class SumParams:
     """`outter` rows of `n`, stored `inner` apart. `mean` takes the same."""
 
-    outter: int = 1
-    inner: int = 0
-    n: int = 0
+    outter: U32 = 1
+    inner: U32 = 0
+    n: U32 = 0
 
 
 @attrs.define
 class CumSumInfo:
-    outter: int = 0
-    inner: int = 0
+    outter: U32 = 0
+    inner: U32 = 0
 
 
 def _pairwise(values: Array, axis: int = 1) -> Array:
@@ -133,6 +134,32 @@ reduce_min = _reduction("min", np.min, float16, float32, int32)
 reduce_prod = _reduction("prod", np.prod, float32)
 reduce_any = _reduction("any", np.max, uint8, float32)
 reduce_all = _reduction("all", np.min, uint8, float32)
+
+
+def _xor_sum(a: Array, b: Array) -> Any:
+    return np.rint(_pairwise((a ^ b).astype(np.float32), 0)).clip(-32768, 32767)
+
+
+_XOR_SUM: Final = Step("ReduceXorSum", _xor_sum, 9)
+
+
+@vector_function
+def reduce_xor_sum(
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    count: int,
+    temp_buffer: LocalTensor | None = None,
+    is_reuse_source: bool = False,
+) -> None:
+    """The sum of src0 ^ src1, added up in float32 and saturated to int16. `is_reuse_source` gives up `src1`."""
+    common_type(_XOR_SUM.name, (int16,), dst, src0, src1)
+    count = number(_XOR_SUM.name, "its count", count)
+    first, second = lanes(src0, count), lanes(src1, count)
+    sizes = library_tiling.reduce_xor_sum_tmp_size(count, 2, is_reuse_source)
+    issue(
+        _XOR_SUM, [lanes(dst, 1)], [first, second], scratch=temp_buffer, sizes=sizes, spoilt=[second] * is_reuse_source
+    )
 
 
 def _running(accumulate: Callable[..., Array], values: Array, axis: int) -> tuple[Array, Array]:

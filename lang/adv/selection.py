@@ -6,10 +6,15 @@ from typing import Any, Final
 import attrs
 import numpy as np
 
+import ascemu.lang as asc
 from ascemu.emulator import dtypes
 from ascemu.emulator.dtypes import Array, float32, uint8
+from ascemu.emulator.isa.vector.registers import VectorRegisters
+from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
+from ascemu.lang._call import here
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, scratch_for, vector_function
+from ascemu.lang.adv._sequence import sequence
 from ascemu.lang.adv._step import Step, issue, lanes
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
@@ -21,23 +26,32 @@ _MASK_TYPES: Final = (dtypes.int1, dtypes.int8, uint8, dtypes.int16, dtypes.uint
 class MaskShapeInfo:
     """The rows, and the length of a row of the source and of the mask, each in its own elements."""
 
-    first_axis: int = 0
-    src_last_axis: int = 0
-    mask_last_axis: int = 0
+    first_axis: U32 = 0
+    src_last_axis: U32 = 0
+    mask_last_axis: U32 = 0
 
 
-def _drop(x: Array, mask: Array, scale: Any, is_bits: bool) -> Any:
-    if is_bits:
-        return np.where(np.unpackbits(mask, 1, x.shape[1], bitorder="little"), x * scale, 0)
-    return x * mask.astype(x.dtype) * scale
+def _drop_by_bits(x: Array, mask: Array, scale: Any, registers: VectorRegisters) -> Any:
+    dropped = registers.compare[: x.itemsize].view(x.dtype)
+    return np.where(np.unpackbits(mask, 1, x.shape[1], bitorder="little"), x, dropped) * scale
 
 
-def _drop_trace(_: object, marks: Sequence[Array], __: Any, is_bits: bool) -> Any:
+def _bits_trace(_: object, marks: Sequence[Array], __: Any, registers: VectorRegisters) -> Any:
     x, mask = marks
-    return np.maximum(x, mask.repeat(8, 1)[:, : x.shape[1]] if is_bits else mask)
+    return np.maximum(x, mask.repeat(8, 1)[:, : x.shape[1]])
 
 
-_DROPOUT: Final = Step("DropOut", _drop, 3, _drop_trace)
+_DROP_BY_BITS: Final = Step("DropOut", _drop_by_bits, 2, _bits_trace)
+_DROP_BY_BYTES: Final = Step("DropOut", lambda x, mask, scale, _: x * mask.astype(x.dtype) * scale, 3)
+
+
+@vector_function
+def dropout_bit_mode_init(temp_buffer: LocalTensor | None = None) -> None:
+    """Puts zeros in the compare register, from which a `dropout` by bits takes what it drops."""
+    zeros = scratch_for("DropOut", temp_buffer, (256, 256), ())[0].reinterpret_cast(dtypes.int16)
+    with sequence() as run:
+        run(asc.duplicate, zeros, 0, 128)
+        run(asc.set_cmp_mask, zeros)
 
 
 @vector_function
@@ -49,12 +63,14 @@ def dropout(
     info: MaskShapeInfo,
     temp_buffer: LocalTensor | None = None,
     mode: int = 0,
+    is_init_bit_mode: bool = False,
 ) -> None:
     """src / keep_prob where the mask is set, and 0 elsewhere.
 
     The mask has a byte for each element in modes 1 and 2, and a bit in modes 3 and 4. Mode 0 goes by the shapes.
+    `is_init_bit_mode` promises that the compare register is as `dropout_bit_mode_init` left it.
     """
-    name = _DROPOUT.name
+    name = "DropOut"
     dtype = common_type(name, FLOATS, dst, src)
     common_type(name, (uint8,), mask)
     rows, columns = (
@@ -65,14 +81,16 @@ def dropout(
     is_bits = mode > 2 if number(name, "dropOutMode", mode, 0, 4) else info.mask_last_axis < columns
     used = columns // 8 if is_bits else columns
     pitch = number(name, "maskLastAxis", info.mask_last_axis, used)
+    if is_bits and not is_init_bit_mode:
+        dropout_bit_mode_init(temp_buffer)
     issue(
-        _DROPOUT,
+        _DROP_BY_BITS if is_bits else _DROP_BY_BYTES,
         [lanes(dst, rows, columns)],
         [lanes(src, rows, columns), lanes(mask, rows, used, pitch=used if mode in (2, 3) else pitch)],
         dtype.convert(1 / float32.convert(keep_prob)),
-        is_bits,
+        here()[0].registers.vector,
         scratch=temp_buffer,
-        sizes=scratch_sizes("dropout", rows * columns, dtype.sizeof()),
+        sizes=(0, 0) if is_bits else scratch_sizes("dropout", rows * columns, dtype.sizeof()),
         in_place=True,
     )
 

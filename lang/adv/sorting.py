@@ -8,6 +8,7 @@ import numpy as np
 
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import Array, int1, int8, int32, uint8, uint32
+from ascemu.emulator.widths import I32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import TopkTiling
 from ascemu.lang._call import here
@@ -20,9 +21,9 @@ from ascemu.lang.tensor import LocalTensor
 class TopKInfo:
     """`outter` rows of `n`, which the caller has padded to `inner` with values that lose."""
 
-    outter: int = 1
-    inner: int = 0
-    n: int = 0
+    outter: I32 = 1
+    inner: I32 = 0
+    n: I32 = 0
 
 
 def concat(dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, repeat_time: int) -> None:

@@ -7,6 +7,7 @@ import attrs
 import numpy as np
 
 from ascemu.emulator.dtypes import Array, float32, int32
+from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import LayerNormGradBetaTiling, LayerNormGradTiling, LayerNormTiling
 from ascemu.lang.adv._checks import (
@@ -27,9 +28,9 @@ from ascemu.lang.tensor import LocalTensor
 class WelfordUpdateParam:
     """`ab_compute_length` of the `ab_length` lanes take a new sample. `n_rec` is 1 / the samples so far."""
 
-    rn_length: int
-    ab_length: int
-    ab_compute_length: int
+    rn_length: U32
+    ab_length: U32
+    ab_compute_length: U32
     n_rec: float
 
 
@@ -37,12 +38,12 @@ class WelfordUpdateParam:
 class WelfordFinalizePara:
     """The first `head_count_length` lanes had `head_count` samples, and the rest `tail_count`; `r_rec` is 1 / all."""
 
-    rn_length: int
-    ab_length: int
-    head_count: int
-    head_count_length: int
-    tail_count: int
-    tail_count_length: int
+    rn_length: U32
+    ab_length: U32
+    head_count: U32
+    head_count_length: U32
+    tail_count: U32
+    tail_count_length: U32
     ab_rec: float
     r_rec: float
 

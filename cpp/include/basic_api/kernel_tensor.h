@@ -5,6 +5,8 @@
 
 #include <initializer_list>
 
+#include "kernel_data_format.h"
+
 #ifndef K_MAX_SHAPE_DIM
 #define K_MAX_SHAPE_DIM 8
 #endif
@@ -15,7 +17,6 @@ __ASCEMU_ENUM(TPosition, int32_t, lang.TPosition);
 __ASCEMU_ENUM(Hardware, uint8_t, lang.Hardware);
 __ASCEMU_ENUM(CacheMode, int, lang.CacheMode);
 __ASCEMU_ENUM(CacheRwMode, int, lang.CacheRwMode);
-__ASCEMU_ENUM(DataFormat, uint8_t, lang.DataFormat);
 using QuePosition = TPosition;
 using TBufHandle = uint8_t*;
 using TEventID = int8_t;
