@@ -31,10 +31,9 @@ _COMPILED = ("emulator/", "lang/", "ascemu/")  # how a compiled module names its
 _INSTALLED = (os.path.join(_ROOT, "kernels", ""), os.path.join(os.path.dirname(os.__file__), ""), "<frozen ")
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")
 
-#: What a stack becomes with one more caller. Hashing a code object or asking a frame for its line is slow, so the key
-#: is the site, the identity of the caller's code and its bytecode offset.
-extensions: dict[tuple[int, int, int], int] = {}
-_codes: dict[int, CodeType] = {}  # kept, so that no identity is used twice
+#: For each site, what it becomes with one more caller, by that caller's bytecode offset. Hashing code or asking a frame
+#: for its line is slow, so an entry is a chain, newest first, of (code, longer site, older entry).
+extensions: list[dict[int, Any]] = [{}]
 
 
 def site_of(file: str, line: int) -> int:
@@ -67,6 +66,7 @@ def _interned(stack: tuple[Frame, ...]) -> int:
     if number is None:
         with _numbering:
             _sites.append(Site.of(stack))
+            extensions.append({})
             number = _numbers.setdefault(stack, len(_sites) - 1)
     return number
 
@@ -128,12 +128,13 @@ def is_library(file: str) -> bool:
 
 def extended(site: int, frame: FrameType) -> int:
     """A stack with a running frame as its next caller, unless that frame is the emulator's."""
-    code = frame.f_code
-    key = site, id(code), frame.f_lasti
-    longer = extensions.get(key)
-    if longer is None:
-        _codes[id(code)] = code
-        longer = extensions[key] = _with_line(site, code, frame.f_lineno)
+    code, known = frame.f_code, extensions[site]
+    entry = newest = known.get(frame.f_lasti)
+    while entry is not None and entry[0] is not code:
+        entry = entry[2]
+    if entry is None:
+        entry = known[frame.f_lasti] = code, _with_line(site, code, frame.f_lineno), newest
+    longer: int = entry[1]
     return longer
 
 

@@ -43,8 +43,11 @@ def _stack(block: Block, innermost: FrameType) -> int:
     frame: FrameType | None = innermost
     while frame is not None:
         code = frame.f_code
-        longer = extensions.get((site, id(code), frame.f_lasti))
-        site = extended(site, frame) if longer is None else longer
+        known = extensions[site]
+        entry = known.get(frame.f_lasti)
+        while entry is not None and entry[0] is not code:
+            entry = entry[2]
+        site = extended(site, frame) if entry is None else entry[1]
         if code is block.code and id(frame) == block.frame_id:
             return site
         frame = frame.f_back

@@ -2,7 +2,10 @@ cimport cython
 
 from ascemu.emulator.block cimport Block
 
+cdef list extensions
+
 @cython.locals(block=Block)
 cpdef tuple here()
 
+@cython.locals(known=dict, entry=tuple)
 cdef _stack(Block block, innermost)
