@@ -50,13 +50,18 @@ def matmul_activation_kernel(
         pipe.init_buffer(results, 1, tile_size * 4)
 
         matmul.set_workspace(tiles + core * tile_count * tile_size, tile_count * tile_size)
-        matmul.set_tail(min(tiling.single_core_m, tiling.m - top), min(tiling.single_core_n, tiling.n - left))
+        m, n = min(tiling.single_core_m, tiling.m - top), min(tiling.single_core_n, tiling.n - left)
+        matmul.set_tail(m, n)
         matmul.set_tensor_a(a_gm)
         matmul.set_tensor_b(b_gm)
         matmul.set_bias(bias_gm)
-        for _ in matmul.iterate(sync=False):
-            place = matmul.get_offset_c()
-            count = place.height * asc.ceildiv(place.width, FLOATS_PER_BLOCK) * FLOATS_PER_BLOCK
+        down, across = asc.ceildiv(m, tiling.base_m), asc.ceildiv(n, tiling.base_n)
+        for index in matmul.iterate(sync=False):
+            along_n = tiling.iterate_order == 1
+            row = (index // across if along_n else index % down) * tiling.base_m
+            column = (index % across if along_n else index // down) * tiling.base_n
+            height, width = min(tiling.base_m, m - row), min(tiling.base_n, n - column)
+            count = height * asc.ceildiv(width, FLOATS_PER_BLOCK) * FLOATS_PER_BLOCK
             product = products.alloc_tensor(asc.float32)
             matmul.get_tensor_c(product, sync=False)
             products.enque(product)
@@ -71,8 +76,8 @@ def matmul_activation_kernel(
             products.free_tensor(product)
 
             tile = results.deque(asc.float32)
-            rows = asc.DataCopyExtParams(place.height, place.width * 4, 0, (tiling.n - place.width) * 4)
-            asc.data_copy_pad(c_gm[place.offset :], tile, rows)
+            rows = asc.DataCopyExtParams(height, width * 4, 0, (tiling.n - width) * 4)
+            asc.data_copy_pad(c_gm[row * tiling.n + column :], tile, rows)
             results.free_tensor(tile)
         matmul.end()
 

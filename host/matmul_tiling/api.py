@@ -15,7 +15,6 @@ from ascemu.host.matmul_tiling.cores import Split, split_cores
 from ascemu.host.matmul_tiling.cube_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.enums import (
     BITS,
-    INPUT_BITS,
     CubeFormat,
     DataType,
     DequantType,
@@ -24,13 +23,14 @@ from ascemu.host.matmul_tiling.enums import (
     ScheduleType,
     TPosition,
 )
+from ascemu.host.matmul_tiling.narrow_shares import check_shares
 from ascemu.host.matmul_tiling.platform import PlatformAscendC, get_ascendc_platform
-from ascemu.host.matmul_tiling.problem import Matrix, NoTiling, Problem
+from ascemu.host.matmul_tiling.problem import FRACTAL, Matrix, NoTiling, Problem
+from ascemu.host.structs import align_up
 
 _E = TypeVar("_E", bound=IntEnum)
 _INT32_MAX = 2**31 - 1
-_INPUT_FORMATS = (CubeFormat.ND, CubeFormat.NZ, CubeFormat.VECTOR, CubeFormat.SCALAR)
-_BIAS_TYPES = (DataType.DT_FLOAT, DataType.DT_FLOAT16, DataType.DT_INT32)
+_POOLS = ("l1_bytes", "l0c_bytes", "ub_bytes", "bt_bytes")
 
 
 class TilingWarning(UserWarning):
@@ -57,6 +57,15 @@ def _member(kind: type[_E], value: Any) -> _E:
     return kind(value)
 
 
+def _with_tile_within(problem: Problem, shape: tuple[int, int, int]) -> Problem:
+    """With only the whole matrices' size to go by, a multi-core tiling takes a fixed tile as a wish."""
+    m, n = (
+        attrs.evolve(axis, base=axis.base and min(axis.base, align_up(size, FRACTAL)))
+        for axis, size in zip((problem.m, problem.n), shape, strict=False)
+    )
+    return attrs.evolve(problem, m=m, n=n)
+
+
 class MatmulApiTilingBase:
     """Describe the product with the setters, then call `get_tiling`.
 
@@ -70,7 +79,6 @@ class MatmulApiTilingBase:
         if not isinstance(platform, PlatformAscendC):
             raise TypeError(f"a tiling takes a PlatformAscendC, such as get_ascendc_platform(), not {platform!r}")
         self.failure = ""
-        self._platform = platform
         self._problem = Problem(
             *(platform.l1_bytes, platform.l0a_bytes, platform.l0b_bytes, platform.l0c_bytes),
             *(platform.ub_bytes, platform.bt_bytes),
@@ -78,6 +86,7 @@ class MatmulApiTilingBase:
         self._axes = (self._problem.m, self._problem.n, self._problem.k)
         self._original: tuple[int, ...] = ()
         self._fields: dict[str, int] = {}
+        self._plain_batch = False
         self._split: Split | None = None
         self._base: tuple[int, int, int] | None = None
 
@@ -99,35 +108,26 @@ class MatmulApiTilingBase:
             setattr(axis, attribute, operator.index(value) if value > 0 else None)
         return 0
 
-    def _set_type(self, name: str, matrix: Matrix, formats: tuple[CubeFormat, ...], dtypes: Any) -> int:
-        if matrix.format not in formats:
-            return self._refuse(f"{name} cannot have the format {matrix.format.name}", 4)
-        if matrix.dtype not in dtypes:
-            return self._refuse(f"{name} cannot have the type {matrix.dtype.name}", 4)
-        setattr(self._problem, name.lower(), matrix)
+    def _set_type(self, name: str, pos: TPosition, type: CubeFormat, data_type: DataType, trans: bool = False) -> int:
+        matrix = Matrix(_member(TPosition, pos), _member(CubeFormat, type), _member(DataType, data_type), bool(trans))
+        setattr(self._problem, name, matrix)
         return 0
-
-    @staticmethod
-    def _matrix(pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> Matrix:
-        return Matrix(_member(TPosition, pos), _member(CubeFormat, type), _member(DataType, data_type), bool(is_trans))
 
     def set_a_type(self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> int:
         """Describe A, which is [K, M] if `is_trans`."""
-        return self._set_type("A", self._matrix(pos, type, data_type, is_trans), _INPUT_FORMATS, INPUT_BITS)
+        return self._set_type("a", pos, type, data_type, is_trans)
 
     def set_b_type(self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False) -> int:
         """Describe B, which is [N, K] if `is_trans`."""
-        return self._set_type("B", self._matrix(pos, type, data_type, is_trans), _INPUT_FORMATS, INPUT_BITS)
+        return self._set_type("b", pos, type, data_type, is_trans)
 
     def set_c_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
         """Describe the result."""
-        formats = (CubeFormat.ND, CubeFormat.NZ, CubeFormat.ND_ALIGN)
-        return self._set_type("C", self._matrix(pos, type, data_type), formats, BITS.keys() - {DataType.DT_INT4})
+        return self._set_type("c", pos, type, data_type)
 
     def set_bias_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
         """Describe the bias; `enable_bias` switches it on."""
-        formats = (CubeFormat.ND, CubeFormat.ND_ALIGN)
-        return self._set_type("bias", self._matrix(pos, type, data_type), formats, _BIAS_TYPES)
+        return self._set_type("bias", pos, type, data_type)
 
     def enable_bias(self, is_bias_in: bool = False) -> int:
         """Whether a bias is added."""
@@ -152,15 +152,24 @@ class MatmulApiTilingBase:
         return 0
 
     def set_single_shape(self, single_m_in: int = -1, single_n_in: int = -1, single_k_in: int = -1) -> int:
-        """Fix one core's share of the product."""
-        sizes = (single_m_in, single_n_in, single_k_in)
-        return -1 if self._bad("set_single_shape", sizes, (-1,)) else self._set_axes("single", *sizes)
+        """Fix one core's share of the product. An axis that has no size here is then not cut."""
+        for axis, size in zip(self._axes, map(operator.index, (single_m_in, single_n_in, single_k_in)), strict=True):
+            axis.single = size if size > 0 else axis.single
+        return 0
 
     def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
-        """Fix the size of one Mmad."""
+        """Fix the size of one Mmad. -1 leaves an axis as it is, and a refusal leaves those after it."""
         sizes = (base_m_in, base_n_in, base_k_in)
+        if self._bad("set_fix_split", sizes, (-1,)):
+            return -1
         self._base = None
-        return -1 if self._bad("set_fix_split", sizes, (-1,)) else self._set_axes("base", *sizes)
+        for axis, size in zip(self._axes, map(operator.index, sizes), strict=True):
+            if size != -1:
+                multiple = 256 // BITS.get(self._problem.a.dtype, 8) if axis.name == "K" else FRACTAL
+                if size % multiple:
+                    return self._refuse(f"base{axis.name} is {size}, which is not a multiple of {multiple}")
+                axis.base = size
+        return 0
 
     def set_split_range(
         self,
@@ -178,13 +187,15 @@ class MatmulApiTilingBase:
         return self._set_axes("base_max", *high) + self._set_axes("base_min", *low)
 
     def set_buffer_space(self, l1_size: int = -1, l0_c_size: int = -1, ub_size: int = -1, bt_size: int = -1) -> int:
-        """The bytes of each memory that the product may use; -1 is all of it."""
-        sizes = {"l1_bytes": l1_size, "l0c_bytes": l0_c_size, "ub_bytes": ub_size, "bt_bytes": bt_size}
-        if self._bad("set_buffer_space", tuple(sizes.values()), (-1, 0)):
-            return -1
-        for name, size in sizes.items():
-            whole = getattr(self._platform, name)
-            setattr(self._problem, name, whole if size == -1 else min(operator.index(size), whole))
+        """The bytes of each memory that the product may use. They can only shrink; -1 leaves one as it is."""
+        sizes = dict(zip(_POOLS, map(operator.index, (l1_size, l0_c_size, ub_size, bt_size)), strict=True))
+        for pool, size in sizes.items():
+            if not -1 <= size <= (room := getattr(self._problem, pool)):
+                memory = pool.removesuffix("_bytes").upper()
+                return self._refuse(f"set_buffer_space takes from 0 to {room} bytes of {memory}, or -1, not {size}")
+        for pool, size in sizes.items():
+            if size != -1:
+                setattr(self._problem, pool, size)
         return 0
 
     def set_traverse(self, traverse: MatrixTraverse) -> int:
@@ -219,17 +230,17 @@ class MatmulApiTilingBase:
         return 0
 
     def set_matmul_config_params(self, *args: Any, **options: Any) -> None:
-        """Takes a `MatmulConfigParams`, or its fields. Every tiling suits both the Norm and the MDL template."""
+        """Takes a `MatmulConfigParams`, or its fields. Every tiling suits both the Norm and the MDL template.
+
+        `enable_l1_cache_ub` and `en_vec_nd2nz` change nothing on this chip.
+        """
         params = args[0] if args else options.get("config_params")
         if not isinstance(params, MatmulConfigParams):
             params = MatmulConfigParams(*args, **{name.removesuffix("_in"): value for name, value in options.items()})
         if params.mm_config_type not in (0, 1):
             raise ValueError(f"mm_config_type is 0 (Norm) or 1 (MDL), not {params.mm_config_type!r}")
-        if params.enable_l1_cache_ub or params.en_vec_nd2nz:
-            raise NotEmulated("enableL1CacheUB" if params.enable_l1_cache_ub else "enVecND2NZ")
         self._problem.schedule = _member(ScheduleType, params.schedule_type)
-        if params.traverse != MatrixTraverse.NOSET:
-            self.set_traverse(params.traverse)
+        self.set_traverse(params.traverse)
 
     def _set_layout(self, matrix: str, axes: str, sizes: tuple[int, ...]) -> int:
         if self._bad(f"set_{matrix}_layout", sizes):
@@ -254,8 +265,7 @@ class MatmulApiTilingBase:
         """The three layouts of matrices that simply follow one another."""
         if self._bad("set_batch_info_for_normal", (batch_a, batch_b, m, n, k)):
             return -1
-        if max(batch_a, batch_b) % min(batch_a, batch_b):
-            return self._refuse(f"of the batch counts {batch_a} and {batch_b}, one must divide the other")
+        self._plain_batch = True
         self.set_a_layout(batch_a, m, 1, 1, k)
         self.set_b_layout(batch_b, n, 1, 1, k)
         return self.set_c_layout(max(batch_a, batch_b), m, 1, 1, n)
@@ -276,16 +286,21 @@ class MatmulApiTilingBase:
         try:
             shape, original = self._shapes()
             self._check_types()
+            if problem.cores > 1 and not any(axis.size or axis.single for axis in (problem.m, problem.n)):
+                problem = _with_tile_within(problem, shape)
             # A batched kernel spreads whole matrices over its cores.
-            split = split_cores(attrs.evolve(problem, cores=1) if self._fields else problem, shape)
+            spread = attrs.evolve(problem, cores=1) if self._fields else problem
+            split = split_cores(spread, shape)
+            self._check_batch(split.single)
             blocks = split_blocks(problem, split.single)
+            check_shares(spread, shape)
         except NoTiling as reason:
             return self._refuse(f"no Matmul tiling: {reason}")
         fields = dict.fromkeys(TCubeTiling.struct_fields, 0) | self._fields | attrs.asdict(blocks)
         fields.update(zip(("m", "n", "k_a", "k_b"), original, strict=True))
         fields.update(zip(("single_core_m", "single_core_n", "single_core_k"), split.single, strict=True))
         fields.update(dict.fromkeys(("batch_m", "batch_n", "single_batch_m", "single_batch_n"), 1))
-        fields.update(used_core_num=min(split.cores, problem.cores), is_bias=int(problem.has_bias))
+        fields.update(used_core_num=self._used_cores(split), is_bias=int(problem.has_bias))
         for name, value in fields.items():
             setattr(tiling, name, value)
         self._split, self._base = split, (blocks.base_m, blocks.base_n, blocks.base_k)
@@ -300,13 +315,17 @@ class MatmulApiTilingBase:
         return (m, n, k), whole or (m, n, k, k)
 
     def _check_types(self) -> None:
-        a, b, bias = self._problem.a, self._problem.b, self._problem.bias
-        if a.dtype != b.dtype and {a.dtype, b.dtype} != {DataType.DT_BF16, DataType.DT_BFLOAT16}:
-            raise NoTiling(f"A is {a.dtype.name} and B is {b.dtype.name}; they must have one type")
-        if self._problem.has_bias and (a.bits <= 8) != (bias.dtype == DataType.DT_INT32):
-            raise NoTiling(f"a product of {a.dtype.name} cannot take a bias of {bias.dtype.name}")
-        if a.dtype == DataType.DT_INT4 and a.transposed:
-            raise NoTiling("an A of DT_INT4 cannot be transposed")
+        problem = self._problem
+        for name, matrix in {"A": problem.a, "B": problem.b, "C": problem.c}.items():
+            if matrix.dtype not in BITS:
+                raise NoTiling(f"{name} cannot have the type {matrix.dtype.name}")
+
+    def _check_batch(self, single: tuple[int, int, int]) -> None:
+        """Unless its matrices simply follow one another, all of a batch is held in L1."""
+        problem, (m, n, k) = self._problem, single
+        needed = self._fields.get("batch_num", 0) * ((m + n) * k + n * problem.has_bias) * problem.a.bits // 8
+        if needed > problem.l1_bytes and not self._plain_batch:
+            raise NoTiling(f"a batch needs {needed} bytes of L1, which has {problem.l1_bytes}")
 
     def _base_size(self, index: int) -> int:
         return self._base[index] if self._base else self._axes[index].base or -1
@@ -327,10 +346,14 @@ class MatmulApiTilingBase:
         """One core's M, N and K; None before a tiling is made."""
         return self._split.single if self._split else None
 
+    def _used_cores(self, split: Split) -> int:
+        """With a fixed share it is the kernel that deals the shares out, to all the cores that it was given."""
+        return self._problem.cores if any(axis.single for axis in self._axes) else min(split.cores, self._problem.cores)
+
     def _core_counts(self) -> tuple[int, ...] | None:
         if self._split is None:
             return None
-        return min(self._split.cores, self._problem.cores), *self._split.parts[:2]
+        return self._used_cores(self._split), *self._split.parts[:2]
 
 
 class MatmulApiTiling(MatmulApiTilingBase):
@@ -347,17 +370,13 @@ class BatchMatmulTiling(MatmulApiTilingBase):
 
 
 class MultiCoreMatmulTiling(MatmulApiTilingBase):
-    """Tiles a product over cores: every cube core, unless `set_dim` gives a count."""
-
-    def __init__(self, platform: PlatformAscendC | None = None) -> None:
-        super().__init__(platform)
-        self._problem.cores = self._platform.cube_cores
+    """Tiles a product over the cores that `set_dim` allows, which is one at first."""
 
     def set_dim(self, dim: int) -> int:
         """The cores that may be used: cube cores for a cube-only kernel, vector cores for a mixed one."""
         if self._bad("set_dim", (dim,)):
             return -1
-        self._problem.cores = min(operator.index(dim), self._platform.vector_cores)
+        self._problem.cores = operator.index(dim)
         return 0
 
     def set_single_range(

@@ -43,6 +43,9 @@ def split_cores(problem: Problem, shape: tuple[int, int, int]) -> Split:
     an exact division and an even count are preferred when they cost little.
     """
     axes = (problem.m, problem.n, problem.k)
+    if any(axis.single for axis in axes):
+        m, n, k = (axis.single or size for axis, size in zip(axes, shape, strict=True))
+        return _split(shape, (m, n, k))
     divisible = (
         problem.a.position == TPosition.GM,
         problem.b.position == TPosition.GM,
@@ -75,10 +78,7 @@ def _split(shape: tuple[int, int, int], single: tuple[int, int, int]) -> Split:
 
 def _shares(axis: Axis, size: int, grain: int, cores: int) -> Iterator[int]:
     """The sizes that one core's share of `axis` may have."""
-    if axis.single is not None:
-        yield min(axis.single, size)
-        return
-    step = math.lcm(grain, axis.single_align or 1, axis.base if axis.base and axis.base < size else 1)
+    step = math.lcm(grain, axis.single_align or 1, axis.base or 1)
     low, high = min(axis.single_min or 1, size), axis.single_max or size
     largest = size if size <= high else high // step * step
     if largest < low:

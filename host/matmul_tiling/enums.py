@@ -43,7 +43,7 @@ class CubeFormat(IntEnum):
 
 
 class DataType(IntEnum):
-    """Element types. The cube multiplies only those in `INPUT_BITS`."""
+    """Element types. A matrix can have only those in `BITS`."""
 
     DT_FLOAT = 0
     DT_FLOAT16 = 1
@@ -58,6 +58,8 @@ class DataType(IntEnum):
     DT_DOUBLE = 11
     DT_BOOL = 12
     DT_STRING = 13
+    DT_DUAL_SUB_INT8 = 14
+    DT_DUAL_SUB_UINT8 = 15
     DT_COMPLEX64 = 16
     DT_COMPLEX128 = 17
     DT_QINT8 = 18
@@ -65,6 +67,7 @@ class DataType(IntEnum):
     DT_QINT32 = 20
     DT_QUINT8 = 21
     DT_QUINT16 = 22
+    DT_RESOURCE = 23
     DT_STRING_REF = 24
     DT_DUAL = 25
     DT_VARIANT = 26
@@ -73,7 +76,14 @@ class DataType(IntEnum):
     DT_INT4 = 29
     DT_UINT1 = 30
     DT_INT2 = 31
+    DT_UINT2 = 32
     DT_BFLOAT16 = 33
+    DT_HIFLOAT8 = 34
+    DT_FLOAT8_E4M3FN = 35
+    DT_FLOAT8_E5M2 = 36
+    DT_FLOAT4_E2M1 = 37
+    DT_FLOAT8_E8M0 = 38
+    DT_FLOAT4_E1M2 = 39
     DT_MAX = 40
 
 
@@ -108,12 +118,14 @@ class ScheduleType(IntEnum):
     N_BUFFER_33 = 2
 
 
-INPUT_BITS = {
-    DataType.DT_FLOAT: 32,
-    DataType.DT_FLOAT16: 16,
-    DataType.DT_BF16: 16,
-    DataType.DT_BFLOAT16: 16,
-    DataType.DT_INT8: 8,
-    DataType.DT_INT4: 4,
+BITS = {
+    DataType[f"DT_{name}"]: bits
+    for bits, names in {
+        4: "INT4",
+        8: "INT8 UINT8",
+        16: "FLOAT16 BF16 BFLOAT16 INT16 UINT16",
+        32: "FLOAT INT32 UINT32",
+        64: "INT64 UINT64",
+    }.items()
+    for name in names.split()
 }
-BITS = {**INPUT_BITS, DataType.DT_INT32: 32, DataType.DT_UINT8: 8}

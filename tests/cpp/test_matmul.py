@@ -27,9 +27,9 @@ def test_the_host_tiles_a_mixed_kernel(module, device):
 
 
 def test_a_refused_tiling_says_why_at_its_line(module, device, source, capfd):
-    assert module.tile_and_launch(*buffers(device), system_workspace(device), 24) == -1
+    assert module.tile_and_launch(*buffers(device), system_workspace(device), 64) == -1
     line = source("matmul.cpp").line("tiling")
-    assert f"matmul.cpp:{line}: warning: no Matmul tiling: baseM is 24" in capfd.readouterr().err
+    assert f"matmul.cpp:{line}: warning: no Matmul tiling: baseM is 64" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("kernel", ["hooked_on_cube", "hooked_and_mixed"])

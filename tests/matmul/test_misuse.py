@@ -68,7 +68,9 @@ CASES = {
     "cannot multiply": lambda x, c, bad: registered(T, HALF, FLOAT if bad else HALF),
     "cannot be stored as": lambda x, c, bad: registered(T, INT8, INT8, FLOAT if bad else INT32),
     "has no bias": lambda x, c, bad: ready(x, tiling(32, 64, 32, is_bias=not bad)).set_bias(x),
-    "never is": lambda x, c, bad: registered(T, matrix(FLOAT, is_trans=not bad)).set_tensor_a(x, True),
+    "never is": lambda x, c, bad: registered(T, matrix(INT8, is_trans=not bad), c=INT32).set_tensor_a(
+        x.reinterpret_cast(INT8), True
+    ),
     "its MatmulType says VECOUT": lambda x, c, bad: registered(
         T, matrix(FLOAT, position=asc.TPosition.VECOUT if bad else asc.TPosition.GM)
     ).set_tensor_a(x),
@@ -144,8 +146,8 @@ def test_a_schedule_that_is_not_modelled_draws_a_note(preload, notes):
 
 
 def test_another_chips_option_is_refused_by_name():
-    with pytest.raises(NotEmulated, match="enable_relu"):
-        launch(lambda x: ready(x, **limited(enable_relu=True)), np.zeros(8, np.float32), kernel_type=CUBE)
+    with pytest.raises(NotEmulated, match="is_co1_shared"):
+        launch(lambda x: ready(x, **limited(is_co1_shared=True)), np.zeros(8, np.float32), kernel_type=CUBE)
 
 
 @pytest.mark.parametrize(("buffers", "expected"), [(2, []), (-1, ["warning"])])

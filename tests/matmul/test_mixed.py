@@ -190,7 +190,7 @@ def test_sharing_a_and_b_makes_one_product_for_both(device, dual):
     np.testing.assert_array_equal(copies, c[[0, 0]])
 
 
-def test_cube_only_calls_do_nothing_on_vector_cores():
+def test_the_vector_cores_of_a_cube_only_kernel_end_as_they_register():
     c, ran = np.zeros((40, 64), np.float32), []
 
     def kernel(a_gm, b_gm, c_gm):
@@ -203,7 +203,7 @@ def test_cube_only_calls_do_nothing_on_vector_cores():
 
     run(kernel, stored(A, HALF), stored(B, HALF), c, kernel_type=MIXED)
     np.testing.assert_array_equal(c, A[0] @ B)
-    assert sorted(ran) == [0, 0, 1]
+    assert ran == [0]
 
 
 def test_batches_arrive_one_by_one(device):

@@ -137,23 +137,16 @@ def zeros(*shape, dtype=np.float32):
     ],
 )
 def test_iterate_walks_the_tiles_in_the_tilings_order(fields, order):
-    c, seen = zeros(), []
+    c = zeros(6, 1024)
 
     def compute(matmul, c_gm):
         for count in matmul.iterate():
-            place = matmul.get_offset_c()
-            seen.append((count, (place.row, place.col)))
-            matmul.get_tensor_c(c_gm)
+            matmul.get_tensor_c(c_gm[count * 1024 :], en_sequential_write=True)
 
     simple(A, B, c, tiling(40, 70, 48, **fields), compute=compute)
-    assert seen == list(enumerate(order))
-    np.testing.assert_array_equal(c, A @ B)
-
-
-def test_sequential_tiles_are_packed():
-    c = zeros(6, 32 * 32)
-    simple(A, B, c, T, compute=lambda matmul, c_gm: matmul.iterate_all(c_gm, en_sequential_write=True))
-    np.testing.assert_array_equal(c[5, : 8 * 6].reshape(8, 6), (A @ B)[32:, 64:])
+    for packed, (row, column) in zip(c, order, strict=True):
+        tile = (A @ B)[32 * row : 32 * row + 32, 32 * column : 32 * column + 32]
+        np.testing.assert_array_equal(packed[: tile.size], tile.ravel())
 
 
 def test_partial_sums_add_up_in_l0c():
@@ -281,8 +274,9 @@ def test_callbacks_take_the_place_of_the_copies():
         )
 
     def copy_out(gm, l0c, tile, *_):
-        calls.append((tile.burst_len, tile.ori_n_size))
-        params = asc.FixpipeParamsV220(tile.ori_n_size, tile.burst_len, tile.src_stride, tile.dst_stride, relu_en=True)
+        rows = tile.burst_len // 2  # a row of a fractal in L0C is two blocks
+        calls.append((tile.cur_m, tile.cur_n, rows, tile.ori_n_size, tile.src_stride))
+        params = asc.FixpipeParamsV220(tile.ori_n_size, rows, -(-rows // 16) * 16, tile.dst_stride, relu_en=True)
         asc.fixpipe(gm, l0c.reinterpret_cast(FLOAT), params)
 
     def prepare(matmul):
@@ -291,7 +285,7 @@ def test_callbacks_take_the_place_of_the_copies():
 
     simple(np.vstack([A[:1], A]), B, c, T, prepare=prepare, callbacks=mm.MatmulCallBackFunc(copy_out, copy_a))
     np.testing.assert_array_equal(c, np.maximum(A @ B, 0))
-    assert calls == [(32, 32), (8, 32), (32, 32), (8, 32), (32, 6), (8, 6)]
+    assert calls == [(i, j, m, n, 0) for j, n in enumerate((32, 32, 6)) for i, m in enumerate((32, 8))]
 
 
 def test_a_from_l1_and_c_into_the_users_l0c():

@@ -25,6 +25,8 @@ def tiler(m, n, k, dtype=HALF, *, kind=mt.MultiCoreMatmulTiling, c_in=GM, trans=
     api.enable_bias(bias)
     api.set_org_shape(m, n, k)
     api.set_shape(m, n, k)
+    if kind is mt.MultiCoreMatmulTiling:
+        api.set_dim(24)
     return api
 
 
@@ -98,7 +100,7 @@ def test_what_the_user_fixed_is_kept():
     t = made(api)
     assert (t.single_core_m, t.single_core_n, t.base_m, t.base_n, t.base_k) == (640, 512, 80, 64, 128)
     assert (t.iterate_order, t.db_l0a, t.db_l0b, t.db_l0c) == (1, 1, 2, 1)
-    assert (api.get_core_num(), api.get_single_shape(), api.get_base_k()) == ((16, 4, 4), (640, 512, 384), 128)
+    assert (api.get_core_num(), api.get_single_shape(), api.get_base_k()) == ((24, 4, 4), (640, 512, 384), 128)
 
 
 def test_ranges_and_alignments_are_kept():
@@ -138,13 +140,12 @@ def test_n_buffer_33_holds_all_of_a_in_three_by_three_blocks():
     ("bad", "good", "reason"),
     [
         (lambda t: t.set_fix_split(256, 256), lambda t: t.set_fix_split(256, 128), "bytes of L0C"),
-        (lambda t: t.set_fix_split(24, 16), lambda t: t.set_fix_split(32, 16), "not a multiple of 16"),
         (lambda t: t.set_fix_split(16, 272), lambda t: t.set_fix_split(16, 256), "the bias"),
         (lambda t: t.set_fix_split(256, 16, 256), lambda t: t.set_fix_split(256, 16, 128), "do not fit L0A"),
         (lambda t: t.set_fix_split(528), lambda t: t.set_fix_split(512), "singleCoreM is only 512"),
         (lambda t: t.set_buffer_space(1000), lambda t: t.set_buffer_space(2000), r"L1 \(1000\)"),
-        (lambda t: t.set_b_type(GM, ND, INT8), lambda t: t.set_b_type(GM, ND, HALF), "must have one type"),
-        (lambda t: t.set_bias_type(GM, ND, INT32), lambda t: t.set_bias_type(GM, ND, HALF), "cannot take a bias"),
+        (lambda t: t.set_b_type(GM, ND, mt.DataType.DT_DOUBLE), lambda t: t.set_b_type(GM, ND, INT8), "DT_DOUBLE"),
+        (lambda t: t.set_batch_num(1), lambda t: t.set_batch_info_for_normal(2, 3, 512, 512, 512), "a batch needs"),
     ],
 )
 def test_an_impossible_request_says_why(bad, good, reason):
@@ -153,6 +154,7 @@ def test_an_impossible_request_says_why(bad, good, reason):
     with pytest.warns(mt.TilingWarning, match=reason) as caught:
         assert api.get_tiling(tiling) == -1
     assert caught[0].filename == __file__ and tiling == mt.TCubeTiling()
+    api = tiler(512, 512, 512, kind=mt.MatmulApiTiling, bias=True)
     good(api)
     assert api.get_tiling(tiling) == 0
 
@@ -163,9 +165,9 @@ def test_an_impossible_request_says_why(bad, good, reason):
         lambda t: t.set_shape(0, 1, 1),
         lambda t: t.set_org_shape(1, 2**31, 1),
         lambda t: t.set_dim(-1),
-        lambda t: t.set_a_type(GM, ND, mt.DataType.DT_DOUBLE),
-        lambda t: t.set_c_type(GM, mt.CubeFormat.ZZ, FLOAT),
-        lambda t: t.set_batch_info_for_normal(2, 3, 16, 16, 16),
+        lambda t: t.set_fix_split(24, 16),
+        lambda t: t.set_buffer_space(512 * KIB),
+        lambda t: t.set_buffer_space(-1, 64 * KIB) or t.set_buffer_space(-1, 128 * KIB),
         lambda t: t.get_tiling(mt.TCubeTiling()),
     ],
 )
@@ -174,6 +176,68 @@ def test_a_bad_setting_is_refused_at_its_line(call):
     with pytest.warns(mt.TilingWarning) as caught:
         assert call(api) == -1
     assert caught[0].filename == __file__ and api.failure
+
+
+def test_the_platform_keeps_256_bytes_of_l1_and_of_ub():
+    platform = mt.PlatformAscendCManager.get_instance("Ascend910B1")
+    assert (platform.l1_bytes, platform.ub_bytes, platform.l0c_bytes) == (524032, 196352, 128 * KIB)
+    assert mt.MatmulApiTiling(platform).set_buffer_space(524032, 128 * KIB, 196352) == 0
+
+
+def test_one_core_is_used_until_more_are_allowed():
+    api = mt.MultiCoreMatmulTiling()
+    api.set_shape(4096, 4096, 64)
+    assert made(api).used_core_num == 1
+    api.set_dim(64)
+    assert made(api).used_core_num == 64
+
+
+def test_a_fixed_share_is_taken_as_given_and_no_other_axis_is_cut():
+    api = tiler(512, 1024, 512)
+    api.set_single_shape(600, -1, -1)
+    t = made(api)
+    assert (t.used_core_num, t.single_core_m, t.single_core_n) == (24, 600, 1024)
+
+
+@pytest.mark.filterwarnings("ignore::ascemu.host.matmul_tiling.TilingWarning")
+@pytest.mark.parametrize(
+    ("shape", "cores", "tile", "result"),  # as the vendor's tiler answers
+    [
+        ((512, 1024, 512), 24, (128, 128), -1),
+        ((512, 1024, 512), 24, (64, 128), 0),
+        ((512, 1024, 512), 16, (128, 128), 0),
+        ((187, 4096, 1024), 24, (128, 256), 0),
+        ((1482, 256, 1024), 4, (128, 256), 0),
+    ],
+)
+def test_a_fixed_tile_must_fit_the_share_that_is_chosen_without_it(shape, cores, tile, result):
+    api = tiler(*shape)
+    api.set_dim(cores)
+    api.set_fix_split(*tile)
+    assert api.get_tiling(mt.TCubeTiling()) == result
+
+
+def test_without_a_shape_a_fixed_tile_is_cut_down_to_the_matrices():
+    api = mt.MultiCoreMatmulTiling()
+    api.set_dim(8)
+    api.set_org_shape(32, 128, 64)
+    api.set_fix_split(128, 128)
+    assert made(api).base_m == 32
+
+
+def test_a_refused_tile_is_not_kept():
+    api = tiler(512, 512, 512, kind=mt.MatmulApiTiling)
+    api.set_fix_split(-1, 64)
+    with pytest.warns(mt.TilingWarning, match="baseM is 24"):
+        api.set_fix_split(24, 32)
+    assert made(api).base_n == 64
+
+
+def test_options_that_this_chip_ignores_are_accepted():
+    plain, api = tiler(512, 512, 512), tiler(512, 512, 512)
+    api.set_matmul_config_params(1, True, en_vec_nd2nz=True)
+    assert api.set_bias_type(GM, ND, mt.DataType.DT_BF16) == 0
+    assert made(api) == made(plain)
 
 
 def test_another_chips_mode_is_refused_by_name():

@@ -3,6 +3,7 @@
 #pragma once
 #include "../adv_api/activation/softmax_tiling.h"
 #include "../adv_api/math/functions_tiling.h"
+#include "../adv_api/matmul/matmul_tiling.h"
 #include "../adv_api/normalization/functions_tiling.h"
 #include "../adv_api/pad/pad_tiling.h"
 #include "../adv_api/reduce/reduce_tiling.h"

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any
 
 import attrs
 
+from ascemu.emulator.widths import U8, U32, CType
 from ascemu.lang.adv.matmul.enums import (
     BatchMode,
     BatchOutMode,
+    DecompressionMode,
     IterateMode,
     IterateOrder,
     MatmulConfigMode,
@@ -23,26 +25,26 @@ class MatmulConfig:
     do_norm: bool = True
     do_basic_block: bool = False
     do_multi_data_load: bool = False
-    basic_m: int = 0
-    basic_n: int = 0
-    basic_k: int = 0
+    basic_m: U32 = 0
+    basic_n: U32 = 0
+    basic_k: U32 = 0
     intrinsics_check: bool = False
     is_n_batch: bool = False
-    en_vec_nd2nz: bool = False
+    en_vec_nd2nz: Annotated[bool, CType(name="enVecND2NZ")] = False
     do_special_basic_block: bool = False
-    do_mte2_preload: int = 0
-    single_core_m: int = 0
-    single_core_n: int = 0
-    single_core_k: int = 0
-    step_m: int = 0
-    step_n: int = 0
-    base_mn: int = 0
-    single_core_mn: int = 0
+    do_mte2_preload: Annotated[int, CType("uint32_t", "doMTE2Preload")] = 0
+    single_core_m: U32 = 0
+    single_core_n: U32 = 0
+    single_core_k: U32 = 0
+    step_m: U32 = 0
+    step_n: U32 = 0
+    base_mn: Annotated[int, CType("uint32_t", "baseMN")] = 0
+    single_core_mn: Annotated[int, CType("uint32_t", "singleCoreMN")] = 0
     en_unit_flag: bool = True
     is_per_tensor: bool = False
     has_anti_quant_offset: bool = False
-    do_ib_share_norm: bool = False
-    do_special_mdl: bool = False
+    do_ib_share_norm: Annotated[bool, CType(name="doIBShareNorm")] = False
+    do_special_mdl: Annotated[bool, CType(name="doSpecialMDL")] = False
     enable_init: bool = True
     batch_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1
     enable_end: bool = True
@@ -52,10 +54,10 @@ class MatmulConfig:
     enable_set_tail: bool = True
     enable_quant_vector: bool = True
     enable_set_define_data: bool = True
-    iterate_mode: int = IterateMode.ITERATE_MODE_DEFAULT
+    iterate_mode: U8 = IterateMode.ITERATE_MODE_DEFAULT
     enable_reuse: bool = True
-    enable_ub_reuse: bool = False
-    enable_l1_cache_ub: bool = False
+    enable_ub_reuse: Annotated[bool, CType(name="enableUBReuse")] = False
+    enable_l1_cache_ub: Annotated[bool, CType(name="enableL1CacheUB")] = False
     intra_block_part_sum: bool = False
     iterate_order: IterateOrder = IterateOrder.UNDEF
     schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT
@@ -64,26 +66,23 @@ class MatmulConfig:
     enable_static_pad_zeros: bool = False
     is_partial_output: bool = False
     enable_mix_dual_master: bool = False
-    is_a2b2_shared: bool = False
+    is_a2b2_shared: Annotated[bool, CType(name="isA2B2Shared")] = False
     is_enable_channel_split: bool = False
     enable_kdim_reorder_load: bool = False
-    is_co1_shared: bool = False
-    shared_co1_buffer_size: int = 64 * 1024
-    batch_out_mode: BatchOutMode = BatchOutMode.SINGLE_BATCH
+    is_co1_shared: Annotated[bool, CType(name="isCO1Shared")] = False
+    shared_co1_buffer_size: Annotated[int, CType("uint32_t", "sharedCO1BufferSize")] = 64 * 1024
+    batch_out_mode: Annotated[BatchOutMode, CType(name="bmmOutMode")] = BatchOutMode.SINGLE_BATCH
     enable_l1_bank_conflict_optimise: bool = False
     enable_relu: bool = False
+    decomp_mode: DecompressionMode = DecompressionMode.DECOMP_NONE
 
 
 OTHER_CHIPS = (
-    "en_vec_nd2nz",
-    "is_per_tensor",
-    "has_anti_quant_offset",
-    "enable_l1_cache_ub",
     "intra_block_part_sum",
     "is_co1_shared",
     "batch_out_mode",
     "enable_l1_bank_conflict_optimise",
-    "enable_relu",
+    "decomp_mode",
 )
 """Options that this chip lacks. Setting one is refused."""
 

@@ -10,6 +10,7 @@ import attrs
 from ascemu.emulator import dtypes
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
+from ascemu.emulator.widths import I32, U8, U16, U32, U64
 from ascemu.lang.adv.matmul.enums import CubeFormat, LayoutMode
 from ascemu.lang.enums import TPosition
 
@@ -46,25 +47,28 @@ class MatmulCallBackFunc:
 class DataCopyOutParams:
     """The tile that a `data_copy_out` callback is given."""
 
-    c_burst_num: int
-    burst_len: int
-    src_stride: int
-    dst_stride: int
-    ori_n_size: int
-    en_unit_flag: bool
-    quant_scalar: int
-    cbuf_workspace_addr: int
+    quant_mode: U8 = 0
+    c_burst_num: U16 = 0
+    burst_len: U16 = 0
+    src_stride: U16 = 0
+    dst_stride: U32 = 0
+    ori_n_size: U16 = 0
+    en_unit_flag: bool = False
+    quant_scalar: U64 = 0
+    cur_m: I32 = 0
+    cur_n: I32 = 0
+    cbuf_workspace_addr: U64 = 0
 
 
 @attrs.frozen
 class MatrixOffset:
     """Where the current tile lies in C: its first element, its place among the tiles, and its size."""
 
-    offset: int
-    row: int
-    col: int
-    height: int
-    width: int
+    offset: I32
+    row: I32
+    col: I32
+    height: I32
+    width: I32
 
 
 def accumulator(dtype: DataType) -> DataType:

@@ -113,9 +113,6 @@ class Engine:
         small = (m // FRACTAL) * (n // FRACTAL) < SELF_ORDERED_FRACTALS
         turn = job.first_k * job.plan.a.step_k * job.plan.b.step_k % align_up(len(tile.depth), job.plan.a.step_k)
         steps = [*tile.depth[turn:], *tile.depth[:turn]]
-        if job.hf32_mode is not None:
-            cube.set_hf32_mode(True)
-            cube.set_hf32_trans_mode(bool(job.hf32_mode))
         for step in steps:
             k = min(job.plan.base_k, job.k - step * job.plan.base_k)
             first = step == steps[0] and not accumulate
@@ -142,8 +139,6 @@ class Engine:
             self.l0_guards[self.steps & 1].release(used=True)
             if bias is not None:
                 self.table_guard.release(used=True)
-        if job.hf32_mode is not None:
-            cube.set_hf32_mode(False)
 
     def _load_blocks(self, job: Job, tile: Tile, step: int, size: tuple[int, int, int]) -> None:
         """Brings the blocks of one Mmad into L0A and L0B. A block that is still there stays."""

@@ -57,6 +57,20 @@ class ScheduleType(IntEnum):
     OUTER_PRODUCT = 1
 
 
+class DecompressionMode(IntEnum):
+    """How a later chip expands a compressed B."""
+
+    DECOMP_NONE = 0
+    DECOMP_2bitTo8bit = 1
+    DECOMP_3bitTo8bit = 2
+    DECOMP_4bitTo8bit = 3
+    DECOMP_16bitTo64bit = 4
+    DECOMP_1bitTo8bit = 5
+    DECOMP_1bitTo4bit = 6
+    DECOMP_2bitTo4bit = 7
+    DECOMP_3bitTo4bit = 8
+
+
 class MatmulConfigMode(IntEnum):
     """The template that `get_mm_config` starts from."""
 

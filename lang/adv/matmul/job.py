@@ -59,7 +59,6 @@ class Job:
     long_rows: bool = False
     partial_output: bool = False
     first_k: int = 0
-    hf32_mode: int | None = None
     policy: MatmulPolicy = MatmulPolicy.MatmulPolicy
     user_data: tuple[Any, Any] = (0, 0)
 
@@ -99,6 +98,7 @@ class Target:
     pitch: int
     atomic: int = 0
     channel_split: bool = False
+    relu: bool = False
     quant: BaseTensor | int | None = None
     copy_out: Callable[..., Any] | None = None
 

@@ -75,8 +75,7 @@ class Matmul(Products):
         target, ((sums, offsets),) = self._batch(
             tensor, 1, batch_a, batch_b, en_sequential_write, strides, en_atomic or 0
         )
-        if en_partial_sum and (len(sums) > 1 or len(sums[0][0].tiles()) > 1):
-            raise not_one_tile(sums[0][0])
+        _check_partial_sum(en_partial_sum, sums)
         count = len(sums) * target.elements(*self._single[:2])
         waiter = "wait_iterate_batch" if wait_iterate_batch else None
         self._finish(sums, offsets, target, count, sync, waiter, bool(en_partial_sum))
@@ -99,8 +98,7 @@ class Matmul(Products):
         if self._a_type.layout != self._b_type.layout:
             raise Fault("bad-argument", "the A and B of a batch must have one layout")
         self._job, self._position = None, -1
-        biases = loops * max(batch_a, batch_b) if self._config.is_bias_batch else 1
-        job = self._make_job(copies=(loops * batch_a, loops * batch_b, biases))
+        job = self._make_job()
         target = self._target(tensor, atomic, local=tensor.space != GM)
         a = self._layout("A", job.a, job.m, strides[0])
         b = self._layout("B", job.b, job.n, strides[1])
@@ -150,6 +148,8 @@ class Matmul(Products):
         matrix_stride_c: int = 0,
         sync: bool = True,
         wait_iterate_batch: bool = False,
+        en_partial_sum: bool = False,
+        en_atomic: int = 0,
     ) -> None:
         """Computes `batch_loop` batches into the workspace. Without `sync`, `get_batch_tensor_c` takes each."""
         self._allowed("is_n_batch", "iterate_n_batch")
@@ -158,8 +158,9 @@ class Matmul(Products):
         if batch_loop < 1:
             raise Fault("bad-argument", f"iterate_n_batch was given {batch_loop} batches")
         strides, buffer = (matrix_stride_a, matrix_stride_b, matrix_stride_c), self._buffer("iterate_n_batch")
-        target, batches = self._batch(buffer, batch_loop, batch_a, batch_b, en_sequential_write, strides)
-        tickets = self._link.submit([self._work(sums, offsets, target, False) for sums, offsets in batches])
+        target, batches = self._batch(buffer, batch_loop, batch_a, batch_b, en_sequential_write, strides, en_atomic)
+        _check_partial_sum(en_partial_sum, batches[0][0])
+        tickets = self._link.submit([self._work(sums, offsets, target, en_partial_sum) for sums, offsets in batches])
         if sync:
             self._link.wait(tickets[-1])
         elif wait_iterate_batch:
@@ -196,6 +197,11 @@ class Matmul(Products):
                 "bad-argument", f"get_batch_tensor_c asks for {batch_a, batch_b}; each batch is {self._batches}"
             )
         return self._next_result("get_batch_tensor_c", tensor)
+
+
+def _check_partial_sum(wanted: bool | None, sums: list[list[Job]]) -> None:
+    if wanted and (len(sums) > 1 or len(sums[0][0].tiles()) > 1):
+        raise not_one_tile(sums[0][0])
 
 
 def connect(pipe: Any, workspace: GlobalAddress | None, matmul: Matmul, tiling: TCubeTiling | None) -> Link:

@@ -57,11 +57,29 @@ def store_tile(
         _ATOMICS[target.atomic - 1](dtype)
     if target.copy_out is not None:
         address = factors.address if factors else 0
-        described = DataCopyOutParams(ceil_div(n, FRACTAL), m, rows, stride, n, False, scalar, address)
+        described = DataCopyOutParams(
+            quant_mode=mode.value if target.quant is not None else 0,
+            c_burst_num=ceil_div(n, FRACTAL),
+            burst_len=m * FRACTAL * l0c.dtype.sizeof() // BLOCK_BYTES,
+            dst_stride=stride,
+            ori_n_size=0 if nz else n,
+            quant_scalar=scalar,
+            cur_m=tile.row,
+            cur_n=tile.column,
+            cbuf_workspace_addr=address,
+        )
         target.copy_out(start, view(l0c, dtypes.int8), described, *job.user_data)
     else:
         params = cube.FixpipeParamsV220(
-            n, m, rows, stride, mode, scalar, unit_flag=unit_flag, is_channel_split=target.channel_split
+            n,
+            m,
+            rows,
+            stride,
+            mode,
+            scalar,
+            relu_en=target.relu,
+            unit_flag=unit_flag,
+            is_channel_split=target.channel_split,
         )
         config = cube.FixpipeConfig(cube.CO2Layout.NZ if nz else cube.CO2Layout.ROW_MAJOR)
         cube.fixpipe(start, l0c, *([factors] if factors else []), params, config)

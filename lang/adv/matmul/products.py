@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NoReturn
 
@@ -20,7 +20,7 @@ from ascemu.lang.adv.matmul.job import Job, Target, Tile
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.outputs import tile_offset
 from ascemu.lang.adv.matmul.service import Ticket, Work
-from ascemu.lang.adv.matmul.settings import Settings, check_position, check_tensor
+from ascemu.lang.adv.matmul.settings import Settings, check_position, check_tensor, warn
 from ascemu.lang.tensor import BaseTensor, LocalTensor
 
 
@@ -139,6 +139,7 @@ class Products(Settings):
         The parameters are `tensor, en_atomic=0, en_sequential_write=False, sync=True, optional_tensor=None`.
         The tile goes to its place in C, or with `en_sequential_write` to the start of `tensor`; `optional_tensor`,
         in UB, gets it too. With no `tensor`, the next result of an asynchronous `iterate` is returned, in GM.
+        `padded_rows` is C++'s `doPad`: the height, width and two gaps of a copy to UB that fills each row with zeros.
         """
         self._allowed("enable_get_tensor_c", "get_tensor_c")
         if "tensor" not in kwargs and not (args and isinstance(args[0], BaseTensor)):
@@ -152,11 +153,12 @@ class Products(Settings):
         en_sequential_write: bool = False,
         sync: bool = True,
         optional_tensor: BaseTensor | None = None,
+        padded_rows: Sequence[int] | None = None,
     ) -> BaseTensor | None:
         if tensor is None or self._results:
             if sync or en_atomic or optional_tensor is not None:
                 raise Fault("bad-argument", "the results of an asynchronous iterate are taken with sync=False alone")
-            return self._next_result("get_tensor_c", tensor)
+            return self._next_result("get_tensor_c", tensor, padded_rows)
         if not self._link.active:
             return None
         job, tile = self._current("get_tensor_c")
@@ -164,7 +166,7 @@ class Products(Settings):
         self._holding = False
         target = self._target(tensor, en_atomic, en_sequential_write, local=tensor.space != GM)
         if tensor.space == UB:
-            self._tile_to_ub(job, tile, target)
+            self._tile_to_ub(job, tile, target, padded_rows)
             return None
         (ticket,) = self._link.submit([lambda engine: engine.store(self, job, tile, target)])
         if optional_tensor is not None:
@@ -174,7 +176,7 @@ class Products(Settings):
             self._link.wait(ticket)
         return None
 
-    def _tile_to_ub(self, job: Job, tile: Tile, target: Target) -> None:
+    def _tile_to_ub(self, job: Job, tile: Tile, target: Target, padded_rows: Sequence[int] | None = None) -> None:
         """The cube core cannot reach UB: the tile goes through the system workspace."""
         (m, n), dtype = job.size(tile), target.tensor.dtype
         count = target.elements(m, n)
@@ -187,9 +189,15 @@ class Products(Settings):
             run, pitch = align_up(m, FRACTAL) * job.n_multiple, target.pitch * job.n_multiple
         else:
             run, pitch = count // m, target.pitch
-        self._link.receive(start, staged.tensor, count // run, run, pitch or run)
+        if padded_rows:  # only an asynchronous call has gaps
+            self._link.receive_rows(start, staged.tensor, (*padded_rows[:2], 0, 0))
+        else:
+            self._link.receive(start, staged.tensor, count // run, run, pitch or run)
+        self._link.arrived()
 
-    def _next_result(self, call: str, tensor: BaseTensor | None) -> BaseTensor | None:
+    def _next_result(
+        self, call: str, tensor: BaseTensor | None, padded_rows: Sequence[int] | None = None, wait: bool = True
+    ) -> BaseTensor | None:
         if not self._results:
             raise Fault("bad-argument", f"{call} has no result left to take", "start an asynchronous iterate first")
         ticket, result, count = self._results.popleft()
@@ -197,12 +205,17 @@ class Products(Settings):
         if tensor is None:
             return result
         self._check_c(tensor, UB)
-        self._link.receive(tensor, result, 1, count, count)
+        if padded_rows:
+            self._link.receive_rows(tensor, result, padded_rows)
+        else:
+            self._link.receive(tensor, result, 1, count, count)
+        if wait:
+            self._link.arrived()
         return None
 
     def async_get_tensor_c(self, c: BaseTensor) -> None:
-        """`get_tensor_c(c, sync=False)`."""
-        self.get_tensor_c(c, sync=False)
+        """Starts `get_tensor_c(c, sync=False)`. Vector instructions may read `c` after `wait_get_tensor_c`."""
+        self._next_result("async_get_tensor_c", c, wait=False)
 
     def wait_get_tensor_c(self) -> None:
         """Holds vector instructions until the tiles that were taken to UB have arrived."""
@@ -211,6 +224,7 @@ class Products(Settings):
     def get_offset_c(self) -> MatrixOffset:
         """Where the current tile lies in C."""
         job, tile = self._current("get_offset_c")
+        warn("get_offset_c is reserved: a card gives no offset", "count the tiles in the loop")
         offset = tile.row * job.plan.a.base * (self._original[4] or self._original[1]) + tile.column * job.plan.b.base
         return MatrixOffset(offset, tile.row, tile.column, *job.size(tile))
 
@@ -237,8 +251,10 @@ class Products(Settings):
         self._check_c(tensor, GM, UB, L1)
         self._products += 1
         self._job, self._position = None, -1
-        target = self._target(tensor, en_atomic, bool(en_sequential_write), local=tensor.space != GM)
+        sequential = bool(en_sequential_write) and self._relayed  # a cube core's own call takes no notice of it
+        target = self._target(tensor, en_atomic, sequential, local=tensor.space != GM)
         jobs = [] if fake_msg else [[self._make_job(shared=(self._number, self._products))]]
+        self._request.clear()
         m, n, _ = self._single
         count = target.elements(m, n if target.format == CubeFormat.NZ else target.pitch or n)
         self._finish(jobs, [0], target, count, sync, "wait_iterate_all" if wait_iterate_all else None)
@@ -278,6 +294,7 @@ class Products(Settings):
             self._awaited[waiter].append(ticket)
         if tensor.space == UB:
             link.receive(tensor, target.tensor, 1, count, count)
+            link.arrived()
 
     def _wait(self, call: str) -> None:
         if self._awaited[call]:

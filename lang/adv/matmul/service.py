@@ -74,7 +74,7 @@ def _mailbox(block: Block) -> Mailbox:
 
 
 class Link:
-    """The link of a core that takes no part: a vector core of a cube-only kernel."""
+    """The link of a core that takes no part: a vector core of a cube-only kernel, which ends as it registers."""
 
     active = False
     remote = False
@@ -92,7 +92,7 @@ class Link:
 
     def serve(self) -> bool:
         """What a core does once its objects are registered. True if that was all of its work."""
-        return False
+        return not self.active
 
     def release(self, owner: object) -> None:
         """Gives up the tile that `owner` left in L0C."""
@@ -110,8 +110,12 @@ class Link:
         return self.staging(key, tensor.dtype, count)
 
     def receive(self, tensor: BaseTensor, source: BaseTensor, runs: int, run: int, pitch: int) -> None:
-        """Copies `runs` times `run` elements from GM to UB, where they start `pitch` elements apart."""
+        """Starts to copy `runs` times `run` elements from GM to UB, where they start `pitch` elements apart."""
         self.staging(None, tensor.dtype, run)
+
+    def receive_rows(self, tensor: BaseTensor, source: BaseTensor, rows: Sequence[int]) -> None:
+        """Like `receive`, for a height, a width and the two gaps of DataCopyPad. Zeros fill each row's last block."""
+        self.staging(None, tensor.dtype, 0)
 
     def arrived(self) -> None:
         """Holds vector instructions until what `receive` copied is in UB."""
@@ -315,7 +319,13 @@ class VectorLink(Link):
         padding = DataCopyPadExtParams(tensor.dtype, False, 0, 0, 0)
         data_copy_pad(tensor, source, DataCopyExtParams(runs, run * size, 0, gap), padding)
         self._copied_in = True
-        self.arrived()
+
+    def receive_rows(self, tensor: BaseTensor, source: BaseTensor, rows: Sequence[int]) -> None:
+        height, width, source_gap, gap = rows
+        size = tensor.dtype.sizeof()
+        padding = DataCopyPadExtParams(tensor.dtype, True, 0, -width % (BLOCK_BYTES // size), 0)
+        data_copy_pad(tensor, source, DataCopyExtParams(height, width * size, source_gap, gap), padding)
+        self._copied_in = True
 
     def arrived(self) -> None:
         self._flag(MTE2, V)

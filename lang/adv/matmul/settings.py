@@ -11,11 +11,12 @@ from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import GM, L1, SPACE_NAMES, UB
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.findings import NOTE
+from ascemu.emulator.findings import NOTE, WARNING, Detail
 from ascemu.emulator.tensor import UNBOUND
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
+from ascemu.lang import cube
 from ascemu.lang._call import here
 from ascemu.lang._positions import space_of
 from ascemu.lang.adv.matmul import config as options
@@ -24,6 +25,7 @@ from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType, 
 from ascemu.lang.adv.matmul.enums import BatchMode, CubeFormat, MatmulPolicy
 from ascemu.lang.adv.matmul.job import Job, Source, Target, c_multiple
 from ascemu.lang.adv.matmul.memories import view
+from ascemu.lang.adv.matmul.requests import NextRequest
 from ascemu.lang.adv.matmul.service import Link, link_for
 from ascemu.lang.adv.matmul.tiling import Fields, MatmulApiStaticTiling, Plan, make_plan, resolve
 from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor
@@ -70,7 +72,7 @@ class Settings:
         self._sparse_index: BaseTensor | None = None
         self._workspace: BaseTensor | None = None
         self._batches: tuple[int, int] | None = None
-        self._hf32_mode: int | None = None
+        self._request = NextRequest()
         self._user_data: list[Any] = [0, 0]
         self._sub_block: int | None = None
         self._job: Job | None = None
@@ -104,6 +106,17 @@ class Settings:
             self._registered = link_for(None, None)
         return self._registered
 
+    @property
+    def _relayed(self) -> bool:
+        """Whether the calls reach the cube core as requests."""
+        return self._link.remote and not self._config.enable_mix_dual_master
+
+    def _for_cube(self, name: str, tensor: BaseTensor) -> BaseTensor:
+        """Where the cube core finds `tensor`. One in UB is copied to GM at once, and whole."""
+        if tensor.space != UB or not self._link.active:
+            return tensor
+        return self._link.send((self._number, name), tensor, tensor.get_size())
+
     def _register(self, link: Link, number: int, tiling: TCubeTiling | None) -> None:
         self._registered, self._number = link, number
         self._take_tiling(tiling)
@@ -133,17 +146,22 @@ class Settings:
         self._allowed("enable_set_org_shape", "set_org_shape")
         sizes = _sizes("set_org_shape", org_m, org_n, org_ka, org_ka if org_kb is None else org_kb)
         self._original, self._job = sizes + (_sizes("set_org_shape", org_kc) if org_kc else [0]), None
+        self._request.displace("set_org_shape")
 
     def set_single_shape(self, single_m: int, single_n: int, single_k: int) -> None:
-        """The size of the next product."""
-        self._single, self._job = _sizes("set_single_shape", single_m, single_n, single_k), None
+        """The size of the next product. -1 leaves a size as it is."""
+        self._resize("set_single_shape", single_m, single_n, single_k)
 
     def set_tail(self, tail_m: int = -1, tail_n: int = -1, tail_k: int = -1) -> None:
-        """Like `set_single_shape`, but -1 leaves a size as it is."""
+        """The same as `set_single_shape`."""
         self._allowed("enable_set_tail", "set_tail")
-        for axis, size in enumerate((tail_m, tail_n, tail_k)):
+        self._resize("set_tail", tail_m, tail_n, tail_k)
+
+    def _resize(self, call: str, *sizes: int) -> None:
+        for axis, size in enumerate(sizes):
             if size != -1:
-                self._single[axis], self._job = _sizes("set_tail", size)[0], None
+                self._single[axis], self._job = _sizes(call, size)[0], None
+        self._request.add("the shape")
 
     def set_tensor_a(
         self, tensor: BaseTensor | float | None = None, transpose: bool = False, *, scalar: float | None = None
@@ -161,20 +179,27 @@ class Settings:
         if isinstance(data, numbers.Real):
             if declared.dtype not in (dtypes.float16, dtypes.float32):
                 raise Fault("bad-argument", f"a scalar {name} must be float16 or float32, not {declared.dtype}")
+            if name == "B":
+                warn("this chip's Matmul takes no number for B: a card leaves B as it was", "fill a matrix with it")
             data = float(data)
         else:
             data = check_tensor(name, data, declared.dtype, GM, UB, L1)
             check_position(name, data, declared)
+            data = self._for_cube(name, data)
         if transpose and name == "A" and (declared.dtype is dtypes.int4 or declared.format == CubeFormat.VECTOR):
             raise Fault("bad-argument", "an A of int4, or in the format VECTOR, cannot be transposed")
-        if transpose and not declared.is_trans and declared.dtype.bits != 16:
+        if transpose and not declared.is_trans:
             message = f"{name} of {declared.dtype} is transposed, but its MatmulType says that it never is"
-            raise Fault("bad-argument", message, "set is_trans in the MatmulType and in the tiling")
+            repair = "set is_trans in the MatmulType and in the tiling"
+            if declared.dtype.bits < 16:  # its blocks in L1 then grow beyond what was set aside
+                raise Fault("bad-argument", message, repair)
+            warn(message, repair)
+        self._request.add(name)
         self._inputs[name] = data, bool(transpose)
         self._job, self._position = None, -1
 
     def set_bias(self, tensor: BaseTensor) -> None:
-        """A row that is added to every row of C."""
+        """A row that is added to every row of C. From a vector core, it holds for one product."""
         self._allowed("enable_set_bias", "set_bias")
         tensor = check_tensor("the bias", tensor, self._bias_type.dtype, GM, UB)
         allowed = (dtypes.int32,) if self._a_type.dtype.is_int() else (dtypes.float16, dtypes.float32)
@@ -182,16 +207,19 @@ class Settings:
             raise Fault("bad-argument", f"a product of {self._a_type.dtype} cannot take a bias of {tensor.dtype}")
         if self._fields and not self._fields["is_bias"]:
             raise Fault("bad-argument", "set_bias with a tiling that has no bias", "call enable_bias(True) on the host")
-        self._bias, self._job = tensor, None
+        self._bias, self._job = self._for_cube("bias", tensor), None
+        self._request.add("the bias")
 
     def disable_bias(self) -> None:
         """Adds no bias from now on."""
         self._bias = self._job = None
+        self._request.drop("the bias")
 
     def set_quant_scalar(self, quant_scalar: int) -> None:
         """One factor for all of C, as the 64 bits that Fixpipe takes."""
         self._allowed("enable_quant_vector", "set_quant_scalar")
         self._quant = operator.index(quant_scalar) & (1 << 64) - 1
+        self._request.add("the quantisation")
 
     def set_quant_vector(self, quant_vector: BaseTensor) -> None:
         """A factor for each column of C."""
@@ -199,6 +227,7 @@ class Settings:
         if isinstance(quant_vector, BaseTensor) and quant_vector.space == L1:
             raise NotEmulated("set_quant_vector with a tensor in L1")
         self._quant = check_tensor("the quantisation vector", quant_vector, dtypes.uint64, GM)
+        self._request.add("the quantisation")
 
     def set_sparse_index(self, index_global: BaseTensor) -> None:
         """The NZ index of a 4:2 sparse B."""
@@ -216,20 +245,37 @@ class Settings:
             addr = tensor
         self._workspace = check_tensor("the workspace", addr, None, GM)
 
+    def set_local_workspace(self, tmp_buffer: BaseTensor) -> None:
+        """UB for the object to work in. Only older chips need any, and this one leaves it untouched."""
+        check_tensor("the local workspace", tmp_buffer, None, UB)
+
     def set_batch_num(self, batch_a: int, batch_b: int) -> None:
         """The matrices of A and B in the next cube-only `iterate_batch`."""
         count_a, count_b = _sizes("set_batch_num", batch_a, batch_b)
         self._batches = count_a, count_b
 
     def set_hf32(self, enable_hf32: bool = False, trans_mode: int = 0) -> None:
-        """Rounds float32 inputs to HF32: ties to even, or with `trans_mode` 1 away from zero."""
+        """Rounds float32 inputs to HF32: ties to even, or with `trans_mode` 1 away from zero.
+
+        It is a mode of the cube core, and so holds for every object that the core serves.
+        """
         if trans_mode not in (0, 1):
             raise Fault("bad-argument", f"the trans_mode of set_hf32 is 0 or 1, not {trans_mode}")
-        self._hf32_mode, self._job = trans_mode if enable_hf32 else None, None
+
+        def switch(_: object) -> None:
+            cube.set_hf32_mode(enable_hf32)
+            cube.set_hf32_trans_mode(bool(trans_mode))
+
+        if self._relayed:
+            self._link.submit([switch], reply=False)
+        else:
+            switch(None)
+        self._request.displace("set_hf32")
 
     def set_user_def_info(self, tiling_ptr: Any) -> None:
         """The `user_info` that callbacks receive."""
         self._user_data[0], self._job = tiling_ptr, None
+        self._request.displace("set_user_def_info")
 
     def set_self_define_data(self, data_ptr: Any) -> None:
         """The `data` that callbacks receive."""
@@ -244,8 +290,8 @@ class Settings:
         """Which of its AI Core's vector cores this is."""
         return here()[0].sub_block_idx if self._sub_block is None else self._sub_block
 
-    def _make_job(self, shared: Hashable = None, copies: tuple[int, int, int] = (1, 1, 1)) -> Job:
-        """The product as it is now set. Inputs in UB, `copies` matrices of each, go to GM for the cube to read."""
+    def _make_job(self, shared: Hashable = None) -> Job:
+        """The product as it is now set."""
         if self._plan is None:
             raise Fault("bad-argument", "this Matmul object has no tiling", "give one to register_matmul or to init")
         for name in "AB":
@@ -256,13 +302,13 @@ class Settings:
         (m, n, k), config, bias = self._single, self._config, self._bias
         if self._a_type.format == CubeFormat.VECTOR and m != 1:
             raise Fault("bad-argument", f"an A in the format VECTOR has one row, not {m}")
-        if bias is not None and bias.space == UB:
-            bias = self._link.send((self._number, "bias"), bias, copies[2] * n)
+        if self._relayed and "the bias" not in self._request.send():
+            bias = None
         return Job(
             plan=self._plan,
             dtype=self._a_type.dtype,
-            a=self._source("A", shared, copies[0]),
-            b=self._source("B", shared, copies[1]),
+            a=self._source("A", shared),
+            b=self._source("B", shared),
             bias=bias,
             m=m,
             n=n,
@@ -272,19 +318,18 @@ class Settings:
             long_rows=config.intrinsics_check,
             partial_output=config.is_partial_output,
             first_k=here()[0].block_idx if config.enable_kdim_reorder_load else 0,
-            hf32_mode=self._hf32_mode,
             policy=self._policy,
             user_data=(self._user_data[0], self._user_data[1]),
         )
 
-    def _source(self, name: str, shared: Hashable, copies: int) -> Source:
+    def _source(self, name: str, shared: Hashable) -> Source:
         is_b = name == "B"
         declared, (data, transposed) = self._b_type if is_b else self._a_type, self._inputs[name]
         k_inner, format = transposed == is_b, declared.format
         if not isinstance(data, BaseTensor):
             return Source(data, CubeFormat.SCALAR, k_inner, 0, object())
         outer, k = self._single[is_b], self._single[2]
-        if data.space == GM:  # a matrix in local memory is just this core's share
+        if space_of(declared.position) == GM:  # a matrix in local memory is just this core's share
             outer, k = self._original[is_b], self._original[2 + is_b]
         rows, columns = (outer, k) if k_inner else (k, outer)
         c0 = 256 // declared.dtype.bits
@@ -297,8 +342,6 @@ class Settings:
             if format == CubeFormat.NZ:
                 rows, columns = align_up(rows, FRACTAL), align_up(columns, c0)
             pitch = rows if format == CubeFormat.NZ else columns
-            if data.space == UB:
-                data = self._link.send((self._number, name), data, copies * rows * columns)
         key = (
             (shared, name, data.address, transposed, pitch, *self._single) if shared and declared.ib_share else object()
         )
@@ -324,9 +367,16 @@ class Settings:
             pitch=0 if sequential else pitch,
             atomic=atomic,
             channel_split=split,
+            relu=self._config.enable_relu,
             quant=self._quant,
             copy_out=self._callbacks.data_copy_out,
         )
+
+
+def warn(message: str, repair: str) -> None:
+    """Reports a use that the reference rules out, and goes on."""
+    block, site = here()
+    block.report("bad-argument", WARNING, (site,), Detail(message, repair), tag=message)
 
 
 def _sizes(call: str, *values: int) -> list[int]:

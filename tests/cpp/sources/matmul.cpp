@@ -27,13 +27,13 @@ __global__ __aicore__ void through_ub(GM_ADDR a, GM_ADDR b, GM_ADDR c, __kfc_wor
     int left = GetBlockIdx() * t.singleCoreN;
     mm.SetTensorA(at<half>(a));
     mm.SetTensorB(at<half>(b, left));
-    while (mm.Iterate()) {
-        MatrixOffset place = mm.GetOffsetC();
+    for (int count = 0; mm.Iterate(); ++count) {
+        int down = (M + t.baseM - 1) / t.baseM, top = count % down * t.baseM;
         LocalTensor<float> tile = tiles.AllocTensor<float>();
         mm.GetTensorC(tile, 0, true);
         tiles.EnQue(tile);
-        DataCopyParams rows(place.height, place.width / 8, 0, (N - place.width) / 8);
-        DataCopy(at<float>(c, left + place.offset), tiles.DeQue<float>(), rows);
+        DataCopyParams rows(M - top < t.baseM ? M - top : t.baseM, t.baseN / 8, 0, (N - t.baseN) / 8);
+        DataCopy(at<float>(c, top * N + left + count / down * t.baseN), tiles.DeQue<float>(), rows);
         tiles.FreeTensor(tile);
     }
     mm.End();
@@ -67,7 +67,8 @@ __aicore__ void copy_a(const LocalTensor<int8_t>& l1, const __gm__ void* gm, int
 __aicore__ void copy_out_relu(const __gm__ void* gm, const LocalTensor<int8_t>& l0c, const void* described, uint64_t, uint64_t)
 {
     auto* tile = static_cast<const DataCopyOutParams*>(described);
-    FixpipeParamsV220 params(tile->oriNSize, tile->burstLen, tile->srcStride, tile->dstStride, true);
+    int rows = tile->burstLen / 2;
+    FixpipeParamsV220 params(tile->oriNSize, rows, (rows + 15) / 16 * 16, tile->dstStride, true);
     Fixpipe<float, float>(at<float>(gm), l0c.ReinterpretCast<float>(), params);
 }
 

@@ -1,0 +1,72 @@
+// What host code asks about the chip.
+// paths: {tiling/,}platform/platform_ascendc.h
+#pragma once
+#include <ascemu/call.h>
+
+#include <cstdint>
+
+#include "../../../platform/soc_spec.h"
+
+namespace fe {
+class PlatFormInfos;
+}
+
+namespace platform_ascendc {
+__ASCEMU_NAMED_ENUM(CoreMemType, int, L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED);
+enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
+enum class SocVersion {
+    ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_55, ASCEND910_95 = ASCEND950, AS31XM1,
+    ASCEND031, ASCEND035, ASCEND310, ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, HI3796CV300CS,
+    HI3796CV300ES, MC61AM21A, MC62, SD3403, KIRINX90, KIRIN9030, MC32DM11A, ASCEND350, RESERVED_VERSION = 99999
+};
+
+class PlatformAscendC {
+public:
+    explicit PlatformAscendC(fe::PlatFormInfos* platformInfo)
+    { __ascemu::construct(chip_, "cpp.api.platform.described", uintptr_t(platformInfo)); }
+
+    uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
+    uint32_t GetCoreNumAic() const { return __ascemu::ask<uint32_t>("cpp.api.platform.cores", chip_, "cube"); }
+    uint32_t GetCoreNumAiv() const { return __ascemu::ask<uint32_t>("cpp.api.platform.cores", chip_, "vector"); }
+    uint32_t GetCoreNumVector() const { return 0; }  // counts the cores that a 310P has beside its AI Cores
+    uint32_t GetVecRegLen() const { return 0; }      // this architecture has no vector registers
+    SocVersion GetSocVersion() const { return SocVersion::ASCEND910B; }  // on the 910_93 series too
+    NpuArch GetCurNpuArch() const { return NpuArch::DAV_2201; }
+
+    void GetCoreMemSize(const CoreMemType& memType, uint64_t& size) const
+    {
+        size = __ascemu::ask<uint64_t>("cpp.api.platform.memory_bytes", chip_, memType);
+        if (memType == CoreMemType::UB) size -= reserved_;
+    }
+    void GetCoreMemBw(const CoreMemType& memType, uint64_t& bwSize) const
+    { bwSize = __ascemu::ask<uint64_t>("cpp.api.platform.bandwidth", chip_, memType); }
+    void ReserveLocalMemory(ReservedSize size) { reserved_ = 8192 << int(size); }
+
+    uint32_t GetLibApiWorkSpaceSize() const { return __ascemu::ask<uint32_t>("cpp.api.platform.system_workspace"); }
+    uint32_t GetResCubeGroupWorkSpaceSize() const { return 1 << 20; }
+    uint32_t GetResGroupBarrierWorkSpaceSize() const { return 1 << 20; }
+
+    uint32_t CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const
+    { return __ascemu::ask<uint32_t>("cpp.api.platform.blocks", sliceNum, aicCoreNum, aivCoreNum); }
+    uint32_t CalcTschBlockDim(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const
+    { return CalcTschNumBlocks(sliceNum, aicCoreNum, aivCoreNum); }
+
+private:
+    friend class PlatformAscendCManager;
+    explicit PlatformAscendC(__ascemu::Blank, const char* name)
+    { __ascemu::construct(chip_, "cpp.api.platform.named", name); }
+
+    __ascemu::Object chip_;
+    uint32_t reserved_ = 0;
+};
+
+class PlatformAscendCManager {
+public:
+    // The first call decides the chip.
+    static PlatformAscendC* GetInstance(const char* customSocVersion = nullptr)
+    {
+        static auto* platform = new PlatformAscendC(__ascemu::Blank{}, customSocVersion);
+        return platform;
+    }
+};
+}  // namespace platform_ascendc
