@@ -1,105 +1,108 @@
-"""Builds executables, and keeps them for the next run."""
+"""Builds a recipe into an executable or a shared library, or finds that in the cache."""
 
 from __future__ import annotations
 
-import json
 import os
-import shutil
-import tempfile
-from collections.abc import Sequence
+import time
+import weakref
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import attrs
 
-from ascemu.cpp import catalogue, registry
-from ascemu.cpp.errors import CppError
+from ascemu.cpp import cache, headers, stamp
 from ascemu.cpp.recipe import Recipe
-from ascemu.cpp.toolchain import cache_dir, contents, digest
+from ascemu.cpp.toolchain import compiler
+from ascemu.emulator.sites import Frame
 
-KEPT_BUILDS = 300
 
-
-@attrs.frozen
-class Executable:
-    """A finished build: the file, the families that it calls, and the user's files in it.
+@attrs.define(eq=False)
+class Image:
+    """A finished build. Kernels are known by a key that is the same in every build of their source.
 
     Source that is conditional on the kind of core has a second build, `cube`, for the cube cores' blocks.
     """
 
     path: Path
-    families: tuple[str, ...]
+    file: IO[bytes]
+    #: The executable that loads a shared library.
+    runner: Path
     user_files: frozenset[str]
-    exports: dict[str, list[str]]
-    cube: Executable | None
+    #: Those of `user_files` that are somebody else's template library.
+    library_files: frozenset[str]
+    #: What each kernel's code reaches; see reach.py.
+    uses: dict[str, list[str]]
+    #: What Python may call: for a launcher its parameters' names, and for a kernel None.
+    exports: dict[str, list[str] | None]
+    #: The keys of the kernel templates that the recipe instantiates.
+    instances: dict[str, str]
+    #: For each kernel's name, what it does that the device forbids: file, line and message.
+    forbidden: dict[str, list[tuple[str, int, str]]]
+    cube: Image | None
+    libraries: tuple[Image, ...]
+    frames: dict[int, list[Frame]] = attrs.Factory(dict)
+
+    def __iter__(self) -> Iterator[Image]:
+        """This image, and all that is loaded with it."""
+        yield self
+        for library in self.libraries:
+            yield from library
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether the cache still has all that it takes to start a process."""
+        return all(i.path.exists() and i.runner.exists() and (not i.cube or i.cube.is_kept) for i in self)
 
 
-def _declarations(families: Sequence[str], names: Sequence[str]) -> str:
-    """Enums and defaults come from `lang`, so the generated text is part of what a build depends on."""
-    known = registry.load(tuple(families))
-    early, late = known.select(names)
-    return digest(known.render([*early, *late]))
+def _image(path: Path, facts: dict[str, Any], cube: Image | None, libraries: tuple[Image, ...]) -> Image:
+    image = Image(
+        path,
+        path.open("rb"),
+        Path(facts["runner"]),
+        frozenset(facts["user_files"]),
+        frozenset(facts["library_files"]),
+        facts["uses"],
+        facts["exports"],
+        facts["instances"],
+        facts["forbidden"],
+        cube,
+        libraries,
+    )
+    weakref.finalize(image, image.file.close)
+    return image
 
 
-def _cached(folder: Path) -> dict[str, Any] | None:
-    try:
-        manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_text())
-        is_fresh = manifest["contents"] == contents(manifest["files"] + manifest["shadows"])
-        if not is_fresh or manifest["declarations"] != _declarations(manifest["families"], manifest["names"]):
-            return None
-        os.utime(folder / manifest["contents"])
-        os.utime(folder)
-    except (OSError, ValueError, KeyError):
+def _unchanged(folder: Path) -> list[tuple[Path, Any]] | None:
+    """The products of the last build with their facts, if a new one would be the same and they are whole."""
+    manifest = cache.read(folder / "manifest.json")
+    if manifest is None or stamp.state(manifest["watched"]) != manifest["state"]:
         return None
-    return manifest
+    products = [(Path(path), cache.facts(Path(path))) for path in manifest["products"]]
+    is_whole = all(facts is not None for _, facts in products)
+    return products if is_whole and all(cache.facts(Path(path)) is not None for path in manifest["runtime"]) else None
 
 
-def _compiled(recipe: Recipe, folder: Path) -> dict[str, Any]:
-    from ascemu.cpp.compilation import Compilation  # A cached run has no use for it.
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(dir=folder)
-    except OSError as error:
-        raise CppError(f"cannot keep builds in {cache_dir()} ({error.strerror}); set ASCEMU_CACHE_DIR") from None
-    with scratch:
-        done = Compilation(recipe, Path(scratch.name))
-        program = done.link()
-        families = list(done.catalogue.covering(done.names).families)
-        files, names = sorted(done.user_files), sorted(done.names)
-        # A header that appears later, earlier on the search path, must also make the build stale.
-        searched = {*recipe.include_dirs, *map(os.path.dirname, files)}
-        shadows = sorted({os.path.join(d, os.path.basename(f)) for d in searched for f in files} - {*files})
-        manifest: dict[str, Any] = {"files": files, "shadows": shadows, "contents": contents(files + shadows)}
-        manifest |= {"families": families, "names": names, "declarations": _declarations(families, names)}
-        manifest |= {"exports": done.exports, "splits": done.splits}
-        program.with_name("manifest.json").write_text(json.dumps(manifest))
-        for stale in folder.glob("[0-9a-f]" * len(manifest["contents"])):
-            if stale.name != manifest["contents"]:
-                stale.unlink(missing_ok=True)
-        os.replace(program, folder / manifest["contents"])
-        os.replace(program.with_name("manifest.json"), folder / "manifest.json")
-    _evict()
-    return manifest
-
-
-def _evict() -> None:
-    def age(folder: Path) -> float:
-        return folder.stat().st_mtime if folder.exists() else 0
-
-    for folder in sorted(cache_dir().glob("build-*"), key=age)[:-KEPT_BUILDS]:
-        shutil.rmtree(folder, ignore_errors=True)
-    for file in sorted(cache_dir().glob("catalogue-*.json"), key=age)[:-KEPT_BUILDS]:
-        file.unlink(missing_ok=True)
-
-
-def build(recipe: Recipe) -> Executable:
-    """The executable for a recipe. It is compiled only if something that went into it has changed."""
+def build(recipe: Recipe) -> Image:
+    """The image for a recipe. Only what has changed is compiled."""
     for path in (*recipe.sources, *recipe.includes):
         if not os.path.isfile(path):
             raise FileNotFoundError(2, "No such source file", path)
-    folder = cache_dir() / f"build-{digest(recipe, os.environ.get('CXX'), catalogue.version())}"
-    manifest = _cached(folder) or _compiled(recipe, folder)
-    cube = build(attrs.evolve(recipe, for_cube=True)) if manifest["splits"] and not recipe.for_cube else None
-    families, files = tuple(manifest["families"]), frozenset(manifest["files"])
-    return Executable(folder / manifest["contents"], families, files, manifest["exports"], cube)
+    libraries, cxx = tuple(map(build, recipe.libraries)), compiler()
+    inputs = recipe, [library.path for library in libraries], cxx, stamp.search_path(), headers.version()
+    folder = cache.folder() / f"build-{cache.digest(*inputs)}"
+    products = _unchanged(folder)
+    if products is None:
+        from ascemu.cpp.compilation import Compilation  # A cached run has no use for it.
+
+        started_ns = time.time_ns()
+        done = Compilation(recipe, cxx, libraries, folder)
+        products = done.run()
+        if taken := stamp.take(done.files_read, done.user_files, recipe.include_dirs, started_ns):
+            kept = {"products": [str(path) for path, _ in products], "runtime": [*map(str, done.runtime)]}
+            cache.write(folder / "manifest.json", {"watched": taken[0], "state": taken[1], **kept})
+        else:
+            cache.write(folder / "manifest.json", None)
+        cache.trim()
+    cube = _image(*products[1], None, libraries) if len(products) > 1 else None
+    return _image(*products[0], cube, libraries)

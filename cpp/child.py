@@ -12,10 +12,11 @@ import weakref
 from array import array
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 #: Where the child maps the arena. A device pointer is this plus an arena offset.
 BASE = 0x2000_0000_0000
-RESUME, START, INVOKE, READ, WRITE, MOVE, DISCARD, PROTECT = range(8)
+RESUME, START, INVOKE, READ, WRITE, MOVE, PROTECT, DESCRIBE, LIST = range(9)
 _HEAD = struct.Struct("5q")
 _PART_BYTES = 1 << 18
 
@@ -31,11 +32,14 @@ class Interrupted(Exception):
         self.words = words
 
 
-def _stop(process: subprocess.Popen[bytes], channel: socket.socket, owner: int) -> None:
+def stop(process: subprocess.Popen[bytes], owner: int, *channels: Any) -> None:
+    """End a process, unless this is a fork of the one that started it."""
     if os.getpid() == owner:
         process.kill()
         process.wait()
-    channel.close()
+    for channel in channels:
+        with contextlib.suppress(OSError):
+            channel.close()
 
 
 class Child:
@@ -53,7 +57,7 @@ class Child:
                 argv, executable=path, env=environment, pass_fds=(theirs.fileno(), arena_fd)
             )
         #: Ends the process. It also runs when this object is dropped, and at exit.
-        self.stop = weakref.finalize(self, _stop, self.process, self._channel, os.getpid())
+        self.stop = weakref.finalize(self, stop, self.process, os.getpid(), self._channel)
 
     def _send(self, data: bytes | memoryview) -> None:
         try:
@@ -127,7 +131,7 @@ class Child:
         """Change what the child may do with whole pages, as `mprotect` does."""
         self._send(_HEAD.pack(PROTECT, 0, address, size, protection))
 
-    def discard(self, closure: int) -> None:
-        """Free the arguments kept for a launch."""
-        with contextlib.suppress(Gone):
-            self._send(_HEAD.pack(DISCARD, 0, closure, 0, 0))
+    def ask(self, command: int, about: int = 0) -> list[int]:
+        """The words that describe a stack, or that list the kernels and launchers."""
+        self._send(_HEAD.pack(command, 0, about, 0, 0))
+        return self._messages()

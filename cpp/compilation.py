@@ -1,114 +1,169 @@
-"""One compilation: preprocess, rewrite, add the declarations that are used, compile and link."""
+"""One build: preprocess, rewrite, compile and link. Each product is kept under a digest of the text behind it."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
-from ascemu.cpp import catalogue, diagnostics
+from ascemu.cpp import cache, diagnostics, headers, reach
+from ascemu.cpp.build import Image
 from ascemu.cpp.errors import CompileError
 from ascemu.cpp.recipe import Recipe
-from ascemu.cpp.rewrite import rewrite
-from ascemu.cpp.toolchain import HERE, LANGUAGE, call, compiler, runtime_object
+from ascemu.cpp.rewrite import Rewritten, rewrite
+from ascemu.cpp.toolchain import HERE, Compiler, call
 from ascemu.cpp.unit import Unit
 
-_CODE = ["-w", "-Wno-narrowing", "-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"]
 _VECTOR_MACROS = ["-D__DAV_C220_VEC__", "-D__DAV_VEC__", "-Dg_coreType=2"]
 _CUBE_MACROS = ["-D__DAV_C220_CUBE__", "-D__DAV_CUBE__", "-Dg_coreType=1"]
 _CORE_MACRO = re.compile(rb"\b(__DAV_(C220_)?(VEC|CUBE)__|g_coreType)\b")
-_LAUNCH_HEADER = re.compile(r"error: aclrtlaunch_(\w+)\.h: No such file")
+_LAUNCH_HEADER = re.compile(r"error: '?aclrtlaunch_(\w+)\.h(?:: No such file|' file not found)")
+_TOOLKIT_HEADERS = ("kernel_operator.h", "acl/acl.h")
 
 
 class Compilation:
-    """After `link`, its attributes say what went into the executable."""
+    """After `run`, its attributes say what went into the build."""
 
-    def __init__(self, recipe: Recipe, scratch: Path) -> None:
-        self.recipe, self.scratch, self.cxx = recipe, scratch, compiler()
-        self.catalogue = catalogue.load()
+    def __init__(self, recipe: Recipe, cxx: Compiler, libraries: Sequence[Image], folder: Path) -> None:
+        self.recipe, self.cxx, self.libraries, self.folder = recipe, cxx, libraries, folder
+        self.headers = headers.load()
         self.user_files: set[str] = set()
-        self.names: set[str] = set()
-        self.exports: dict[str, list[str]] = {}
-        #: Whether cube cores need a build of their own.
-        self.splits = False
-        self._generated = scratch / "include"
-        self._launched_by_name: set[str] = set()
-        self._uses_namespace = False
-        for path, text in self.catalogue.headers.items():
-            (self._generated / path).parent.mkdir(parents=True, exist_ok=True)
-            (self._generated / path).write_text(text)
+        self.files_read: set[str] = set()
+        #: The runtime library, and the executable that loads a shared library.
+        self.runtime: list[Path] = []
+        self._needs_cube_build = False
 
     def _failure(self, output: str) -> Exception:
-        return diagnostics.explain(output, self.user_files, self.catalogue.refusals, self._uses_namespace)
+        return diagnostics.explain(output, self.user_files, self.headers.refusals, self.cxx.is_clang)
 
-    def _preprocess(self, source: str, for_cube: bool) -> Unit:
-        ours = (str(HERE / "include"), str(self._generated))
-        done = call(
-            [*self.cxx, *LANGUAGE, "-E", "-w", "-x", "c++", "-ftrack-macro-expansion=0"]
-            + (_CUBE_MACROS if for_cube else _VECTOR_MACROS)
-            + [f"-I{folder}" for folder in (*ours, *self.recipe.include_dirs)]
-            + [f"-D{define}" for define in self.recipe.defines]
-            + [word for header in ("ascemu/prelude.h", *self.recipe.includes) for word in ("-include", header)]
-            + [source]
-        )
-        if wanted := _LAUNCH_HEADER.search(done.stderr):  # The vendor's build writes one of these for each kernel.
-            self._launched_by_name.add(wanted[1])
-            text = f'#pragma once\n#include "acl/acl.h"\nASCEMU_DECLARE_LAUNCH({wanted[1]})\n'
-            (self._generated / f"aclrtlaunch_{wanted[1]}.h").write_text(text)
-            return self._preprocess(source, for_cube)
+    def _preprocess(self, source: str, macros: Sequence[str]) -> Unit:
+        launches = cache.folder() / "launches"
+        ours = (*self.headers.folders, str(launches))
+        command = [*self.cxx.preprocess, *macros, *(f"-D{define}" for define in self.recipe.defines)]
+        command += [word for folder in ours for word in ("-isystem", folder)]
+        for folder in self.recipe.include_dirs:  # Our headers stand in for a toolkit's, but not for the user's own.
+            is_toolkit = any(os.path.exists(os.path.join(folder, name)) for name in _TOOLKIT_HEADERS)
+            command += ["-idirafter" if is_toolkit else "-I", folder]
+        prelude = str(headers.INCLUDE / "ascemu" / "prelude.h")
+        command += [word for header in (prelude, *self.recipe.includes) for word in ("-include", header)]
+        done = call([*command, source])
+        while wanted := _LAUNCH_HEADER.search(done.stderr):  # The vendor's build writes one for each kernel.
+            with cache.scratch() as scratch:
+                text = f'#pragma once\n#include "acl/acl.h"\n__ASCEMU_DECLARE_LAUNCH({wanted[1]})\n'
+                (scratch / "header").write_text(text)
+                launches.mkdir(exist_ok=True)
+                os.replace(scratch / "header", launches / f"aclrtlaunch_{wanted[1]}.h")
+            done = call([*command, source])
         if done.returncode:
             raise self._failure(done.stderr)
         unit = Unit(done.stdout, lambda name: name.startswith(ours))
-        self.user_files |= unit.files
+        self.user_files |= unit.user_files
+        self.files_read |= unit.files
         return unit
 
-    def declare(self, text: str, names: set[str]) -> str:
-        """Preprocessed text, with the declarations that these identifiers need."""
-        names = names | {"ascemu_assert"}  # A library's header may use assert too.
-        if "__kfc_workspace__" in names:
-            names |= {"SetSysWorkspace", "GetUserWorkspace"}
-        names &= self.catalogue.families.keys()
-        self.names |= names
-        known = self.catalogue.covering(names)
-        early, late = map(known.render, known.select(names))
-        text = text.replace("__ascemu_container_declarations__", "\n" + late, 1)
-        return text.replace("__ascemu_declarations__", "\n" + early, 1)
+    def _compile(self, text: str) -> Path:
+        command = self.cxx.compile(self.recipe.debug)
 
-    def _translate(self) -> list[Path]:
-        """Write each source as standard C++."""
+        def make(output: Path) -> None:
+            source = output.with_name("unit.ii")
+            source.write_text(text, "utf-8", "surrogateescape")
+            done = call([*command, "-c", source, "-o", output])
+            if done.returncode and diagnostics.is_pedantry(done.stderr):
+                done = call([*command, "-fpermissive", "-c", source, "-o", output])
+            if done.returncode:
+                raise self._failure(done.stderr)
+
+        path = cache.folder() / f"object-{cache.digest(self.cxx, command, text)}.o"
+        cache.kept(path, make)
+        return path
+
+    def _build_runtime(self) -> None:
+        def step(*arguments: str | Path) -> Any:
+            def make(output: Path) -> None:
+                done = call([*self.cxx.language, "-O1", "-fno-omit-frame-pointer", *arguments, "-o", output])
+                if done.returncode:
+                    name = self.cxx.command[0]
+                    raise CompileError(f"{name} cannot build ascemu's runtime; it may be too old:\n{done.stderr}")
+
+            return make
+
+        sources = sorted([*(HERE / "runtime").iterdir(), headers.INCLUDE / "ascemu" / "runtime.h"])
+        key = cache.digest(self.cxx, cache.folder(), [path.read_bytes() for path in sources])
+        code, library, runner = (cache.folder() / f"runtime-{key}{suffix}" for suffix in (".o", ".so", ".run"))
+        cache.kept(code, step("-c", HERE / "runtime" / "runtime.cpp"))
+        cache.kept(library, step("-shared", "-Wl,-Bsymbolic-functions", code, "-ldl"))
+        if self.recipe.exports is not None or self._needs_cube_build:
+            cache.kept(runner, step(HERE / "runtime" / "runner.cpp", library))
+            self.runtime.append(runner)
+        self.runtime.insert(0, library)
+
+    def _library_files(self) -> list[str]:
+        """The files from an include folder that neither holds a source nor stands beside a folder that does."""
+        sources = [Path(source) for source in self.recipe.sources]
+        own, others = [str(source.parent) for source in sources], []
+        for folder in self.recipe.include_dirs:
+            is_near = any(source.is_relative_to(os.path.dirname(folder)) for source in sources)
+            (own if is_near else others).append(folder)
+
+        def depth(file: str, folders: list[str]) -> int:
+            return max((len(folder) for folder in folders if file.startswith(os.path.join(folder, ""))), default=0)
+
+        return sorted(file for file in self.user_files if depth(file, others) > depth(file, own))
+
+    def _link(self, units: Sequence[Rewritten], objects: Sequence[Path], for_cube: bool) -> tuple[Path, Any]:
+        if for_cube:  # Only its kernels run, so what its host code lacks does not matter.
+            flags = ["-shared", "-Wl,-Bsymbolic"]
+        else:
+            flags = [] if self.recipe.exports is None else ["-shared", "-Wl,-Bsymbolic,--no-undefined"]
+        linked = [*(image.path for library in self.libraries for image in library), self.runtime[0]]
+        facts = {
+            "runner": str(self.runtime[-1]),
+            "user_files": sorted(self.user_files),
+            "library_files": self._library_files(),
+            "exports": {name: names for unit in units for name, names in unit.exports.items()},
+            "forbidden": {name: found for unit in units for name, found in unit.forbidden.items()},
+        }
+
+        def make(output: Path) -> dict[str, Any]:
+            done = call([*self.cxx.language, *flags, *objects, "-Wl,--no-as-needed", *linked, "-o", output])
+            if done.returncode:
+                raise self._failure(done.stderr)
+            graph = reach.Graph(objects)
+            instances = {name: graph.kernel_behind(symbol) for unit in units for name, symbol in unit.instances.items()}
+            return {**facts, "uses": graph.uses(), "instances": instances}
+
+        path = self.folder / cache.digest(objects, flags, linked, facts)
+        return path, cache.kept(path, make)
+
+    def _translate(self, pool: ThreadPoolExecutor) -> list[list[Rewritten]]:
+        """Each source as standard C++: for the vector cores and, if they need their own, for the cube cores."""
         recipe = self.recipe
-        units = [self._preprocess(source, recipe.for_cube) for source in recipe.sources]
-        conditional = any(_CORE_MACRO.search(Path(f).read_bytes()) for f in self.user_files if os.path.isfile(f))
-        paths: list[Path] = []
-        for source, unit in zip(recipe.sources, units, strict=True):
-            twin = self._preprocess(source, not recipe.for_cube) if conditional else None
-            rewritten = rewrite(unit, twin, recipe.exports, self._launched_by_name)
-            self.splits |= conditional and any("AIC" in kind for kind in rewritten.kinds)
-            self.exports |= rewritten.exports
-            self._uses_namespace |= bool(re.search(r"namespace\s+(::)?AscendC\b", unit.code))
-            paths.append(self.scratch / f"unit{len(paths)}.ii")
-            # Every family is on offer whichever headers are included, so the user's own definition comes first.
-            text = self.declare(rewritten.text, unit.identifiers() - unit.own_names())
-            paths[-1].write_text(text, "utf-8", "surrogateescape")
+        units = list(pool.map(lambda source: self._preprocess(source, _VECTOR_MACROS), recipe.sources))
         if recipe.exports is None and not any(d.name == "main" and d.body for u in units for d in u.definitions):
             raise CompileError(
                 f"{', '.join(recipe.sources)}: no main function. Add the file that has it, "
                 "or launch the kernels from Python with ascemu.cpp.load."
             )
-        if unknown := set(recipe.exports or ()) - self.exports.keys():
+        is_split = any(_CORE_MACRO.search(Path(file).read_bytes()) for file in self.user_files if os.path.isfile(file))
+        builds = [[rewrite(unit, recipe.exports, 2 if is_split else None) for unit in units]]
+        if unknown := set(recipe.exports or ()).difference(*(unit.exports for unit in builds[0])):
             raise CompileError(f"cannot instantiate {', '.join(sorted(unknown))}: no such template is defined")
-        return paths
+        self._needs_cube_build = is_split and any(unit.may_use_cube for unit in builds[0])
+        if self._needs_cube_build:
+            units = list(pool.map(lambda source: self._preprocess(source, _CUBE_MACROS), recipe.sources))
+            builds.append([rewrite(unit, recipe.exports, 1) for unit in units])
+        return builds
 
-    def link(self) -> Path:
-        """Build the executable, in the scratch folder."""
-        level = ["-O0", "-g"] if self.recipe.debug else ["-Og", "-g1"]
-        inputs = [*self._translate(), runtime_object(self.cxx, self.scratch)]
-        output = self.scratch / "program"
-        command: list[str | Path] = [*self.cxx, *LANGUAGE, *_CODE, *level, *inputs]
-        command += ["-no-pie", "-Wl,--wrap=main", "-o", output]
-        done = call(command)
-        if done.returncode and diagnostics.is_pedantry(done.stderr):
-            done = call([*command, "-fpermissive"])
-        if done.returncode:
-            raise self._failure(done.stderr)
-        return output
+    def run(self) -> list[tuple[Path, Any]]:
+        """Each product with its facts: the executable or library, then the cube cores' library if there is one."""
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            builds = self._translate(pool)
+            texts = dict.fromkeys(unit.text for units in builds for unit in units)
+            compiled = pool.map(self._compile, texts)
+            runtime = pool.submit(self._build_runtime)
+            objects = dict(zip(texts, compiled, strict=True))
+            runtime.result()
+        return [self._link(units, [objects[u.text] for u in units], bool(n)) for n, units in enumerate(builds)]

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import fnmatch
+import os
 import re
 from collections.abc import Collection, Mapping
 
 from ascemu.cpp.errors import CompileError, MissingNames
+from ascemu.cpp.headers import INCLUDE
 
 SHOWN_ERRORS = 10
 _PLACE = re.compile(r"(.+?):(\d+):(?:\d+:)? +(fatal error|error|note|required)(.*)")
+_OUR_PLACE = re.compile(rf"(?:In file included from | +from )?(?:{re.escape(str(INCLUDE))}/|<(?=ascemu|built-in|command))")
 _OURS = r"(?:AscendC|matmul_tiling|platform_ascendc|matmul|ge|gert)\b"
 _QUALIFIED = [
     re.compile(pattern)
@@ -17,36 +21,31 @@ _QUALIFIED = [
         rf"'(?P<name>\w+)' in (?:namespace|class|struct) '(?P<scope>{_OURS}[\w:]*).* does not name a",
         rf"'(?:const )?(?:class|struct) (?P<scope>{_OURS}[\w:]*).*' has no member named '(?P<name>\w+)'",
         rf"'(?P<scope>{_OURS}[\w:]*)::(?P<name>\w+)' has not been declared",
-        rf"no (?:member|type|template) named '(?P<name>\w+)' in (?:namespace )?'(?P<scope>{_OURS}[\w:]*)",
+        rf"no (?:member|type|template) named '(?P<name>\w+)' in (?:namespace )?'(?:::)?(?P<scope>{_OURS}[\w:]*)",
     )
 ]
 _UNDECLARED = re.compile(
     r"'(\w+)' (?:was not declared|does not name a|has not been declared)|no arguments to '(\w+)'"
-    r"|(?:undeclared identifier|unknown type name) '(\w+)'"
-)
-_VENDOR_NAME = re.compile(
-    r"acl[A-Za-z]\w+|ACL_\w+|ASCEND\w+|ascendc_\w+|asc_\w+|gert|ge|__\w+__|TRACE_ST(ART|OP)"
-    r"|(copy|load)_\w+_to_(gm|ubuf|cbuf|ca|cb)\w*|set_(mask|vector|atomic)_\w+|dcci"  # the compiler's intrinsics
+    r"|(?:undeclared identifier|unknown type name|no template named) '(\w+)'"
 )
 _MISSING_HEADER = re.compile(r": '?(\S+?)'?(?:: No such file or directory| file not found)")
-_VENDOR_HEADER = re.compile(
-    r"(acl|aclnn|ascendc|adv_api|basic_api|c_api|simt_api|ge|graph|register|hccl|lib|tiling|torch|torch_npu|utils)/.*"
-    r"|kernel_operator\w+\.h|aclnn_.*|aclrtlaunch_.*"
-)
+_CLANG = "The device's compiler is a clang, and g++ rejects some code that it accepts. If this builds for a card, "
+_CLANG += "install clang 15 or later, or name one in CXX."
 
 
-def _unknown(message: str, refusals: Collection[str], uses_namespace: bool) -> str | None:
+def _reason(name: str, refusals: Mapping[str, str]) -> str | None:
+    matches = (reason for pattern, reason in refusals.items() if "*" in pattern and fnmatch.fnmatchcase(name, pattern))
+    return refusals.get(name) or next(matches, None)
+
+
+def _unknown(message: str, refusals: Mapping[str, str]) -> str | None:
     """The vendor's name that this message says is not declared."""
     for pattern in _QUALIFIED:
         if match := pattern.search(message):
             return f"{match['scope']}::{match['name']}"
-    if match := _MISSING_HEADER.search(message):
-        return match[1] if _VENDOR_HEADER.fullmatch(match[1]) else None
-    if match := _UNDECLARED.search(message):
-        name = match[1] or match[2] or match[3]
-        could_be_ours = uses_namespace and re.fullmatch(r"[A-Z]\w*[a-z]\w*", name)
-        return name if name in refusals or _VENDOR_NAME.fullmatch(name) or could_be_ours else None
-    return None
+    match = _MISSING_HEADER.search(message) or _UNDECLARED.search(message)
+    name = match and next(filter(None, match.groups()))
+    return name if name and _reason(name, refusals) else None
 
 
 def is_pedantry(output: str) -> bool:
@@ -56,33 +55,34 @@ def is_pedantry(output: str) -> bool:
 
 
 def _abridged(output: str) -> str:
-    """The first errors, without the generated wrappers' text and the notes about their insides."""
+    """The first errors, without the notes about our headers' insides."""
     lines, errors, skipping = [], 0, False
     for line in output.splitlines():
         errors += " error: " in line
         if errors > SHOWN_ERRORS:
             lines.append(f"... and {output.count(' error: ') - SHOWN_ERRORS} more errors")
             break
+        is_ours = bool(_OUR_PLACE.match(line))
         if not line.startswith(" "):
-            skipping = line.startswith("<ascemu") and not re.search("error: |candidate: |In instantiation", line)
-        if not skipping and not re.match(r"(In file included)? +from <", line):
-            line = re.sub(r"^<ascemu \w+>(:\d+)*: ", "  ", line)
-            lines.append(re.sub(r",? ?ascemu::Site(?=\))", "", line))
+            skipping = is_ours and not re.search("error: |candidate|In instantiation", line)
+        if not skipping and not (is_ours and line.startswith(" ")):
+            lines.append(re.sub(r"(::)?__ascemu_kernel_\w+::", "", line.replace(f"{INCLUDE}/", "")))
     return "\n".join(lines)
 
 
-def explain(output: str, user_files: Collection[str], refusals: Mapping[str, str], uses_namespace: bool) -> Exception:
+def explain(output: str, user_files: Collection[str], refusals: Mapping[str, str], is_clang: bool) -> Exception:
     """The error to raise for a failed compilation."""
     missing: dict[str, tuple[str, int]] = {}
     site = None
     for line in output.splitlines():
         if not (place := _PLACE.match(line)):
             continue
-        if place[1] in user_files or place[3] == "fatal error":
-            site = (place[1], int(place[2]))
-        if site and "error" in place[3] and (name := _unknown(place[4], refusals, uses_namespace)):
+        if (file := os.path.normpath(place[1])) in user_files or place[3] == "fatal error":
+            site = (file, int(place[2]))
+        if site and "error" in place[3] and (name := _unknown(place[4], refusals)):
             missing.setdefault(name, site)
     if missing:
-        reasons = {name: refusals[key] for name in missing if (key := name.rpartition("::")[2]) in refusals}
+        reasons = {name: why for name in missing if (why := _reason(name.rpartition("::")[2], refusals))}
         return MissingNames(missing, reasons, _abridged(output))
-    return CompileError(_abridged(output))
+    may_be_dialect = not is_clang and site is not None and "fatal error" not in output
+    return CompileError("\n".join([_abridged(output), *[_CLANG] * may_be_dialect]))

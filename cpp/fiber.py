@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from ascemu.cpp import crash, wire
 from ascemu.cpp.child import INVOKE, RESUME
-from ascemu.cpp.declarations import Function
 from ascemu.cpp.wire import DECODERS, HANDLE, INT
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
-from ascemu.lang import GlobalTensor
+from ascemu.lang import GlobalTensor, LocalTensor
 
 if TYPE_CHECKING:
     from ascemu.cpp.program import Program
 
-DONE, LAUNCH, FAULT, EXPORTS = range(4)
+DONE, FAULT = range(2)  # Every other message begins with the address of a call stack.
 # Patience is counted in words rather than timed, so that two runs stop at the same call.
 _WORDS_PER_SECOND, _WORDS_PER_TURN = 1_000_000, 10
 _ADDRESSES_KEPT = 1 << 16
@@ -37,9 +36,9 @@ class Fiber:
         self.program = program
         self.number = number
         self.block = block
-        self.declared = program.registry.by_number
         self.objects: dict[int, Any] = _Objects()
         self.global_tensors: dict[tuple[int, int, int], GlobalTensor] = {}
+        self.placed_tensors: dict[tuple[int, int], LocalTensor] = {}
         #: The line of the call that is running.
         self.site = 0
         #: The tensor in GM that was last named. A block that comes to new addresses is making progress.
@@ -58,7 +57,7 @@ class Fiber:
             self.objects[self._lent[id(item)]] = item
         return self._lent[id(item)]
 
-    def invoke(self, entry: wire.Entry, *arguments: Any) -> Any:
+    def invoke(self, entry: wire.Function, *arguments: Any) -> Any:
         """Call a C++ function on this fiber, which must be waiting for a reply."""
         words = [word for argument in arguments for word in wire.encode(self, argument)]
         site = self.site
@@ -68,10 +67,9 @@ class Fiber:
             self.block.site = site
         return result[0] if result else None
 
-    def _reply(self, function: Function, result: Any) -> list[int]:
-        types = function.reply_types
-        results = result if len(types) > 1 else [result][: len(types)]
-        return [word for item, text in zip(results, types, strict=True) for word in wire.encode(self, item, text)]
+    def _reply(self, shapes: Sequence[wire.Shape], result: Any) -> list[int]:
+        results = result if len(shapes) > 1 else [result][: len(shapes)]
+        return [word for pair in zip(results, shapes, strict=True) for word in wire.encode(self, *pair)]
 
     def _watch(self, words: int) -> None:
         """Stop a block that keeps calling but gets nowhere."""
@@ -92,15 +90,16 @@ class Fiber:
         while True:
             words = iter(batch)
             reply: list[int] = []
-            for number in words:
-                if number <= EXPORTS:
-                    where, arguments = next(words), wire.values(self, words)
-                    if number in (DONE, EXPORTS):
-                        return arguments
-                    program.control(self, number, where, arguments)
+            for stack in words:
+                if stack == DONE:
+                    return wire.values(self, words)
+                if stack == FAULT:
+                    program.fault(self, *wire.values(self, words))
                     continue
-                key = (number, next(words))
-                call, self.site, function = calls.get(key) or program.prepare(self, key)
+                known = calls.get(stack)
+                if known is None:
+                    known = calls[stack] = program.stacks.call(stack, bool(block))
+                call, self.site, shapes = known
                 if block:
                     block.site = self.site
                 arguments = []
@@ -118,7 +117,7 @@ class Fiber:
                 if word > 0:
                     objects[word >> 8] = call(*arguments)
                 elif word:
-                    reply = self._reply(function, call(*arguments))
+                    reply = self._reply(shapes, call(*arguments))
                 else:
                     call(*arguments)
             if block:

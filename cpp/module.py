@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
+import threading
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ascemu import host
-from ascemu.cpp import wire
+from ascemu.cpp import launching
 from ascemu.cpp.arguments import Arguments
 from ascemu.cpp.build import build
 from ascemu.cpp.errors import Crash
@@ -22,6 +24,11 @@ def _device_of(arguments: Sequence[Any]) -> host.Device:
     return next(owners, None) or host.current_device()
 
 
+def _release(running: dict[Program, threading.Thread]) -> None:
+    for program in running:
+        program.release()
+
+
 class Module:
     """Compiled source. Its kernels, and the functions that launch them, are attributes.
 
@@ -30,8 +37,10 @@ class Module:
 
     def __init__(self, recipe: Recipe, patience_seconds: int) -> None:
         self._recipe, self._patience_seconds = recipe, patience_seconds
-        self._executable = build(recipe)
-        self._running: list[Program] = []
+        self._image = build(recipe)
+        self._running: dict[Program, threading.Thread] = {}  # each with the thread that last used it
+        self._lock = threading.Lock()
+        weakref.finalize(self, _release, self._running)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Module, (self._recipe, self._patience_seconds)
@@ -40,21 +49,21 @@ class Module:
         return f"<Ascend C module {os.path.basename(self._recipe.sources[0])}>"
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *filter(str.isidentifier, self._executable.exports)]
+        return [*super().__dir__(), *filter(str.isidentifier, self._image.exports)]
 
     def __getitem__(self, name: str) -> Any:
-        exports = self._executable.exports
+        exports = self._image.exports
         matches = [name] if name in exports else [full for full in exports if full.endswith(f"::{name}")]
         if len(matches) != 1:
             raise KeyError(
                 f"{self!r} has no single kernel or launcher {name}; it has {', '.join(exports) or 'none'}. "
                 'A template needs load(..., instantiate=["Name<half>"])'
             )
-        kind, *parameters = exports[matches[0]]
-        return Kernel(self, matches[0], kind, parameters) if kind else Launcher(self, matches[0], parameters)
+        parameters = exports[matches[0]]
+        return Kernel(self, matches[0]) if parameters is None else Launcher(self, matches[0], parameters)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or "_executable" not in vars(self):
+        if name.startswith("__") or "_image" not in vars(self):
             raise AttributeError(name)
         try:
             return self[name]
@@ -75,32 +84,38 @@ class Module:
 
     def _program(self, device: host.Device) -> Program:
         """A process shares one device's memory, so each device in use has its own."""
-        for program in list(self._running):
-            if program.device is device and not program.failure:
-                return program
-            if program.failure or all(launch.run.done for launch in program.device.launches):
-                program.close()
-                self._running.remove(program)
-        if not self._executable.path.exists():  # The cache has dropped it.
-            self._executable = build(self._recipe)
+        with self._lock:
+            ours, found = threading.current_thread(), None
+            for program, thread in list(self._running.items()):
+                if program.device is device and not program.failure:
+                    found = program
+                elif program.failure or (program.is_idle and (thread is ours or not thread.is_alive())):
+                    program.close()
+                    del self._running[program]
+            found = found or self._start(device)
+            self._running[found] = ours
+            return found
+
+    def _start(self, device: host.Device) -> Program:
+        if not self._image.is_kept:
+            self._image = build(self._recipe)
         argv = [self._recipe.sources[0]]
         program = Program(
-            self._executable, argv, device, auto_sync=None, patience_seconds=self._patience_seconds, serve=True
+            self._image, argv, device, auto_sync=None, patience_seconds=self._patience_seconds, serve=True
         )
         try:
             program.start()
         except Ended as ended:
             raise Crash(f"{argv[0]} exited with status {ended.status} while it was being loaded") from None
-        self._running.append(program)
         return program
 
 
 class Kernel:
     """A `__global__` function. Launch it as `kernel[block_dim](...)` or `kernel[block_dim, stream](...)`."""
 
-    def __init__(self, module: Module, name: str, kind: str, parameters: list[str]) -> None:
+    def __init__(self, module: Module, name: str) -> None:
         self.__name__ = name
-        self._module, self._kind, self._parameters = module, kind, parameters
+        self._module = module
 
     def __call__(self, *_: Any) -> None:
         raise UsageError(f"{self.__name__} is a kernel: launch it as {self.__name__}[block_dim](...)")
@@ -116,17 +131,13 @@ class Kernel:
     ) -> host.Launch:
         stream = stream or _device_of(given).default_stream
         program = self._module._program(stream.device)
-        entry = program.entries[self.__name__]
-        arguments = Arguments(program, self.__name__, self._parameters, entry.slots, given)
-        words = [word for value in arguments.values for word in wire.encode(program.host, value)]
-        launch = host.Launch(
-            stream,
-            self.__name__,
-            lambda block: program.run_function(block, self.__name__, words),
-            block_dim,
-            kernel_type=host.KernelType[self._kind],
-            auto_sync=auto_sync,
-            arguments=arguments.buffers,
+        name, entries = self.__name__, program.entries()
+        key = program.image.instances.get(name)
+        kernel = entries.kernels[key] if key else next(k for k in entries.named(name) if k.key in program.image.uses)
+        arguments = Arguments(program, name, kernel.parameters, kernel.slots, given)
+        data, buffers = kernel.pack(arguments.values), arguments.buffers
+        launch = launching.launch(
+            program, kernel, data, block_dim, stream, name=name, auto_sync=auto_sync, buffers=buffers
         )
         if arguments.has_arrays:
             stream.synchronize()
@@ -144,7 +155,7 @@ class Launcher:
     def __call__(self, *given: Any) -> Any:
         device = _device_of(given)
         program = self._module._program(device)
-        entry = program.entries[self.__name__]
+        entry = program.entries().launchers[self.__name__]
         arguments = Arguments(program, self.__name__, self._parameters, entry.slots, given)
         program.lent = {buffer.allocation: buffer for buffer in arguments.buffers.values()}
         try:
@@ -164,11 +175,19 @@ class Launcher:
         return result
 
 
+def recipes(libraries: Sequence[Module]) -> list[Recipe]:
+    """What the modules that a build is linked with are built from."""
+    if not isinstance(libraries, Sequence) or not all(isinstance(library, Module) for library in libraries):
+        raise UsageError(f"libraries takes a list of what cpp.load returns, not {libraries!r}")
+    return [library._recipe for library in libraries]
+
+
 def load(
     *sources: str | os.PathLike[str],
     include_dirs: Paths = (),
     defines: Defines = (),
     includes: Paths = (),
+    libraries: Sequence[Module] = (),
     instantiate: Sequence[str] = (),
     patience_seconds: int = 10,
 ) -> Module:
@@ -176,4 +195,5 @@ def load(
 
     `instantiate` lists templates to make available, with their arguments: `["Add<half>"]`.
     """
-    return Module(Recipe.of(sources, include_dirs, defines, includes, exports=instantiate), patience_seconds)
+    recipe = Recipe.of(sources, include_dirs, defines, includes, exports=instantiate, libraries=recipes(libraries))
+    return Module(recipe, patience_seconds)

@@ -16,7 +16,9 @@ Defines = Sequence[str] | Mapping[str, object]
 
 @attrs.frozen
 class Recipe:
-    """What to build. Paths are absolute; `exports` is None for a program that runs its `main`."""
+    """What to build. Paths are absolute; `exports` is None for a program that runs its `main`; otherwise the
+    product is a shared library. `libraries` are those that it is linked with.
+    """
 
     sources: tuple[str, ...]
     include_dirs: tuple[str, ...] = ()
@@ -24,7 +26,7 @@ class Recipe:
     includes: tuple[str, ...] = ()
     exports: tuple[str, ...] | None = None
     debug: bool = False
-    for_cube: bool = False
+    libraries: tuple[Recipe, ...] = ()
 
     @classmethod
     def of(
@@ -36,6 +38,7 @@ class Recipe:
         *,
         exports: Sequence[str] | None = None,
         debug: bool = False,
+        libraries: Sequence[Recipe] = (),
     ) -> Recipe:
         """A recipe from what a user gives, checked. A lone path or string counts as a list of one."""
 
@@ -56,4 +59,5 @@ class Recipe:
             if not re.fullmatch(r"[\w:]+\s*<[\w\s:,<>*+-]*>", name):
                 raise UsageError(f"a template is instantiated as in 'Add<half, 8>', not as {name!r}")
         instances = None if exports is None else listed(exports)
-        return cls(absolute(sources), absolute(include_dirs), listed(defines), absolute(includes), instances, debug)
+        files = absolute(sources), absolute(include_dirs), listed(defines), absolute(includes)
+        return cls(*files, instances, debug, tuple(libraries))

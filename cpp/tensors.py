@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar
 
-from ascemu.emulator.architecture import GM
+from ascemu.cpp.tables import Tables
+from ascemu.emulator.architecture import GM, UB
 from ascemu.emulator.dtypes import DataType, uint8
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.tensor import NO_BUFFER
-from ascemu.lang import BaseTensor, CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, ShapeInfo
+from ascemu.lang import BaseTensor, CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, ShapeInfo, TPosition
+from ascemu.lang._call import here
+from ascemu.lang._positions import local_space
 
 if TYPE_CHECKING:
     from ascemu.cpp.fiber import Fiber
@@ -29,9 +32,28 @@ def space_of(program: Program, pointer: int) -> int:
     return pointer >> 32 & 7 if is_local else GM
 
 
+def placed(dtype: DataType, position: TPosition, address: int, size_bytes: int = 0) -> LocalTensor:
+    """A tensor at an address that the kernel gives. Its length is only a claim: what it touches is what is checked."""
+    room = here()[0].chip.capacity(local_space(position)) - address
+    tensor = LocalTensor(uint8, position, address, size_bytes if size_bytes <= room else 0)
+    tensor.dtype = dtype
+    return tensor
+
+
+def local_at(program: Program, pointer: int, dtype: DataType) -> LocalTensor:
+    """The rest of a local memory, from a pointer that `GetPhyAddr` gave or from a bare address in UB."""
+    space = UB if 0 <= pointer < 1 << 32 else space_of(program, pointer)
+    if space == GM:
+        raise Fault("bad-argument", f"{pointer % (1 << 64):#x} is not an address in a core's own memory")
+    position = next(p for p in (TPosition.VECCALC, *TPosition) if p is not TPosition.GM and local_space(p) == space)
+    return placed(dtype, position, local_address(pointer))
+
+
 def locate(program: Program, pointer: int, *related: int) -> tuple[Allocation, int]:
     """The allocation that a kernel's pointer belongs to, and the pointer's offset into the arena."""
     offset = program.offset_of(pointer)
+    if offset is None:
+        offset = program.kept(Tables).offset_of(pointer)
     allocation = None if offset is None else program.device.machine.gm.find(offset)
     if offset is None or allocation is None:
         raise Fault(

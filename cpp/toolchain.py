@@ -1,50 +1,59 @@
-"""The machine's C++ compiler, and the folder in which its products are kept."""
+"""The machine's C++ compiler: which one, and the flags that it takes."""
 
 from __future__ import annotations
 
-import hashlib
+import functools
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from ascemu.cpp.errors import CompileError, CompilerMissing
+import attrs
+
+from ascemu.cpp.errors import CompilerMissing
 
 HERE = Path(__file__).resolve().parent
-LANGUAGE = ["-std=gnu++17", "-fno-pie", "-fsigned-char", "-pthread"]
+OLDEST_CLANG = 15  # The first with `half` on x86-64, and the device compiler's own version.
+
+_LANGUAGE = ["-std=gnu++17", "-fPIC", "-fsigned-char", "-pthread"]
+_VALUES = ["-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"]
+# Each call keeps a frame and an address of its own, and each function a section, from which kinds are read.
+_STACKS = ["-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-gdwarf-4"]
+_SECTIONS = ["-ffunction-sections", "-fdata-sections", "-fno-semantic-interposition"]
+_UNMERGED = ["-enable-tail-merge=0", "-simplifycfg-sink-common=0", "-simplifycfg-hoist-common=0"]
 
 
-def cache_dir() -> Path:
-    """Where builds are kept."""
-    if chosen := os.environ.get("ASCEMU_CACHE_DIR"):
-        return Path(chosen).resolve()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ascemu"
+@attrs.frozen
+class Compiler:
+    """A command that compiles C++. `identity` changes when it is replaced."""
 
+    command: tuple[str, ...]
+    is_clang: bool
+    identity: str
 
-def compiler() -> list[str]:
-    """The command that compiles C++: `$CXX`, or the first of g++ and c++."""
-    if sys.platform != "linux":
-        raise CompilerMissing("Ascend C source runs on Linux only; use WSL or a container.")
-    chosen = shlex.split(os.environ.get("CXX", ""))
-    for command in [chosen] if chosen else [["g++"], ["c++"]]:
-        if shutil.which(command[0]):
-            return command
-    problem = f"CXX names {chosen[0]!r}, which was not found" if chosen else "no C++ compiler was found"
-    raise CompilerMissing(
-        f"Ascend C source needs g++ 12 or later, and {problem}. Install it with `apt install g++` "
-        "or `dnf install gcc-c++`, or set CXX. Python kernels need no compiler."
-    )
+    @property
+    def language(self) -> list[str]:
+        """The command, with the flags that every step takes."""
+        quiet = ["-Wno-everything", "-ferror-limit=200"] if self.is_clang else ["-w", "-Wno-narrowing"]
+        return [*self.command, *_LANGUAGE, *quiet]
 
+    @property
+    def preprocess(self) -> list[str]:
+        # Otherwise g++ marks what one of our macros expands to as a system header's text.
+        return [*self.language, "-E", "-x", "c++", *([] if self.is_clang else ["-ftrack-macro-expansion=0"])]
 
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
-
-
-def contents(paths: Iterable[str | Path]) -> str:
-    return digest([Path(path).read_bytes() if os.path.isfile(path) else None for path in sorted(paths)])
+    def compile(self, debug: bool) -> list[str]:
+        if debug:
+            level = ["-O0", "-g"]
+        elif self.is_clang:
+            level = ["-O1", "-g1", *(word for option in _UNMERGED for word in ("-mllvm", option))]
+        else:
+            level = ["-Og", "-g1"]
+        return [*self.language, *_VALUES, *_STACKS, *_SECTIONS, *level]
 
 
 def call(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:
@@ -52,12 +61,39 @@ def call(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, encoding="utf-8", errors="surrogateescape", env=environment)
 
 
-def runtime_object(cxx: list[str], scratch: Path) -> Path:
-    source = HERE / "runtime" / "runtime.cpp"
-    kept = cache_dir() / f"runtime-{digest(cxx, contents([source, HERE / 'include/ascemu/runtime.h']))}.o"
-    if not kept.exists():
-        done = call([*cxx, *LANGUAGE, "-O1", f"-I{HERE / 'include'}", "-c", source, "-o", scratch / "runtime.o"])
-        if done.returncode:
-            raise CompileError(f"{cxx[0]} cannot build ascemu's runtime; it needs g++ 12 or later:\n{done.stderr}")
-        os.replace(scratch / "runtime.o", kept)
-    return kept
+@functools.cache
+def _clang_version(path: str, identity: str) -> int:
+    """0 for another compiler. Distributions put the version in the file's path, which saves running it."""
+    if named := re.search(r"(?:llvm|clang|clang\+\+)-(\d+)\b", os.path.realpath(path)):
+        return int(named[1])
+    if "g++" in os.path.basename(os.path.realpath(path)).replace("clang++", ""):
+        return 0
+    found = re.search(r"clang version (\d+)", call([path, "--version"]).stdout)
+    return int(found[1]) if found else 0
+
+
+def _examine(command: Sequence[str]) -> tuple[Compiler, int] | None:
+    path = shutil.which(command[0])
+    if path is None:
+        return None
+    status = os.stat(path)
+    identity = f"{os.path.realpath(path)} {status.st_size} {status.st_mtime_ns} {shlex.join(command[1:])}"
+    version = _clang_version(path, identity) or int(any("clang" in word for word in command[1:2]))
+    return Compiler(tuple(command), bool(version), identity), version
+
+
+def compiler() -> Compiler:
+    """`$CXX`; or else a clang that is new enough, as the device's compiler is one; or else g++."""
+    if sys.platform != "linux":
+        raise CompilerMissing("Ascend C source runs on Linux only; use WSL or a container.")
+    chosen = shlex.split(os.environ.get("CXX", ""))
+    if chosen and (found := _examine(chosen)):
+        return found[0]
+    for name in [] if chosen else ["clang++", *(f"clang++-{n}" for n in range(30, OLDEST_CLANG - 1, -1)), "g++", "c++"]:
+        if (found := _examine([name])) and not 0 < found[1] < OLDEST_CLANG:
+            return found[0]
+    problem = f"CXX names {chosen[0]!r}, which was not found" if chosen else "no C++ compiler was found"
+    raise CompilerMissing(
+        f"Ascend C source needs clang {OLDEST_CLANG} or g++ 12 or later, and {problem}. Install one with "
+        "`apt install g++` or `dnf install clang`, or set CXX. Python kernels need no compiler."
+    )

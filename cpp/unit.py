@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import codecs
+import functools
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import attrs
 
-from ascemu.cpp.signature import IDENTIFIER
-
+IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _MARKER = re.compile(r'^# (\d+) "((?:[^"\\]|\\.)*)"([ \d]*)$', re.MULTILINE)
-_OPAQUE = re.compile(
-    r"""R"([^(\s]*)\(.*?\)\1"      # a raw string
+OPAQUE = re.compile(
+    r"""R"(?P<fence>[^(\s]*)\(.*?\)(?P=fence)"  # a raw string
       | \b\d[\w'.]*'[\w'.]*        # a number with digit separators
       | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*'
       | ^\#[^\n]*""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+_RAW_QUALIFIER = r"\[[ ]*(?:host[ ]*,[ ]*)?aicore(?:[ ]*,[ ]*host)?[ ]*\](?=\s*[A-Za-z_~])"
 _SCOPE = re.compile(r"\s*(?:(?:inline\s+)?namespace\s*([\w:]*)|extern)\s*")
 _NOT_A_NAME = re.compile(r"__\w+__|decltype|alignas|noexcept|sizeof|throw")
 _OMISSION = "#pragma ascemu omitted\n"
@@ -28,8 +31,14 @@ def _blanked(match: re.Match[str]) -> str:
     return re.sub(r"[^\n]", " ", match[0])
 
 
+def _spelt(match: re.Match[str]) -> str:
+    """`[host, aicore]` as `__host__ __aicore__`, and anything else as it is."""
+    return " ".join(f"__{word}__" for word in IDENTIFIER.findall(match[0])) + " " if match["raw"] else match[0]
+
+
 def _unescaped(name: str) -> str:
-    return re.sub(r"\\(.)", r"\1", name) if "\\" in name else name
+    """A line marker writes a file's name as a C string."""
+    return os.fsdecode(codecs.escape_decode(os.fsencode(name))[0]) if "\\" in name else name
 
 
 @attrs.frozen
@@ -44,37 +53,59 @@ class Definition:
     is_function: bool
     is_template: bool
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}::{self.name}".removeprefix("::")
+
 
 class Unit:
     """The preprocessor's output. `text` is the user's part of it, and `code` the same with its literals blank."""
 
     def __init__(self, output: str, is_ours: Callable[[str], bool]) -> None:
         self.files: set[str] = set()
-        self.is_cube_only = "__ascemu_cube_only__" in output
+        self.user_files: set[str] = set()
         self._omitted: list[str] = []
         markers = list(_MARKER.finditer(output))
         pieces, taken = [], 0
         for marker, end in zip(markers, [*(marker.start() for marker in markers[1:]), len(output)], strict=False):
             name = _unescaped(marker[2])
-            if not ("3" in marker[3] or name.startswith("<") or name.endswith("//") or is_ours(name)):
-                self.files.add(name)
+            if name.startswith("<") or name.endswith("//"):
+                continue
+            self.files.add(name)
+            if not ("3" in marker[3] or is_ours(name)):
+                self.user_files.add(os.path.normpath(name))
                 self._omitted.append(output[taken : marker.start()])
                 pieces.append(output[marker.start() : end])
                 taken = end
         self._omitted.append(output[taken:])
         self.text = _OMISSION.join(["", *pieces, ""])
-        self.code = _OPAQUE.sub(_blanked, self.text)
+        if re.search(_RAW_QUALIFIER, self.text):
+            self.text = re.sub(f"(?msx)(?P<raw>{_RAW_QUALIFIER})|{OPAQUE.pattern}", _spelt, self.text)
+        self.code = OPAQUE.sub(_blanked, self.text)
+        self._mentions: dict[Definition, frozenset[str]] = {}
         self.definitions = list(self._definitions())
 
-    def restored(self, text: str) -> str:
-        """An edited `text`, with the headers that are not the user's put back."""
-        pieces = text.split(_OMISSION)
-        return "".join(piece + omitted for piece, omitted in zip(pieces, [*self._omitted, ""], strict=True))
+    def restored(self, text: str, edit: Callable[[str], str]) -> str:
+        """An edited `text`, with the headers that are not the user's put back, after `edit`."""
+        pieces = zip(text.split(_OMISSION), [*self._omitted, ""], strict=True)
+        return "".join(piece + edit(omitted) for piece, omitted in pieces)
+
+    def has_elsewhere(self, pattern: str) -> bool:
+        """Whether something is found in the headers that are not the user's."""
+        return any(re.search(pattern, omitted) for omitted in self._omitted)
+
+    def flat(self, start: int, end: int) -> str:
+        """Some of the text, on one line."""
+        return re.sub(r"(?m)^#.*|\n", " ", self.text[start:end])
+
+    def head(self, definition: Definition) -> str:
+        return self.code[definition.start : definition.body or definition.end]
 
     def site(self, offset: int) -> tuple[str, int]:
         """The file and line of an offset."""
         *_, marker = _MARKER.finditer(self.text, 0, offset)
-        return _unescaped(marker[2]), int(marker[1]) + self.text.count("\n", marker.end() + 1, offset)
+        file = os.path.normpath(_unescaped(marker[2]))
+        return file, int(marker[1]) + self.text.count("\n", marker.end() + 1, offset)
 
     def closing(self, offset: int) -> int:
         """The offset of the bracket that closes the one at `offset`, or the end of the text."""
@@ -118,29 +149,25 @@ class Unit:
         name = calls[0][1] if is_function else next(filter(None, plain.groups())) if plain else ""
         return Definition(name, namespace, start, body, end, is_function, is_template)
 
-    def identifiers(self) -> set[str]:
-        """Every identifier in the user's code."""
-        return set(IDENTIFIER.findall(self.code))
-
-    def own_names(self) -> set[str]:
-        """The types and constants that the user defines, and never qualifies as somebody else's."""
-        qualified = set(re.findall(r"::\s*(\w+)", self.code))
-        return {
-            d.name
-            for d in self.definitions
-            if not (d.is_function or d.is_template) and (d.body or "=" in self.code[d.start : d.end])
-        } - qualified
-
-    def reachable(self, root: Definition) -> set[str]:
-        """The identifiers in a definition, and in those that it names, and so on."""
+    @functools.cached_property
+    def _by_name(self) -> dict[str, list[Definition]]:
         by_name = defaultdict(list)
         for definition in self.definitions:
             by_name[definition.name.partition("::")[0]].append(definition)
-        found: set[str] = set()
-        waiting = [root]
-        while waiting:
-            definition = waiting.pop()
-            fresh = set(IDENTIFIER.findall(self.code, definition.start, definition.end)) - found
-            found |= fresh
-            waiting += [other for name in fresh for other in by_name.get(name, ())]
+        return by_name
+
+    def _identifiers(self, definition: Definition) -> frozenset[str]:
+        if definition not in self._mentions:
+            found = IDENTIFIER.findall(self.code, definition.start, definition.end)
+            self._mentions[definition] = frozenset(found)
+        return self._mentions[definition]
+
+    def reachable(self, root: Definition) -> list[Definition]:
+        """A definition, those that it names, and so on."""
+        names: set[str] = set()
+        found = [root]
+        for definition in found:
+            fresh = self._identifiers(definition) - names
+            names |= fresh
+            found += [other for name in sorted(fresh) for other in self._by_name.get(name, ()) if other is not root]
         return found

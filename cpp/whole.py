@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ascemu import host
 from ascemu.cpp import debugger
 from ascemu.cpp.build import build
+from ascemu.cpp.module import Module, recipes
 from ascemu.cpp.program import Ended, Program
 from ascemu.cpp.recipe import Defines, Paths, Recipe
 
@@ -19,20 +20,22 @@ def run(
     include_dirs: Paths = (),
     defines: Defines = (),
     includes: Paths = (),
+    libraries: Sequence[Module] = (),
     auto_sync: bool | None = None,
     gdb: bool = False,
     patience_seconds: int = 10,
 ) -> int:
     """Build a program, run it on the current device with its output passed through, and return its exit status.
 
-    `defines` are `NAME` or `NAME=VALUE`, and `includes` are headers read before each source. A kernel that uses
-    `patience_seconds` of CPU time between two calls is taken for an endless loop; 0 lifts the limit.
+    `defines` are `NAME` or `NAME=VALUE`, and `includes` are headers read before each source. The program is linked
+    with `libraries`, which come from `load`. A kernel that uses `patience_seconds` of CPU time between two calls is
+    taken for an endless loop; 0 lifts the limit.
     """
-    recipe = Recipe.of(sources, include_dirs, defines, includes, debug=gdb)
+    recipe = Recipe.of(sources, include_dirs, defines, includes, debug=gdb, libraries=recipes(libraries))
     attach = debugger.find() if gdb else None
-    executable, device = build(recipe), host.current_device()
+    image, device = build(recipe), host.current_device()
     argv = [os.path.splitext(recipe.sources[0])[0], *args]
-    program = Program(executable, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds)
+    program = Program(image, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds)
     try:
         with debugger.attached(attach, program.child.process.pid):
             program.start()
@@ -41,4 +44,4 @@ def run(
         return ended.status
     finally:
         program.close()
-    raise AssertionError("a program that runs its main lists no functions")
+    raise AssertionError("a program that runs its main ends by exiting")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 import re
 import struct
@@ -11,22 +12,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ascemu.cpp import tensors
+from ascemu.cpp import targets, tensors
 from ascemu.cpp.child import BASE
-from ascemu.cpp.declarations import Class, Enumeration, Struct
-from ascemu.cpp.signature import IDENTIFIER, snake
 from ascemu.emulator import dtypes
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.tensor import NO_BUFFER
-from ascemu.lang import DataFormat, GlobalAddress, GlobalTensor, LocalTensor, ShapeInfo
+from ascemu.lang import GlobalAddress, GlobalTensor, LocalTensor, ShapeInfo, TPosition
 
 if TYPE_CHECKING:
     from ascemu.cpp.fiber import Fiber
 
-(END, INT, HANDLE, GLOBAL, VIEW, ENUM, STRUCT, BOOL, FLOAT) = range(9)
-(SIGNED, UNSIGNED, NONE, DTYPE, LIST, TEXT, BYTES, ADDRESS, FUNCTION, SHAPE) = range(9, 19)
+(END, INT, HANDLE, GLOBAL, VIEW, ENUM, RECORD, BOOL, FLOAT, SIGNED, UNSIGNED) = range(11)
+(NONE, DTYPE, LIST, TEXT, BYTES, ADDRESS, FUNCTION, SHAPE, PLACED, SITE) = range(11, 21)
 Words = Iterator[int]
+#: What C++ expects in a reply: an enum's text, a record's text and its fields' shapes, None and the shape of a
+#: sequence's elements, or None where the value's own type tells.
+Shape = str | list[Any] | None
 _WORD, _DOUBLE = struct.Struct("q"), struct.Struct("d")
 _TENSORS_KEPT = 256
 _KINDS = {"i": "int", "u": "uint", "f": "float", "b": "bfloat", "?": "int"}
@@ -39,8 +41,16 @@ class Slot(NamedTuple):
     dtype: DataType | None
     size_bytes: int
 
+    @classmethod
+    def of(cls, is_pointer: bool, code: int, size_bytes: int) -> Slot:
+        return cls(is_pointer, dtype_of(code) if code else None, size_bytes)
 
-class Entry(NamedTuple):
+    @property
+    def numpy(self) -> np.dtype[Any]:
+        return np.dtype(np.uint64) if self.is_pointer or self.dtype is None else self.dtype.numpy
+
+
+class Function(NamedTuple):
     """A function in the child, and the one that unpacks its arguments."""
 
     invoker: int
@@ -92,36 +102,39 @@ def _view(fiber: Fiber, code: int, words: Words) -> Any:
     return tensors.part(whole, dtype, next(words), next(words), value(fiber, words))
 
 
-def _shape(fiber: Fiber, _: int, words: Words) -> ShapeInfo:
-    shape, original, data_format = values(fiber, words)
-    return ShapeInfo(shape, original, DataFormat(data_format))
+def _placed(fiber: Fiber, code: int, words: Words) -> Any:
+    key = code, next(words)
+    whole = fiber.placed_tensors.get(key)
+    if whole is None:
+        position = targets.members("lang.TPosition").get(code >> 16, TPosition.GM)
+        whole = tensors.placed(dtype_of(code & 0xFFFF), position, key[1] & 0xFFFF_FFFF, key[1] >> 32 & 0xFFFF_FFFF)
+        if len(fiber.placed_tensors) < _TENSORS_KEPT:
+            fiber.placed_tensors[key] = whole
+    return tensors.part(whole, whole.dtype, next(words), next(words), value(fiber, words))
 
 
-def _enum(fiber: Fiber, number: int, words: Words) -> Any:
-    declared: Any = fiber.declared[number]
-    member = next(words)
-    if member not in declared.values:
-        raise UsageError(f"{member} is not a value of {declared.names[0]}")
-    return declared.values[member]
+def _enum(fiber: Fiber, text: int, words: Words) -> Any:
+    members, number = targets.members(fiber.program.texts[text]), next(words)
+    if number not in members:
+        raise UsageError(f"{number} is not a value of {members.name}")
+    return members[number]
 
 
-def _struct(fiber: Fiber, number: int, words: Words) -> Any:
-    declared: Any = fiber.declared[number]
-    return declared.make(**dict(zip(declared.keywords, values(fiber, words), strict=True)))
+def _record(fiber: Fiber, text: int, words: Words) -> Any:
+    if text < 0:  # the result of a call
+        path, *keywords = fiber.program.texts[-text].split()
+        return targets.with_keywords(targets.resolve(path), keywords)(*values(fiber, words))
+    make, names = targets.record(fiber.program.texts[text])
+    return make(**dict(zip(names, values(fiber, words), strict=True)))
 
 
 def _type(fiber: Fiber, code: int, words: Words) -> Any:
-    if code:
-        return dtype_of(code)
-    return re.sub(r".*?T = (.*)\]", r"\1", value(fiber, words))
+    return dtype_of(code) if code else re.sub(r".*?\[(?:with )?T = (.*)\]", r"\1", value(fiber, words))
 
 
-def _function(fiber: Fiber, _: int, words: Words) -> Any:
-    invoker, address = next(words), next(words)
-    slots = [
-        Slot(is_pointer, dtype_of(code) if code else None, size) for is_pointer, code, size in values(fiber, words)
-    ]
-    return functools.partial(fiber.invoke, Entry(invoker, address, slots))
+def _function(fiber: Fiber, invoker: int, words: Words) -> Any:
+    address = next(words)
+    return functools.partial(fiber.invoke, Function(invoker, address, [Slot.of(*s) for s in values(fiber, words)]))
 
 
 DECODERS: list[Callable[[Fiber, int, Words], Any]] = [
@@ -131,7 +144,7 @@ DECODERS: list[Callable[[Fiber, int, Words], Any]] = [
     _global,
     _view,
     _enum,
-    _struct,
+    _record,
     lambda fiber, payload, words: bool(payload),
     lambda fiber, payload, words: _DOUBLE.unpack(_WORD.pack(next(words)))[0],
     lambda fiber, payload, words: next(words),
@@ -139,11 +152,13 @@ DECODERS: list[Callable[[Fiber, int, Words], Any]] = [
     lambda fiber, payload, words: None,
     _type,
     lambda fiber, payload, words: values(fiber, words),
-    lambda fiber, payload, words: _bytes(fiber, payload, words).decode(errors="replace"),
+    lambda fiber, payload, words: _bytes(fiber, payload, words).decode(errors="surrogateescape"),
     _bytes,
     lambda fiber, payload, words: tensors.global_address(fiber, dtype_of(payload), next(words)),
     _function,
-    _shape,
+    lambda fiber, payload, words: ShapeInfo(*values(fiber, words)),
+    _placed,
+    lambda fiber, payload, words: fiber.program.site(payload),
 ]
 
 
@@ -151,32 +166,23 @@ def _packed(tag: int, data: bytes) -> list[int]:
     return [len(data) << 8 | tag, *array("q", data + bytes(-len(data) % 8))]
 
 
-def _fields(fiber: Fiber, item: Any, declared: Struct) -> list[int]:
-    given = item if isinstance(item, Mapping) else None
-    if given and (unknown := given.keys() - {n for f in declared.fields for n in (f.name, snake(f.name))}):
-        raise TypeError(f"{declared.name} has no field {', '.join(sorted(unknown))}")
-    read: Any = given.get if given is not None else functools.partial(getattr, item)
-    words = [LIST]
-    for field in declared.fields:
-        content = read(snake(field.name), read(field.name, None))
-        if field.extent and content is not None:
-            words += [LIST, *(word for one in content for word in encode(fiber, one, field.type)), END]
-        else:
-            words += encode(fiber, content, field.type)
-    return [*words, END]
+def _fields(fiber: Fiber, item: Any, text: str, shapes: list[Shape]) -> list[int]:
+    names = targets.record(text)[1]
+    if isinstance(item, Mapping):
+        if unknown := item.keys() - {*names}:
+            raise TypeError(f"{text.split()[0]} has no field {', '.join(sorted(unknown))}")
+        contents = [item.get(name) for name in names]
+    else:
+        contents = [getattr(item, name, None) for name in names]
+    return [LIST, *(word for pair in zip(contents, shapes, strict=True) for word in encode(fiber, *pair)), END]
 
 
-def _declared(fiber: Fiber, type_text: str) -> Struct | Enumeration | Class | None:
-    """The declaration that a type such as `const ge::Shape&` names."""
-    *scopes, name = [word for word in IDENTIFIER.findall(type_text.partition("<")[0]) if word != "const"] or [""]
-    found = [d for d in fiber.program.registry.by_name.get(name, ()) if isinstance(d, Struct | Enumeration | Class)]
-    return max(found, key=lambda d: d.namespace.endswith("::".join(scopes)), default=None)
-
-
-def encode(fiber: Fiber, item: Any, type_text: str = "") -> list[int]:
-    """The words for a value that C++ will read as `type_text`."""
+def encode(fiber: Fiber, item: Any, shape: Shape = None) -> list[int]:
+    """The words for a value that C++ will read as `shape`."""
     if item is None:
         return [NONE]
+    if isinstance(shape, str) and isinstance(item, str | enum.Enum):
+        item = targets.members(shape).number_of(item)
     if isinstance(item, int | np.integer | np.bool_):
         number = int(item)
         return [number << 8 | INT] if abs(number) < 1 << 55 else [SIGNED, (number + (1 << 63)) % (1 << 64) - (1 << 63)]
@@ -184,17 +190,14 @@ def encode(fiber: Fiber, item: Any, type_text: str = "") -> list[int]:
         return [FLOAT, _WORD.unpack(_DOUBLE.pack(float(item)))[0]]
     if isinstance(item, bytes):
         return _packed(BYTES, item)
+    if isinstance(item, str):
+        return _packed(TEXT, item.encode())
     if isinstance(item, GlobalTensor):
         return [GLOBAL, BASE + item.address, 8 * (item.room if item.size_bytes is None else item.size_bytes)]
     if isinstance(item, GlobalAddress):
         return encode(fiber, 0 if item.buffer is NO_BUFFER else BASE + item.address)
-    declared = _declared(fiber, type_text)
-    if isinstance(declared, Struct):
-        return _fields(fiber, item, declared)
-    if isinstance(declared, Enumeration):
-        return encode(fiber, next(number for number, member in declared.members.values() if member == item))
-    if isinstance(item, str):
-        return _packed(TEXT, item.encode())
-    if declared is None and isinstance(item, list | tuple | np.ndarray):
-        return [LIST, *(word for one in item for word in encode(fiber, one)), END]
+    if isinstance(shape, list):
+        if shape[0] is not None:
+            return _fields(fiber, item, shape[0], shape[1:])
+        return [LIST, *(word for one in item for word in encode(fiber, one, shape[1])), END]
     return [fiber.handle_of(item) << 8 | HANDLE]

@@ -56,7 +56,7 @@ struct Kernel<Local, body> {
     static void describe()
     {
         uint64_t key = Local::__ascemu_key();
-        put(typeid(Local).name()), put(Local::__ascemu_names()), put(uintptr_t(&run));
+        put("kernel"), put(typeid(Local).name()), put(Local::__ascemu_names()), put(uintptr_t(&run));
         put(key), put(Local::__ascemu_kind(key));
         (put_parameter<std::decay_t<Parameters>>(), ...);
     }
@@ -67,7 +67,7 @@ struct Kernel<Local, body> {
     {
         auto* launch = static_cast<Launch*>(*__ascemu_pending_launch());
         if (launch && launch->is_taken) launch = nullptr;
-        if (in_kernel() && !launch) return body(arguments...);
+        if (in_kernel()) return launch ? ask("cpp.launching.from_kernel") : body(arguments...);
         if (!is_registered) __ascemu_register(&entry);  // A static initialiser is launching it.
         if (!launch) return ask("cpp.launching.not_launched");
         launch->is_taken = true;
@@ -79,10 +79,16 @@ struct Kernel<Local, body> {
     }
 };
 
-// A host function that Python may call.
+// A host function that Python may call, or a variable that is declared __gm__.
 struct Export : Entry {
     explicit Export(void (*describe)()) : Entry{describe, nullptr} { __ascemu_register(this); }
 };
+
+template <class T>
+void put_table(const char* name, T& table)
+{
+    put("table"), put(name), put(uintptr_t(&table)), put(sizeof table), put(std::is_const_v<std::remove_all_extents_t<T>>);
+}
 
 // An argument of a launch by name, whose caller does not see the kernel's declaration.
 template <class T>
@@ -104,7 +110,7 @@ struct KeyTest {
     constexpr KeyTest operator+(uint64_t value) const { return {value}; }
     constexpr bool operator==(uint64_t wanted) const
     {
-        if (!__builtin_is_constant_evaluated() && in_kernel()) call("cpp.launching.test_key", key, wanted);
+        if (!__builtin_is_constant_evaluated() && in_kernel()) call("cpp.launching.test_key", wanted);
         return key == wanted;
     }
 };
@@ -130,7 +136,7 @@ constexpr ::__ascemu::KeyTest __ascemu_key_test{0};
 enum KernelMetaType : uint8_t {
     KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0, KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1,
     KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE, KERNEL_TYPE_VECTORCORE, KERNEL_TYPE_MIX_AICORE,
-    KERNEL_TYPE_MIX_VECTOR_CORE, KERNEL_TYPE_MAX,
+    KERNEL_TYPE_MIX_VECTOR_CORE, KERNEL_TYPE_MAX, KERNEL_TYPE_MIX_AIV_HARD_SYNC, KERNEL_TYPE_MIX_AIC_HARD_SYNC,
 };
 
 // These are tested as the kernel runs, so that one build serves both kinds of core. Where the source needs a build

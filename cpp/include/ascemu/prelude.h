@@ -40,10 +40,6 @@ std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& o
     return out << float(value);
 }
 
-#if __has_include("builtins.h")
 #include "builtins.h"
-#endif
-#if __has_include("print.h")
 #include "print.h"
-#endif
 #include "tiling.h"

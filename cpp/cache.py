@@ -1,0 +1,114 @@
+"""Files that are costly to make, kept under a digest of what they were made from.
+
+Each has a note beside it with its checksum, so that one that is damaged or half written is made again.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import tempfile
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ascemu.cpp.errors import CppError
+
+KEPT_BYTES = 1 << 30
+_IN_USE_SECONDS = 3600
+
+
+def folder() -> Path:
+    """Where builds are kept."""
+    if chosen := os.environ.get("ASCEMU_CACHE_DIR"):
+        return Path(chosen).resolve()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ascemu"
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder from which files can be moved into the cache."""
+    try:
+        folder().mkdir(parents=True, exist_ok=True)
+        made = tempfile.TemporaryDirectory(dir=folder(), prefix="scratch-")
+    except OSError as error:
+        raise CppError(f"cannot keep builds in {folder()} ({error.strerror}); set ASCEMU_CACHE_DIR") from None
+    with made:
+        yield Path(made.name)
+
+
+def _install(made: Path, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    os.replace(made, path)
+
+
+def write(path: Path, content: Any) -> None:
+    """Keep something that JSON can hold."""
+    with scratch() as temporary:
+        (temporary / "note").write_text(json.dumps({"digest": digest(json.dumps(content)), "content": content}))
+        _install(temporary / "note", path)
+
+
+def read(path: Path) -> Any:
+    """What `write` kept, or None if that is gone or damaged."""
+    with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
+        note = json.loads(path.read_text())
+        if note["digest"] == digest(json.dumps(note["content"])):
+            os.utime(path)
+            return note["content"]
+    return None
+
+
+def _note(path: Path) -> Path:
+    return path.with_name(f"{path.name}.json")
+
+
+def facts(path: Path) -> Any:
+    """What was learnt in making a file, or None if the file is gone or damaged."""
+    note = read(_note(path))
+    with contextlib.suppress(OSError):
+        if note and note["checksum"] == zlib.crc32(path.read_bytes()):
+            return note["facts"]
+    return None
+
+
+def kept(path: Path, make: Callable[[Path], Any]) -> Any:
+    """See that `path` is there and whole, and return its facts. `make` writes it elsewhere, and returns those."""
+    known = facts(path)
+    if known is None:
+        with scratch() as temporary:
+            made = temporary / path.name
+            known = make(made) or {}
+            checksum = zlib.crc32(made.read_bytes())
+            _install(made, path)
+        write(_note(path), {"checksum": checksum, "facts": known})
+    return known
+
+
+def trim() -> None:
+    """Once an hour, delete what was used longest ago until the rest fits."""
+    mark = folder() / "trimmed"
+    if mark.exists() and time.time() - mark.stat().st_mtime < _IN_USE_SECONDS:
+        return
+    mark.touch()
+    files = []
+    for path in folder().rglob("*"):
+        with contextlib.suppress(OSError):  # Another process may be trimming too.
+            if path.is_file():
+                used = (_note(path) if _note(path).exists() else path).stat().st_mtime
+                files.append((used, path.stat().st_size, path))
+    total = 0
+    for used, size, path in sorted(files, reverse=True):
+        total += size
+        if total > KEPT_BYTES and time.time() - used > _IN_USE_SECONDS:
+            path.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                path.parent.rmdir()

@@ -1,0 +1,69 @@
+"""What a running process has registered: its kernels, its launchers and its tables in GM."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ascemu.cpp.tables import Table
+from ascemu.cpp.wire import Function, Slot
+
+
+class Kernel(NamedTuple):
+    """`key` names it in every build of its source, and `address` is of the function that runs a block from bytes.
+
+    `kind` is the KernelMetaType that it declares for `tiling_key`, or -1.
+    """
+
+    key: str
+    name: str
+    parameters: list[str]
+    slots: list[Slot]
+    address: int
+    tiling_key: int
+    kind: int
+
+    def pack(self, values: Sequence[Any]) -> bytes:
+        """A launch's argument bytes, from pointers and numbers that are in range, and structs' bytes."""
+        return b"".join(
+            value if isinstance(value, bytes) else np.array(value).astype(slot.numpy).tobytes()
+            for slot, value in zip(self.slots, values, strict=True)
+        )
+
+    def pointers(self, arguments: bytes) -> dict[str, int]:
+        """The pointers among a launch's argument bytes, by name."""
+        found, start = {}, 0
+        for name, slot in zip(self.parameters, self.slots, strict=True):
+            if slot.is_pointer:
+                found[name] = int.from_bytes(arguments[start : start + slot.size_bytes], "little")
+            start += slot.size_bytes
+        return found
+
+
+class Entries:
+    """From the lists that `ascemu/launch.h` puts, each of which begins with what it describes."""
+
+    def __init__(self, listed: Sequence[Sequence[Any]]) -> None:
+        self.kernels: dict[str, Kernel] = {}
+        self.launchers: dict[str, Function] = {}
+        self.tables: list[Table] = []
+        for what, *fields in listed:
+            if what == "kernel":
+                key, names, address, tiling_key, kind, *slots = fields
+                name, *parameters = names.split()
+                # A pack has one name for all of its arguments.
+                parameters += [f"{parameters[-1]}{n}" for n in range(1, len(slots) - len(parameters) + 1)]
+                typed = [Slot.of(*slot) for slot in slots]
+                kernel = Kernel(key.lstrip("*"), name, parameters[: len(slots)], typed, address, tiling_key, kind)
+                self.kernels[kernel.key] = kernel
+            elif what == "launcher":
+                self.launchers[fields[0]] = fields[1].args[0]
+            else:
+                self.tables.append(Table(*fields))
+
+    def named(self, name: str) -> list[Kernel]:
+        """The kernels that have this name, with or without their namespace."""
+        exact = [kernel for kernel in self.kernels.values() if kernel.name == name]
+        return exact or [kernel for kernel in self.kernels.values() if kernel.name.endswith(f"::{name}")]

@@ -1,0 +1,82 @@
+"""The headers that a build sees: ours, and the few that are generated from them once for each version of ascemu."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import os
+import re
+from pathlib import Path
+
+import attrs
+
+from ascemu.cpp import cache, stamp
+from ascemu.cpp.toolchain import HERE
+
+INCLUDE = HERE / "include"
+# The toolkit puts these folders on the search path too, or links to them under other names.
+_ALSO_AT = {"basic_api/": ("",), "adv_api/": ("lib/", "highlevel_api/lib/")}
+
+
+@attrs.frozen
+class Headers:
+    """The folders to search, and the reason for each name or pattern that is refused."""
+
+    folders: tuple[str, ...]
+    refusals: dict[str, str]
+
+
+@functools.cache
+def version() -> str:
+    """Changes with any file of ascemu's from which a header or a build is made."""
+    layers = (HERE, *(HERE.parent / layer for layer in ("emulator", "host", "lang")))
+    files = (os.path.join(at, name) for layer in layers for at, _, names in os.walk(layer) for name in names)
+    return cache.digest(HERE, stamp.state(sorted(file for file in files if file.endswith((".py", ".h", ".cpp")))))
+
+
+def _expanded(pattern: str) -> list[str]:
+    """`a{b,c}` as a shell reads it."""
+    parts = re.split(r"\{([^{}]*)\}", pattern)
+    choices = [part.split(",") if index % 2 else [part] for index, part in enumerate(parts)]
+    return ["".join(chosen) for chosen in itertools.product(*choices)]
+
+
+def _generate() -> dict[str, dict[str, str]]:
+    from ascemu.cpp import shared  # It imports all of the library.
+
+    texts = {path.relative_to(INCLUDE).as_posix(): path.read_text() for path in sorted(INCLUDE.rglob("*.h"))}
+    included: dict[str, list[str]] = {}
+    refusals = {}
+    for path, text in texts.items():
+        patterns = " ".join(re.findall(r"(?m)^// paths: (.*)", text)).split()
+        for name in [path, *(name for pattern in patterns for name in _expanded(pattern))]:
+            others = [new + name[len(old) :] for old in _ALSO_AT if name.startswith(old) for new in _ALSO_AT[old]]
+            for alias in {name, *others} - texts.keys():
+                included.setdefault(alias, []).append(path)
+        for names, reason in re.findall(r"(?m)^// refuses: (.*?): (.*)", text):
+            refusals |= {name: reason for pattern in names.split() for name in _expanded(pattern)}
+    files = {alias: "".join(f'#include "{INCLUDE / path}"\n' for path in paths) for alias, paths in included.items()}
+    return {"files": {**files, "ascemu/shared.h": shared.header(texts)}, "refusals": refusals}
+
+
+def _holds(path: Path, text: str) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return path.read_text() == text
+    return False
+
+
+def load() -> Headers:
+    """Put the generated headers in place, unless they are there and whole."""
+    note = cache.folder() / f"headers-{version()}.json"
+    generated = cache.read(note)
+    if generated is None:
+        cache.write(note, generated := _generate())
+    folder = cache.folder() / f"include-{cache.digest(sorted(generated['files'].items()))}"
+    lacking = {name: text for name, text in generated["files"].items() if not _holds(folder / name, text)}
+    with cache.scratch() as scratch:
+        for name, text in lacking.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / "header").write_text(text)
+            os.replace(scratch / "header", folder / name)
+    return Headers((str(INCLUDE), str(folder)), generated["refusals"])

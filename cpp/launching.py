@@ -1,0 +1,179 @@
+"""A launch of a C++ kernel, which is its key and its arguments' bytes, and the calls that the headers make for it."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ascemu import host
+from ascemu.cpp import crash, reach
+from ascemu.cpp.entries import Kernel
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import CoreKind, KernelType
+from ascemu.emulator.block import Block
+from ascemu.emulator.errors import UsageError
+from ascemu.emulator.findings import NOTE, WARNING, Detail
+from ascemu.emulator.trace import WORK
+from ascemu.lang._call import here
+
+if TYPE_CHECKING:
+    from ascemu.cpp.program import Program
+
+# By KernelMetaType. The rest are other chips' kinds, which the vendor's build ignores for this one.
+_KINDS = dict(enumerate(["AIV_ONLY", "AIC_ONLY", "MIX_AIV_1_0", "MIX_AIC_1_0", "MIX_AIC_1_1", "MIX_AIC_1_2"]))
+_KINDS |= {11: "MIX_AIV_HARD_SYNC", 12: "MIX_AIC_HARD_SYNC"}
+
+
+class Work:
+    """What each block of one launch runs. It notes whether any of them did anything."""
+
+    def __init__(self, program: Program, kernel: Kernel, arguments: bytes) -> None:
+        self.program, self.kernel = program, kernel
+        self.image = next(image for image in program.image if kernel.key in image.uses)
+        self.words = array("q", (kernel.tiling_key % (1 << 64)).to_bytes(8, "little") + arguments + bytes(-len(arguments) % 8))
+        #: The tiling keys that it has compared its own with, and where.
+        self.tested: dict[int, int] = {}
+        self.has_printed = False
+        self._has_worked = False
+        self._finished = 0
+
+    @property
+    def kind(self) -> KernelType:
+        if declared := self.program.kernel_mode or _KINDS.get(self.kernel.kind):
+            return KernelType[declared]
+        key, cube = self.kernel.key, self.image.cube
+        return reach.kind(self.image.uses[key], cube.uses.get(key, ()) if cube else None)
+
+    def __call__(self, block: Block) -> None:
+        runner, kernel = self.program, self.kernel
+        if block.index == 0:
+            for file, line, message in self.image.forbidden.get(kernel.name, ()):
+                detail = Detail(f"{message}, so the device's compiler would reject the kernel {kernel.name}")
+                block.report("not-ascend-c", WARNING, (sites.site_of(file, line),), detail, message)
+        if self.image.cube and block.core.kind is CoreKind.CUBE and not runner.has_ended:
+            runner = runner.serving_also(self.image.cube)
+            if kernel.key not in runner.entries().kernels:
+                raise UsageError(f"the kernel {kernel.name} is not defined in the source as cube cores see it")
+            kernel = runner.entries().kernels[kernel.key]
+        runner.run_block(block, kernel.address, self)
+        self._has_worked = self._has_worked or self.has_printed or _has_worked(block)
+        self._finished += 1
+        if self._finished == block.run.block_count:
+            if not self._has_worked:
+                self._report_idle(block)
+            self.program.launch_ended(block.run)
+
+    def _report_idle(self, block: Block) -> None:
+        name, key = block.run.name, self.kernel.tiling_key
+        if self.tested and key not in self.tested:
+            keys = ", ".join(map(str, self.tested))
+            message = f"the kernel {name} did nothing: its tiling key, {key}, matches none of its branches ({keys})"
+            repair = "give the key as the define TILING_KEY_VAR, or with ICPU_SET_TILING_KEY"
+            block.report("idle-kernel", WARNING, (next(iter(self.tested.values())),), Detail(message, repair))
+        else:
+            message = f"the kernel {name} issued no instruction on any core, so it did nothing unless by raw pointers"
+            block.report("idle-kernel", NOTE, (block.run.site,), Detail(message))
+
+
+def _has_worked(block: Block) -> bool:
+    """Whether it has issued anything but flags and barriers."""
+    if block.seq > 64:
+        return True
+    block.catch_up()
+    operations = block.machine.operations
+    return any(operations[code].kind == WORK for code in block.trace.codes())
+
+
+def launch(
+    program: Program,
+    kernel: Kernel,
+    arguments: bytes,
+    block_dim: int,
+    stream: host.Stream,
+    *,
+    name: str = "",
+    site: int = 0,
+    auto_sync: bool | None = None,
+    buffers: Mapping[str, host.DeviceBuffer] | None = None,
+) -> host.Launch:
+    """Put a kernel on a stream. `buffers` are those that Python holds of its arguments."""
+    names = {}
+    for parameter, pointer in kernel.pointers(arguments).items():
+        offset = program.offset_of(pointer)
+        if offset is not None and (allocation := program.device.machine.gm.find(offset)):
+            names[allocation] = parameter
+    work = Work(program, kernel, arguments)
+    launched = host.Launch(
+        stream,
+        name or kernel.name.rpartition("::")[2],
+        work,
+        block_dim,
+        site=site,
+        kernel_type=work.kind,
+        auto_sync=program.auto_sync if auto_sync is None else auto_sync,
+        arguments=buffers or {name: program.lent[held] for held, name in names.items() if held in program.lent},
+        names=None if buffers else names,
+    )
+    program.runs.append(launched.run)
+    return launched
+
+
+def _stream(program: Program, kernel: Kernel, handle: int) -> host.Stream:
+    if handle and handle not in program.streams:
+        raise UsageError(f"{kernel.name} is launched on {handle:#x}, which is not a live stream")
+    return program.streams[handle] if handle else program.device.default_stream
+
+
+def submit(at: int, key: str, tiling_key: int, kind: int, blocks: int, stream: int, data: bytes, program: Program) -> None:
+    """`kernel<<<blocks, nullptr, stream>>>(...)`."""
+    key = key.lstrip("*")
+    kernel = program.entries(lambda known: key in known.kernels).kernels[key]._replace(tiling_key=tiling_key, kind=kind)
+    sites.called_from(at, launch)(program, kernel, data, blocks, _stream(program, kernel, stream), site=at)
+
+
+def submit_by_name(name: str, blocks: int, stream: int, *given: Any, program: Program, site: int) -> None:
+    """`ACLRT_LAUNCH_KERNEL(name)(blocks, stream, ...)`, which passes a struct by its address."""
+    found = program.entries(lambda _: False).named(name)  # Afresh, for the tiling key as it is now.
+    if len(found) != 1:
+        raise UsageError(f"the program has {len(found) or 'no'} kernels named {name}; add the source that defines it")
+    kernel = found[0]
+    if len(given) != len(kernel.slots):
+        raise UsageError(f"{name} takes {len(kernel.slots)} arguments, not {len(given)}")
+    values = list(given)
+    for index, (slot, value) in enumerate(zip(kernel.slots, given, strict=True)):
+        is_struct = not slot.is_pointer and slot.dtype is None
+        if is_struct and isinstance(value, int):
+            values[index] = program.read(value, slot.size_bytes)
+        elif is_struct != isinstance(value, bytes) or (is_struct and len(value) != slot.size_bytes):
+            raise UsageError(f"argument {kernel.parameters[index]} of {name} is given a value of another type")
+    launch(program, kernel, kernel.pack(values), blocks, _stream(program, kernel, stream), site=site)
+
+
+def from_kernel() -> None:
+    raise UsageError("a kernel cannot launch a kernel")
+
+
+def not_a_kernel(at: int) -> None:
+    sites.called_from(at, _refuse)()
+
+
+def _refuse() -> None:
+    raise UsageError("only a __global__ function can be launched with <<<...>>>")
+
+
+def not_launched(program: Program, site: int) -> None:
+    raise program.crash(program.host, site, crash.describe(crash.UNLAUNCHED, 0))
+
+
+def test_key(wanted: int, program: Program, site: int) -> None:
+    program.work_of(here()[0]).tested.setdefault(wanted, site)
+
+
+def zero_divisor() -> None:
+    block, site = here()
+    message = (
+        f"{block} divides an integer by zero, or takes a remainder by it. A card goes on with a result that nothing "
+        "defines; here the quotient is all ones and the remainder is the dividend"
+    )
+    block.report("zero-divisor", WARNING, (site,), Detail(message, "test the divisor first"))

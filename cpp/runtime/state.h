@@ -1,0 +1,68 @@
+// What the parts of the runtime share.
+#pragma once
+
+namespace __ascemu {
+namespace {
+
+enum Command : Word { RESUME, START, INVOKE, READ, WRITE, MOVE, PROTECT, DESCRIBE, LIST };
+enum Control : Word { DONE, FAULT };  // Every other message begins with the address of a Stack.
+
+constexpr size_t BATCH_WORDS = 4096;
+constexpr size_t STACK_BYTES = 8 << 20, GUARD_BYTES = 1 << 20;
+constexpr uint64_t LOCAL_BASE = 0x100000000000;
+
+template <class T>
+struct Growing {
+    T* items;
+    size_t size, capacity;
+    void reserve(size_t wanted)
+    {
+        if (wanted <= capacity) return;
+        capacity = 2 * wanted;
+        items = static_cast<T*>(realloc(items, capacity * sizeof(T)));
+    }
+    void push(T item) { reserve(size + 1), items[size++] = item; }
+};
+
+// One block's thread of control.
+struct Fiber {
+    ucontext_t context;
+    char* stack;
+    bool eager;
+    int core_kind;
+    uint64_t tiling_key;
+    void* pending_launch;
+    int known;
+    Word memo[32][2];
+};
+struct Slot {
+    int references;
+    void* owner;
+};
+struct Window {
+    uint64_t arena_offset, address;
+};
+
+int channel, arena_fd;
+pid_t own_pid;
+Growing<Word> outbox, inbox;
+size_t complete, cursor;  // Words of whole messages in the outbox; words read from the inbox.
+Growing<Fiber*> fibers;   // By Python's number for them; 0 is the host.
+__attribute__((tls_model("initial-exec"))) thread_local Fiber* current;
+Growing<Slot> slots;
+Growing<int> free_slots;
+Growing<Window> windows;
+volatile sig_atomic_t silent_seconds;
+Entry no_entry, *entries = &no_entry;
+
+// Host threads take turns at the channel. A fiber runs on the thread that holds the lock.
+pthread_mutex_t host_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+void lock() { if (!current) pthread_mutex_lock(&host_lock); }
+void unlock() { if (!current) pthread_mutex_unlock(&host_lock); }
+struct Locked {
+    Locked() { lock(); }
+    ~Locked() { unlock(); }
+};
+
+}  // namespace
+}  // namespace __ascemu

@@ -1,0 +1,83 @@
+"""Finds the Python that a header names: a function to call, an enum, or a record."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import inspect
+import pkgutil
+import re
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+
+def snake(name: str) -> str:
+    """`isSetMask` as Python spells it: `is_set_mask`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+
+
+@functools.cache
+def resolve(path: str) -> Any:
+    """The object at a dotted path under `ascemu`."""
+    return SimpleNamespace if path == "record" else pkgutil.resolve_name(f"ascemu.{path}")
+
+
+@functools.cache
+def parameters(path: str) -> frozenset[str]:
+    """The names of a callable's parameters."""
+    try:
+        return frozenset(inspect.signature(resolve(path)).parameters)
+    except ValueError:  # Classes that are written in C may not say.
+        return frozenset()
+
+
+def with_keywords(target: Callable[..., Any], keywords: Sequence[str]) -> Callable[..., Any]:
+    """`target`, taking its last arguments under these keywords."""
+    count = len(keywords)
+    if count == 0:
+        return target
+    if count == 1:
+        keyword = keywords[0]
+        return lambda *arguments: target(*arguments[:-1], **{keyword: arguments[-1]})
+    return lambda *arguments: target(*arguments[:-count], **dict(zip(keywords, arguments[-count:], strict=True)))
+
+
+def numbered(kind: type[enum.Enum]) -> dict[str, int]:
+    """An enum's members in C++: their values or, where those are not whole numbers, their positions."""
+    members = enumerate(kind.__members__.items())
+    return {name: int(member.value) if isinstance(member.value, int) else at for at, (name, member) in members}
+
+
+class Members(dict[int, Any]):
+    """What the numbers of a C++ enum are in Python, from `path` or from `Name:A, B = 4`."""
+
+    def __init__(self, text: str) -> None:
+        path, _, listed = text.partition(":")
+        self.name = path.rpartition(".")[2]
+        self.numbers: dict[str, int] = {} if listed else numbered(resolve(path))
+        number = -1
+        for part in filter(str.strip, listed.split(",")):
+            name, _, given = (word.strip() for word in part.partition("="))
+            number = self.numbers[given] if given in self.numbers else _integer(given) if given else number + 1
+            self.numbers[name] = number
+        for name, number in reversed(self.numbers.items()):
+            self[number] = name if listed else resolve(path)[name]
+
+    def number_of(self, member: Any) -> int:
+        return self.numbers[member if isinstance(member, str) else member.name]
+
+
+def _integer(literal: str) -> int:
+    value, _, shift = re.sub(r"[uUlL\s()]", "", literal).partition("<<")
+    return int(value, 0) << int(shift or "0")
+
+
+members = functools.cache(Members)
+
+
+@functools.cache
+def record(text: str) -> tuple[Callable[..., Any], tuple[str, ...]]:
+    """From `path field, field`: what makes the record, and its fields' names in Python."""
+    path, *fields = text.replace(",", " ").split()
+    return resolve(path), tuple(field if field in parameters(path) else snake(field) for field in fields)
