@@ -10,6 +10,7 @@ from ascemu.cpp import targets, wire
 from ascemu.cpp.child import DESCRIBE
 from ascemu.cpp.symbols import Symbols
 from ascemu.emulator import sites
+from ascemu.lang._call import here
 
 if TYPE_CHECKING:
     from ascemu.cpp.program import Program
@@ -46,11 +47,22 @@ class Stacks:
         text, site, shapes = self.describe(stack)
         path, *keywords = text.split()
         run = targets.resolve(path)
+        if in_kernel and getattr(run, "__module__", "").endswith(".debug"):
+            run = self._shown(run)
         context = {"program": self._program, "site": site}
         if wanted := {name: context[name] for name in context.keys() & targets.parameters(path)}:
             run = functools.partial(run, **wanted)
         run = targets.with_keywords(run, keywords)
         return Call(run if in_kernel else sites.called_from(site, run), site, shapes)
+
+    def _shown(self, run: Callable[..., Any]) -> Callable[..., Any]:
+        """A kernel that only prints has done something, though its trace is empty."""
+
+        def showing(*arguments: Any, **keywords: Any) -> Any:
+            self._program.work_of(here()[0]).has_worked = True
+            return run(*arguments, **keywords)
+
+        return showing
 
     def close(self) -> None:
         for symbols in self._symbols.values():

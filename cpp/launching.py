@@ -34,8 +34,8 @@ class Work:
         self.words = array("q", (kernel.tiling_key % (1 << 64)).to_bytes(8, "little") + arguments + bytes(-len(arguments) % 8))
         #: The tiling keys that it has compared its own with, and where.
         self.tested: dict[int, int] = {}
-        self.has_printed = False
-        self._has_worked = False
+        #: Whether a block has printed, or issued anything but flags and barriers.
+        self.has_worked = False
         self._finished = 0
 
     @property
@@ -57,10 +57,14 @@ class Work:
                 raise UsageError(f"the kernel {kernel.name} is not defined in the source as cube cores see it")
             kernel = runner.entries().kernels[kernel.key]
         runner.run_block(block, kernel.address, self)
-        self._has_worked = self._has_worked or self.has_printed or _has_worked(block)
+        block.ended.callbacks.append(lambda _: self._end(block))
+
+    def _end(self, block: Block) -> None:
+        trace = block.trace
+        self.has_worked = self.has_worked or bool(trace.dropped) or WORK in trace.column("kind")
         self._finished += 1
         if self._finished == block.run.block_count:
-            if not self._has_worked:
+            if not self.has_worked:
                 self._report_idle(block)
             self.program.launch_ended(block.run)
 
@@ -74,15 +78,6 @@ class Work:
         else:
             message = f"the kernel {name} issued no instruction on any core, so it did nothing unless by raw pointers"
             block.report("idle-kernel", NOTE, (block.run.site,), Detail(message))
-
-
-def _has_worked(block: Block) -> bool:
-    """Whether it has issued anything but flags and barriers."""
-    if block.seq > 64:
-        return True
-    block.catch_up()
-    operations = block.machine.operations
-    return any(operations[code].kind == WORK for code in block.trace.codes())
 
 
 def launch(
