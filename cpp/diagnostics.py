@@ -12,7 +12,9 @@ from ascemu.cpp.headers import INCLUDE
 
 SHOWN_ERRORS = 10
 _PLACE = re.compile(r"(.+?):(\d+):(?:\d+:)? +(fatal error|error|note|required)(.*)")
-_OUR_PLACE = re.compile(rf"(?:In file included from | +from )?(?:{re.escape(str(INCLUDE))}/|<(?=ascemu|built-in|command))")
+_OUR_PLACE = re.compile(
+    rf"(?:In file included from | +from )?(?:{re.escape(str(INCLUDE))}/|<(?=ascemu|built-in|command))"
+)
 _OURS = r"(?:AscendC|matmul_tiling|platform_ascendc|matmul|ge|gert)\b"
 _QUALIFIED = [
     re.compile(pattern)

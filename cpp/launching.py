@@ -31,7 +31,9 @@ class Work:
     def __init__(self, program: Program, kernel: Kernel, arguments: bytes) -> None:
         self.program, self.kernel = program, kernel
         self.image = next(image for image in program.image if kernel.key in image.uses)
-        self.words = array("q", (kernel.tiling_key % (1 << 64)).to_bytes(8, "little") + arguments + bytes(-len(arguments) % 8))
+        self.words = array(
+            "q", (kernel.tiling_key % (1 << 64)).to_bytes(8, "little") + arguments + bytes(-len(arguments) % 8)
+        )
         #: The tiling keys that it has compared its own with, and where.
         self.tested: dict[int, int] = {}
         #: Whether a block has printed, or issued anything but flags and barriers.
@@ -120,7 +122,9 @@ def _stream(program: Program, kernel: Kernel, handle: int) -> host.Stream:
     return program.streams[handle] if handle else program.device.default_stream
 
 
-def submit(at: int, key: str, tiling_key: int, kind: int, blocks: int, stream: int, data: bytes, program: Program) -> None:
+def submit(
+    at: int, key: str, tiling_key: int, kind: int, blocks: int, stream: int, data: bytes, program: Program
+) -> None:
     """`kernel<<<blocks, nullptr, stream>>>(...)`."""
     key = key.lstrip("*")
     kernel = program.entries(lambda known: key in known.kernels).kernels[key]._replace(tiling_key=tiling_key, kind=kind)

@@ -1,6 +1,6 @@
 """Turns preprocessed Ascend C into standard C++, without moving anything to another line.
 
-    __global__ void K(A a) { body }    void K(A a) { struct L { static void K(A a) { body } }; Kernel<L, L::K>::enter(a); }
+    __global__ void K(A a) { body }    void K(A a) { struct L { static void K(A a) { body } }; Kernel<L>::enter(a); }
     K<<<n, nullptr, s>>>(x)            (Launch(n, nullptr, s), K(x))
 
 So the compiler chooses the overload and converts the arguments as for any call. `Kernel`, in `ascemu/launch.h`,
@@ -94,7 +94,9 @@ class _Rewriter:
         names = [p.name or f"__ascemu_{number}" for number, p in enumerate(listed, 1)]
         self.edits += [(p.end, p.end, f" {name}") for p, name in zip(listed, names, strict=True) if not p.name]
         keyed, default = self.kinds(kernel)
-        kind = "".join(f"__ascemu_wanted == ({key}) ? int({kind}) : " for key, kind in keyed.items()) + (default or "-1")
+        kind = "".join(f"__ascemu_wanted == ({key}) ? int({kind}) : " for key, kind in keyed.items()) + (
+            default or "-1"
+        )
         key = next((text for _, text in self.marked("__ascemu_key__", kernel)), "__ascemu_tiling_key")
         shown = " ".join([kernel.full_name, *(p.name or str(number) for number, p in enumerate(listed, 1))])
         # Kernels of one name in several files are told apart by where they are.
@@ -108,7 +110,8 @@ class _Rewriter:
         for name in (p.name for p in listed if "__kfc_workspace__" in p.text and p.name):
             opening += f"::AscendC::SetSysWorkspace({name}); {name} = ::AscendC::GetUserWorkspace({name});"
         arguments = ", ".join(name + "..." * p.is_pack for p, name in zip(listed, names, strict=True))
-        closing = f"}}}}}}; ::__ascemu::Kernel<{local}, &{local}::{kernel.name}>::enter({arguments});"
+        closing = f"}}}} static auto __ascemu_body() {{ return &{kernel.name}; }} }};"
+        closing += f" ::__ascemu::Kernel<{local}>::enter({arguments});"
         self.edits += [(kernel.body + 1, kernel.body + 1, opening + "{"), (kernel.end, kernel.end, closing)]
 
     def unclash(self) -> None:

@@ -38,7 +38,7 @@ def _camel(name: str) -> str:
 
 
 def _literal(value: Any, type_name: str) -> str:
-    if isinstance(value, enum.Enum):
+    if isinstance(value, enum.Enum) and value is not attrs.NOTHING:
         return f"static_cast<{type_name}>({targets.numbered(type(value))[value.name]})"
     if isinstance(value, list | tuple):
         return f"{{{', '.join(_literal(item, type_name) for item in value)}}}"

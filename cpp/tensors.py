@@ -10,7 +10,16 @@ from ascemu.emulator.dtypes import DataType, uint8
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.tensor import NO_BUFFER
-from ascemu.lang import BaseTensor, CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, ShapeInfo, TPosition
+from ascemu.lang import (
+    BaseTensor,
+    CacheMode,
+    CacheRwMode,
+    GlobalAddress,
+    GlobalTensor,
+    LocalTensor,
+    ShapeInfo,
+    TPosition,
+)
 from ascemu.lang._call import here
 from ascemu.lang._positions import local_space
 

@@ -65,8 +65,6 @@ def blocks(slices: int, cube_cores: int, vector_cores: int, site: int) -> int:
     ratio = vector_cores // cube_cores
     count = -(-slices // ratio)
     if ratio == 2 and count > cube_cores:
-        log(
-            site, f"CalcTschNumBlocks gives 0: {slices} slices need {count} blocks, with {cube_cores} AI Cores"
-        )
+        log(site, f"CalcTschNumBlocks gives 0: {slices} slices need {count} blocks, with {cube_cores} AI Cores")
         return 0
     return count

@@ -41,14 +41,14 @@ struct Bytes {
 };
 
 // `Local` is the struct that holds a kernel's body. Its type's name is the kernel's in every build of the source.
-template <class Local, auto body>
+template <class Local, class = decltype(Local::__ascemu_body())>
 struct Kernel;
-template <class Local, class... Parameters, void (*body)(Parameters...)>
-struct Kernel<Local, body> {
+template <class Local, class... Parameters>
+struct Kernel<Local, void (*)(Parameters...)> {
     struct Unpacked {
         Unpacked(int, Argument<std::decay_t<Parameters>>... arguments)
         {
-            body(reinterpret_cast<std::decay_t<Parameters>&>(arguments.bytes)...);
+            Local::__ascemu_body()(reinterpret_cast<std::decay_t<Parameters>&>(arguments.bytes)...);
         }
     };
     static void run(const char* from) { Unpacked{0, Argument<std::decay_t<Parameters>>(from)...}; }
@@ -67,7 +67,7 @@ struct Kernel<Local, body> {
     {
         auto* launch = static_cast<Launch*>(*__ascemu_pending_launch());
         if (launch && launch->is_taken) launch = nullptr;
-        if (in_kernel()) return launch ? ask("cpp.launching.from_kernel") : body(arguments...);
+        if (in_kernel()) return launch ? ask("cpp.launching.from_kernel") : Local::__ascemu_body()(arguments...);
         if (!is_registered) __ascemu_register(&entry);  // A static initialiser is launching it.
         if (!launch) return ask("cpp.launching.not_launched");
         launch->is_taken = true;
