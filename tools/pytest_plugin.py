@@ -108,12 +108,14 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 
         devices = list(filter(None, [settings.active().default_device]))
     for device in devices or ():
+        from ascemu.emulator.findings import abridged
+
         if item.config.option.ascemu_collect or not device.collect:
             if failure := _finish(device):
                 pytest.fail(f"in work that the test left queued:\n{failure}", pytrace=False)
-            for finding in device.findings:
+            for finding, text in abridged(device.findings):
                 if finding.severity == "warning" or (finding.severity == "error" and device.collect):
-                    item.add_report_section("call", _SECTION, str(finding))
+                    item.add_report_section("call", _SECTION, text)
 
 
 def _finish(device: "Device") -> str | None:

@@ -40,7 +40,7 @@ def synchronisation(study: Study) -> Iterator[Advice]:
         return study.saving(study.forecast.cycles(Edits(barriers=changes))) if changes else 0
 
     lines = _own_barriers(study)
-    every = {site: () for line in lines for site in line.stacks}
+    every: dict[int, Handshakes] = {site: () for line in lines for site in line.stacks}
     changes = safe_changes(study) if study.is_worthwhile(saving(every)) else {}
     needless = {site: handshakes for site, handshakes in changes.items() if not handshakes}
 
