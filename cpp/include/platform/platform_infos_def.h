@@ -1,0 +1,119 @@
+// A chip's figures as text under labels and keys, which a tiling context hands to its function.
+// paths: platform/platform_info{,_def}.h
+#pragma once
+#include <ascemu/call.h>
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+using std::map;
+using std::string;
+using std::vector;
+
+namespace fe {
+
+enum class LocalMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, RESERVED };
+
+class PlatFormInfos {
+public:
+    using Section = std::map<std::string, std::string>;
+
+    // The figures of the chip of that name, or for null the run's chip.
+    static PlatFormInfos __ascemu_of(const char* chip)
+    {
+        PlatFormInfos infos;
+        for (auto& row : __ascemu::ask<std::vector<std::vector<std::string>>>("cpp.api.operators.resources", chip))
+            infos.sections_[row[0]][row[1]] = row[2];
+        infos.SetCoreNumByCoreType("VectorCore");
+        return infos;
+    }
+    uint64_t __ascemu_number(const std::string& label, const std::string& key) const
+    {
+        std::string text;
+        return GetPlatformRes(label, key, text) ? strtoull(text.c_str(), nullptr, 10) : 0;
+    }
+
+    bool Init() { return sections_.clear(), true; }
+    void SetPlatformRes(const std::string& label, const Section& res) { sections_[label] = res; }
+    void SetPlatformResWithLock(const std::string& label, const Section& res) { SetPlatformRes(label, res); }
+
+    bool GetPlatformRes(const std::string& label, Section& res) const
+    {
+        return sections_.count(label) && (res = sections_.at(label), true);
+    }
+    bool GetPlatformRes(const std::string& label, const std::string& key, std::string& val) const
+    {
+        return sections_.count(label) && sections_.at(label).count(key) && (val = sections_.at(label).at(key), true);
+    }
+    bool GetPlatformResWithLock(const std::string& label, Section& res) const { return GetPlatformRes(label, res); }
+    bool GetPlatformResWithLock(const std::string& label, const std::string& key, std::string& val) const
+    {
+        return GetPlatformRes(label, key, val);
+    }
+
+    uint32_t GetCoreNum() const { return cores_; }
+    uint32_t GetCoreNumWithLock() const { return cores_; }
+    void SetCoreNum(const uint32_t& core_num) { cores_ = core_num; }
+    uint32_t GetCoreNumByType(const std::string& core_type) const
+    {
+        return __ascemu_number("SoCInfo", core_type == "VectorCore" || core_type == "AIV" ? "vector_core_cnt" : "ai_core_cnt");
+    }
+    void SetCoreNumByCoreType(const std::string& core_type)
+    {
+        cores_ = GetCoreNumByType(core_type == "MIX_AIV" || core_type == "MIX_VECTOR_CORE" ? "AIV" : core_type);
+    }
+
+    void GetLocalMemSize(const LocalMemType& mem_type, uint64_t& size) const
+    {
+        static const char* const keys[] = {"l0_a_size", "l0_b_size", "l0_c_size", "l1_size", "l2_size", "ub_size", "memory_size"};
+        bool is_shared = mem_type == LocalMemType::L2 || mem_type == LocalMemType::HBM;
+        size = mem_type < LocalMemType::RESERVED ? __ascemu_number(is_shared ? "SoCInfo" : "AICoreSpec", keys[int(mem_type)]) : 0;
+    }
+    void GetLocalMemBw(const LocalMemType& mem_type, uint64_t& bw_size) const
+    {
+        const char* key = mem_type == LocalMemType::L2 ? "l2_rate" : mem_type == LocalMemType::HBM ? "ddr_rate" : "";
+        bw_size = __ascemu_number("AICoreMemoryRates", key);
+    }
+
+private:
+    std::map<std::string, Section> sections_;
+    uint32_t cores_ = 0;
+};
+
+struct OptionalInfo {
+    std::string soc_version;
+    uint32_t ai_core_num = 0;
+};
+
+struct PlatformInfo {
+    struct {
+        std::string short_soc_version;
+    } str_info;
+    struct {
+        uint32_t ai_core_cnt = 0, vector_core_cnt = 0;
+    } soc_info;
+};
+
+// Shape inference has no platform in its context, and asks this.
+class PlatformInfoManager {
+public:
+    static PlatformInfoManager& Instance()
+    {
+        static PlatformInfoManager manager;
+        return manager;
+    }
+
+    uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& platform_info, OptionalInfo& opti_compilation_info)
+    {
+        PlatFormInfos infos = PlatFormInfos::__ascemu_of(nullptr);
+        infos.GetPlatformRes("version", "Short_SoC_version", platform_info.str_info.short_soc_version);
+        infos.GetPlatformRes("version", "SoC_version", opti_compilation_info.soc_version);
+        platform_info.soc_info.ai_core_cnt = opti_compilation_info.ai_core_num = infos.GetCoreNumByType("AiCore");
+        platform_info.soc_info.vector_core_cnt = infos.GetCoreNumByType("VectorCore");
+        return 0;
+    }
+};
+
+}  // namespace fe
