@@ -2,7 +2,7 @@
 #pragma once
 #include <ascemu/call.h>
 
-#include "../../tiling/platform/platform_ascendc.h"
+#include "../../utils/tiling/platform/platform_ascendc.h"
 #include "tilingdata.h"
 #include "types.h"
 
