@@ -33,7 +33,7 @@ def _blanked(match: re.Match[str]) -> str:
 
 def _spelt(match: re.Match[str]) -> str:
     """`[host, aicore]` as `__host__ __aicore__`, and anything else as it is."""
-    return " ".join(f"__{word}__" for word in IDENTIFIER.findall(match[0])) + " " if match["raw"] else match[0]
+    return "".join(f" __{word}__ " for word in IDENTIFIER.findall(match[0])) if match["raw"] else match[0]
 
 
 def _unescaped(name: str) -> str:

@@ -61,6 +61,10 @@ template <bool test, class Then, class Else>
 struct Conditional : std::conditional<test, Then, Else> {};
 template <typename... T>
 struct Tuple {};
+template <typename T>
+struct SizeOfBits {
+    static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : 8 * sizeof(T);
+};
 
 template <typename T, typename... U>
 constexpr bool SupportType() { return (std::is_same_v<T, U> || ...); }

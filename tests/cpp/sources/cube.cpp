@@ -155,3 +155,10 @@ extern "C" __global__ __aicore__ void Pointers(GM_ADDR x, GM_ADDR y, bool wait)
 
 static_assert(LoadData2DParams().repeatTimes == 0 && LoadData3DParamsV2<float>().strideW == 1);
 static_assert(FixpipeParams<>().cburstNum == 1 && SliceInfo().endIndex == 31 && MmadParams().cmatrixInitVal);
+static_assert(SizeOfBits<int4b_t>::value == 4 && SizeOfBits<half>::value == 16);
+
+// A template library knows the device's compiler by __CCE__, and then spells its qualifiers so.
+#ifdef __CCE__
+__forceinline__[host, aicore] constexpr int Twice(int value) { return 2 * value; }
+#endif
+static_assert(Twice(2) == 4);
