@@ -47,12 +47,12 @@ class Pool:
 
     def __init__(self, name: str, ranges: dict[int, tuple[int, int]], max_buffers: int) -> None:
         self.name = name
-        self.ranges = ranges
+        self.ranges = dict(ranges)
         self.max_buffers = max_buffers
         self.next = {space: start for space, (start, _) in ranges.items()}
         self.buffers: list[Buffer] = []
         self.queues: list[Queue] = []
-        self.pools: list[Pool] = []
+        self._whole = ranges
 
     def reserve(self, block: Block, space: int, size_bytes: int) -> int:
         """The address of the next `size_bytes`."""
@@ -70,7 +70,16 @@ class Pool:
         self.next[space] = start + size_bytes
         return start
 
-    def carve(self, block: Block, space: int, count: int, size_bytes: int) -> list[tuple[int, int]]:
+    def reserve_top(self, block: Block, space: int, size_bytes: int) -> int:
+        """The address of the last `size_bytes` that are left."""
+        self.next[space] = self.reserve(block, space, size_bytes)
+        first, limit = self.ranges[space]
+        self.ranges[space] = first, limit - size_bytes
+        return limit - size_bytes
+
+    def carve(
+        self, block: Block, space: int, count: int, size_bytes: int, from_top: bool = False
+    ) -> list[tuple[int, int]]:
         """InitBuffer: the start and end of each of `count` new buffers."""
         if count < 1 or size_bytes < 0:
             raise Fault("bad-argument", f"InitBuffer cannot make {count} buffers of {size_bytes} bytes")
@@ -79,7 +88,7 @@ class Pool:
                 "capacity", f"{self.name} holds {self.max_buffers} buffers, and this makes {len(self.buffers) + count}"
             )
         size_bytes = round_up(size_bytes)
-        start = self.reserve(block, space, count * size_bytes)
+        start = (self.reserve_top if from_top else self.reserve)(block, space, count * size_bytes)
         return [(start + index * size_bytes, start + (index + 1) * size_bytes) for index in range(count)]
 
     def adopt(self, block: Block, buffers: Sequence[Buffer]) -> None:
@@ -88,23 +97,32 @@ class Pool:
             block.trace.buffers[buffer.space, buffer.start, buffer.end] = buffer.site
         TPipe.of(block).check_overlaps(block, self, buffers)
 
-    def reset(self, block: Block, site: int) -> None:
-        """Waits for pending free events, with no barrier, and takes every buffer back."""
-        for pool in self.pools:
-            pool.reset(block, site)
+    def drain(self, block: Block, site: int) -> None:
+        """Waits for the pending free events of its own queues, with no barrier."""
         for queue in self.queues:
-            queue.close(block, site)
+            queue.free_all_events(block, site)
+
+    def take_back(self, block: Block, site: int) -> None:
+        """Forgets every buffer, and so any flag that is still set for one."""
+        for queue in self.queues:
+            queue.close(block)
         for buffer in self.buffers:
             buffer.state, buffer.changed_at = FREED, site
-        self.buffers, self.queues, self.pools = [], [], []
+        self.buffers, self.queues = [], []
+        self.ranges = dict(self._whole)
         self.next = {space: start for space, (start, _) in self.ranges.items()}
 
+    def reset(self, block: Block, site: int) -> None:
+        self.drain(block, site)
+        self.take_back(block, site)
 
-class _Live:
-    """A block's TPipes, the current one last."""
+
+class _Pipes:
+    """A block's TPipes that are not destroyed, the newest last, and the one that GetTPipePtr gives without them."""
 
     def __init__(self) -> None:
-        self.pipes: list[TPipe] = []
+        self.live: list[TPipe] = []
+        self.last: TPipe | None = None
 
 
 class TPipe(Pool):
@@ -116,19 +134,34 @@ class TPipe(Pool):
         super().__init__("a TPipe", ranges, MAX_BUFFERS)
         self.site = site
         self.taken = [0] * 64  # for each event, a bit for each id in use
-        self._live = block.state(_Live).pipes
-        self._presets = block.core.kind is CoreKind.CUBE and not self._live
-        self._live.append(self)
+        self.pools: list[Pool] = []
+        self._live = block.state(_Pipes).live
+        self._presets = False
+        self._reset_at = 0
         block.registers.reset()
-        block.at_exit.append(lambda: self.destroy(block, site))
-        if self._presets:
-            for _ in _PRESET:
-                block.set_flag(self.take_id(block, _PRESET[0]), site)
+        block.at_exit.append(lambda: self.end(block, site))
+        self.init(block, site)
+
+    def init(self, block: Block, site: int) -> None:
+        """Init: starts afresh without waiting for anything."""
+        self._forget(block, site)
+        if self in self._live:
+            self._live.remove(self)
+        self._presets, self._reset_at = block.core.kind is CoreKind.CUBE and not self._live, 0
+        self._live.append(self)
+        block.state(_Pipes).last = self
+        for key in _PRESET if self._presets else ():
+            self.taken[key >> 3] |= 1 << (key & 7)
+            block.set_flag(key, site)
+
+    def _forget(self, block: Block, site: int) -> None:
+        self.take_back(block, site)
+        self.taken, self.pools = [0] * 64, []
 
     @staticmethod
     def current(block: Block) -> "TPipe | None":
-        pipes = block.state(_Live).pipes
-        return pipes[-1] if pipes else None
+        pipes = block.state(_Pipes)
+        return pipes.live[-1] if pipes.live else pipes.last
 
     @staticmethod
     def of(block: Block) -> "TPipe":
@@ -184,20 +217,41 @@ class TPipe(Pool):
                         block.report("queue-misuse", ERROR, (new.site, old.site), Detail(message, repair))
                         return
 
+    def check_presets(self, block: Block, event: int, site: int) -> None:
+        """Reset forgets that a cube core's first M_MTE1 flags are set, so the card hands their ids out again."""
+        if self._presets and self._reset_at and event == _PRESET[0]:
+            message = (
+                "after TPipe::Reset this takes M_MTE1 id 0, whose flag the TPipe set when it was made. Its wait then "
+                "passes early, and the TPipe's own wait can hang"
+            )
+            repair = "call Destroy and Init instead of Reset"
+            block.report("flag-misuse", ERROR, (site, self._reset_at), Detail(message, repair))
+
     def reset(self, block: Block, site: int) -> None:
-        super().reset(block, site)
-        self.taken = [0] * 64
+        self.drain(block, site)
+        self._forget(block, site)
         self.taken[_PRESET[0] >> 3] = 0b111 if self._presets else 0
+        self._reset_at = site
         block.registers.reset()
 
-    def destroy(self, block: Block, site: int) -> None:
-        """Destroy, and the destructor: waits for pending free events, then for every pipe."""
+    def destroy(self, block: Block, site: int, barrier: bool = True) -> None:
+        """Waits for pending free events, then for every pipe. The buffers stay where they are, and usable."""
         if self in self._live:
-            super().reset(block, site)
+            self.drain(block, site)
             for key in _PRESET if self._presets else ():
                 block.wait_flag(key, site)
-            block.barrier(ALL, site)
+                self.release_id(key)
+            if barrier:
+                block.barrier(ALL, site)
             self._live.remove(self)
+
+    def end(self, block: Block, site: int) -> None:
+        """The destructor."""
+        self.destroy(block, site)
+        for queue in self.queues:
+            queue.close(block)
+        if block.state(_Pipes).last is self:
+            block.state(_Pipes).last = None
 
 
 class Queue:
@@ -221,7 +275,9 @@ class Queue:
         """Gives the queue a buffer at each (start, end)."""
         self._pipe = TPipe.of(block)
         if self.slots:
-            self.close(block, site)
+            self.free_all_events(block, site)
+            self.close(block)
+        self._pipe.check_presets(block, self.freed, site)
         self.slots = [Slot(self, start, end, site) for start, end in ranges]
         self._cursor = 0
         pool.queues.append(self)
@@ -302,8 +358,7 @@ class Queue:
                 self._pipe.release_id(slot.freed_flag)
                 slot.freed_flag = _NO_FLAG
 
-    def close(self, block: Block, site: int) -> None:
-        self.free_all_events(block, site)
+    def close(self, block: Block) -> None:
         for slot in self.slots:
             if slot.state != FREED:
                 message = f"{block} never frees this tensor. Once every buffer of its queue is held, AllocTensor hangs"

@@ -19,7 +19,7 @@ class Atomic(NamedTuple):
 
 
 class Registers:
-    """The modes, which `reset` puts back, and each unit's other registers, which it leaves.
+    """The modes, and each unit's other registers.
 
     A register's `_site` is the line that must answer for it if the kernel ends with it changed, or 0 if none must.
     """
@@ -27,19 +27,19 @@ class Registers:
     def __init__(self) -> None:
         self.vector = VectorRegisters()
         self.cube = CubeRegisters()
-        self.reset()
-
-    def reset(self) -> None:
-        """What InitSocState does, and so a new TPipe."""
-        self.reset_mask()
         self.saturation: Saturation = DEFAULT_SATURATION
-        self.atomic: Atomic | None = None
-        self.atomic_site = 0
         self.atomic_type: DataType = float32
         self.pad_value: Any = None  # None until this kernel sets it
         self.hf32 = False
         self.hf32_ties_away = False
         self.mmad_row_major = False
+        self.reset()
+
+    def reset(self) -> None:
+        """What InitSocState does, and so a new TPipe and its Reset."""
+        self.reset_mask()
+        self.atomic: Atomic | None = None
+        self.atomic_site = 0
 
     def reset_mask(self) -> None:
         """Normal mode and a full mask, which a count form leaves behind."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import SPACE_NAMES, UB, S
-from ascemu.emulator.checks import operands, races
+from ascemu.emulator.checks import operands, races, watches
 from ascemu.emulator.checks.races import Touch
 from ascemu.emulator.core import NEVER_WRITTEN, PAGE_BITS, Binding, Cell
 from ascemu.emulator.dtypes import Array, DataType
@@ -43,6 +43,7 @@ class ScalarUnit:
         self._ub = block.core.memories.get(UB)
         self._marks = self._ub.marks.data if self._ub else memoryview(b"")  # quicker than NumPy for a few bytes
         self.accesses = 0
+        self.watched = False  # whether CheckLocalMemoryIA guards any of UB
         self.cache = ScalarCache(block)
         self.skipper = None if block.machine.values else Skipper(block)
         self.last_store = 0
@@ -127,6 +128,8 @@ class ScalarUnit:
             view, operand = tensor.shifted(offset), element(writes, UB, tensor.dtype)
             operands.require_inside_memory(block, _NAMES[writes], operand, view)
             operands.inspect_tensor(block, _NAMES[writes], operand, view, site)
+        if self.watched:
+            watches.check(block, _NAMES[writes], S, element(writes, UB, tensor.dtype), address)
 
         if block.seq != self._seq:
             self._in_flight.clear()

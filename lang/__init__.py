@@ -32,6 +32,7 @@ from ascemu.lang.tensor import *  # noqa: F403
 from ascemu.lang.tensor_list import *  # noqa: F403
 from ascemu.lang.tiling_data import *  # noqa: F403
 from ascemu.lang.vector import *  # noqa: F403
+from ascemu.lang.watches import *  # noqa: F403
 from ascemu.lang.workspace_sync import *  # noqa: F403
 
 _MATMUL_ENUMS = (

@@ -28,7 +28,7 @@ def data_cache_clean_and_invalid(
     call = "data_cache_clean_and_invalid"
     entire_type = member(call, "entire_type", entire_type, CacheLine)
     dst = expect(call, "dst", dcci_dst if isinstance(dcci_dst, BaseTensor) else dst, BaseTensor)
-    if dcci_dst == DcciDst.CACHELINE_UB or dst.space != GM:
+    if dcci_dst == DcciDst.CACHELINE_UB or (dst.space != GM and entire_type != CacheLine.ENTIRE_DATA_CACHE):
         block.scalar.spend("DataCacheCleanAndInvalid", block.chip.scalar_write_cycles, site)
     else:
         block.scalar.cache.flush(None if entire_type == CacheLine.ENTIRE_DATA_CACHE else dst.address, site)

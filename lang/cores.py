@@ -5,27 +5,32 @@ from typing import Any
 import numpy as np
 
 from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import ALL, FIX, MTE3, CoreKind
+from ascemu.emulator.architecture import FIX, MTE3, CoreKind
 from ascemu.emulator.checks.arguments import mismatch
+from ascemu.emulator.checks.narrowing import bits, narrow
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.registers import Atomic
 from ascemu.lang import workspace_sync
 from ascemu.lang._call import here
 from ascemu.lang._expect import expect, member, whole
+from ascemu.lang._frames import framed
 from ascemu.lang._positions import pipe_of
-from ascemu.lang.enums import PipeID
+from ascemu.lang.enums import AtomicDtype, AtomicOp, PipeID
 from ascemu.lang.tensor import GlobalTensor, LocalTensor
 from ascemu.lang.workspace_sync import *  # noqa: F403
 
 __all__ = [
     "cross_core_set_flag",
     "cross_core_wait_flag",
+    "get_store_atomic_config",
     "set_atomic_add",
     "set_atomic_max",
     "set_atomic_min",
     "set_atomic_none",
     "set_atomic_type",
+    "set_store_atomic_config",
+    "set_sync_base_addr",
     "sync_all",
 ]
 __all__ += workspace_sync.__all__
@@ -35,17 +40,37 @@ _ATOMIC_TYPES = (dtypes.int8, dtypes.int16, dtypes.int32, dtypes.float16, dtypes
 _CUBES, _VECTORS_TO_CUBE, _CUBE_TO_VECTORS, _VECTORS = 11, 12, 13, 14
 
 
+class _Settings:
+    """What a block has told its core about other cores."""
+
+    sync_base_addr = 0
+    store_atomic = AtomicDtype.ATOMIC_NONE, AtomicOp.ATOMIC_SUM
+
+
 def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     block, site = here()
     call = "cross_core_set_flag"
-    flag, mode = whole(call, "flag_id", flag_id), whole(call, "mode_id", mode_id)
+    flag = narrow(block, site, "CrossCoreSetFlag", "flagId", whole(call, "flag_id", flag_id), bits(4))
+    mode = narrow(block, site, "CrossCoreSetFlag", "modeId", whole(call, "mode_id", mode_id), bits(2))
     block.run.cross_core.set(block, mode, pipe_of(member(call, "pipe", pipe, PipeID)), flag, site)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
     """Stops issue until the flag's counter is positive. This chip ignores the mode and the pipe."""
     block, site = here()
-    block.run.cross_core.wait(block, whole("cross_core_wait_flag", "flag_id", flag_id), site)
+    flag = narrow(
+        block, site, "CrossCoreWaitFlag", "flagId", whole("cross_core_wait_flag", "flag_id", flag_id), bits(4)
+    )
+    block.run.cross_core.wait(block, flag, site)
+
+
+def set_sync_base_addr(config: int) -> None:
+    """Sets the register through which a card's cores reach the flags. Here they reach them without it."""
+    here()[0].state(_Settings).sync_base_addr = whole("set_sync_base_addr", "config", config)
+
+
+def sync_base_addr() -> int:
+    return here()[0].state(_Settings).sync_base_addr
 
 
 def sync_all(
@@ -65,15 +90,18 @@ def sync_all(
         raise Fault("bad-argument", "the software SyncAll needs both a GM and a UB workspace")
     is_aiv_only = is_aiv_only if gm_workspace is None else gm_workspace
     flags = block.run.cross_core
-    block.barrier(ALL, site)
-    if block.core.kind is CoreKind.VECTOR:
-        flags.set(block, 0 if is_aiv_only else 2, MTE3, _VECTORS if is_aiv_only else _VECTORS_TO_CUBE, site)
-        flags.wait(block, _VECTORS if is_aiv_only else _CUBE_TO_VECTORS, site)
-    elif not is_aiv_only:
-        flags.wait(block, _VECTORS_TO_CUBE, site)
-        flags.set(block, 0, FIX, _CUBES, site)
-        flags.wait(block, _CUBES, site)
-        flags.set(block, 2, MTE3, _CUBE_TO_VECTORS, site)
+    with framed("SyncAll", block, site):
+        if is_aiv_only:  # cube cores that call it meet among themselves
+            flags.set(block, 0, MTE3, _VECTORS, site)
+            flags.wait(block, _VECTORS, site)
+        elif block.core.kind is CoreKind.VECTOR:
+            flags.set(block, 2, MTE3, _VECTORS_TO_CUBE, site)
+            flags.wait(block, _CUBE_TO_VECTORS, site)
+        else:
+            flags.wait(block, _VECTORS_TO_CUBE, site)
+            flags.set(block, 0, FIX, _CUBES, site)
+            flags.wait(block, _CUBES, site)
+            flags.set(block, 2, MTE3, _CUBE_TO_VECTORS, site)
 
 
 def _set_atomic(combine: Any, dtype: DataType | None) -> None:
@@ -108,3 +136,13 @@ def set_atomic_type(dtype: DataType) -> None:
 def set_atomic_none() -> None:
     registers = here()[0].registers
     registers.atomic, registers.atomic_site = None, 0
+
+
+def set_store_atomic_config(type: AtomicDtype, op: AtomicOp = AtomicOp.ATOMIC_SUM) -> None:
+    """Sets the mode of the scalar unit's atomic store. Copies and SetValue do not read it."""
+    call = "set_store_atomic_config"
+    here()[0].state(_Settings).store_atomic = member(call, "type", type, AtomicDtype), member(call, "op", op, AtomicOp)
+
+
+def get_store_atomic_config() -> tuple[AtomicDtype, AtomicOp]:
+    return here()[0].state(_Settings).store_atomic

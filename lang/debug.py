@@ -26,7 +26,7 @@ from ascemu.lang.values import RUNTIME_CLASSES
 
 __all__ = [
     "ascendc_assert", "dump_acc_chk_point", "dump_tensor", "metrics_prof_start", "metrics_prof_stop",
-    "print_time_stamp", "printf", "static_assert", "trap",
+    "print_time_stamp", "printf", "static_assert", "trace_start", "trace_stop", "trap",
 ]  # fmt: skip
 
 MAX_DUMP_BYTES: Final = 30 * 1024
@@ -166,6 +166,16 @@ def metrics_prof_start() -> None:
 def metrics_prof_stop() -> None:
     """Marks in the timeline where the profiled part ends."""
     _mark("MetricsProfStop")
+
+
+def trace_start(trace_id: int) -> None:
+    """Marks in the timeline where the part with this number begins."""
+    _mark(f"TraceStart {trace_id}")
+
+
+def trace_stop(trace_id: int) -> None:
+    """Marks in the timeline where the part with this number ends."""
+    _mark(f"TraceStop {trace_id}")
 
 
 def trap() -> NoReturn:

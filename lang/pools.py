@@ -3,19 +3,26 @@
 from collections.abc import Sequence
 
 from ascemu.emulator import queues
-from ascemu.emulator.architecture import SPACE_NAMES, round_up
+from ascemu.emulator.architecture import SPACE_NAMES, UB, round_up
+from ascemu.emulator.block import Block
+from ascemu.emulator.checks.narrowing import UINT8, narrow
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
+from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.tensor import Buffer
 from ascemu.lang._call import here
 from ascemu.lang._expect import expect, member, whole
 from ascemu.lang._positions import local_space
+from ascemu.lang._spill import Spilling
 from ascemu.lang.enums import HardEvent, TPosition
 from ascemu.lang.queues import TBuf, TQueBind
 from ascemu.lang.sync import flag_of
 from ascemu.lang.tensor import LocalTensor, tensor_in
 
 __all__ = ["TBufPool", "TPipe", "get_tpipe_ptr", "pop_stack_buffer"]
+
+Ranges = list[tuple[int, int]]
+_MESSAGE_BYTES = 128  # for one message to the cube core
 
 
 class _Allocator:
@@ -40,9 +47,14 @@ class _Allocator:
             raise Fault(
                 "bad-argument", "init_buffer takes a queue, a buffer count and a length, or a TBuf and a length"
             )
-        pool, num, len = self._opened(), whole("init_buffer", "num", num), whole("init_buffer", "len", len)
-        target._open(block, pool, pool.carve(block, target.space, num, len), site)
+        num = narrow(block, site, "InitBuffer", "num", whole("init_buffer", "num", num), UINT8)
+        target._open(
+            block, self._opened(), self._carve(block, target, num, whole("init_buffer", "len", len), site), site
+        )
         return True
+
+    def _carve(self, block: Block, target: TQueBind | TBuf, count: int, size_bytes: int, site: int) -> Ranges:
+        raise NotImplementedError
 
     def init_buffer_at(self, que: TQueBind | TBuf, ranges: Sequence[tuple[int, int]]) -> bool:
         """Gives a queue or a TBuf a buffer at each (address, length in bytes) of the caller's choice."""
@@ -56,16 +68,16 @@ class _Allocator:
 
     def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> bool:
         """Gives a pool `len` bytes of its own, or the same bytes as `share_buf`."""
-        block, space = here()[0], expect("init_buf_pool", "buf_pool", buf_pool, TBufPool)._space
+        (block, site), space = here(), expect("init_buf_pool", "buf_pool", buf_pool, TBufPool)._space
         size_bytes, parent = round_up(whole("init_buf_pool", "len", len)), self._opened()
         if share_buf is None:
             start = parent.reserve(block, space, size_bytes)
+            end = start + size_bytes
         else:
             start, end = expect("init_buf_pool", "share_buf", share_buf, TBufPool)._opened().ranges.get(space, (0, 0))
             if size_bytes > end - start:
                 raise Fault("capacity", f"a pool of {size_bytes} bytes cannot share one of {end - start}")
-        buf_pool._pool = queues.Pool("this TBufPool", {space: (start, start + size_bytes)}, buf_pool._max_buffers)
-        parent.pools.append(buf_pool._pool)
+        buf_pool._place(block, start, end, size_bytes, site)
         return True
 
     def reset(self) -> None:
@@ -84,6 +96,43 @@ class TBufPool(_Allocator):
     def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
         self._space = local_space(member("TBufPool", "pos", pos, TPosition))
         self._max_buffers = whole("TBufPool", "buf_id_size", buf_id_size)
+        self._promised = 0  # where it was said to end. One that shares another's bytes really has all of them
+        self._moved_at = 0  # the Reset that moved it
+
+    def _place(self, block: Block, start: int, end: int, size_bytes: int, site: int) -> None:
+        pool = self._pool = queues.Pool("this TBufPool", {self._space: (start, end)}, self._max_buffers)
+        self._promised, self._moved_at = start + size_bytes, 0
+        queues.TPipe.of(block).pools.append(pool)
+        block.at_exit.append(lambda: pool.reset(block, site))
+
+    def _carve(self, block: Block, target: TQueBind | TBuf, count: int, size_bytes: int, site: int) -> Ranges:
+        if isinstance(target, TQueBind) and not target._queue.depth:
+            raise Fault("queue-misuse", "a TBufPool gives a queue of depth 0 no event ids", "take it from the TPipe")
+        ranges = self._opened().carve(block, target.space, count, size_bytes)
+        if self._moved_at:
+            message = f"Reset leaves a TBufPool at address 0, so this buffer lands at {ranges[0][0]}, outside the pool"
+            repair = "give the pool its place again with InitBufPool, sharing a pool that is never reset"
+            block.report("queue-misuse", ERROR, (site, self._moved_at), Detail(message, repair))
+        elif ranges[-1][1] > self._promised:
+            message = (
+                f"this TBufPool grows {ranges[-1][1] - self._promised} bytes past its length, in the one it shares"
+            )
+            block.report("capacity", WARNING, (site,), Detail(message, "give InitBufPool the greater length"))
+        return ranges
+
+    def reset(self) -> None:
+        """Takes back every buffer, after waiting for their free events. The pool forgets where it started."""
+        block, site = here()
+        super().reset()
+        start, end = self._opened().ranges[self._space]
+        if start:
+            self._place(block, 0, end - start, end - start, site)
+            self._moved_at = site
+
+    def _end(self) -> None:
+        """C++'s destructor."""
+        if self._pool is not None:
+            self._pool.drain(*here())
 
 
 class _Handles:
@@ -91,7 +140,7 @@ class _Handles:
         self.of: dict[queues.TPipe, TPipe] = {}
 
 
-class TPipe(_Allocator):
+class TPipe(_Allocator, Spilling):
     """Owns a core's local memories and event ids until it is destroyed, at the latest when the kernel ends."""
 
     _pool: queues.TPipe
@@ -101,18 +150,29 @@ class TPipe(_Allocator):
         self._pool = queues.TPipe(block, site)
         block.state(_Handles).of[self._pool] = self
 
+    def _carve(self, block: Block, target: TQueBind | TBuf, count: int, size_bytes: int, site: int) -> Ranges:
+        return self._pool.carve(block, target.space, count, size_bytes, isinstance(target, TQueBind) and target.in_tscm)
+
     def init(self) -> None:
-        """Starts afresh, as after construction."""
-        if queues.TPipe.current(here()[0]) is self._pool:
-            self.reset()
-        else:
-            TPipe.__init__(self)
+        """Starts afresh after `destroy`. It waits for nothing, and leaves the mask and the atomic mode."""
+        self._pool.init(*here())
 
     def destroy(self) -> None:
+        """Waits for the queues' free events and then for every pipe. Tensors stay usable."""
         self._pool.destroy(*here())
 
+    def destroy_without_pipe_all(self) -> None:
+        """As `destroy`, without the barrier."""
+        self._pool.destroy(*here(), barrier=False)
+
+    def _end(self) -> None:
+        """C++'s destructor."""
+        self._pool.end(*here())
+
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
-        return self._pool.take_id(here()[0], flag_of("alloc_event_id", event, 0)) & 7
+        (block, site), key = here(), flag_of("alloc_event_id", event, 0)
+        self._pool.check_presets(block, key, site)
+        return self._pool.take_id(block, key) & 7
 
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
         """The id that `alloc_event_id` would give, without taking it."""
@@ -132,8 +192,9 @@ def get_tpipe_ptr() -> TPipe:
 
 
 def pop_stack_buffer(dtype: DataType, position: TPosition = TPosition.VECCALC) -> LocalTensor:
-    """A tensor over all of a memory that the TPipe has not given out."""
+    """A tensor over all of a memory that the TPipe has not given out, less what the library keeps at the top of UB."""
     block, site = here()
     expect("pop_stack_buffer", "dtype", dtype, DataType)
     space, pipe = local_space(position), queues.TPipe.of(block)
-    return tensor_in(Buffer(space, pipe.next[space], pipe.ranges[space][1], site, position=position), dtype, site)
+    start, end = pipe.next[space], pipe.ranges[space][1] - (_MESSAGE_BYTES if space == UB else 0)
+    return tensor_in(Buffer(space, start, max(start, end), site, position=position), dtype, site)

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 
 import attrs
 
-from ascemu.emulator.architecture import GM, UB
+from ascemu.emulator.architecture import GM, UB, round_up
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.findings import WARNING, Detail
 from ascemu.emulator.queues import Pool, Queue
 from ascemu.emulator.tensor import FREED, Buffer, Tensor
 from ascemu.emulator.widths import U32, CType
@@ -40,24 +41,43 @@ class TQueConfig:
 class TQueBind:
     """Buffers that pass from the pipe that fills them at `src` to the one that empties them at `dst`.
 
-    `depth` bounds how many are enqueued at once. `mask` asks older chips for a format conversion, and must be 0.
+    `depth` bounds how many are enqueued at once. `mask` is a TQueConfig, or its first three fields as bits.
     """
 
     def __init__(
-        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
+        self,
+        src: TPosition = TPosition.VECIN,
+        dst: TPosition = TPosition.VECIN,
+        depth: int = 0,
+        mask: int | TQueConfig = 0,
     ) -> None:
         src, dst = member("TQueBind", "src", src, TPosition), member("TQueBind", "dst", dst, TPosition)
         depth = whole(type(self).__name__, "depth", depth)
-        if depth < 0 or mask:
-            raise Fault(
-                "bad-argument", f"a queue's depth is 0 or more and its mask 0 on this chip, not {depth} and {mask}"
-            )
+        if depth < 0:
+            raise Fault("bad-argument", f"a queue's depth is 0 or more, not {depth}")
+        if not isinstance(mask, TQueConfig):
+            mask = whole(type(self).__name__, "mask", mask)
+            mask = TQueConfig(bool(mask & 1), bool(mask & 2), bool(mask & 4))
+        if mask.enable_loop_queue:
+            raise NotEmulated("TQueConfig.enableLoopQueue", "it is reserved; free a tensor to the queue that gave it")
         space, filled, freed = queue_events(src, dst)
         self.space = space
+        self.config = mask
+        self.in_tscm = dst is TPosition.TSCM
         self._queue = Queue(dst if space_of(dst) == space else src, space, filled, freed, depth)
 
     def _open(self, block: Block, pool: Pool, ranges: Sequence[tuple[int, int]], site: int) -> None:
-        self._queue.open(block, pool, ranges, site)
+        config, count, length = self.config, len(ranges), ranges[0][1] - ranges[0][0]
+        if config.nd2nz or config.nz2nd:
+            message = "this chip ignores a queue's nd2nz and nz2nd: no format is converted"
+            block.report("bad-argument", WARNING, (site,), Detail(message, "give DataCopy an Nd2NzParams instead"))
+        if config.buffer_number not in (0, count) or round_up(config.buffer_len) not in (0, length):
+            message = (
+                f"InitBuffer makes {count} buffers of {length} bytes, where the TQueConfig has bufferNumber "
+                f"{config.buffer_number} and bufferLen {config.buffer_len}. With a bufferNumber of 1 only one is used"
+            )
+            block.report("bad-argument", WARNING, (site,), Detail(message, "make them agree, or leave the fields 0"))
+        self._queue.open(block, pool, ranges[:1] if config.buffer_number == 1 else ranges, site)
 
     def alloc_tensor(self, dtype: DataType | LocalTensor | None = None, *, tensor: LocalTensor | None = None) -> Any:
         """A tensor in a free buffer. A queue of depth 0 is given the tensor to point there instead."""
@@ -140,7 +160,7 @@ def _user_event(src: TPosition, dst: TPosition | None) -> int:
 class TQue(TQueBind):
     """A queue whose events follow from its position, whatever it is really used for."""
 
-    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0) -> None:
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int | TQueConfig = 0) -> None:
         pos = member("TQue", "pos", pos, TPosition)
         if pos not in ROUTES:
             raise Fault("bad-argument", f"this chip has no queue at {pos.name}")
@@ -188,10 +208,23 @@ class TBuf:
         """The same as `get`: the buffer is always there."""
         return self.get(dtype)
 
-    def free_tensor(self, tensor: LocalTensor) -> None:
+    def deque(self, dtype: DataType) -> LocalTensor:
+        """The same as `get`: it waits for nothing."""
+        return self.get(dtype)
+
+    def enque(self, tensor: LocalTensor) -> None:
         """With no events there is nothing to signal, so this only checks whose tensor it is."""
-        if expect("free_tensor", "tensor", tensor, LocalTensor).buffer is not self._opened():
-            raise Fault("queue-misuse", "FreeTensor is given a tensor that is not from this TBuf", "", [tensor.root])
+        self._check_own("EnQue", tensor)
+
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """Likewise."""
+        self._check_own("FreeTensor", tensor)
+
+    def _check_own(self, call: str, tensor: LocalTensor) -> None:
+        block, site = here()
+        if expect(call, "tensor", tensor, LocalTensor).buffer is not self._opened():
+            message = f"{call} on a TBuf does nothing, and is given a tensor that is not from this TBuf"
+            block.report("queue-misuse", WARNING, (site, tensor.root), Detail(message, "call it on the tensor's owner"))
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_") and hasattr(TQueBind, name):

@@ -55,7 +55,7 @@ def data_sync_barrier(arg0: MemDsbT) -> None:
 
 
 def init_soc_state() -> None:
-    """Puts the mask, the atomic mode and the other special registers back to their defaults."""
+    """Puts the mask and the atomic mode back to their defaults. Saturation and the cube's modes stay."""
     here()[0].registers.reset()
 
 

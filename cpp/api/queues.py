@@ -1,7 +1,10 @@
-"""Queues of depth 0, and pools that a kernel writes for itself."""
+"""Queues of depth 0, the handles of buffers, and pools that a kernel writes for itself."""
 
 from ascemu import lang
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.tensor import Buffer
 from ascemu.lang._call import here
+from ascemu.lang.tensor import tensor_in
 
 
 class _Handmade:
@@ -30,3 +33,27 @@ def alloc_in_place(queue: lang.TQueBind, dtype: lang.DataType) -> lang.LocalTens
     tensor = lang.LocalTensor(dtype)
     queue.alloc_tensor(tensor)
     return tensor
+
+
+class _Handles:
+    """The buffers whose handles a block has asked for. A handle is a place in this list, counted from 1."""
+
+    def __init__(self) -> None:
+        self.buffers: list[Buffer] = []
+
+
+def handle_of(tensor: lang.LocalTensor) -> int:
+    buffers = here()[0].state(_Handles).buffers
+    if tensor.buffer not in buffers:
+        buffers.append(tensor.buffer)
+    return buffers.index(tensor.buffer) + 1
+
+
+def tensor_of(handle: int) -> lang.LocalTensor:
+    block, site = here()
+    buffers = block.state(_Handles).buffers
+    if not 0 < handle <= len(buffers):
+        raise Fault(
+            "queue-misuse", f"{handle:#x} is not the handle of a buffer", "take it from GetBufferHandle or DeQue"
+        )
+    return tensor_in(buffers[handle - 1], lang.uint8, site)

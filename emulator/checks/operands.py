@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import GM, SPACE_NAMES, UB
+from ascemu.emulator.checks import watches
 from ascemu.emulator.core import Binding, Cell
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, WARNING, Detail
@@ -39,6 +40,7 @@ def bind(block: "Block", instruction: Instruction, site: int, tensors: Sequence[
             cells.append(None)
         else:
             require_inside_memory(block, name, operand, tensor)
+            watches.check(block, name, instruction.pipe, operand, tensor.address)
             cells.append(
                 core.memories[operand.space].cell(operand, tensor.address, instruction.pipe, core.self_ordered)
             )

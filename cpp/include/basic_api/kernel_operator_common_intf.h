@@ -52,6 +52,14 @@ inline void ICachePreLoad(const int64_t preFetchLen) { icache_preload(preFetchLe
 inline void PreLoad(const int64_t preFetchLen) { icache_preload(preFetchLen); }
 inline int64_t GetICachePreloadStatus() { return get_icache_prl_st(); }
 
+struct CheckLocalMemoryIAParam {
+    __ASCEMU_FIELDS(CheckLocalMemoryIAParam, lang.CheckLocalMemoryIAParam);
+    CheckLocalMemoryIAParam() = default;
+    __ASCEMU_CONSTRUCTOR(CheckLocalMemoryIAParam, 10)
+};
+inline void CheckLocalMemoryIA(const CheckLocalMemoryIAParam& checkParams)
+{ __ascemu::call("cpp.api.system.check_local_memory", checkParams); }
+
 template <typename T>
 inline T ReadGmByPassDCache(T* addr) { return ld_dev(addr, 0); }
 template <typename T>

@@ -134,6 +134,7 @@ public:
     TBuffAddr address_;
 
     void SetAddr(const TBuffAddr& address) { address_ = address; }
+    TBufHandle GetBufferHandle() const { return __ascemu::ask<TBufHandle>("cpp.api.queues.handle_of", address_); }
     void InitBuffer(const uint32_t bufferOffset, const uint32_t bufferSize)
     {
         address_.bufferAddr = bufferOffset, address_.dataLen = bufferSize * __ascemu::bits<T> / 8;

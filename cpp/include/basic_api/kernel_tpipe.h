@@ -36,13 +36,14 @@ class TBufPool : public __ascemu::BufferOwner {
 public:
     static constexpr TPosition poolPos = pos;
     TBufPool() { __ascemu::construct(*this, "lang.TBufPool", pos, bufIDSize); }
+    ~TBufPool() { if (__ascemu_is_last()) __ascemu::call("lang.TBufPool._end", *this); }
     void Reset() { __ascemu::call("lang.TBufPool.reset", *this); }
 };
 
 class TPipe : public __ascemu::BufferOwner {
 public:
     TPipe() { __ascemu::construct(*this, "lang.TPipe"); }
-    ~TPipe() { if (__ascemu_is_last()) __ascemu::call("lang.TPipe.destroy", *this); }
+    ~TPipe() { if (__ascemu_is_last()) __ascemu::call("lang.TPipe._end", *this); }
     void Init() { __ascemu::call("lang.TPipe.init", *this); }
     void Reset() { __ascemu::call("lang.TPipe.reset", *this); }
     void Destroy() { __ascemu::ask("lang.TPipe.destroy", *this); }
@@ -67,6 +68,8 @@ public:
 
     template <TPosition pos, typename T>
     LocalTensor<T> GetAbsAddr(int32_t offset, int32_t size) const { return LocalTensor<T>(pos, offset, size); }
+    template <TPosition pos>
+    TBuffAddr GetAbsAddr(int32_t offset, int32_t len) const { return GetAbsAddr<pos, uint8_t>(offset, len).address_; }
     uint8_t* GetBaseAddr(int8_t logicPos)
     { return reinterpret_cast<uint8_t*>(LocalTensor<uint8_t>(TPosition(logicPos), 0, 0).GetPhyAddr()); }
 

@@ -48,6 +48,16 @@ public:
     void FreeTensor(const LocalTensor<T>& tensor) { __ascemu::call("lang.TQueBind.free_tensor", *this, tensor); }
     void FreeAllEvent() { __ascemu::call("lang.TQueBind.free_all_event", *this); }
 
+    // The same on a buffer's handle, which is a number that Python gives out.
+    bool EnQue(TBufHandle buf) { return EnQue(__ascemu_tensor(buf)); }
+    TBufHandle DeQue() { return DeQue<uint8_t>().GetBufferHandle(); }
+    void FreeBuffer(TBufHandle buf) { FreeTensor(__ascemu_tensor(buf)); }
+    TBuffAddr GetBufferAddr(TBufHandle buf)
+    {
+        TBuffAddr address = __ascemu_tensor(buf).address_;
+        return address.bufferHandle = buf, address;
+    }
+
     int32_t GetTensorCountInQue() { return __ascemu::ask<int32_t>("lang.TQueBind.get_tensor_count_in_que", *this); }
     bool HasTensorInQue() { return __ascemu::ask<bool>("lang.TQueBind.has_tensor_in_que", *this); }
     bool VacantInQue() { return __ascemu::ask<bool>("lang.TQueBind.vacant_in_que", *this); }
@@ -68,6 +78,8 @@ protected:
     static constexpr int32_t queDepth = depth;
 
     explicit TQueBind(__ascemu::Blank) {}
+    static LocalTensor<uint8_t> __ascemu_tensor(TBufHandle buf)
+    { return __ascemu::call<LocalTensor<uint8_t>>("cpp.api.queues.tensor_of", buf); }
     template <class... Where>
     void __ascemu_open(const char* target, Where... where)
     {
@@ -109,6 +121,9 @@ public:
     void EnQue(const LocalTensor<T>& tensor) { __ascemu::call("lang.TBuf.enque", *this, tensor); }
     template <typename T>
     void FreeTensor(const LocalTensor<T>& tensor) { __ascemu::call("lang.TBuf.free_tensor", *this, tensor); }
+    bool EnQue(TBufHandle buf) { return EnQue(this->__ascemu_tensor(buf)), true; }
+    TBufHandle DeQue() { return Get<uint8_t>().GetBufferHandle(); }
+    void FreeBuffer(TBufHandle buf) { FreeTensor(this->__ascemu_tensor(buf)); }
 
     static constexpr bool isTQue = false;
 };

@@ -2,6 +2,7 @@ from ascemu.emulator.tensor cimport Tensor
 
 cdef class ScalarUnit:
     cdef public long long last_store, accesses
+    cdef public bint watched
     cdef public object cache, skipper
     cdef long long _low, _high
     cdef dict _stored_through, _views, _codes, _in_flight
