@@ -33,13 +33,15 @@ class Registers:
         self.hf32 = False
         self.hf32_ties_away = False
         self.mmad_row_major = False
-        self.reset()
+        self.atomic: Atomic | None = None
+        self.atomic_site = 0
+        self.reset_mask()
 
     def reset(self) -> None:
         """What InitSocState does, and so a new TPipe and its Reset."""
         self.reset_mask()
-        self.atomic: Atomic | None = None
-        self.atomic_site = 0
+        self.atomic, self.atomic_site = None, 0
+        self.cube.padding = self.cube.boundary = 0
 
     def reset_mask(self) -> None:
         """Normal mode and a full mask, which a count form leaves behind."""

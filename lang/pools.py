@@ -114,9 +114,7 @@ class TBufPool(_Allocator):
             repair = "give the pool its place again with InitBufPool, sharing a pool that is never reset"
             block.report("queue-misuse", ERROR, (site, self._moved_at), Detail(message, repair))
         elif ranges[-1][1] > self._promised:
-            message = (
-                f"this TBufPool grows {ranges[-1][1] - self._promised} bytes past its length, in the one it shares"
-            )
+            message = f"this TBufPool is {ranges[-1][1] - self._promised} bytes over its length, in the one it shares"
             block.report("capacity", WARNING, (site,), Detail(message, "give InitBufPool the greater length"))
         return ranges
 

@@ -57,6 +57,13 @@ def _borrow(name: str, ub_workspace: LocalTensor, slots: int, block: Block, site
     return block.run.state(Mailbox)
 
 
+class _Owners:
+    """The block that first counted in each slot of each workspace."""
+
+    def __init__(self) -> None:
+        self.of: dict[tuple[int, int], Block] = {}
+
+
 def software_sync_all(
     block: Block, site: int, gm_workspace: GlobalTensor, ub_workspace: LocalTensor, used_cores: int, is_aiv_only: bool
 ) -> None:
@@ -69,7 +76,7 @@ def software_sync_all(
     ratio = block.run.kernel_type.vector_cores
     cores = used_cores or block.run.block_dim * (1 if is_aiv_only else ratio)
     mine = block.block_idx // ratio if is_aiv_only else block.block_idx
-    if is_aiv_only and ratio > 1:
+    if block.run.state(_Owners).of.setdefault((gm_workspace.address, mine), block) is not block:
         message = "both vector cores of a block count in one slot, so this SyncAll can let a core through early or hang"
         block.report("flag-misuse", ERROR, (site,), Detail(message, "call SyncAll<false> in a mixed kernel"))
     with framed("SyncAll", block, site):

@@ -217,7 +217,7 @@ def test_the_software_barrier_needs_a_zeroed_workspace(device):
 
 def test_init_output_fills_gm():
     def kernel(z):
-        asc.TPipe().init_buffer(asc.TBuf(), 196608 - 64)
+        asc.TPipe().init_buffer(asc.TBuf(), 196608 - 128 - 64)
         asc.init_output(z, 37, 5)
 
     z = np.zeros(40, np.int32)

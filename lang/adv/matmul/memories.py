@@ -84,7 +84,8 @@ class Memories:
     @property
     def stale(self) -> bool:
         """Whether the TPipe has been reset or replaced, and so has taken everything back."""
-        return any(region.state == FREED for region in self.regions.values())
+        replaced = TPipe.current(self.block) is not self.pipe
+        return replaced or any(region.state == FREED for region in self.regions.values())
 
     def guard(self, reader: int, writer: int) -> Guard:
         self.guards.append(Guard(self.block, reader, writer))
