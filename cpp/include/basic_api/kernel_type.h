@@ -1,6 +1,7 @@
 // The codes of element types and formats. In a kernel they are macros, so that #if can test ORIG_DTYPE_X.
 #pragma once
 
+#ifndef __ASCEMU_HOST_TYPES  // A file that has host code too uses these names for the members of ge's enums.
 #define DT_FLOAT 0
 #define DT_FLOAT16 1
 #define DT_INT8 2
@@ -93,3 +94,4 @@
 #define FORMAT_NYUV_A 46
 #define FORMAT_NCL 47
 #define FORMAT_MAX 255
+#endif
