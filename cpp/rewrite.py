@@ -17,12 +17,13 @@ from collections.abc import Sequence
 
 import attrs
 
+from ascemu.cpp import type_codes
 from ascemu.cpp.errors import CompileError
 from ascemu.cpp.parameters import parameter_list, parameters
 from ascemu.cpp.unit import OPAQUE, Definition, Unit
 
 _QUALIFIER = r"\b__(?:global|vector|cube|aicore|host|gm|ubuf|cbuf|ca|cb|cc|fbuf|kfc_workspace)__\b"
-_MARKER = re.compile(r"\b(__mix__|__ascemu_(?:key|kind|tiling_(?:defined|registered|default))__)\s*\(")
+_MARKER = re.compile(r"\b(__mix__|__ascemu_(?:key|kind|tiling_(?:defined|registered|default|keyed))__)\s*\(")
 _PRINTF = re.compile(
     r"(?:(?:::)?\bAscendC\s*::\s*|(?P<other>::\s*|\.|->|\b(?:int|void)\s+))?\b(?:printf|PRINTF)(?=\s*\()"
 )
@@ -177,6 +178,20 @@ class _Rewriter:
             if is_variable and not re.search(r"\b(using|typedef|extern)\b", head) and (table := _TABLE.fullmatch(head)):
                 self.append(f'::__ascemu::put_table("{table[1]}", {d.namespace}::{table[1]})')
 
+    def tiling_data(self) -> None:
+        """Tells GET_TILING_DATA its struct. One that depends on the key needs the key to be a constant."""
+        for match in re.finditer("__ascemu_tiling_(type|guard)__", self.code):
+            chosen, unknown = self.tiling_type(match.start()), ["false"]
+            for name, at, _, text in self.markers:
+                if name == "__ascemu_tiling_keyed__" and at < match.start():
+                    expression, key, struct = text.split(",", 2)
+                    test = "(" + expression.replace('"', "").replace("TILING_KEY_VAR", f"({key})") + ")"
+                    if "__ascemu_tiling_key" in key:
+                        unknown.append(test)
+                    else:
+                        chosen = f"::std::conditional_t<bool{test}, {struct}, {chosen}>"
+            self.replace(*match.span(), chosen if match[1] == "type" else " || ".join(unknown))
+
     def tiling_type(self, offset: int) -> str:
         for role in ("default", "registered", "defined"):
             names = [text for name, at, _, text in self.markers if name == f"__ascemu_tiling_{role}__" and at < offset]
@@ -226,7 +241,10 @@ class _Rewriter:
         edited = "".join([*pieces, self.unit.text[position:]])
         unqualified = re.compile(f"(?P<qualifier>{_QUALIFIER})|{OPAQUE.pattern}", OPAQUE.flags)
         edited = unqualified.sub(lambda match: " " * len(match[0]) if match["qualifier"] else match[0], edited)
-        return self.unit.restored(edited, lambda ours: ours.replace("__gm__", "")) + "\n".join([*self.ending, ""])
+        whole = self.unit.restored(
+            type_codes.resolved(edited), lambda ours: type_codes.as_names(ours.replace("__gm__", ""))
+        )
+        return whole + "\n".join([*self.ending, ""])
 
 
 def is_in_c_library(name: str) -> bool:
@@ -246,8 +264,7 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None, core: int | None =
         rewriter.wrap(kernel)
     for _, start, end, _ in rewriter.markers:
         rewriter.replace(start, end)
-    for match in re.finditer("__ascemu_tiling_type__", unit.code):
-        rewriter.replace(*match.span(), rewriter.tiling_type(match.start()))
+    rewriter.tiling_data()
     rewriter.unclash()
     rewriter.launches()
     rewriter.prints()

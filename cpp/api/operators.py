@@ -67,3 +67,10 @@ def load_tiling_library(path: str | None) -> bool:
     if path is None or not Path(path).is_file():
         return False
     raise NotEmulated("LoadTilingLibrary", "compile the operator's op_host sources with the program instead")
+
+
+def refuse_keyed_struct() -> None:
+    raise NotEmulated(
+        "GET_TILING_DATA of a struct that REGISTER_TILING_FOR_TILINGKEY chooses as the kernel runs",
+        "define TILING_KEY_VAR as the key, or use GET_TILING_DATA_WITH_STRUCT",
+    )

@@ -17,6 +17,13 @@ T load(const void* from)
     return value;
 }
 
+template <class T>
+T load_default(const void* from, bool key_has_another_struct)
+{
+    if (key_has_another_struct) ask("cpp.api.operators.refuse_keyed_struct");
+    return load<T>(from);
+}
+
 // What SetDataPtr sets up. Library tilers fill a struct's fields directly, so a setter cannot do the writing: the
 // changes go to the buffer when the buffer is asked for, and when the struct ends.
 struct Mirror {
@@ -125,7 +132,7 @@ struct TilingEntry {
         __ASCEMU_JOIN(__ascemu_tiling_entry, __COUNTER__)(#op_type, ::__ascemu::tiling_class<name>);
 
 #define REGISTER_TILING_DEFAULT(name) __ascemu_tiling_default__(name)
-#define REGISTER_TILING_FOR_TILINGKEY(expression, ...)
+#define REGISTER_TILING_FOR_TILINGKEY(expression, ...) __ascemu_tiling_keyed__(expression, TILING_KEY_VAR, __VA_ARGS__)
 #define REGISTER_NONE_TILING
 // Up to eight keys. A shorter list is repeated to fill them.
 #define TILING_KEY_LIST(...) \
@@ -135,7 +142,8 @@ struct TilingEntry {
      TILING_KEY_IS(f) || TILING_KEY_IS(g) || TILING_KEY_IS(h))
 
 #define GET_TILING_DATA_WITH_STRUCT(type, name, pointer) type name = ::__ascemu::load<type>(pointer)
-#define GET_TILING_DATA(name, pointer) GET_TILING_DATA_WITH_STRUCT(__ascemu_tiling_type__, name, pointer)
+#define GET_TILING_DATA(name, pointer) \
+    __ascemu_tiling_type__ name = ::__ascemu::load_default<__ascemu_tiling_type__>(pointer, __ascemu_tiling_guard__)
 #define GET_TILING_DATA_MEMBER(type, member, name, pointer) auto name = ::__ascemu::load<type>(pointer).member
 #define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, pointer) const type* name = reinterpret_cast<const type*>(pointer)
 #define COPY_TILING_WITH_STRUCT(type, from, name) \
