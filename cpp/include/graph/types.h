@@ -1,7 +1,6 @@
 // The element types and formats of an operator's tensors, on the host.
 #pragma once
 #include <ascemu/call.h>
-#include <ascemu/host_types.h>
 
 #include <cstdint>
 #include <memory>
