@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Final
 
 from ascemu.emulator import sites
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.errors import NotEmulated, UsageError
-from ascemu.host.matmul_tiling.platform import chip_named, usable_bytes
+from ascemu.emulator.errors import UsageError
+from ascemu.host.matmul_tiling.platform import RESERVED_BYTES, chip_named
 from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
 
 if TYPE_CHECKING:
     from ascemu.cpp.program import Program
+
+# Tiling functions tell one generation of chip from another by these. Those of later chips are rightly absent.
+_WIDTHS: Final = "u8,s8,f16,u16,s16,f32,s32,u32"
+_INTRINSICS: Final = {
+    "mmad": "u32u8u8,s32s8s8,s32u8s8,f16f16f16,f32f16f16,f16f16u2,u8,s8,f162f16,f162f32,f16u2,u8s8,h322f32,f32f32f32,"
+    "f322f32",
+    "data_move_l12bt": _WIDTHS,
+    "data_move_out2l1_nd2nz": _WIDTHS.replace("f16", "f16,bf16"),
+    "fix_pipe_l0c2out": "f32,s32,f16",
+    "fix_pipe_l0c2l1": "f32,s32,f16",
+}
 
 
 def log(site: int, message: object) -> None:
@@ -20,37 +30,52 @@ def log(site: int, message: object) -> None:
     print(f"{sites.location(site)}: warning: {message}", file=sys.stderr, flush=True)
 
 
-def named(name: str | None, program: Program) -> Chip:
-    """The chip behind the manager's platform."""
-    return program.device.chip if name is None else chip_named(name)
+def resources(name: str | None, *, program: Program) -> list[list[str]]:
+    """Rows of label, key and value for `fe::PlatFormInfos`. A run's own choice of chip overrules the name."""
+    chip = chip_named(name) if name else program.device.chip
+    sections: dict[str, dict[str, object]] = {
+        "version": {"SoC_version": chip.name, "Short_SoC_version": "Ascend910B", "NpuArch": 2201},
+        "SoCInfo": {
+            "ai_core_cnt": chip.cube_cores,
+            "cube_core_cnt": chip.cube_cores,
+            "vector_core_cnt": chip.vector_cores,
+            "core_type_list": "CubeCore,VectorCore",
+            "cube_vector_combine": "split",
+            "memory_size": chip.hbm_bytes,
+            "l2_size": chip.l2_bytes,
+        },
+        "AICoreSpec": {
+            "cube_freq": round(chip.mhz),
+            "ub_size": chip.ub_bytes,
+            "ubblock_size": 32,
+            "l1_size": chip.l1_bytes,
+            "l0_a_size": chip.l0a_bytes,
+            "l0_b_size": chip.l0b_bytes,
+            "l0_c_size": chip.l0c_bytes,
+            "bt_size": chip.bt_bytes,
+            "fb0_size": chip.fb_bytes,
+        },
+        # The toolkit gives every 910B these two figures, in bytes a cycle. Timing does not use them.
+        "AICoreMemoryRates": {"ddr_rate": 32, "l2_rate": 110},
+        "AICoreintrinsicDtypeMap": {f"Intrinsic_{intrinsic}": types for intrinsic, types in _INTRINSICS.items()},
+    }
+    return [[label, key, str(value)] for label, section in sections.items() for key, value in section.items()]
 
 
-def described(infos: int, program: Program) -> Chip:
-    """The chip behind a context's `fe::PlatFormInfos`."""
-    if not infos:
-        raise UsageError("PlatformAscendC was given a null pointer; check what GetPlatformInfo returned")
-    return program.device.chip
+def refuse_null() -> None:
+    raise UsageError("PlatformAscendC was given a null pointer; check what GetPlatformInfo returned")
 
 
-def cores(chip: Chip, kind: str) -> int:
-    """How many cube or vector cores there are."""
-    return chip.cube_cores if kind == "cube" else chip.vector_cores
-
-
-def memory_bytes(chip: Chip, memory: str) -> int:
-    """The size of a `CoreMemType`."""
+def usable(memory: str, size_bytes: int) -> int:
+    """What a tiling is told of a `CoreMemType` of this size."""
     if memory == "RESERVED":
         raise UsageError("CoreMemType::RESERVED names no memory")
-    return usable_bytes(chip, memory.replace("_", "").lower())
+    return max(size_bytes - RESERVED_BYTES * (memory in ("UB", "L1")), 0)
 
 
-def bandwidth(chip: Chip, memory: str) -> int:
-    """Bytes a cycle for each AI Core."""
-    if memory == "L2":
-        raise NotEmulated("GetCoreMemBw for L2")
-    if memory != "HBM":
+def require_bandwidth(memory: str) -> None:
+    if memory not in ("L2", "HBM"):
         raise UsageError(f"GetCoreMemBw takes L2 or HBM, not {memory}")
-    return round(chip.hbm_gb_per_s * 1000 / chip.mhz / chip.cube_cores)
 
 
 def system_workspace() -> int:

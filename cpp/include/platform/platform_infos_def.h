@@ -1,16 +1,10 @@
 // A chip's figures as text under labels and keys, which a tiling context hands to its function.
-// paths: platform/platform_info{,_def}.h
 #pragma once
 #include <ascemu/call.h>
 
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
-
-using std::map;
-using std::string;
-using std::vector;
 
 namespace fe {
 
@@ -24,7 +18,7 @@ public:
     static PlatFormInfos __ascemu_of(const char* chip)
     {
         PlatFormInfos infos;
-        for (auto& row : __ascemu::ask<std::vector<std::vector<std::string>>>("cpp.api.operators.resources", chip))
+        for (auto& row : __ascemu::ask<std::vector<std::vector<std::string>>>("cpp.api.platform.resources", chip))
             infos.sections_[row[0]][row[1]] = row[2];
         infos.SetCoreNumByCoreType("VectorCore");
         return infos;
@@ -80,40 +74,6 @@ public:
 private:
     std::map<std::string, Section> sections_;
     uint32_t cores_ = 0;
-};
-
-struct OptionalInfo {
-    std::string soc_version;
-    uint32_t ai_core_num = 0;
-};
-
-struct PlatformInfo {
-    struct {
-        std::string short_soc_version;
-    } str_info;
-    struct {
-        uint32_t ai_core_cnt = 0, vector_core_cnt = 0;
-    } soc_info;
-};
-
-// Shape inference has no platform in its context, and asks this.
-class PlatformInfoManager {
-public:
-    static PlatformInfoManager& Instance()
-    {
-        static PlatformInfoManager manager;
-        return manager;
-    }
-
-    uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& platform_info, OptionalInfo& opti_compilation_info)
-    {
-        PlatFormInfos infos = PlatFormInfos::__ascemu_of(nullptr);
-        infos.GetPlatformRes("version", "Short_SoC_version", platform_info.str_info.short_soc_version);
-        infos.GetPlatformRes("version", "SoC_version", opti_compilation_info.soc_version);
-        platform_info.soc_info.ai_core_cnt = opti_compilation_info.ai_core_num = infos.GetCoreNumByType("AiCore");
-        platform_info.soc_info.vector_core_cnt = infos.GetCoreNumByType("VectorCore");
-        return 0;
-    }
 };
 
 }  // namespace fe

@@ -5,11 +5,8 @@
 
 #include <cstdint>
 
+#include "../../../platform/platform_infos_def.h"
 #include "../../../platform/soc_spec.h"
-
-namespace fe {
-class PlatFormInfos;
-}
 
 namespace platform_ascendc {
 __ASCEMU_NAMED_ENUM(CoreMemType, int, L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED);
@@ -22,12 +19,11 @@ enum class SocVersion {
 
 class PlatformAscendC {
 public:
-    explicit PlatformAscendC(fe::PlatFormInfos* platformInfo)
-    { __ascemu::construct(chip_, "cpp.api.platform.described", uintptr_t(platformInfo)); }
+    explicit PlatformAscendC(fe::PlatFormInfos* platformInfo) : infos_(platformInfo) {}
 
-    uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
-    uint32_t GetCoreNumAic() const { return __ascemu::ask<uint32_t>("cpp.api.platform.cores", chip_, "cube"); }
-    uint32_t GetCoreNumAiv() const { return __ascemu::ask<uint32_t>("cpp.api.platform.cores", chip_, "vector"); }
+    uint32_t GetCoreNum() const { return infos().GetCoreNum(); }
+    uint32_t GetCoreNumAic() const { return cores("cube_core_cnt"); }
+    uint32_t GetCoreNumAiv() const { return cores("vector_core_cnt"); }
     uint32_t GetCoreNumVector() const { return 0; }  // counts the cores that a 310P has beside its AI Cores
     uint32_t GetVecRegLen() const { return 0; }      // this architecture has no vector registers
     SocVersion GetSocVersion() const { return SocVersion::ASCEND910B; }  // on the 910_93 series too
@@ -35,11 +31,14 @@ public:
 
     void GetCoreMemSize(const CoreMemType& memType, uint64_t& size) const
     {
-        size = __ascemu::ask<uint64_t>("cpp.api.platform.memory_bytes", chip_, memType);
+        infos().GetLocalMemSize(fe::LocalMemType(memType), size);
+        if (memType == CoreMemType::FB) size = infos().__ascemu_number("AICoreSpec", "fb0_size");
+        if (memType == CoreMemType::BT) size = infos().__ascemu_number("AICoreSpec", "bt_size");
+        size = __ascemu::ask<uint64_t>("cpp.api.platform.usable", memType, size);
         if (memType == CoreMemType::UB) size -= reserved_;
     }
     void GetCoreMemBw(const CoreMemType& memType, uint64_t& bwSize) const
-    { bwSize = __ascemu::ask<uint64_t>("cpp.api.platform.bandwidth", chip_, memType); }
+    { __ascemu::ask("cpp.api.platform.require_bandwidth", memType), infos().GetLocalMemBw(fe::LocalMemType(memType), bwSize); }
     void ReserveLocalMemory(ReservedSize size) { reserved_ = 8192 << int(size); }
 
     uint32_t GetLibApiWorkSpaceSize() const { return __ascemu::ask<uint32_t>("cpp.api.platform.system_workspace"); }
@@ -52,11 +51,19 @@ public:
     { return CalcTschNumBlocks(sliceNum, aicCoreNum, aivCoreNum); }
 
 private:
-    friend class PlatformAscendCManager;
-    explicit PlatformAscendC(__ascemu::Blank, const char* name)
-    { __ascemu::construct(chip_, "cpp.api.platform.named", name); }
+    const fe::PlatFormInfos& infos() const
+    {
+        if (!infos_) __ascemu::ask("cpp.api.platform.refuse_null");
+        return *infos_;
+    }
+    uint32_t cores(const char* key) const
+    {
+        std::string kinds;
+        infos().GetPlatformRes("SoCInfo", "core_type_list", kinds);
+        return infos().__ascemu_number("SoCInfo", kinds == "CubeCore,VectorCore" ? key : "ai_core_cnt");
+    }
 
-    __ascemu::Object chip_;
+    fe::PlatFormInfos* infos_;
     uint32_t reserved_ = 0;
 };
 
@@ -65,7 +72,7 @@ public:
     // The first call decides the chip.
     static PlatformAscendC* GetInstance(const char* customSocVersion = nullptr)
     {
-        static auto* platform = new PlatformAscendC(__ascemu::Blank{}, customSocVersion);
+        static auto* platform = new PlatformAscendC(new fe::PlatFormInfos(fe::PlatFormInfos::__ascemu_of(customSocVersion)));
         return platform;
     }
 };
