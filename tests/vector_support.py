@@ -13,6 +13,8 @@ from support import fence, findings, launch
 REGION = 4096
 #: Where the tests put the destination and up to three other tensors.
 DST, A, B, C = (n * REGION for n in range(4))
+#: Strides that are drawn at random may make repeats overwrite each other.
+COLLIDING = ("narrowing",)
 FORMATS = {asc.float16: (11, -14, 15), asc.bfloat16: (8, -126, 127), asc.float32: (24, -126, 127)}
 
 
@@ -45,25 +47,32 @@ class Image:
     def set(self, dtype, address, value):
         self.array(dtype, address, 1)[0] = rounded(value, dtype) if dtype.is_float() else wrapped(value, dtype)
 
-    def run(self, body, expect=(), **options):
-        """Runs `body(at)` on a copy, where `at(dtype, address)` is a tensor, and returns UB as it is afterwards."""
+    def run(self, body, expect=(), allow=(), spoilt=(), **options):
+        """Runs `body(at)` on a copy, where `at(dtype, address)` is a tensor, and returns UB as it is afterwards.
+
+        Kinds of finding to `allow` may come or not. Each (address, size) that is `spoilt` is zeroed, and unchecked.
+        """
         after = Image()
         after.bytes = self.bytes.copy()
-        size = len(self.bytes)
+        size, after.spoilt = len(self.bytes), spoilt
 
         def kernel(memory):
             whole = asc.LocalTensor(asc.uint8, asc.TPosition.VECIN, 0, size)
             asc.data_copy(whole, memory, size)
             fence()
             body(lambda dtype, address: whole[address:].reinterpret_cast(dtype))
+            for address, length in spoilt:
+                asc.duplicate(whole[address:].reinterpret_cast(asc.uint16), 0, length // 2)
             fence()
             asc.data_copy(memory, whole, size)
 
         after.findings = findings(launch(kernel, after.bytes, **options))
-        assert sorted({finding.kind for finding in after.findings}) == sorted(expect), after.findings
+        assert sorted({finding.kind for finding in after.findings} - set(allow)) == sorted(expect), after.findings
         return after
 
     def check(self, other):
+        for address, length in other.spoilt:
+            self.bytes[address : address + length] = 0
         np.testing.assert_array_equal(other.bytes, self.bytes)
 
 
@@ -128,6 +137,14 @@ class Walk(NamedTuple):
             return (repeat * self.width + lane) * dtype.bits // 8
         (block_stride, repeat_stride), (block, byte) = self.strides[operand], divmod(lane * dtype.bits // 8, 32)
         return 32 * (repeat * repeat_stride + block * block_stride) + byte
+
+    def overwrites(self, to, of):
+        """Whether two repeats write one place from different elements."""
+        sources = {}
+        for repeat, lane in self.lanes():
+            read = tuple(self.address(n, of, repeat, lane) for n in range(1, len(self.strides)))
+            sources.setdefault(self.address(0, to, repeat, lane), set()).add(read)
+        return any(len(reads) > 1 for reads in sources.values())
 
     def params(self):
         make = asc.BinaryRepeatParams if len(self.strides) == 3 else asc.UnaryRepeatParams

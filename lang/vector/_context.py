@@ -1,24 +1,31 @@
 """One vector call in progress: the mask register that it reads and leaves, and the way that it issues."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from ascemu.emulator.architecture import UB, S, V
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import require_bound
-from ascemu.emulator.dtypes import Array, DataType
+from ascemu.emulator.dtypes import Array, DataType, uint8
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import ERROR, WARNING, Detail
-from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, Strides, check_range, check_strides
+from ascemu.emulator.isa.vector.lanes import FULL_MASK, Lanes, Strides, check_range
 from ascemu.emulator.isa.vector.overlap import Plan, Problem, placed
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import Saturation
+from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS, in_two, spoil
 from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.widths import CType
+from ascemu.lang.enums import TPosition
+from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.vector._conduct import Conduct, Leaves, Mode, Syncs
 
 #: A number of leading lanes, or a bit for each lane in 64-bit words, low word first.
 Mask = int | tuple[int, ...]
+#: The repeats of a mask form, which do not count in counter mode.
+Repeats = Annotated[int, CType("uint8_t", "repeatTime")]
 
 _WORD = (1 << 64) - 1
 
@@ -35,7 +42,15 @@ def mask_bits(name: str, mask: Mask) -> int:
 
 def report_overlap(block: Block, site: int, problem: Problem, tensors: Sequence[Tensor]) -> None:
     if all(tensor.space == UB for tensor in tensors):  # if not, the engine has a better complaint
-        block.report("overlap", problem.severity, (site,), problem.detail)
+        block.report(problem.kind, problem.severity, (site,), problem.detail)
+
+
+class _Reserved:
+    """The lowest of UB's reserved bytes that one of a block's buffers covers."""
+
+    def __init__(self) -> None:
+        self.buffers_seen = 0
+        self.lowest: int | None = None
 
 
 class Call(NamedTuple):
@@ -55,15 +70,12 @@ class Call(NamedTuple):
     def counter_mode(self) -> bool:
         return self.block.registers.counter_mode
 
-    def reset_mask(self) -> None:
-        self.block.registers.reset_mask()
-
     def first(self, width: int, count: int, is_set_mask: bool = True) -> Lanes:
         """The lanes of a count form, which leaves normal mode and a full mask behind."""
         if not is_set_mask:
             return self.lanes(width, 0, 1, False)
         check_range(self.name, "count", count, 2**31 - 1)
-        self.reset_mask()
+        self.block.registers.reset_mask()
         return Lanes.first(width, count)
 
     def mask(self, mask: Mask, is_set_mask: bool) -> int:
@@ -82,19 +94,15 @@ class Call(NamedTuple):
         registers.mask, registers.mask_site = bits, 0
         return bits
 
-    def lanes(self, width: int, mask: Mask, repeats: int, is_set_mask: bool = True, limit: int = MAX_REPEATS) -> Lanes:
+    def lanes(self, width: int, mask: Mask, repeats: int, is_set_mask: bool = True) -> Lanes:
         """The lanes of a mask form. In counter mode the mask is their number, and `repeats` does not count."""
         bits = self.mask(mask, is_set_mask)
         if self.counter_mode:
             return Lanes.first(width, bits & 0xFFFFFFFF)
-        check_range(self.name, "number of repeats", repeats, limit)
         return Lanes.masked(width, repeats, bits)
 
-    def strides(
-        self, lanes: Lanes, dst: DataType, strides: tuple[Strides, ...], limit: int = 255
-    ) -> tuple[Strides, ...]:
+    def strides(self, lanes: Lanes, dst: DataType, strides: tuple[Strides, ...]) -> tuple[Strides, ...]:
         """Checks strides, of which the first are the destination's."""
-        check_strides(self.name, strides, limit)
         reach = min(lanes.mask.bit_length(), lanes.tail if lanes.repeats == 1 else lanes.width)
         if not strides[0][0] and lanes.repeats and reach * dst.bits > 256:
             self.zero_block_stride()
@@ -102,7 +110,7 @@ class Call(NamedTuple):
 
     def zero_block_stride(self) -> None:
         message = f"{self.name}'s destination has a block stride of 0, for which the card's result is undefined"
-        self.block.report("bad-argument", ERROR, (self.site,), Detail(message, "use 1 for consecutive blocks"))
+        self.error(message, "use 1 for consecutive blocks")
 
     def scalar(self, dtype: DataType, value: Any) -> Any:
         try:
@@ -113,14 +121,93 @@ class Call(NamedTuple):
     def warn(self, message: str, repair: str = "") -> None:
         self.block.report("bad-argument", WARNING, (self.site,), Detail(message, repair))
 
+    def always_sets(self, is_set_mask: bool) -> None:
+        if not is_set_mask:
+            self.warn(f"the count form of {self.name} always sets the mask", "use the mask form with is_set_mask=False")
+
+    def error(self, message: str, repair: str = "") -> None:
+        self.block.report("bad-argument", ERROR, (self.site,), Detail(message, repair))
+
+    def place(self, plan: Plan, tensors: Sequence[Tensor]) -> Plan:
+        """Holds a plan to its overlap rule."""
+        origin = tensors[0].address
+        plan, problem = placed(plan, *[tensor.address - origin for tensor in tensors])
+        if problem:
+            report_overlap(self.block, self.site, problem, tensors)
+        return plan
+
     def issue(self, plan: Plan | None, tensors: Sequence[Tensor], *arguments: Any) -> None:
-        """Issues a plan under its overlap rule."""
         if plan is not None:
-            origin = tensors[0].address
-            plan, problem = placed(plan, *[tensor.address - origin for tensor in tensors])
-            if problem:
-                report_overlap(self.block, self.site, problem, tensors)
-            self.block.issue(plan, self.site, tensors, *arguments)
+            self.block.issue(self.place(plan, tensors), self.site, tensors, *arguments)
+
+    def perform(
+        self,
+        conduct: Conduct,
+        plan: Plan | None,
+        tensors: Sequence[Tensor],
+        *arguments: Any,
+        mask: int | None = None,
+        any_mode: bool = False,
+        spoils: Sequence[tuple[Tensor, int]] = (),
+    ) -> None:
+        """Issues a plan as its row says. It `spoils` that many bytes of those tensors before it stores its result."""
+        self.begin(conduct, any_mode)
+        if plan is not None and conduct.within:
+            self.place(plan, tensors)
+            work, result = in_two(plan)
+            waiting: dict[str, Array] = {}
+            self.block.issue(work, self.site, tensors[1:], *arguments, waiting)
+            self.sync(conduct.within)
+            for tensor, size_bytes in spoils:
+                self.spoil(tensor, size_bytes)
+                self.sync(conduct.within)
+            self.block.issue(result, self.site, tensors[:1], waiting)
+        else:
+            self.issue(plan, tensors, *arguments)
+        self.end(conduct, mask)
+
+    def begin(self, conduct: Conduct, any_mode: bool = False) -> None:
+        """`any_mode` says that the call happens to be right in counter mode too."""
+        if conduct.mode is Mode.NEEDS_NORMAL and self.counter_mode and not any_mode:
+            self.error(
+                f"this form of {self.name} is called in counter mode. It sets masks of its own, which the card would "
+                "read as counts",
+                "call SetMaskNorm first",
+            )
+        self.sync(conduct.before)
+
+    def end(self, conduct: Conduct, mask: int | None = None) -> None:
+        """`mask` is what the call's last instruction set, if any did."""
+        registers = self.block.registers
+        self.sync(conduct.after)
+        left = {Leaves.USUAL: None, Leaves.FULL: FULL_MASK}.get(conduct.mask, mask)
+        if left is not None:
+            registers.mask, registers.mask_site = left, 0
+        if conduct.mode is Mode.NORMAL:
+            registers.counter_mode, registers.counter_mode_site = False, 0
+
+    def sync(self, steps: Syncs) -> None:
+        """The call's own barriers and flags. Automatic sync leaves a barrier nothing to order."""
+        block, site = self.block, self.site
+        for source, target in steps if block.core.has_pipe[V] else ():
+            if source != target:
+                block.receive(block.send(source, target, self.name, site), source, target, self.name, site)
+            elif not block.auto_sync:
+                block.barrier(source, site)
+
+    def spoil(self, tensor: Tensor, size_bytes: int) -> None:
+        self.block.issue(spoil(f"{self.name} (as its scratch)", size_bytes), self.site, (tensor,))
+
+    def reserved(self, size_bytes: int) -> list[tuple[Tensor, int]]:
+        """The reserved bytes of UB that the call helps itself to, if the kernel has a buffer there."""
+        reserved, buffers = self.block.state(_Reserved), self.block.trace.buffers
+        if reserved.buffers_seen != len(buffers):
+            reserved.buffers_seen = len(buffers)
+            starts = [start for space, start, end in buffers if space == UB and end > RESERVED_ADDRESS]
+            reserved.lowest = min(starts, default=None)
+        if reserved.lowest is None or reserved.lowest >= RESERVED_ADDRESS + size_bytes:
+            return []
+        return [(LocalTensor(uint8, TPosition.VECCALC, RESERVED_ADDRESS), size_bytes)]
 
     def wait(self) -> None:
         """Holds the scalar unit until the vector pipe is done, as the calls that fetch a result from it do."""

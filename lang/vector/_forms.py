@@ -1,22 +1,28 @@
 """Overloading: a call has several forms, and the number, names and types of its arguments choose one."""
 
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from enum import Enum
+from functools import cache
 from operator import index
 from types import UnionType
-from typing import Any, Final, get_args
+from typing import Annotated, Any, Final, get_args, get_origin
 
 import attrs
 import numpy as np
 
 from ascemu.emulator.checks.arguments import mismatch
+from ascemu.emulator.checks.narrowing import narrow, narrow_fields, width_of
 from ascemu.emulator.errors import Fault
 from ascemu.lang._call import here
-from ascemu.lang.vector._context import Call, Mask
+from ascemu.lang.vector._context import Call, Mask, Repeats
 
 Form = Callable[..., Any]
 Converter = Callable[[Any], Any]
+Narrower = Callable[[Call, Any], Any]
+#: A form, and what to do to the arguments at these positions or keywords.
+Choice = tuple[Form, list[tuple[Any, Converter]], list[tuple[Any, Narrower]]]
 
 #: The name in Ascend C of every vector call, by its name in Python.
 CALLS: Final[dict[str, str]] = {}
@@ -50,17 +56,47 @@ def _member(enumeration: type[Enum]) -> Converter:
     return member
 
 
+@cache
+def _whole_fields(kind: Any) -> list[str]:
+    return [field.name for field in attrs.fields(kind) if _plain(field.type) is int]
+
+
 def _record(record: Any) -> Any:
     """Refuses a record whose whole-number fields hold anything else."""
-    for field in attrs.fields(type(record)):
-        value = getattr(record, field.name)
-        if get_args(field.type)[:1] == (int,) and type(value) is not int and not _whole(type(value)):
-            raise Fault("bad-argument", f"{type(record).__name__}'s {field.name} must be a whole number, not {value!r}")
+    kind: Any = type(record)
+    for name in _whole_fields(kind):
+        value = getattr(record, name)
+        if type(value) is not int and not _whole(type(value)):
+            raise Fault("bad-argument", f"{kind.__name__}'s {name} must be a whole number, not {value!r}")
     return record
+
+
+def _plain(annotation: Any) -> Any:
+    return get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+
+
+def _narrower(parameter: inspect.Parameter) -> Narrower | None:
+    """What brings an argument to the C width that its annotation, or its record's, gives."""
+    annotation = parameter.annotation
+    if get_origin(annotation) is not Annotated:
+        is_record = isinstance(annotation, type) and attrs.has(annotation)
+        return (lambda call, record: narrow_fields(call.block, call.site, call.name, record)) if is_record else None
+    declared = get_args(annotation)[1]
+    width, name = width_of(declared.type), declared.name or re.sub(r"_(.)", lambda m: m[1].upper(), parameter.name)
+    assert width is not None
+    unused_in_counter_mode = annotation == Repeats
+
+    def narrowed(call: Call, value: int) -> int:
+        if unused_in_counter_mode and call.counter_mode:
+            return width.wrap(value)
+        return narrow(call.block, call.site, call.name, name, value, width)
+
+    return narrowed
 
 
 def _converter(wanted: Any, given: type) -> Converter | bool:
     """Whether an argument of one type suits an annotation: True as it is, or how to convert it."""
+    wanted = _plain(wanted)
     sequence = issubclass(given, Sequence | np.ndarray) and not issubclass(given, str)
     if wanted == Mask and sequence:
         return _words
@@ -89,22 +125,25 @@ class Forms:
         self.python_name = python_name
         self.name = name
         self._forms = forms
-        self._chosen: dict[tuple[Any, ...], tuple[Form, list[tuple[Any, Converter]]]] = {}
+        self._chosen: dict[tuple[Any, ...], Choice] = {}
 
     def run(self, call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         key = (*map(type, args), *kwargs, *map(type, kwargs.values()))
         chosen = self._chosen.get(key)
         if chosen is None:
             chosen = self._chosen[key] = self._choose(args, kwargs)
-        form, conversions = chosen
-        if conversions:
+        form, conversions, narrowings = chosen
+        if conversions or narrowings:
             args = list(args)
             for where, convert in conversions:
                 holder: Any = kwargs if isinstance(where, str) else args
                 holder[where] = convert(holder[where])
+            for where, narrower in narrowings:
+                holder = kwargs if isinstance(where, str) else args
+                holder[where] = narrower(call, holder[where])
         return form(call, *args, **kwargs)
 
-    def _choose(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[Form, list[tuple[Any, Converter]]]:
+    def _choose(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Choice:
         misfits: list[list[Fault]] = []
         for form in self._forms:
             signature = inspect.signature(form, eval_str=True)  # a compiled module keeps annotations as text
@@ -117,10 +156,15 @@ class Forms:
                 for position, (name, value) in enumerate(list(bound.items())[1:])
             ]
             if all(how for _, how in found):
-                return form, [(where, how) for where, how in found if not isinstance(how, bool)]
+                narrowers = [_narrower(signature.parameters[name]) for name in list(bound)[1:]]
+                return (
+                    form,
+                    [(where, how) for where, how in found if not isinstance(how, bool)],
+                    [(where, how) for (where, _), how in zip(found, narrowers, strict=True) if how],
+                )
             misfits.append(
                 [
-                    mismatch(self.python_name, name, signature.parameters[name].annotation, value)
+                    mismatch(self.python_name, name, _plain(signature.parameters[name].annotation), value)
                     for (name, value), (_, how) in zip(list(bound.items())[1:], found, strict=True)
                     if not how
                 ]

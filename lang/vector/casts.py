@@ -1,20 +1,23 @@
-"""Cast, CastDequant and the scale that they use."""
+"""Cast, CastDequant, AddDeqRelu and the scale that they use."""
 
 from operator import index
 
 import numpy as np
 
-from ascemu.emulator.architecture import S, V
 from ascemu.emulator.dtypes import float16, int8, int32, uint64
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.vector import casts as isa
+from ascemu.emulator.isa.vector.elementwise import elementwise
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, width_of
+from ascemu.emulator.isa.vector.scratch import RESERVED_BYTES
+from ascemu.emulator.widths import I32, U32
 from ascemu.lang.tensor import LocalTensor
-from ascemu.lang.vector._context import Call, Mask
+from ascemu.lang.vector._conduct import ADD_DEQ_RELU, DEQ_RELU_MASKED, DEQ_RELU_UNSET
+from ascemu.lang.vector._context import Call, Mask, Repeats
 from ascemu.lang.vector._forms import overloaded
-from ascemu.lang.vector.params import RoundMode, UnaryRepeatParams, VdeqInfo
+from ascemu.lang.vector.params import BinaryRepeatParams, RoundMode, UnaryRepeatParams, VdeqInfo
 
-__all__ = ["cast", "cast_deq", "set_deq_scale"]
+__all__ = ["add_deq_relu", "cast", "cast_deq", "set_deq_scale"]
 
 
 def _cast(
@@ -27,12 +30,12 @@ def _cast(
         call.issue(plan, (dst, src))
 
 
-def _cast_count(call: Call, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, count: int) -> None:
+def _cast_count(call: Call, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, count: U32) -> None:
     _cast(call, dst, src, round_mode, call.first(width_of(dst.dtype, src.dtype), count), None)
 
 
 def _cast_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, mask: Mask, repeat_times: int,
+    call: Call, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, mask: Mask, repeat_times: Repeats,
     repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     lanes = call.lanes(width_of(dst.dtype, src.dtype), mask, repeat_times, is_set_mask)
@@ -57,17 +60,47 @@ def _dequant(
 
 
 def _dequant_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, count: int, is_vec_deq: bool = True, half_block: bool = True
+    call: Call, dst: LocalTensor, src: LocalTensor, count: U32, is_vec_deq: bool = True, half_block: bool = True
 ) -> None:
     _dequant(call, dst, src, call.first(width_of(src.dtype), count), None, is_vec_deq, half_block)
 
 
 def _dequant_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: int, repeat_params: UnaryRepeatParams,
+    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: Repeats, repeat_params: UnaryRepeatParams,
     is_set_mask: bool = True, is_vec_deq: bool = True, half_block: bool = True,
 ) -> None:  # fmt: skip
     lanes = call.lanes(width_of(src.dtype), mask, repeat_times, is_set_mask)
     _dequant(call, dst, src, lanes, call.strides(lanes, float16, repeat_params.strides()), is_vec_deq, half_block)
+
+
+def _deq_relu(call: Call, tensors: tuple[LocalTensor, ...], lanes: Lanes, strides: tuple[Strides, ...] | None) -> None:
+    """The card keeps the sums in the first source as float32, and in the second as float16."""
+    plan = elementwise(call.name, lanes, tuple([tensor.dtype for tensor in tensors]), strides, call.saturation)
+    scale = call.result(call.registers.relu_scale, "SetDeqScale(scale)")
+    if plan:
+        reach = (lanes.repeats - 1) * lanes.width + min(lanes.tail, lanes.mask.bit_length())
+        sizes = [min(4 * reach, tensors[1].room), min(2 * reach, tensors[2].room)]
+        spoils = [(tensor, size) for tensor, size in zip(tensors[1:], sizes, strict=True) if size > 0]
+        call.perform(
+            ADD_DEQ_RELU, plan, tensors, scale, spoils=[*spoils, *call.reserved(min(4 * reach, RESERVED_BYTES))]
+        )
+
+
+def _deq_relu_count(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
+) -> None:
+    call.always_sets(is_set_mask)
+    _deq_relu(call, (dst, src0, src1), call.first(width_of(src0.dtype), count), None)
+
+
+def _deq_relu_mask(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: Repeats,
+    repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
+) -> None:  # fmt: skip
+    """Half-way through it resets the mask, and sets it again only if it was to set it."""
+    lanes = call.lanes(width_of(src0.dtype), mask, repeat_times, is_set_mask)
+    _deq_relu(call, (dst, src0, src1), lanes, call.strides(lanes, dst.dtype, repeat_params.strides()))
+    call.end(DEQ_RELU_MASKED if is_set_mask else DEQ_RELU_UNSET)
 
 
 def _hold(call: Call, scale: object = None, word: int | None = None, table: LocalTensor | None = None) -> None:
@@ -77,7 +110,8 @@ def _hold(call: Call, scale: object = None, word: int | None = None, table: Loca
 
 
 def _scale(call: Call, scale: float) -> None:
-    _hold(call, scale=call.scalar(float16, scale))
+    call.registers.relu_scale = call.scalar(float16, scale)
+    _hold(call, scale=call.registers.relu_scale)
 
 
 def _scale_and_offset(call: Call, scale: float, offset: int, sign_mode: bool) -> None:
@@ -90,11 +124,10 @@ def _scale_table(call: Call, vdeq: LocalTensor, vdeq_info: VdeqInfo) -> None:
         raise Fault("bad-argument", "SetDeqScale takes a uint64 tensor, and 16 scales, offsets and sign modes")
     for lane, (scale, offset, signed) in enumerate(zip(*columns, strict=True)):
         call.block.scalar.write(vdeq, lane, isa.dequant_word(scale, index(offset), bool(signed)), call.site)
-    if call.block.core.has_pipe[V]:
-        call.block.sync_automatically(S, V, call.site)
     _hold(call, table=vdeq[0])
 
 
+add_deq_relu = overloaded("add_deq_relu", "AddDeqRelu", _deq_relu_count, _deq_relu_mask)
 cast = overloaded("cast", "Cast", _cast_count, _cast_mask)
 cast_deq = overloaded("cast_deq", "CastDequant", _dequant_count, _dequant_mask)
 set_deq_scale = overloaded("set_deq_scale", "SetDeqScale", _scale, _scale_and_offset, _scale_table)

@@ -1,18 +1,22 @@
 """Compare, Select and the register between them."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.dtypes import uint8
+from ascemu.emulator.architecture import UB, V
+from ascemu.emulator.dtypes import uint8, uint32
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.vector import comparisons as isa
 from ascemu.emulator.isa.vector.comparisons import Choice
-from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, Strides, check_range, check_strides, width_of
+from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_range, width_of
+from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS
+from ascemu.emulator.widths import U8, U32
 from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import LocalTensor
-from ascemu.lang.vector._context import Call, Mask, mask_bits
+from ascemu.lang.vector._conduct import SELECT_MASKED, SELECT_OTHERS, SELECT_TENSORS, Conduct
+from ascemu.lang.vector._context import Call, Mask, Repeats, mask_bits
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
 
@@ -30,7 +34,7 @@ def _compare(
     call.issue(isa.compare(Lanes.masked(width_of(*dtypes), repeats), dtypes, mode, strides), tensors, *scalar)
 
 
-def _whole_repeats(call: Call, src: LocalTensor, count: int) -> int:
+def _whole_repeats(call: Call, src: LocalTensor, count: U32) -> int:
     check_range(call.name, "count", count, 2**31 - 1)
     width = width_of(src.dtype)
     if count % width:
@@ -42,10 +46,8 @@ def _whole_repeats(call: Call, src: LocalTensor, count: int) -> int:
     return count // width
 
 
-def _unmasked(call: Call, src: LocalTensor, mask: Mask, repeats: int, strides: tuple[Strides, ...], sets: bool) -> int:
+def _unmasked(call: Call, src: LocalTensor, mask: Mask, repeats: int, sets: bool) -> int:
     """The repeats of a mask form, in which this chip ignores the mask."""
-    check_range(call.name, "number of repeats", repeats, MAX_REPEATS)
-    check_strides(call.name, strides)
     width = width_of(src.dtype)
     if 0 < Lanes.masked(width, 1, mask_bits(call.name, mask)).total < width and sets:
         call.warn(f"{call.name} ignores its mask on this chip, and compares all {width} lanes", f"pass {width}")
@@ -53,17 +55,17 @@ def _unmasked(call: Call, src: LocalTensor, mask: Mask, repeats: int, strides: t
 
 
 def _compare_count(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, count: int
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, count: U32
 ) -> None:
     _compare(call, (dst, src0, src1), cmp_mode, _whole_repeats(call, src0, count), None)
 
 
 def _compare_mask(
     call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, mask: Mask,
-    repeat_times: int, repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
+    repeat_times: U8, repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     strides = repeat_params.strides()
-    repeats = _unmasked(call, src0, mask, repeat_times, strides, is_set_mask)
+    repeats = _unmasked(call, src0, mask, repeat_times, is_set_mask)
     _compare(call, (dst, src0, src1), cmp_mode, repeats, strides[1:])
 
 
@@ -72,23 +74,22 @@ def _compare_to_register(
     is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     lanes, strides = call.lanes(width_of(src0.dtype), mask, 1, is_set_mask), repeat_params.strides()[1:]
-    check_strides(call.name, strides)
     check_range(call.name, "number of repeats into the register", lanes.repeats, 1)
     call.issue(isa.compare_to_register(lanes, src0.dtype, src1.dtype, cmp_mode, strides), (src0, src1), call.registers)
 
 
 def _scalar_count(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, count: int
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, count: U32
 ) -> None:
     _compare(call, (dst, src0), cmp_mode, _whole_repeats(call, src0, count), None, call.scalar(src0.dtype, src1_scalar))
 
 
 def _scalar_mask(
     call: Call, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, mask: Mask,
-    repeat_times: int, repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
+    repeat_times: U8, repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     strides = repeat_params.strides()
-    repeats = _unmasked(call, src0, mask, repeat_times, strides, is_set_mask)
+    repeats = _unmasked(call, src0, mask, repeat_times, is_set_mask)
     _compare(call, (dst, src0), cmp_mode, repeats, strides[1:], call.scalar(src0.dtype, src1_scalar))
 
 
@@ -100,96 +101,102 @@ def _set(call: Call, src: LocalTensor) -> None:
     call.issue(isa.SET_MASK, (src,), call.registers)
 
 
-class _Scratch:
-    """Whether any of a block's buffers covers the bytes that Select helps itself to."""
-
-    def __init__(self) -> None:
-        self.buffers_seen = 0
-        self.covered = False
-
-
-def _use_scratch(call: Call) -> None:
-    scratch, buffers = call.block.state(_Scratch), call.block.trace.buffers
-    if scratch.buffers_seen != len(buffers):
-        scratch.buffers_seen = len(buffers)
-        scratch.covered = any(space == UB and start <= isa.SCRATCH_ADDRESS < end for space, start, end in buffers)
-    if scratch.covered:
-        call.issue(isa.USE_SCRATCH, (LocalTensor(uint8, TPosition.VECCALC, isa.SCRATCH_ADDRESS),))
-
-
 def _issue_select(
     call: Call, tensors: Tensors, bits: LocalTensor | None, lanes: Lanes, strides: tuple[Strides, ...] | None,
-    choice: Choice, reused: bool, scalar: Any = None,
+    choice: Choice, scalar: Any = None,
 ) -> None:  # fmt: skip
     if strides:
         strides = call.strides(lanes, tensors[0].dtype, strides)[: len(tensors)]
-    plan = isa.select(lanes, tuple([tensor.dtype for tensor in tensors]), strides, choice, reused)
+    plan = isa.select(lanes, tuple([tensor.dtype for tensor in tensors]), strides, choice)
     registers = call.registers
     if bits is None:
         call.issue(plan, tensors, scalar, registers, registers.compare)
-    elif not bits.dtype.is_int():
-        raise Fault("bad-argument", f"Select takes its bits from an unsigned integer tensor, not {bits.dtype}")
     elif plan:
         call.issue(plan, (*tensors, bits), scalar, registers, call.memory(bits, plan.operands[-1].end))
 
 
+def _require_bits(bits: LocalTensor) -> None:
+    if not bits.dtype.is_int():
+        raise Fault("bad-argument", f"Select takes its bits from an unsigned integer tensor, not {bits.dtype}")
+
+
+def _through_register(call: Call, value: Any) -> None:
+    """Select hands over its scalar, or its bits' address, through reserved bytes of UB and the compare register."""
+    for tensor, size_bytes in call.reserved(32 * value.itemsize):
+        call.spoil(tensor, size_bytes)
+    call.block.when_free(V, partial(call.registers.fill_compare, value))
+
+
 def _select(
-    call: Call, dst: LocalTensor, bits: LocalTensor, src0: LocalTensor, src1: LocalTensor | float, mode: SelMode,
-    lanes: Lanes, strides: tuple[Strides, ...] | None,
+    call: Call, conduct: Conduct, dst: LocalTensor, bits: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
+    mode: SelMode, lanes: Lanes, strides: tuple[Strides, ...] | None,
 ) -> None:  # fmt: skip
     if isinstance(src1, LocalTensor) == (mode == SelMode.VSEL_TENSOR_SCALAR_MODE):
         wanted = "a scalar" if mode == SelMode.VSEL_TENSOR_SCALAR_MODE else "a tensor"
         raise Fault("bad-argument", f"Select in {mode.name} takes {wanted} as its second source")
-    if mode != SelMode.VSEL_CMPMASK_SPR:
-        _use_scratch(call)
-    if isinstance(src1, LocalTensor):
-        _issue_select(call, (dst, src0, src1), bits, lanes, strides, Choice.TENSORS, mode == SelMode.VSEL_CMPMASK_SPR)
+    _require_bits(bits)
+    if not isinstance(src1, LocalTensor):
+        scalar = call.scalar(dst.dtype, src1)
+        _through_register(call, scalar)
+        call.begin(conduct)
+        _issue_select(call, (dst, src0), bits, lanes, strides, Choice.SCALAR, scalar)
+    elif mode == SelMode.VSEL_TENSOR_TENSOR_MODE:
+        _through_register(call, uint32.convert(bits.address))
+        call.begin(conduct)
+        _issue_select(call, (dst, src0, src1), bits, lanes, strides, Choice.TENSORS)
     else:
-        _issue_select(call, (dst, src0), bits, lanes, strides, Choice.SCALAR, False, call.scalar(dst.dtype, src1))
+        needed = min(lanes.mask.bit_length(), lanes.tail if lanes.repeats == 1 else lanes.width)
+        call.issue(isa.load_bits(max(-(-needed // 8), min(16, bits.room), 1)), (bits,), call.registers)
+        call.begin(conduct)
+        _issue_select(call, (dst, src0, src1), None, lanes, strides, Choice.BITS_IN_REGISTER)
+    call.end(conduct)
 
 
 def _select_count(
     call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
-    sel_mode: SelMode, count: int,
+    sel_mode: SelMode, count: U32,
 ) -> None:  # fmt: skip
-    _select(call, dst, sel_mask, src0, src1, sel_mode, call.first(width_of(dst.dtype), count), None)
+    conduct = SELECT_TENSORS if isinstance(src1, LocalTensor) else SELECT_OTHERS
+    _select(call, conduct, dst, sel_mask, src0, src1, sel_mode, call.first(width_of(dst.dtype), count), None)
 
 
 def _select_mask(
     call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
-    sel_mode: SelMode, mask: Mask, repeat_times: int, repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
+    sel_mode: SelMode, mask: Mask, repeat_times: Repeats, repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     if not is_set_mask:
         call.warn("this form of Select always sets the mask", "use the form that takes no mask")
+    conduct = SELECT_OTHERS if sel_mode == SelMode.VSEL_CMPMASK_SPR else SELECT_MASKED
     lanes = call.lanes(width_of(dst.dtype), mask, repeat_times)
-    _select(call, dst, sel_mask, src0, src1, sel_mode, lanes, repeat_params.strides())
+    _select(call, conduct, dst, sel_mask, src0, src1, sel_mode, lanes, repeat_params.strides())
 
 
 def _select_scalar_in_register(
-    call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, repeat_times: int,
+    call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, repeat_times: Repeats,
     repeat_params: BinaryRepeatParams,
 ) -> None:  # fmt: skip
     lanes = call.lanes(width_of(dst.dtype), 0, repeat_times, False)
-    _issue_select(call, (dst, src0), sel_mask, lanes, repeat_params.strides(), Choice.SCALAR_IN_REGISTER, False)
+    _require_bits(sel_mask)
+    _issue_select(call, (dst, src0), sel_mask, lanes, repeat_params.strides(), Choice.SCALAR_IN_REGISTER)
 
 
 def _select_by_register(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_times: int,
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_times: Repeats,
     repeat_params: BinaryRepeatParams, sel_mode: SelMode,
 ) -> None:  # fmt: skip
     lanes, strides = call.lanes(width_of(dst.dtype), 0, repeat_times, False), repeat_params.strides()
     if sel_mode == SelMode.VSEL_CMPMASK_SPR:
-        _issue_select(call, (dst, src0, src1), None, lanes, strides, Choice.BITS_IN_REGISTER, True)
+        _issue_select(call, (dst, src0, src1), None, lanes, strides, Choice.BITS_IN_REGISTER)
         return
     if sel_mode == SelMode.VSEL_TENSOR_SCALAR_MODE:
         raise Fault("bad-argument", "Select of two tensors cannot be in VSEL_TENSOR_SCALAR_MODE")
     call.require_values()
-    address = int(call.registers.compare.view(np.uint32)[0]) if call.has_values else isa.SCRATCH_ADDRESS
+    address = int(call.registers.compare.view(np.uint32)[0]) if call.has_values else RESERVED_ADDRESS
     if address >= call.block.chip.capacity(UB):
         message = f"Select takes the address of its bits from the compare register, which holds {address:#x}"
         raise Fault("out-of-bounds", message, "pass SetCmpMask a tensor that holds the address")
     bits = LocalTensor(uint8, TPosition.VECCALC, address)
-    _issue_select(call, (dst, src0, src1), bits, lanes, strides, Choice.TENSORS, False)
+    _issue_select(call, (dst, src0, src1), bits, lanes, strides, Choice.TENSORS)
 
 
 compare = overloaded("compare", "Compare", _compare_count, _compare_mask, _compare_to_register)

@@ -4,16 +4,17 @@ from operator import index
 from typing import Any
 
 from ascemu.emulator.dtypes import float16, float32, int32, uint16, uint32
-from ascemu.emulator.isa.vector.elementwise import counted, elementwise
-from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, Strides, check_range, width_of
+from ascemu.emulator.isa.vector.elementwise import OPERATIONS, counted, elementwise
+from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_range, check_strides, width_of
+from ascemu.emulator.widths import I32, U8, U16
 from ascemu.lang._call import here
 from ascemu.lang.tensor import LocalTensor
-from ascemu.lang.vector._context import Call, Mask, report_overlap
+from ascemu.lang.vector._context import Call, Mask, Repeats, report_overlap
 from ascemu.lang.vector._forms import Form, Forms, overloaded
 from ascemu.lang.vector.params import BinaryRepeatParams, CopyRepeatParams, UnaryRepeatParams
 
 __all__ = [
-    "abs", "add", "add_deq_relu", "add_relu", "add_relu_cast", "adds", "axpy", "bitwise_and", "bitwise_not",
+    "abs", "add", "add_relu", "add_relu_cast", "adds", "axpy", "bitwise_and", "bitwise_not",
     "bitwise_or", "copy", "div", "duplicate", "exp", "fused_mul_add", "fused_mul_add_relu", "leaky_relu", "ln", "max",
     "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls", "reciprocal", "relu", "rsqrt", "shift_left",
     "shift_right", "sqrt", "sub", "sub_relu", "sub_relu_cast",
@@ -21,17 +22,16 @@ __all__ = [
 
 Tensors = tuple[LocalTensor, ...]
 _COUNT = frozenset({"count"})
+_MOST = 2**31 - 1
 
 
 def _issue(call: Call, tensors: Tensors, lanes: Lanes, strides: tuple[Strides, ...] | None, *scalars: Any) -> None:
     dtypes = tuple([tensor.dtype for tensor in tensors])
     plan = elementwise(call.name, lanes, dtypes, strides, call.saturation)
-    if call.name == "AddDeqRelu":
-        scalars = (call.result(call.registers.deq_scale, "SetDeqScale(scale)"),)
     call.issue(plan, tensors, *scalars)
 
 
-def _counted(call: Call, tensors: Tensors, count: int, is_set_mask: bool, *scalars: Any) -> None:
+def _counted(call: Call, tensors: Tensors, count: I32, is_set_mask: bool, *scalars: Any) -> None:
     width = width_of(tensors[0].dtype, tensors[-1].dtype)
     _issue(call, tensors, call.first(width, count, is_set_mask), None, *scalars)
 
@@ -43,34 +43,38 @@ def _masked(
     _issue(call, tensors, lanes, call.strides(lanes, tensors[0].dtype, strides), *scalars)
 
 
-def _unary_count(call: Call, dst: LocalTensor, src: LocalTensor, count: int) -> None:
+def _unary_count(call: Call, dst: LocalTensor, src: LocalTensor, count: I32) -> None:
     _counted(call, (dst, src), count, True)
 
 
 def _unary_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: int, repeat_params: UnaryRepeatParams,
+    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: Repeats, repeat_params: UnaryRepeatParams,
     is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask)
 
 
 def _binary_count(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int, is_set_mask: bool = True
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
 ) -> None:
-    if not is_set_mask:
-        call.warn(f"the count form of {call.name} always sets the mask", "use the mask form with is_set_mask=False")
-    tensors: Tensors = dst, src0, src1
-    if call.name in ("And", "Or") and dst.dtype is src0.dtype is src1.dtype and dst.dtype in (int32, uint32):
+    call.always_sets(is_set_mask)
+    _counted(call, (dst, src0, src1), count, True)
+
+
+def _bitwise_count(
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
+) -> None:
+    if dst.dtype is src0.dtype is src1.dtype and dst.dtype in (int32, uint32):
         call.warn(
             f"{call.name} works on 16-bit lanes even in {dst.dtype}, so it covers {count / 2:g} elements, not {count}",
             "reinterpret the tensors as uint16, and count those",
         )
-        tensors = tuple(tensor.reinterpret_cast(uint16) for tensor in tensors)
-    _counted(call, tensors, count, True)
+        dst, src0, src1 = (tensor.reinterpret_cast(uint16) for tensor in (dst, src0, src1))
+    _binary_count(call, dst, src0, src1, count, is_set_mask)
 
 
 def _binary_mask(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: int,
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: Repeats,
     repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _masked(call, (dst, src0, src1), mask, repeat_times, repeat_params.strides(), is_set_mask)
@@ -78,57 +82,57 @@ def _binary_mask(
 
 def _scalar(call: Call, src: LocalTensor, scalar: float) -> Any:
     value = call.scalar(src.dtype, scalar)
-    if call.name in ("ShiftLeft", "ShiftRight") and src.dtype.is_int():
+    if OPERATIONS[call.name].shifts and src.dtype.is_int():
         check_range(call.name, "shift", int(scalar), src.dtype.bits)
     return value
 
 
 def _scalar_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, count: int, is_set_mask: bool = True
+    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, count: I32, is_set_mask: bool = True
 ) -> None:
     _counted(call, (dst, src), count, is_set_mask, _scalar(call, src, scalar))
 
 
 def _scalar_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: int,
+    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats,
     repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask, _scalar(call, src, scalar))
 
 
 def _rounding_shift(
-    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: int,
+    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats,
     repeat_params: UnaryRepeatParams, is_set_mask: bool = True, round_en: bool = False,
 ) -> None:  # fmt: skip
     shift = _scalar(call, src, scalar)
     _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask, shift, round_en)
 
 
-def _duplicate_count(call: Call, dst: LocalTensor, scalar: float, count: int) -> None:
+def _duplicate_count(call: Call, dst: LocalTensor, scalar: float, count: I32) -> None:
     _counted(call, (dst,), count, True, call.scalar(dst.dtype, scalar))
 
 
 def _duplicate_mask(
-    call: Call, dst: LocalTensor, scalar: float, mask: Mask, repeat_times: int, dst_block_stride: int,
-    dst_repeat_stride: int, is_set_mask: bool = True,
+    call: Call, dst: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats, dst_block_stride: U16,
+    dst_repeat_stride: U8, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     strides = ((dst_block_stride, dst_repeat_stride),)
     _masked(call, (dst,), mask, repeat_times, strides, is_set_mask, call.scalar(dst.dtype, scalar))
 
 
 def _copy(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: int, repeat_params: CopyRepeatParams,
+    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: U8, repeat_params: CopyRepeatParams,
     is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     p = repeat_params
     strides = (index(p.dst_stride), index(p.dst_repeat_size)), (index(p.src_stride), index(p.src_repeat_size))
     lanes = call.lanes(width_of(dst.dtype), mask, repeat_time, is_set_mask)
-    call.strides(lanes, dst.dtype, strides, 4095)
+    check_strides(call.name, strides, 4095)
+    call.strides(lanes, dst.dtype, strides)
     if not call.counter_mode:
         _issue(call, (dst, src), lanes, strides)
         return
     # Unlike the others, Copy counts the elements of each repeat, which may then have more than eight blocks.
-    check_range(call.name, "number of repeats", repeat_time, MAX_REPEATS)
     per_block = 256 // dst.dtype.bits
     width = -(-lanes.total // per_block) * per_block
     check_range(call.name, "count", lanes.total, 1 << 17)
@@ -148,7 +152,7 @@ def _unary(python_name: str, name: str) -> Form:
             args, kwargs = (*args, kwargs["count"]), {}
         if len(args) == 3 and not kwargs and block.registers.vector_defaults():
             dst, src, count = args
-            if type(dst) is type(src) is LocalTensor and isinstance(count, int):
+            if type(dst) is type(src) is LocalTensor and isinstance(count, int) and count <= _MOST:
                 plan, problem = counted(name, count, dst.dtype, src.dtype, src.address - dst.address)
                 if problem:
                     report_overlap(block, site, problem, (dst, src))
@@ -169,7 +173,7 @@ def _with_scalar(python_name: str, name: str) -> Form:
         if len(args) == 4 and not kwargs and block.registers.vector_defaults():
             dst, src, scalar, count = args
             plain = type(dst) is type(src) is LocalTensor and isinstance(count, int) and isinstance(scalar, float)
-            if plain and src.dtype in (float32, float16):
+            if plain and count <= _MOST and src.dtype in (float32, float16):
                 plan, problem = counted(name, count, dst.dtype, src.dtype, src.address - dst.address)
                 if problem:
                     report_overlap(block, site, problem, (dst, src))
@@ -189,7 +193,7 @@ def _binary(python_name: str, name: str) -> Form:
             args, kwargs = (*args, kwargs["count"]), {}
         if len(args) == 4 and not kwargs and block.registers.vector_defaults():
             dst, src0, src1, count = args
-            if type(dst) is type(src0) is type(src1) is LocalTensor and isinstance(count, int):
+            if type(dst) is type(src0) is type(src1) is LocalTensor and isinstance(count, int) and count <= _MOST:
                 at = dst.address
                 plan, problem = counted(
                     name, count, dst.dtype, src0.dtype, src0.address - at, src1.dtype, src1.address - at
@@ -217,8 +221,8 @@ mul = _binary("mul", "Mul")
 div = _binary("div", "Div")
 max = _binary("max", "Max")
 min = _binary("min", "Min")
-bitwise_and = overloaded("bitwise_and", "And", _binary_count, _binary_mask)
-bitwise_or = overloaded("bitwise_or", "Or", _binary_count, _binary_mask)
+bitwise_and = overloaded("bitwise_and", "And", _bitwise_count, _binary_mask)
+bitwise_or = overloaded("bitwise_or", "Or", _bitwise_count, _binary_mask)
 adds = _with_scalar("adds", "Adds")
 muls = _with_scalar("muls", "Muls")
 maxs = _with_scalar("maxs", "Maxs")
@@ -235,6 +239,5 @@ sub_relu = _binary("sub_relu", "SubRelu")
 add_relu_cast = _binary("add_relu_cast", "AddReluCast")
 sub_relu_cast = _binary("sub_relu_cast", "SubReluCast")
 mul_cast = _binary("mul_cast", "MulCast")
-add_deq_relu = overloaded("add_deq_relu", "AddDeqRelu", _binary_count, _binary_mask)
 duplicate = overloaded("duplicate", "Duplicate", _duplicate_count, _duplicate_mask)
 copy = overloaded("copy", "Copy", _copy)

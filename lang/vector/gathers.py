@@ -5,13 +5,16 @@ from operator import index
 import numpy as np
 
 from ascemu.emulator.architecture import BLOCK_BYTES, UB, round_up
+from ascemu.emulator.checks.narrowing import UINT8, narrow
 from ascemu.emulator.dtypes import Array, int32, uint32
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.isa.vector import gathers as isa
 from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, check_range, check_strides, width_of
+from ascemu.emulator.widths import U8, U16, U32
 from ascemu.lang.tensor import LocalTensor
-from ascemu.lang.vector._context import Call, Mask
+from ascemu.lang.vector._conduct import BILINEAR, BY_BLOCKS, GATHER_COUNT, GATHER_MASK
+from ascemu.lang.vector._context import Call, Mask, Repeats
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import GatherMaskMode, GatherMaskParams, GatherRepeatParams
 
@@ -43,7 +46,6 @@ def _gather(
     call: Call, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, base: int, lanes: Lanes, stride: int
 ) -> None:
     isa.GATHER.require(dst.dtype, src.dtype)
-    check_range(call.name, "base", base, 2**32 - 1)
     check_range(call.name, "repeat stride", stride, 4095)
     if lanes.repeats:
         on = np.flatnonzero(lanes.on())
@@ -53,36 +55,46 @@ def _gather(
 
 
 def _gather_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: int, count: int
+    call: Call, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: U32, count: U32
 ) -> None:
-    _gather(call, dst, src, src_offset, src_base, call.first(width_of(dst.dtype), count), 8)
+    """One instruction for the whole repeats, and one for the rest."""
+    width = width_of(dst.dtype)
+    whole, tail = divmod(count, width)
+    repair = f"gather at most {MAX_REPEATS * width} elements at a time"
+    repeats = narrow(call.block, call.site, call.name, f"number of repeats (count / {width})", whole, UINT8, repair)
+    call.begin(GATHER_COUNT, any_mode=count <= 1)
+    _gather(call, dst, src, src_offset, src_base, Lanes.masked(width, repeats), 8)
+    if tail:
+        dst, src_offset = (tensor[whole * width] for tensor in (dst, src_offset))
+        _gather(call, dst, src, src_offset, src_base, Lanes.first(width, tail), 8)
+    call.end(GATHER_COUNT, (1 << (tail or width)) - 1 if tail or repeats else None)
 
 
 def _gather_masked(
-    call: Call, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: int, mask: Mask,
-    repeat_times: int, dst_rep_stride: int,
+    call: Call, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: U32, mask: Mask,
+    repeat_times: Repeats, dst_rep_stride: U16,
 ) -> None:  # fmt: skip
     _gather(call, dst, src, src_offset, src_base, call.lanes(width_of(dst.dtype), mask, repeat_times), dst_rep_stride)
 
 
 def _gatherb(
-    call: Call, dst: LocalTensor, src0: LocalTensor, offset: LocalTensor, repeat_times: int,
+    call: Call, dst: LocalTensor, src0: LocalTensor, offset: LocalTensor, repeat_times: U8,
     repeat_params: GatherRepeatParams,
 ) -> None:  # fmt: skip
     isa.GATHER_BLOCKS.require(dst.dtype, src0.dtype)
     strides = index(repeat_params.dst_blk_stride) or 1, index(repeat_params.dst_rep_stride)
-    check_range(call.name, "number of repeats", repeat_times, MAX_REPEATS)
     check_strides(call.name, [strides], 4095)
     if repeat_times:
         offsets = _offsets(call, offset, 8 * repeat_times)
         span = _span(call, src0, offsets, 0, BLOCK_BYTES)
         plan = isa.gather_blocks(repeat_times, dst.dtype, strides, span, call.has_values)
         call.issue(plan, (dst, src0, offset), 0, offsets)
+    call.end(BY_BLOCKS)
 
 
 def _bilinear(
     call: Call, dst: LocalTensor, src0: LocalTensor, src0_offset: LocalTensor, src1: LocalTensor, mask: Mask,
-    h_repeat: int, repeat_mode: bool, dst_blk_stride: int, v_r_offset: int, v_repeat: int,
+    h_repeat: U8, repeat_mode: bool, dst_blk_stride: U16, v_r_offset: U16, v_repeat: U8,
     shared_tmp_buffer: LocalTensor,
 ) -> None:  # fmt: skip
     isa.BILINEAR.require(dst.dtype, src0.dtype, src1.dtype)
@@ -91,28 +103,40 @@ def _bilinear(
     check_range(call.name, "vROffset", v_r_offset, 65534, 128)
     if v_r_offset % 16:
         raise Fault("misaligned", f"{call.name}'s vROffset is {v_r_offset} elements, which is not whole blocks")
+
+    def in_a_byte(name: str, value: int) -> int:
+        return narrow(call.block, call.site, call.name, name, value, UINT8)
+
+    in_a_byte("hRepeat * vRepeat", h_repeat * v_repeat)
+    broadcasts, step = in_a_byte("repeats of weights (src1's size / 8)", src1.get_size() // 8), v_r_offset // 16
+    if v_repeat > 1:
+        in_a_byte("stride in scratch (8 * hRepeat)", 8 * h_repeat)
+        step = in_a_byte("repeat stride (vROffset / 16)", step)
+    if 8 * broadcasts < h_repeat * v_repeat * (8 if repeat_mode else 1):
+        call.error(
+            f"{call.name} takes its weights eight at a time, so of src1's {src1.get_size()} it has too few",
+            "give src1 a size that is a multiple of 8 and covers every weight",
+        )
+    call.end(BILINEAR)
     lanes = Lanes.masked(128, v_repeat, call.mask(mask, True))
-    (strides,) = call.strides(lanes, dst.dtype, ((dst_blk_stride, v_r_offset // 16),), 4095)
+    (strides,) = call.strides(lanes, dst.dtype, ((dst_blk_stride, step),))
     if lanes.repeats:
         offsets = _offsets(call, src0_offset, 8 * h_repeat * v_repeat)
         span = _span(call, src0, offsets, 0, BLOCK_BYTES)
-        plan = isa.bilinear(lanes, h_repeat, repeat_mode, strides, span, call.has_values)
-        call.issue(plan, (dst, src0, src0_offset, src1, shared_tmp_buffer), 0, offsets)
+        plan = isa.bilinear(lanes, h_repeat, repeat_mode, broadcasts, strides, span, call.has_values)
+        call.perform(BILINEAR, plan, (dst, src0, src0_offset, src1, shared_tmp_buffer), 0, offsets)
 
 
 def _gather_mask(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1_pattern: LocalTensor | int, reduce_mode: bool, mask: int,
+    call: Call, dst: LocalTensor, src0: LocalTensor, src1_pattern: LocalTensor | int, reduce_mode: bool, mask: U32,
     params: GatherMaskParams, gather_mask_mode: GatherMaskMode = GatherMaskMode.DEFAULT,
 ) -> int:  # fmt: skip
     """Returns the number of elements kept. Each repeat has `mask` elements in reduce mode, and else is whole."""
     isa.GATHER_MASK.require(dst.dtype, src0.dtype)
     repeats, strides = index(params.repeat_times), (index(params.src0_block_stride), index(params.src0_repeat_stride))
-    check_range(call.name, "number of repeats", repeats, 65535)
-    check_range(call.name, "pattern's repeat stride", params.src1_repeat_stride, 255)
-    check_strides(call.name, [strides], 65535)
     count = mask if reduce_mode else width_of(dst.dtype)
     check_range(call.name, "mask", count, 1 << 17, 1)
-    call.reset_mask()
+    call.end(GATHER_MASK, mask)
     lanes = Lanes.masked(round_up(count, 256 // dst.dtype.bits), repeats, (1 << count) - 1)
     if isinstance(src1_pattern, int):
         check_range(call.name, "pattern", src1_pattern, 7, 1)

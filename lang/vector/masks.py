@@ -2,8 +2,9 @@
 
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.isa.vector.lanes import FULL_MASK, check_range, width_of
+from ascemu.emulator.isa.vector.lanes import FULL_MASK, REPEAT_BYTES, check_range
 from ascemu.emulator.isa.vector.rounding import Saturation
+from ascemu.emulator.widths import I32
 from ascemu.lang.vector._context import Call, mask_bits
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import MaskMode, SaturationMode
@@ -13,20 +14,26 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _set(call: Call, bits: int, width: int) -> None:
-    everything = bits in (FULL_MASK, (1 << width) - 1) and not call.counter_mode
+def _set(call: Call, bits: int) -> None:
+    """Anything short of all 128 bits is a change, since the next kernel may work in 16-bit lanes."""
+    everything = bits == FULL_MASK and not call.counter_mode
     call.block.registers.mask, call.block.registers.mask_site = bits, 0 if everything else call.site
 
 
-def _length(call: Call, length: int, dtype: DataType, mode: MaskMode = MaskMode.NORMAL) -> None:
+def _leading(call: Call, length: int, dtype: DataType) -> int:
+    """A whole repeat of any type but a 32-bit one fills the register."""
+    return FULL_MASK if length == 8 * REPEAT_BYTES // dtype.bits != 64 else mask_bits(call.name, length)
+
+
+def _length(call: Call, length: I32, dtype: DataType, mode: MaskMode = MaskMode.NORMAL) -> None:
     check_range(call.name, "length", length, 2**31 - 1)
-    _set(call, length if mode == MaskMode.COUNTER else mask_bits(call.name, length), width_of(dtype))
+    _set(call, length if mode == MaskMode.COUNTER else _leading(call, length, dtype))
 
 
 def _words(call: Call, mask_high: int, mask_low: int, dtype: DataType, mode: MaskMode = MaskMode.NORMAL) -> None:
     if mode == MaskMode.COUNTER and mask_high:
         raise Fault("bad-argument", f"in counter mode SetVectorMask's high word must be 0, not {mask_high}")
-    _set(call, mask_bits(call.name, (mask_low, mask_high)), width_of(dtype))
+    _set(call, mask_bits(call.name, (mask_low, mask_high)))
 
 
 def _counter(call: Call) -> None:

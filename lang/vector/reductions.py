@@ -5,9 +5,11 @@ from typing import Any
 from ascemu.emulator.dtypes import DataType, float32, int64, uint32
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.vector import reductions as isa
-from ascemu.emulator.isa.vector.lanes import Lanes, check_range, check_strides, width_of
+from ascemu.emulator.isa.vector.lanes import Lanes, check_range, width_of
+from ascemu.emulator.widths import I32, U16
 from ascemu.lang.tensor import LocalTensor
-from ascemu.lang.vector._context import Call, Mask
+from ascemu.lang.vector._conduct import IN_PASSES, LONG_SUM, ONE_INDEXED_REPEAT, SUM_COUNT
+from ascemu.lang.vector._context import Call, Mask, Repeats, mask_bits
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import ReduceOrder
 
@@ -19,86 +21,116 @@ __all__ = [
 
 
 def _whole_extreme(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: int, dst_rep_stride: int,
-    src_blk_stride: int, src_rep_stride: int, order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX,
+    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: Repeats, dst_rep_stride: U16,
+    src_blk_stride: U16, src_rep_stride: U16, order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX,
     is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     lanes, strides = call.lanes(width_of(src.dtype), mask, repeat_time, is_set_mask), (src_blk_stride, src_rep_stride)
-    check_strides(call.name, (strides, (1, dst_rep_stride)), 65535)
     plan = isa.grouped(call.name, lanes, (dst.dtype, src.dtype), dst_rep_stride, strides, order, call.saturation.floats)
     call.issue(plan, (dst, src), call.registers)
 
 
 def _whole_sum(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: int, dst_rep_stride: int,
-    src_blk_stride: int, src_rep_stride: int, is_set_mask: bool = True,
+    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: Repeats, dst_rep_stride: U16,
+    src_blk_stride: U16, src_rep_stride: U16, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     strides = dst_rep_stride, src_blk_stride, src_rep_stride
     _whole_extreme(call, dst, src, mask, repeat_time, *strides, ReduceOrder.ORDER_ONLY_VALUE, is_set_mask)
 
 
 def _block(
-    call: Call, dst: LocalTensor, src: LocalTensor, repeat: int, mask: Mask, dst_rep_stride: int, src_blk_stride: int,
-    src_rep_stride: int, is_set_mask: bool = True,
+    call: Call, dst: LocalTensor, src: LocalTensor, repeat: Repeats, mask: Mask, dst_rep_stride: U16,
+    src_blk_stride: U16, src_rep_stride: U16, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _whole_sum(call, dst, src, mask, repeat, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 
 def _pair(
-    call: Call, dst: LocalTensor, src: LocalTensor, repeat_time: int, mask: Mask, dst_rep_stride: int,
-    src_blk_stride: int, src_rep_stride: int, is_set_mask: bool = True,
+    call: Call, dst: LocalTensor, src: LocalTensor, repeat_time: Repeats, mask: Mask, dst_rep_stride: U16,
+    src_blk_stride: U16, src_rep_stride: U16, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _whole_sum(call, dst, src, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 
 def _repeat(
-    call: Call, dst: LocalTensor, src: LocalTensor, repeat_time: int, mask: int, dst_blk_stride: int,
-    src_blk_stride: int, dst_rep_stride: int, src_rep_stride: int, is_set_mask: bool = True,
+    call: Call, dst: LocalTensor, src: LocalTensor, repeat_time: Repeats, mask: int, dst_blk_stride: I32,
+    src_blk_stride: U16, dst_rep_stride: U16, src_rep_stride: U16, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     """A repeat has one result, so there is no second block for `dst_blk_stride` to reach."""
-    check_range("RepeatReduceSum", "block stride", dst_blk_stride, 65535)
     _whole_sum(call, dst, src, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 
+def _values_only(count: int) -> int:
+    """The mask that picks this many values from pairs of a value and an index."""
+    return (1 << 2 * min(count, 64)) // 3
+
+
+def _last_mask(width: int, repeats: int, is_sum: bool, indexed: bool) -> int:
+    """The mask that the last pass over several repeats sets."""
+    if is_sum:  # the second pass leaves its count there, and a third a mask
+        return repeats if repeats <= width else (1 << -(-repeats // width)) - 1
+    passes = isa.rounds(width, repeats, 2)
+    if indexed:
+        return _values_only(repeats if passes[1] == 1 else passes[1])
+    return _values_only(passes[1] if 2 * passes[1] <= width else passes[2])
+
+
 def _in_passes(
-    call: Call, dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, lanes: Lanes, stride: int, indexed: bool
-) -> None:
-    check_range(call.name, "repeat stride", stride, 65535)
-    if indexed and src.dtype.bits == 16 and (lanes.repeats - 1) * lanes.width + lanes.tail > 65536:
-        call.warn(f"{call.name} gives a float16 index in 16 bits, which cannot number {lanes.total} elements")
-    plan = isa.whole(call.name, lanes, (dst.dtype, src.dtype, tmp.dtype), stride, indexed, call.saturation.floats)
-    if plan:
-        call.issue(plan, (tmp, dst, src), call.registers)
-        call.wait()  # the scalar unit writes the result
+    call: Call, tensors: tuple[LocalTensor, ...], lanes: Lanes, stride: int, indexed: bool, mask: int,
+    any_mode: bool = False,
+) -> None:  # fmt: skip
+    """The tensors are dst, src and scratch. `mask` is that of the first pass."""
+    dtypes, saturate = tuple([tensor.dtype for tensor in tensors]), call.saturation.floats
+    plan = isa.whole(call.name, lanes, dtypes, stride, indexed, saturate)
+    if plan is None:
+        return
+    last = (lanes.repeats - 1) * stride * lanes.width // 8 + lanes.tail
+    if indexed and dtypes[1].bits == 16 and last > 65536:
+        call.warn(f"{call.name} gives a float16 index in 16 bits, which cannot number {last} elements")
+    conduct, is_sum = IN_PASSES, isa.REDUCTIONS[call.name].kind == "Sum"
+    if lanes.repeats > 1:
+        mask = 0b11 if lanes.tail < lanes.width else _last_mask(lanes.width, lanes.repeats, is_sum, indexed)
+        conduct = LONG_SUM if is_sum and lanes.repeats > lanes.width else conduct
+    elif indexed:
+        plan = isa.grouped(call.name, lanes, dtypes[:2], 1, (1, stride), ReduceOrder.ORDER_VALUE_INDEX, saturate)
+        conduct, tensors = ONE_INDEXED_REPEAT, tensors[:2]
+    call.perform(conduct, plan, tensors, call.registers, mask=mask, any_mode=any_mode)
 
 
 def _extreme_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, count: int, cal_index: bool = False
+    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, count: I32, cal_index: bool = False
 ) -> None:
-    _in_passes(call, dst, src, shared_tmp_buffer, call.first(width_of(src.dtype), count), 8, cal_index)
+    check_range(call.name, "count", count, 2**31 - 1)
+    width = width_of(src.dtype)
+    mask = mask_bits(call.name, min(count, width))
+    _in_passes(call, (dst, src, shared_tmp_buffer), Lanes.first(width, count), 8, cal_index, mask, count == 1)
 
 
 def _extreme_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, mask: Mask, repeat_time: int,
-    src_rep_stride: int, cal_index: bool = False,
+    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, mask: Mask, repeat_time: I32,
+    src_rep_stride: U16, cal_index: bool = False,
 ) -> None:  # fmt: skip
-    lanes = call.lanes(width_of(src.dtype), mask, repeat_time, limit=2**31 - 1)
-    _in_passes(call, dst, src, shared_tmp_buffer, lanes, src_rep_stride, cal_index)
+    """In counter mode it is right only for a single repeat."""
+    check_range(call.name, "number of repeats", repeat_time, 2**31 - 1)
+    width, given = width_of(src.dtype), mask_bits(call.name, mask)
+    lanes = call.lanes(width, mask, repeat_time) if given else Lanes.masked(width, 0)
+    single = lanes.repeats == repeat_time == 1
+    _in_passes(call, (dst, src, shared_tmp_buffer), lanes, src_rep_stride, cal_index, given, single)
 
 
 def _sum_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, count: int, is_set_mask: bool = True
+    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, count: I32, is_set_mask: bool = True
 ) -> None:
-    lanes = call.first(width_of(src.dtype), count, is_set_mask)
+    width = width_of(src.dtype)
+    lanes = call.first(width, count, is_set_mask) if count else Lanes.masked(width, 0)
     plan = isa.running_sum(lanes, (dst.dtype, src.dtype, shared_tmp_buffer.dtype), call.saturation.floats)
     if plan:
-        call.issue(plan, (dst, src), call.registers)
-        call.wait()
+        call.perform(SUM_COUNT, plan, (dst, src), call.registers)
 
 
 def _sum_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, mask: Mask, repeat_time: int,
-    src_rep_stride: int,
+    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, mask: Mask, repeat_time: I32,
+    src_rep_stride: U16,
 ) -> None:  # fmt: skip
     _extreme_mask(call, dst, src, shared_tmp_buffer, mask, repeat_time, src_rep_stride)
 

@@ -6,15 +6,16 @@ from typing import Annotated
 
 import attrs
 
-from ascemu.emulator.architecture import UB, V
-from ascemu.emulator.dtypes import DataType, float32, int32, uint8, uint32
+from ascemu.emulator.architecture import UB
+from ascemu.emulator.dtypes import DataType, float32, int32, uint32
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.copy import contiguous
 from ascemu.emulator.isa.vector import sorting as isa
-from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, check_range
+from ascemu.emulator.isa.vector.lanes import check_range
 from ascemu.emulator.isa.vector.sorting import RECORD_BYTES
 from ascemu.emulator.widths import U8, U16, CType
 from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.vector._conduct import FULL_SORT
 from ascemu.lang.vector._context import Call
 from ascemu.lang.vector._forms import overloaded
 
@@ -43,8 +44,7 @@ class MrgSort4Info:
     repeat_times: U8 = 1
 
 
-def _sort32(call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_time: int) -> None:
-    check_range(call.name, "number of repeats", repeat_time, MAX_REPEATS)
+def _sort32(call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_time: U8) -> None:
     if src1.dtype not in (uint32, int32):
         raise Fault("bad-argument", f"{call.name}'s indices are uint32, not {src1.dtype}")
     plan = isa.sort32(repeat_time, dst.dtype, src0.dtype)
@@ -80,7 +80,6 @@ def _mrg_sort(call: Call, dst: LocalTensor, sort_list: MrgSortSrcList, params: M
     if not len(sources) == len(lengths) == count:
         raise Fault("bad-argument", f"MrgSort's validBit asks for {count} queues, each with a tensor and a length")
     isa.MERGE.require(dst.dtype, sort_list.dtype, *[s.dtype for s, n in zip(sources, lengths, strict=True) if n])
-    check_range(call.name, "number of repeats", repeats, MAX_REPEATS)
     for length in lengths:
         check_range(call.name, "queue length", length, 4095)
     stops = bool(params.if_exhausted_suspension)
@@ -100,7 +99,7 @@ def _mrg_sort(call: Call, dst: LocalTensor, sort_list: MrgSortSrcList, params: M
 
 def _mrg_sort_counting(
     call: Call, dst: LocalTensor, sort_list: MrgSortSrcList, element_count_list: Sequence[int],
-    sorted_num: Sequence[int], valid_bit: int, repeat_time: int, is_exhausted_suspension: bool = False,
+    sorted_num: Sequence[int], valid_bit: U16, repeat_time: U8, is_exhausted_suspension: bool = False,
 ) -> None:  # fmt: skip
     """With suspension, `sorted_num` receives the records taken from each queue."""
     _mrg_sort(call, dst, sort_list, MrgSort4Info(element_count_list, is_exhausted_suspension, valid_bit, repeat_time))
@@ -116,24 +115,28 @@ def _result(call: Call) -> tuple[int, ...]:
 
 
 def _sort(
-    call: Call, dst: LocalTensor, concat: LocalTensor, index: LocalTensor, tmp: LocalTensor, repeat_time: int,
+    call: Call, dst: LocalTensor, concat: LocalTensor, index: LocalTensor, tmp: LocalTensor, repeat_time: U8,
     is_full_sort: bool = False,
 ) -> None:  # fmt: skip
-    """Sorts each 32 and, for a full sort, merges four runs at a time, back and forth between dst and tmp."""
+    """Sorts each 32 and, for a full sort, merges four runs at a time from a copy in tmp."""
     _sort32(call, dst, concat, index, repeat_time)
+    if not (is_full_sort and repeat_time):
+        return
     total, run, per_record = 32 * repeat_time, 32, RECORD_BYTES // dst.dtype.sizeof()
-    source, target = dst, tmp.reinterpret_cast(dst.dtype)
-    while is_full_sort and run < total:
-        call.block.barrier(V, call.site)
+    source = tmp.reinterpret_cast(dst.dtype)
+    while True:
+        call.sync(FULL_SORT.within)
+        call.block.issue(contiguous(UB, UB, total * RECORD_BYTES), call.site, (source, dst))
+        if run >= total:
+            break
+        call.sync(FULL_SORT.within)
         groups, rest = divmod(total, 4 * run)
         tail = [min(run, rest - start) for start in range(0, rest, run)]
         for first, lengths, repeats in ((0, [run] * 4, groups), (total - rest, tail, 1)):
             queues = [source[(first + number * run) * per_record] for number in range(len(lengths))]
-            _merge(call, target[first * per_record], queues, lengths, repeats, False)
-        source, target, run = target, source, 4 * run
-    if source is not dst:
-        call.block.barrier(V, call.site)
-        call.block.issue(contiguous(UB, UB, total * RECORD_BYTES), call.site, (dst, source.reinterpret_cast(uint8)))
+            _merge(call, dst[first * per_record], queues, lengths, repeats, False)
+        run *= 4
+    call.end(FULL_SORT)
 
 
 def _elements(call: Call, elem_count: int, dtype: DataType = float32) -> int:

@@ -1,21 +1,24 @@
 """Transpose and TransDataTo5HD."""
 
+import math
 from collections.abc import Sequence
 from enum import IntEnum
 from operator import index
 from typing import Any
 
 import attrs
-import numpy as np
 
 from ascemu.emulator.architecture import BLOCK_BYTES, UB
+from ascemu.emulator.checks.narrowing import UINT8, narrow
 from ascemu.emulator.dtypes import DataType, float16, uint64
 from ascemu.emulator.errors import Fault
+from ascemu.emulator.isa.copy import contiguous
 from ascemu.emulator.isa.vector import transposes as isa
-from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, check_range
+from ascemu.emulator.isa.vector.lanes import check_range
 from ascemu.emulator.widths import U8, U16
 from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.vector._conduct import CHANNELS, LISTED_5HD
 from ascemu.lang.vector._context import Call
 from ascemu.lang.vector._forms import overloaded
 
@@ -62,6 +65,19 @@ def _square(call: Call, dst: LocalTensor, src: LocalTensor) -> None:
     call.issue(isa.square(dst.dtype, src.dtype), (dst, src))
 
 
+def _channels(
+    call: Call, dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, sizes: tuple[int, int, int], to_last: bool
+) -> None:
+    """`sizes` are the batch, the channels and the area. One channel is a plain copy."""
+    plan = isa.channels(dst.dtype, src.dtype, *sizes, to_last)
+    if plan and sizes[1] == 1:
+        call.block.issue(contiguous(UB, UB, math.prod(sizes) * dst.dtype.sizeof()), call.site, (dst, src))
+    elif plan:
+        if to_last:
+            narrow(call.block, call.site, call.name, "number of repeats (cSize)", sizes[1], UINT8)
+        call.perform(CHANNELS, plan, (dst, src, tmp))
+
+
 def _extended(
     call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, params: TransposeParamsExt
 ) -> None:
@@ -71,14 +87,12 @@ def _extended(
             raise Fault("bad-argument", f"TRANSPOSE_ND2ND_B16 transposes 16 by 16, not {height} by {width}")
         _square(call, dst, src)
     elif kind in (TransposeType.TRANSPOSE_NCHW2NHWC, TransposeType.TRANSPOSE_NHWC2NCHW):
-        check_range(call.name, "nSize", params.n_size, 65535)
         for field, value in (("cSize", params.c_size), ("hSize", height), ("hSize * wSize", height * width)):
             check_range(call.name, field, value, 4095)
         if height * width * dst.dtype.bits % (8 * BLOCK_BYTES):
             raise Fault("misaligned", f"Transpose's planes of {height} by {width} {dst.dtype} are not whole blocks")
         sizes = index(params.n_size), index(params.c_size), height * width
-        plan = isa.channels(dst.dtype, src.dtype, *sizes, kind == TransposeType.TRANSPOSE_NCHW2NHWC)
-        call.issue(plan, (dst, src, shared_tmp_buffer))
+        _channels(call, dst, src, shared_tmp_buffer, sizes, kind == TransposeType.TRANSPOSE_NCHW2NHWC)
     elif kind != TransposeType.TRANSPOSE_TYPE_NONE:
         raise Fault("bad-argument", f"Transpose with TransposeParamsExt does not take {getattr(kind, 'name', kind)}")
 
@@ -91,20 +105,13 @@ def _at(call: Call, address: Any, dtype: DataType) -> LocalTensor:
     return LocalTensor(dtype, TPosition.VECCALC, index(address))
 
 
-def _to_5hd(
-    call: Call, blocks: Sequence[Any], params: TransDataTo5HDParams, dtype: DataType | None, *lists: LocalTensor
-) -> None:
+def _to_5hd(call: Call, blocks: Sequence[Any], params: TransDataTo5HDParams, dtype: DataType | None) -> None:
     """Addresses have no type, and count as float16 unless they are given one."""
     tensors = [b if isinstance(b, LocalTensor) else _at(call, b, dtype or float16) for b in blocks]
     isa.TO_5HD.require(dtype or tensors[0].dtype, *[tensor.dtype for tensor in tensors])
     strides = index(params.dst_rep_stride), index(params.src_rep_stride)
-    check_range(call.name, "number of repeats", params.repeat_times, MAX_REPEATS)
-    for stride in strides:
-        check_range(call.name, "repeat stride", stride, 65535)
     upper = bool(params.dst_high_half), bool(params.src_high_half)
-    call.issue(
-        isa.to_5hd(tensors[0].dtype, index(params.repeat_times), strides, upper, bool(lists)), (*tensors, *lists)
-    )
+    call.issue(isa.to_5hd(tensors[0].dtype, index(params.repeat_times), strides, upper), tensors)
 
 
 def _from_lists(
@@ -121,10 +128,12 @@ def _from_tensors(
 ) -> None:
     if not dst.dtype is src.dtype is uint64:
         raise Fault("bad-argument", f"TransDataTo5HD reads addresses from uint64, not {dst.dtype} and {src.dtype}")
-    call.require_values()
-    # Scalar code fills the lists, so they hold their values even when instructions have no effect.
-    addresses = np.concatenate([call.memory(tensor, 128) for tensor in (dst, src)]).view(np.uint32)[::2]
-    _to_5hd(call, addresses.tolist(), params, dtype, dst, src)
+    read = call.block.scalar.read
+    addresses = [int(read(tensor, number, call.site)) & 0xFFFF_FFFF for tensor in (dst, src) for number in range(16)]
+    call.begin(LISTED_5HD)
+    for tensor in (dst, src):  # the card packs the addresses where they lie
+        call.spoil(tensor, BLOCK_BYTES)
+    _to_5hd(call, addresses, params, dtype)
 
 
 transpose = overloaded("transpose", "Transpose", _square, _extended)

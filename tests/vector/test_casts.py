@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from vector_support import DST, A, B, Image, Walk, clamped, rounded, walks, whole, wrapped
+from vector_support import COLLIDING, DST, A, B, Image, Walk, clamped, rounded, walks, whole, wrapped
 
 import ascemu.lang as asc
 from ascemu.emulator.isa.vector.casts import MODES
@@ -128,7 +128,7 @@ def test_masks_and_strides(of, to, data):
         asc.set_deq_scale(3 * 2.0**-17)
         walk.call(lambda n: asc.cast(*operands, n), lambda *mask, **kw: asc.cast(*operands, *mask, walk.params(), **kw))
 
-    after = image.run(body)
+    after = image.run(body, allow=COLLIDING)
     for repeat, lane in walk.lanes():
         value = image.get(of, A + walk.address(1, of, repeat, lane))
         value = rounded(rounded(value, F) * 3 * 2.0**-17, F) if scaled else converted(value, of, to, "RINT")
@@ -177,7 +177,7 @@ def test_dequant(walk, signed, table, upper):
             lambda *mask, **kw: asc.cast_deq(*operands, *mask, walk.params(), **kw, **choices),
         )
 
-    after = image.run(body)
+    after = image.run(body, allow=COLLIDING)
     for repeat, lane in walk.lanes():
         value = image.get(asc.int16, A + walk.address(1, asc.int16, repeat, lane))
         target = DST + walk.address(0, asc.int16, repeat, lane & -16) + 16 * upper + lane % 16

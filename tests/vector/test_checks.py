@@ -97,8 +97,8 @@ TWINS = {
         "error",
         "dst_rep_stride",
     ),
-    "repeats": (lambda at, n: asc.duplicate(at(F, DST), 0, 8, n, 1, 1), 256, 255, BAD, "error", "repeats is 256"),
-    "stride": (lambda at, s: asc.duplicate(at(F, DST), 0, 8, 1, 1, s), 256, 255, BAD, "error", "stride is 256"),
+    "repeats": (lambda at, n: asc.duplicate(at(F, DST), 0, 8, n, 1, 1), 256, 255, "narrowing", "error", "Time is 256"),
+    "stride": (lambda at, s: asc.duplicate(at(F, DST), 0, 8, 1, 1, s), 256, 255, "narrowing", "error", "Stride is 256"),
     "block stride 0": (lambda at, n: asc.duplicate(at(F, DST), 0, n, 1, 0, 8), 9, 8, BAD, "error", "block stride of 0"),
     "mask words": (
         lambda at, m: asc.duplicate(at(F, DST), 0, m, 1, 1, 8),
@@ -142,7 +142,7 @@ TWINS = {
         "error",
         "far beyond",
     ),
-    "mask left set": (lambda at, n: asc.set_vector_mask(n, F), 8, 64, "leftover-state", "warning", "mask register"),
+    "mask left set": (lambda at, n: asc.set_vector_mask(n, F), 64, 128, "leftover-state", "warning", "mask register"),
     "mode left set": (
         lambda at, f: then(asc.set_mask_count(), f(at)),
         bool,
@@ -537,7 +537,7 @@ def test_time_grows_by_the_documented_cost_of_a_repeat(call, cycles_a_repeat):
 
 def test_the_last_repeat_wins_where_repeats_interleave_and_collide():
     image = Image().put(I32, A, np.repeat([1, 2, 3], 64))
-    after = image.run(lambda at: asc.relu(at(I32, DST), at(I32, A), 64, 3, Unary(2, 1, 1, 8)))
+    after = image.run(lambda at: asc.relu(at(I32, DST), at(I32, A), 64, 3, Unary(2, 1, 1, 8)), ["narrowing"])
     assert after.array(I32, DST, 32)[::8].tolist() == [1, 2, 3, 2]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from vector_support import DST, A, B, C, Image, Walk, walks
+from vector_support import COLLIDING, DST, A, B, C, Image, Walk, walks
 
 import ascemu.lang as asc
 
@@ -96,14 +96,16 @@ def selected(image, walk, dtype, mode):
 @settings(max_examples=15)
 @given(data=st.data(), dtype=FLOATS)
 def test_select(mode, data, dtype):
-    walk = data.draw(walks(2048 // dtype.bits, 3, ("bits", "count", "leading", "counter"), salt=mode))
+    walk = data.draw(
+        walks(2048 // dtype.bits, 3, ("bits", "count", "leading", "counter")[: 3 + (mode == SPR)], salt=mode)
+    )
     image = Image(walk.amount).fill(dtype, A, B)
 
     def body(at):
         operands = at(dtype, DST), at(asc.uint16, C), at(dtype, A), 1.5 if mode == SCALAR else at(dtype, B), mode
         walk.call(lambda n: asc.select(*operands, n), lambda *mask: asc.select(*operands, *mask, walk.params()))
 
-    after = image.run(body)
+    after = image.run(body, allow=COLLIDING)
     selected(image, walk, dtype, mode).check(after)
 
 

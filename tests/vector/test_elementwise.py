@@ -107,7 +107,8 @@ def test_every_lane(name, types, data):
             strides = [walk.params()]
         walk.call(lambda n: function(*operands, n), lambda *mask, **kw: function(*operands, *mask, *strides, **kw))
 
-    after = image.run(body)
+    spoilt = [(A, 2048), (B, 2048)] * (name == "add_deq_relu")
+    after = image.run(body, ["narrowing"] * walk.overwrites(to, of), spoilt=spoilt)
     for repeat, lane in walk.lanes():
         target = DST + walk.address(0, to, repeat, lane)
         values = [image.get(of, base + walk.address(n + 1, of, repeat, lane)) for n, base in enumerate(sources)]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from vector_support import DST, REGION, A, B, C, Image, Walk, rounded, walks
+from vector_support import COLLIDING, DST, REGION, A, B, C, Image, Walk, rounded, walks
 
 import ascemu.lang as asc
 from support import fence, findings, launch, ub
@@ -20,7 +20,7 @@ few = settings(max_examples=20)
 @given(WORDS, st.integers(0, 4), st.integers(1, 3), st.integers(0, 24))
 def test_brcb(dtype, repeats, block_stride, repeat_stride):
     image, params = Image(repeats), asc.BrcbRepeatParams(block_stride, repeat_stride)
-    after = image.run(lambda at: asc.brcb(at(dtype, DST), at(dtype, A), repeats, params))
+    after = image.run(lambda at: asc.brcb(at(dtype, DST), at(dtype, A), repeats, params), allow=COLLIDING)
     for repeat, block in itertools.product(range(repeats), range(8)):
         value = image.get(dtype, A + (8 * repeat + block) * dtype.sizeof())
         image.put(dtype, DST + 32 * (repeat * repeat_stride + block * block_stride), [value] * (256 // dtype.bits))
@@ -30,7 +30,9 @@ def test_brcb(dtype, repeats, block_stride, repeat_stride):
 @few
 @given(st.data(), st.sampled_from([H, F, asc.int16, asc.int32]))
 def test_create_vec_index(data, dtype):
-    walk, image = data.draw(walks(2048 // dtype.bits, 1, ("count", "bits", "leading"))), Image()
+    walk, image = data.draw(walks(2048 // dtype.bits, 1, ("count", "bits", "leading"), apart=True)), Image()
+    if walk.form == "leading":
+        walk = walk._replace(amount=max(walk.amount, 256 // dtype.bits))
 
     def body(at):
         index = asc.create_vec_index
@@ -56,7 +58,7 @@ def test_gather(data, dtype, base):
         operands = at(dtype, DST), at(dtype, A), at(U32, B), base
         walk.call(lambda n: asc.gather(*operands, n), lambda *mask: asc.gather(*operands, *mask, walk.strides[0][1]))
 
-    after = image.run(body)
+    after = image.run(body, allow=COLLIDING)
     for repeat, lane in walk.lanes():
         value = image.get(dtype, A + base + offsets[repeat * walk.width + lane])
         image.set(dtype, DST + walk.address(0, dtype, repeat, lane), value)
@@ -86,7 +88,7 @@ def test_gatherb(dtype, repeats, block_stride, repeat_stride):
     image, params = Image(repeat_stride), asc.GatherRepeatParams(block_stride, repeat_stride)
     offsets = image.rng.integers(3, 128, 32) * 32
     after = image.put(U32, B, offsets).run(
-        lambda at: asc.gatherb(at(dtype, DST), at(dtype, A), at(U32, B), repeats, params)
+        lambda at: asc.gatherb(at(dtype, DST), at(dtype, A), at(U32, B), repeats, params), allow=COLLIDING
     )
     for repeat, block in itertools.product(range(repeats), range(8)):
         target = DST + 32 * (repeat * repeat_stride + block * (block_stride or 1))
@@ -125,6 +127,7 @@ def test_bilinear_interpolation(data, across, per_block):
     def body(at):
         scratch = asc.LocalTensor(asc.uint8, asc.TPosition.VECCALC, 4 * REGION, 8192)
         tensors = at(H, DST), at(H, A), at(U32, B), at(H, C)
+        tensors[3].set_size(96)
         rest = across, per_block, block_stride, 16 * repeat_stride, walk.repeats, scratch
         walk.call(None, lambda mask, _: asc.bilinear_interpolation(*tensors, mask, *rest))
 
@@ -182,7 +185,7 @@ def test_trans_data_to_5hd(dtype, repeats, seed, form):
         else:
             asc.trans_data_to_5hd(at(asc.uint64, B), at(asc.uint64, B + 128), params, dtype)
 
-    after = image.run(body)
+    after = image.run(body, spoilt=[(B, 256)])
     for repeat, row, column in itertools.product(
         [1] if repeats == 1 else range(repeats), range(16), range(min(16, 32 // size))
     ):

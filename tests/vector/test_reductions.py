@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from vector_support import DST, A, B, Image, rounded, walks
+from vector_support import COLLIDING, DST, A, B, Image, rounded, walks
 
 import ascemu.lang as asc
 
@@ -67,7 +67,9 @@ def test_each_group(name, data, dtype, stride, order):
             at(dtype, DST), at(dtype, A), src_blk_stride=block_stride, src_rep_stride=repeat_stride, **keywords
         )
 
-    after = image.run(lambda at: walk.call(None, lambda *mask, **keywords: call(at, *mask, **keywords)))
+    after = image.run(
+        lambda at: walk.call(None, lambda *mask, **keywords: call(at, *mask, **keywords)), allow=COLLIDING
+    )
     for (repeat, number), lanes in groups(image, walk, dtype, group).items():
         value, index = reduced(kind, lanes, group, dtype)
         fields = {"VALUE": (dtype, value), "INDEX": (asc.DataType(f"uint{dtype.bits}"), index)}
@@ -108,7 +110,9 @@ def test_everything(kind, data, dtype, indexed):
         image.set(dtype, target, value)
         if indexed:
             image.set(
-                asc.DataType(f"uint{dtype.bits}"), target + dtype.sizeof(), repeat * walk.width + partial[repeat][1]
+                asc.DataType(f"uint{dtype.bits}"),
+                target + dtype.sizeof(),
+                walk.address(1, dtype, repeat, partial[repeat][1]) // dtype.sizeof(),
             )
     image.put(dtype, B, [0] * 128).check(after)
 

@@ -25,9 +25,9 @@ from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import READ, WRITE, packed
 from ascemu.emulator.isa.vector.elementwise import lanewise
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides
-from ascemu.emulator.isa.vector.overlap import Overlap, Plan
+from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import TO_WHOLE, RoundMode, Saturation, convert
-from ascemu.emulator.isa.vector.table import declare
+from ascemu.emulator.isa.vector.table import Overlap, declare
 
 _EXACT: Final = (RoundMode.CAST_NONE,)
 _ROUNDED: Final = tuple(RoundMode)[1:6]
@@ -61,8 +61,8 @@ MODES: Final = {
     (float32, bfloat16): _ROUNDED,
     (float32, float32): _ROUNDED,
 }
-CAST: Final = declare("Cast", "vconv", [(dst, src) for src, dst in MODES])
-DEQUANT: Final = declare("CastDequant", "vconvdeq", [(int8, int16), (uint8, int16), (float16, int32)])
+CAST: Final = declare("Cast", "vconv", [(dst, src) for src, dst in MODES], Overlap.SAME_LANES)
+DEQUANT: Final = declare("CastDequant", "vconvdeq", [(int8, int16), (uint8, int16), (float16, int32)], Overlap.FORWARD)
 
 
 def _require(dst: DataType, src: DataType, mode: RoundMode) -> None:
@@ -124,7 +124,7 @@ def cast(
         lanes = _in_pairs(lanes)
         compute, held = (pack, (uint8, uint32)) if dst is int4 else (unpack, (uint32, uint8))
     streams = [Stream(*fields) for fields in zip((WRITE, READ), held, strides or (None, None), strict=True)]
-    return lanewise("Cast", "vconvdeq" if compute is scaled else CAST.unit, lanes, streams, compute)
+    return lanewise(CAST._replace(unit="vconvdeq") if compute is scaled else CAST, lanes, streams, compute)
 
 
 def dequant_word(scale: float, offset: int, signed: bool) -> int:
@@ -148,7 +148,7 @@ def dequant(lanes: Lanes, strides: tuple[Strides, ...] | None, upper: bool, tabl
         return None
     to, source = strides or ((1, 8), (1, 8))
     streams = Stream(WRITE, uint8, to, 16, 16 * upper), Stream(READ, int16, source)
-    plan = lanewise(DEQUANT.name, "vconvvdeq" if table else DEQUANT.unit, lanes, streams, _dequantized)
+    plan = lanewise(DEQUANT._replace(unit="vconvvdeq") if table else DEQUANT, lanes, streams, _dequantized)
     if not table:
         return plan
 
@@ -156,4 +156,4 @@ def dequant(lanes: Lanes, strides: tuple[Strides, ...] | None, upper: bool, tabl
         np.maximum(src, words, out=dst)
 
     operands = *plan.operands, packed(READ, UB, uint64, 16)
-    return Plan(plan.name, operands, plan.effect, plan.cost, flow, Overlap.FORWARD, (128, 128, 16), flops=plan.flops)
+    return Plan(plan.name, operands, plan.effect, plan.cost, flow, DEQUANT.overlap, (128, 128, 16), flops=plan.flops)

@@ -13,10 +13,10 @@ from ascemu.emulator.dtypes import Array, DataType, float16, float32, int32, uin
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
-from ascemu.emulator.isa.vector.overlap import Overlap, Plan
+from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import widened
-from ascemu.emulator.isa.vector.table import FLOATS, declare
+from ascemu.emulator.isa.vector.table import FLOATS, Overlap, declare
 from ascemu.emulator.timing.costs import VectorCost
 
 
@@ -38,11 +38,9 @@ _TESTS: Final[dict[CMPMODE, Callable[[Array, Array], Any]]] = {
     CMPMODE.NE: lambda a, b: (a < b) | (a > b),  # like the others, false if either is NaN
 }
 _BITS_OF: Final = ((uint8, float16), (uint8, float32), (uint8, int32))
-COMPARE: Final = declare("Compare", "vcmpv", _BITS_OF)
-COMPARES: Final = declare("Compares", "vcmpvs", _BITS_OF)
-SELECT: Final = declare("Select", "vsel", FLOATS)
-#: Where Select keeps its scalar, or the address of its bits.
-SCRATCH_ADDRESS: Final = 184 * 1024
+COMPARE: Final = declare("Compare", "vcmpv", _BITS_OF, Overlap.FORWARD)
+COMPARES: Final = declare("Compares", "vcmpvs", _BITS_OF, Overlap.FORWARD)
+SELECT: Final = declare("Select", "vsel", FLOATS, Overlap.SAME_LANES)
 
 
 def _byte_marks(marks: Array) -> Array:
@@ -74,7 +72,7 @@ def compare(
     operands = packed(WRITE, UB, uint8, lanes.total // 8), *lay_out(lanes, streams)
     cost = VectorCost(entry.unit, dtypes[0].bits, lanes.repeats, (None, *[s.blocks(lanes.width) for s in streams]))
     per_repeat = lanes.width // 8, lanes.width, lanes.width
-    return Plan(entry.name, operands, effect, cost, flow, Overlap.FORWARD, per_repeat, flops=lanes.total)
+    return Plan(entry.name, operands, effect, cost, flow, entry.overlap, per_repeat, flops=lanes.total)
 
 
 @lru_cache(maxsize=1024)
@@ -103,11 +101,13 @@ def compare_to_register(
 
 
 def _load(src: Array, registers: VectorRegisters) -> None:
-    registers.compare[:] = src
+    registers.compare[:] = POISON
+    registers.compare[: len(src)] = src
 
 
 def _load_marks(src: Array, registers: VectorRegisters) -> None:
-    registers.compare_marks[:] = src
+    registers.compare_marks[:] = NEVER_WRITTEN
+    registers.compare_marks[: len(src)] = src
 
 
 def _register_move(name: str, access: int, effect: Callable[..., None], flow: Callable[..., None]) -> Plan:
@@ -119,14 +119,13 @@ SET_MASK: Final = _register_move("SetCmpMask", READ, _load, _load_marks)
 GET_MASK: Final = _register_move(
     "GetCmpMask", WRITE, lambda dst, r: np.copyto(dst, r.compare), lambda dst, r: np.copyto(dst, r.compare_marks)
 )
-USE_SCRATCH: Final = Plan(
-    "Select (its scratch at 184 KiB of UB)",
-    [packed(WRITE, UB, uint8, 64)],
-    lambda dst: dst.fill(POISON),
-    VectorCost("vectordup", 16, 1),
-    lambda dst: dst.fill(NEVER_WRITTEN),
-    leaves_garbage=True,
-)
+
+
+@lru_cache(maxsize=16)
+def load_bits(size_bytes: int) -> Plan:
+    """Select's first step in VSEL_CMPMASK_SPR: the bits that it needs go to the register."""
+    operands = [packed(READ, UB, uint8, size_bytes)]
+    return Plan(SELECT.name, operands, _load, SET_MASK.cost, _load_marks, leaves_garbage=True)
 
 
 class Choice(IntEnum):
@@ -140,9 +139,9 @@ class Choice(IntEnum):
 
 @lru_cache(maxsize=4096)
 def select(
-    lanes: Lanes, dtypes: tuple[DataType, ...], strides: tuple[Strides, ...] | None, choice: Choice, reused: bool
+    lanes: Lanes, dtypes: tuple[DataType, ...], strides: tuple[Strides, ...] | None, choice: Choice
 ) -> Plan | None:
-    """The tensors are dst, the sources, then the bits, of which every repeat takes the first if they are `reused`.
+    """The tensors are dst, the sources, then the bits. Bits in the register serve every repeat.
 
     The arguments are the scalar or None, the registers, and the memory from the bits on, which `flow` needs.
     """
@@ -152,7 +151,7 @@ def select(
     accesses = [WRITE] + [READ] * (len(dtypes) - 1)
     streams = [Stream(*fields) for fields in zip(accesses, dtypes, strides or [None] * len(dtypes), strict=True)]
     operands = lay_out(lanes, streams)
-    mask, shape = operands[0].mask, operands[0].shape
+    mask, shape, reused = operands[0].mask, operands[0].shape, choice == Choice.BITS_IN_REGISTER
     last = int(np.flatnonzero(lanes.on()[:1] if reused else lanes.on())[-1])
     size, itemsize = last // 8 + 1, dtypes[0].sizeof()
     if choice != Choice.BITS_IN_REGISTER:
@@ -181,4 +180,4 @@ def select(
     cost = VectorCost(SELECT.unit, dtypes[0].bits, lanes.repeats, tuple(blocks))
     per_repeat = [lanes.width] * len(dtypes) + [lanes.width // 8]
     uses_register = choice >= Choice.BITS_IN_REGISTER
-    return Plan(SELECT.name, operands, effect, cost, flow, Overlap.SAME_LANES, per_repeat, leaves_garbage=uses_register)
+    return Plan(SELECT.name, operands, effect, cost, flow, SELECT.overlap, per_repeat, leaves_garbage=uses_register)

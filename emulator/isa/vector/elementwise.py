@@ -10,9 +10,9 @@ from ascemu.emulator.dtypes import Array, DataType, float16, float32, int8, int1
 from ascemu.emulator.instruction import READ, UPDATE, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Stream, Strides, check_range, lay_out, store, width_of
-from ascemu.emulator.isa.vector.overlap import Overlap, Plan, Problem, placed
+from ascemu.emulator.isa.vector.overlap import Plan, Problem, placed
 from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation, convert, widened
-from ascemu.emulator.isa.vector.table import FLOATS, NUMBERS, WORDS, Types, declare, same
+from ascemu.emulator.isa.vector.table import FLOATS, NUMBERS, WORDS, Entry, Overlap, Types, declare, same
 from ascemu.emulator.timing.costs import VectorCost
 
 _HALF_WORDS: Final = same(int16, uint16)
@@ -26,7 +26,7 @@ class Elementwise(NamedTuple):
 
     One that `updates` first gets a function that rounds an intermediate result to dst's type, and dst. A `bitwise`
     one gets its inputs as they are, and never saturates. One that `accumulates` may add into its second source
-    across repeats.
+    across repeats. The scalar of one that `shifts` is a number of bits.
     """
 
     function: Callable[..., Any]
@@ -36,6 +36,7 @@ class Elementwise(NamedTuple):
     updates: bool = False
     bitwise: bool = False
     accumulates: bool = False
+    shifts: bool = False
 
 
 def _relu(x: Array) -> Any:
@@ -49,7 +50,8 @@ def _as_source(x: Array) -> Array:
 
 def _sum_cast(function: np.ufunc) -> Callable[[Array, Array], Any]:
     def result(a: Array, b: Array) -> Any:
-        return _relu(widened(_as_source(function(a, b)))) if a.dtype.kind == "f" else _relu(function(a, b))
+        total = function(a, b)
+        return np.fmax(widened(_as_source(total)), 0) + 0 if a.dtype.kind == "f" else _relu(total)  # NaN gives 0
 
     return result
 
@@ -86,9 +88,9 @@ OPERATIONS: Final = {
     "Muls": Elementwise(np.multiply, 1, NUMBERS, "vmuls"),
     "Maxs": Elementwise(np.maximum, 1, NUMBERS, "vmaxs"),
     "Mins": Elementwise(np.minimum, 1, NUMBERS, "vmins"),
-    "LeakyRelu": Elementwise(lambda x, slope: np.where(x < 0, x * slope, x), 1, FLOATS, "vlrelu"),
-    "ShiftLeft": Elementwise(_shift_left, 1, _INTEGERS, "vshl", bitwise=True),
-    "ShiftRight": Elementwise(_shift_right, 1, _INTEGERS, "vshr", bitwise=True),
+    "LeakyRelu": Elementwise(lambda x, slope: np.where(np.signbit(x), x * slope, x), 1, FLOATS, "vlrelu"),
+    "ShiftLeft": Elementwise(_shift_left, 1, _INTEGERS, "vshl", bitwise=True, shifts=True),
+    "ShiftRight": Elementwise(_shift_right, 1, _INTEGERS, "vshr", bitwise=True, shifts=True),
     "Axpy": Elementwise(lambda held, dst, x, a: held(x * a) + dst, 1, _MIXED, "vaxpy", updates=True),
     "MulAddDst": Elementwise(lambda held, dst, a, b: held(a * b) + dst, 2, _MIXED, "vmla", updates=True),
     "FusedMulAdd": Elementwise(lambda held, dst, a, b: held(dst * a) + b, 2, FLOATS, "vmadd", updates=True),
@@ -107,12 +109,11 @@ OPERATIONS: Final = {
     "Duplicate": Elementwise(lambda value: value, 0, WORDS, "vectordup", bitwise=True),
     "Copy": Elementwise(lambda x: x, 1, WORDS, "vcopy", bitwise=True),
 }
-_ENTRIES: Final = {name: declare(name, operation.unit, operation.types) for name, operation in OPERATIONS.items()}
+_ENTRIES: Final = {name: declare(name, each.unit, each.types, Overlap.SAME_LANES) for name, each in OPERATIONS.items()}
 
 
 def lanewise(
-    name: str,
-    unit: str,
+    entry: Entry,
     lanes: Lanes,
     streams: Sequence[Stream],
     compute: Callable[..., Any],
@@ -142,9 +143,9 @@ def lanewise(
         alike = len({stream.dtype.bits for stream in streams}) == 1
         bits = max(stream.dtype.bits for stream in streams)
         repeats = lanes.repeats * -(-lanes.width * bits // (REPEAT_BYTES * 8))
-        cost = VectorCost(unit, bits, repeats, tuple(stream.blocks(lanes.width) for stream in streams))
-        overlap = Overlap.SAME_LANES if alike else Overlap.FORWARD
-        return Plan(name, operands, run, cost, flow, overlap, [lanes.width] * len(operands), flops=lanes.total)
+        cost = VectorCost(entry.unit, bits, repeats, tuple(stream.blocks(lanes.width) for stream in streams))
+        overlap = entry.overlap if alike else Overlap.FORWARD
+        return Plan(entry.name, operands, run, cost, flow, overlap, [lanes.width] * len(operands), flops=lanes.total)
 
     result = plan(direct if direct and mask is None and not _revisits(operands[0]) else effect, Flow.LANES)
     if len(operands[0].shape) > 1:
@@ -162,7 +163,7 @@ def _in_one_step(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda dst, *inputs: function(*inputs, dst)
 
 
-def _arithmetic(operation: Elementwise, dst: DataType, src: DataType, saturation: Saturation) -> Callable[..., Any]:
+def arithmetic(operation: Elementwise, dst: DataType, src: DataType, saturation: Saturation) -> Callable[..., Any]:
     """The operation's function, from inputs in their own types to a result in the destination's."""
     function = operation.function
     if operation.updates:
@@ -197,7 +198,7 @@ def elementwise(
     function, direct = operation.function, None
     if isinstance(function, np.ufunc) and saturation == DEFAULT_SATURATION:
         direct = _in_one_step(half.ufunc(function) if dst is float16 else function)
-    plan = lanewise(name, operation.unit, lanes, streams, _arithmetic(operation, dst, src, saturation), direct)
+    plan = lanewise(_ENTRIES[name], lanes, streams, arithmetic(operation, dst, src, saturation), direct)
     if operation.accumulates and dst is not int16 and strides and 0 in (strides[0][1], strides[2][1]):
         plan.accumulator = 2
     return plan

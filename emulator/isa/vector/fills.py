@@ -8,14 +8,15 @@ import numpy as np
 from ascemu.emulator.architecture import BLOCK_BYTES, UB
 from ascemu.emulator.dtypes import Array, DataType
 from ascemu.emulator.instruction import READ, WRITE, Flow, Operand
+from ascemu.emulator.isa.vector.elementwise import OPERATIONS, arithmetic
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
-from ascemu.emulator.isa.vector.overlap import Overlap, Plan
-from ascemu.emulator.isa.vector.rounding import convert
-from ascemu.emulator.isa.vector.table import NUMBERS, WORDS, declare
+from ascemu.emulator.isa.vector.overlap import Plan
+from ascemu.emulator.isa.vector.rounding import Saturation
+from ascemu.emulator.isa.vector.table import NUMBERS, WORDS, Overlap, declare
 from ascemu.emulator.timing.costs import VectorCost
 
-BRCB: Final = declare("Brcb", "vbrcb", WORDS)
-INDEX: Final = declare("CreateVecIndex", "create_vec_index", NUMBERS)
+BRCB: Final = declare("Brcb", "vbrcb", WORDS, Overlap.NONE)
+INDEX: Final = declare("CreateVecIndex", "create_vec_index", NUMBERS, Overlap.FREE)
 
 
 def _broadcast(dst: Array, src: Array) -> None:
@@ -31,21 +32,29 @@ def brcb(repeats: int, dst: DataType, src: DataType, strides: Strides) -> Plan |
     size = dst.sizeof()
     steps = strides[1] * BLOCK_BYTES, strides[0] * BLOCK_BYTES, size
     operands = Operand(WRITE, UB, dst, (repeats, 8, BLOCK_BYTES // size), steps), Operand(READ, UB, src, (repeats, 8))
-    return Plan(BRCB.name, operands, _broadcast, VectorCost(BRCB.unit, dst.bits, repeats, (strides, None)), Flow.MOVE)
+    cost = VectorCost(BRCB.unit, dst.bits, repeats, (strides, None))
+    return Plan(BRCB.name, operands, _broadcast, cost, Flow.MOVE, BRCB.overlap)
+
+
+def first_indices(first: Any, dtype: DataType, count: int) -> Array:
+    """As the scalar unit counts: in float32 or in int64."""
+    wide = np.float32 if dtype.is_float() else np.int64
+    return np.asarray(np.arange(count, dtype=wide) + wide(first)).astype(dtype.numpy)
+
+
+def later_indices(values: Array, step: int, dtype: DataType, saturation: Saturation) -> Array:
+    """As Adds counts, rounding each time."""
+    return np.asarray(arithmetic(OPERATIONS["Adds"], dtype, dtype, saturation)(values, dtype.convert(step)))
 
 
 @lru_cache(maxsize=1024)
-def index(lanes: Lanes, dtype: DataType, strides: Strides | None) -> Plan | None:
-    """Each lane gets the argument plus its own number. Lanes that are off are counted too."""
-    INDEX.require(dtype)
+def index(lanes: Lanes, dtype: DataType, strides: Strides) -> Plan | None:
+    """One repeat of CreateVecIndex. The argument has a value for every lane."""
     if not lanes.repeats:
         return None
-    stream = Stream(WRITE, dtype, strides)
-    (operand,) = lay_out(lanes, [stream])
+    (operand,) = lay_out(lanes, [Stream(WRITE, dtype, strides)])
 
-    def effect(dst: Array, first: Any) -> None:
-        values = lanes.pick(np.arange(lanes.repeats * lanes.width).reshape(-1, lanes.width), dst.shape) + first.item()
-        store(dst, convert(values, dtype) if dtype.is_float() else values.astype(dst.dtype), operand.mask)
+    def effect(dst: Array, row: Array) -> None:
+        store(dst, lanes.pick(row[None], dst.shape), operand.mask)
 
-    cost = VectorCost(INDEX.unit, dtype.bits, lanes.repeats, (stream.blocks(lanes.width),))
-    return Plan(INDEX.name, [operand], effect, cost, overlap=Overlap.FREE, estimated=True)
+    return Plan(INDEX.name, [operand], effect, VectorCost(INDEX.unit, dtype.bits, 1, (strides,)), overlap=INDEX.overlap)

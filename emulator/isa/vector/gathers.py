@@ -11,14 +11,14 @@ from ascemu.emulator.dtypes import Array, DataType, float16, uint8, uint32
 from ascemu.emulator.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
-from ascemu.emulator.isa.vector.overlap import Overlap, Plan
-from ascemu.emulator.isa.vector.table import WORDS, declare, same
+from ascemu.emulator.isa.vector.overlap import Plan
+from ascemu.emulator.isa.vector.table import WORDS, Entry, Overlap, declare, same
 from ascemu.emulator.timing.costs import VectorCost
 
-GATHER: Final = declare("Gather", "vgather", WORDS)
-GATHER_BLOCKS: Final = declare("Gatherb", "vgatherb", WORDS)
-GATHER_MASK: Final = declare("GatherMask", "vreducev2", WORDS)
-BILINEAR: Final = declare("BilinearInterpolation", "vgatherb", same(float16))
+GATHER: Final = declare("Gather", "vgather", WORDS, Overlap.NONE)
+GATHER_BLOCKS: Final = declare("Gatherb", "vgatherb", WORDS, Overlap.NONE)
+GATHER_MASK: Final = declare("GatherMask", "vreducev2", WORDS, Overlap.FORWARD)
+BILINEAR: Final = declare("BilinearInterpolation", "vgatherb", same(float16), Overlap.NONE)
 
 #: The bytes of a source, from its address, that hold everything gathered.
 Span = tuple[int, int]
@@ -30,9 +30,9 @@ def _source(dtype: DataType, span: Span, per_row: int = 1) -> Operand:
     return Operand(READ, UB, dtype, ((span[1] - span[0]) // (dtype.sizeof() * per_row), per_row), offset=span[0])
 
 
-def _overlap(exact: bool) -> Overlap:
+def _overlap(entry: Entry, exact: bool) -> Overlap:
     """A span that is not `exact` is the whole source, most of which may not be read."""
-    return Overlap.NONE if exact else Overlap.FREE
+    return entry.overlap if exact else Overlap.FREE
 
 
 def _rows(offsets: Array, base: int, span: Span, size: int) -> Array:
@@ -59,7 +59,13 @@ def gather(lanes: Lanes, dtype: DataType, dst_stride: int, span: Span, exact: bo
 
     cost = VectorCost(GATHER.unit, dtype.bits, lanes.repeats, ((1, dst_stride), None, None))
     return Plan(
-        GATHER.name, (dst, _source(dtype, span), offsets), effect, cost, flow, _overlap(exact), leaves_garbage=not exact
+        GATHER.name,
+        (dst, _source(dtype, span), offsets),
+        effect,
+        cost,
+        flow,
+        _overlap(GATHER, exact),
+        leaves_garbage=not exact,
     )
 
 
@@ -81,7 +87,9 @@ def gather_blocks(repeats: int, dtype: DataType, strides: Strides, span: Span, e
         Operand(READ, UB, uint32, shape[:2]),
     )
     cost = VectorCost(GATHER_BLOCKS.unit, dtype.bits, repeats, (strides, None, None))
-    return Plan(GATHER_BLOCKS.name, operands, effect, cost, flow, _overlap(exact), leaves_garbage=not exact)
+    return Plan(
+        GATHER_BLOCKS.name, operands, effect, cost, flow, _overlap(GATHER_BLOCKS, exact), leaves_garbage=not exact
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -121,15 +129,18 @@ def gather_mask(lanes: Lanes, dtype: DataType, strides: Strides, pattern: int | 
         operands.append(pattern)
     repeats = lanes.repeats * -(-count * dtype.bits // 2048)
     cost = VectorCost(GATHER_MASK.unit, dtype.bits, repeats, (*blocks, None)[: len(operands)])
-    overlap = Overlap.FORWARD if isinstance(pattern, int) else Overlap.FREE
+    overlap = GATHER_MASK.overlap if isinstance(pattern, int) else Overlap.FREE
     return Plan(GATHER_MASK.name, operands, effect, cost, flow, overlap, (kept // lanes.repeats, lanes.width))
 
 
 @lru_cache(maxsize=256)
-def bilinear(lanes: Lanes, across: int, per_block: bool, strides: Strides, span: Span, exact: bool) -> Plan:
+def bilinear(
+    lanes: Lanes, across: int, per_block: bool, broadcasts: int, strides: Strides, span: Span, exact: bool
+) -> Plan:
     """Each repeat of dst sums `across` repeats of gathered blocks, each times a weight for the block or the repeat.
 
-    The tensors are dst, the blocks, their offsets, the weights and scratch. The arguments are as for `gather`.
+    The tensors are dst, the blocks, their offsets, the weights and scratch, which takes `broadcasts` repeats of
+    weights too. The arguments are as for `gather`.
     """
     (dst,) = lay_out(lanes, [Stream(WRITE, float16, strides)])
     shape, total = (lanes.repeats, across, 8), lanes.repeats * across
@@ -148,7 +159,7 @@ def bilinear(lanes: Lanes, across: int, per_block: bool, strides: Strides, span:
         out[...] = lanes.pick(np.maximum(terms, weight).max(axis=1).reshape(lanes.repeats, -1), out.shape)
         tmp.fill(NEVER_WRITTEN)
 
-    scratch = packed(WRITE, UB, uint8, total * 256 + -(-weights.size_bytes // 16) * 256)
+    scratch = packed(WRITE, UB, uint8, (total + broadcasts) * 256)
     operands = dst, _source(float16, span, 16), Operand(READ, UB, uint32, shape), weights, scratch
     cost = VectorCost(BILINEAR.unit, 16, -(-total // 2), steps=4)
     return Plan(
@@ -157,7 +168,7 @@ def bilinear(lanes: Lanes, across: int, per_block: bool, strides: Strides, span:
         effect,
         cost,
         flow,
-        _overlap(exact),
+        _overlap(BILINEAR, exact),
         leaves_garbage=True,
         estimated=True,
         flops=256 * total,

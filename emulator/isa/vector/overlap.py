@@ -1,9 +1,8 @@
-"""The rules for a destination that shares bytes with a source, and the plan that carries them."""
+"""The rules for a destination that shares bytes with a source or with itself, and the plan that carries them."""
 
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from enum import Enum
 from functools import lru_cache
 from typing import Any, Final, NamedTuple
 
@@ -13,15 +12,9 @@ from ascemu.emulator.architecture import V
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.instruction import Cost, Flow, Instruction, Operand, shared_bytes
+from ascemu.emulator.isa.vector.table import Overlap
 
 _BEYOND_UB: Final = 1 << 20
-
-
-class Overlap(Enum):
-    SAME_LANES = "within a repeat they coincide or are apart, and no repeat reads what an earlier one wrote"
-    FORWARD = "no repeat reads what an earlier one wrote"
-    NONE = "they share no byte"
-    FREE = "anything goes"
 
 
 class Plan(Instruction):
@@ -53,18 +46,20 @@ class Plan(Instruction):
 class Problem(NamedTuple):
     severity: str
     detail: Detail
+    kind: str = "overlap"
 
 
 @lru_cache(maxsize=8192)
 def placed(plan: Plan, *distances: int) -> tuple[Plan, Problem | None]:
     """The plan to run when its operands lie these bytes after its destination, and the rule that this breaks."""
-    chosen, worst = plan, None
+    chosen, worst, apart = plan, None, True
     if plan.overlap is Overlap.FREE or not plan.operands[0].writes:
         return plan, None
     for target, index in itertools.product(range(plan.destinations), range(len(plan.operands))):
         dst, src, distance = plan.operands[target], plan.operands[index], distances[index] - distances[target]
         if not src.reads or max(dst.end, src.end) > _BEYOND_UB or not shared_bytes(dst, 0, src, distance):
             continue
+        apart = False
         if plan.overlap is Overlap.NONE:
             return plan, _problem(ERROR, plan, distance, "which it does not allow")
         if not distance and _same_walk(dst, src) and dst.runs.size == _lanes(dst) * dst.dtype.itemsize:
@@ -76,7 +71,43 @@ def placed(plan: Plan, *distances: int) -> tuple[Plan, Problem | None]:
             return chosen, _problem(ERROR, plan, distance, "so that a repeat reads what an earlier repeat wrote")
         if shifted and plan.overlap is Overlap.SAME_LANES:
             worst = _problem(WARNING, plan, distance, "in part: within a repeat they must coincide or be apart")
-    return chosen, worst
+    return chosen, _overwritten(plan) if apart else worst
+
+
+@lru_cache(maxsize=4096)
+def _overwritten(plan: Plan) -> Problem | None:
+    """The finding for repeats that write the same bytes from different elements of a source."""
+    dst = plan.operands[0]
+    if (
+        len(dst.shape) < 2
+        or dst.shape[0] < 2
+        or dst.end > _BEYOND_UB
+        or dst.runs.size == _lanes(dst) * dst.dtype.itemsize
+    ):
+        return None
+    on = np.broadcast_to(True if dst.mask is None else dst.mask, dst.shape)
+    places = dst.offsets()[on]
+    order = np.argsort(places, kind="stable")
+    repeats = np.nonzero(on)[0][order]
+    lost = (np.diff(places[order]) == 0) & (np.diff(repeats) != 0)
+    if not any((lost & (np.diff(_origins(dst, src)[on][order]) != 0)).any() for src in plan.operands if src.reads):
+        return None
+    wholly = not dst.strides[0]
+    outcome = "Only the last is left" if wholly else "The later one wins"
+    message = (
+        f"{plan.name}'s {dst.shape[0]} repeats start {dst.strides[0]} bytes apart in its destination, so they "
+        f"overwrite each other with different results. {outcome}"
+    )
+    repair = "give the destination a repeat stride that clears a repeat's results, and check that it fits its type"
+    return Problem(ERROR if wholly else WARNING, Detail(message, repair), "narrowing")
+
+
+def _origins(dst: Operand, src: Operand) -> Array:
+    """For each lane of the destination, a number that is equal where lanes come from the same part of a source."""
+    if src.shape == dst.shape:
+        return src.offsets()
+    lanes = np.arange(math.prod(dst.shape)).reshape(dst.shape)
+    return lanes % lanes[0].size if len(src.shape) > 1 and not src.strides[0] else lanes
 
 
 def _problem(severity: str, plan: Plan, distance: int, how: str) -> Problem:

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 from functools import lru_cache, partial
-from typing import Any, Final
+from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from ascemu.emulator.dtypes import Array, DataType, float16, uint8, uint16, uint
 from ascemu.emulator.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
-from ascemu.emulator.isa.vector.overlap import Overlap, Plan
+from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import clamped, widened
-from ascemu.emulator.isa.vector.table import FLOATS, declare
+from ascemu.emulator.isa.vector.table import FLOATS, Entry, Overlap, declare
 from ascemu.emulator.timing.costs import VectorCost
 
 
@@ -26,20 +26,33 @@ class ReduceOrder(IntEnum):
     ORDER_ONLY_INDEX = 3
 
 
-_ENTRIES: Final = {
-    name: declare(name, unit, FLOATS)
-    for name, unit in {
-        "PairReduceSum": "vcpadd",
-        "BlockReduceSum": "vcgadd",
-        "BlockReduceMax": "vcgmax",
-        "BlockReduceMin": "vcgmin",
-        "WholeReduceSum": "vcadd",
-        "WholeReduceMax": "vcmax",
-        "WholeReduceMin": "vcmin",
-        "ReduceSum": "vcadd",
-        "ReduceMax": "vcmax",
-        "ReduceMin": "vcmin",
-    }.items()
+class Reduction(NamedTuple):
+    """`group` is the lanes that give one result. An `indexed` one can also say which lane it was."""
+
+    entry: Entry
+    kind: str
+    group: Literal["pair", "block", "repeat"]
+
+    @property
+    def indexed(self) -> bool:
+        return self.group == "repeat" and self.kind != "Sum"
+
+
+_FORWARD, _FREE = Overlap.FORWARD, Overlap.FREE
+REDUCTIONS: Final = {
+    reduction.entry.name: reduction
+    for reduction in (
+        Reduction(declare("PairReduceSum", "vcpadd", FLOATS, _FORWARD), "Sum", "pair"),
+        Reduction(declare("BlockReduceSum", "vcgadd", FLOATS, _FORWARD), "Sum", "block"),
+        Reduction(declare("BlockReduceMax", "vcgmax", FLOATS, _FORWARD), "Max", "block"),
+        Reduction(declare("BlockReduceMin", "vcgmin", FLOATS, _FORWARD), "Min", "block"),
+        Reduction(declare("WholeReduceSum", "vcadd", FLOATS, _FORWARD), "Sum", "repeat"),
+        Reduction(declare("WholeReduceMax", "vcmax", FLOATS, _FORWARD), "Max", "repeat"),
+        Reduction(declare("WholeReduceMin", "vcmin", FLOATS, _FORWARD), "Min", "repeat"),
+        Reduction(declare("ReduceSum", "vcadd", FLOATS, _FREE), "Sum", "repeat"),
+        Reduction(declare("ReduceMax", "vcmax", FLOATS, _FREE), "Max", "repeat"),
+        Reduction(declare("ReduceMin", "vcmin", FLOATS, _FREE), "Min", "repeat"),
+    )
 }
 _NEUTRAL: Final = {"Sum": 0.0, "Max": -np.inf, "Min": np.inf}
 
@@ -86,20 +99,20 @@ def _bits(dtype: DataType) -> DataType:
 def grouped(
     name: str,
     lanes: Lanes,
-    dtypes: tuple[DataType, DataType],
+    dtypes: tuple[DataType, ...],
     dst_stride: int,
     strides: Strides,
     order: ReduceOrder,
     saturate: bool,
 ) -> Plan | None:
     """A result for each pair, block or repeat. `dst_stride` counts one repeat's results. It takes `VectorRegisters`."""
-    entry, dtype, kind = _ENTRIES[name], dtypes[0], name[-3:]
+    (entry, kind, _), dtype = REDUCTIONS[name], dtypes[0]
     entry.require(*dtypes)
     if not lanes.repeats:
         return None
-    group = {"Pair": 2, "Block": BLOCK_BYTES // dtype.sizeof(), "Whole": lanes.width}[name.partition("Reduce")[0]]
+    group = {"pair": 2, "block": BLOCK_BYTES // dtype.sizeof(), "repeat": lanes.width}[REDUCTIONS[name].group]
     on = lanes.on().reshape(lanes.repeats, -1, group)
-    alive, indexed = np.asarray(on.any(axis=-1)), name in ("WholeReduceMax", "WholeReduceMin")
+    alive, indexed = np.asarray(on.any(axis=-1)), REDUCTIONS[name].indexed
     both = indexed and order <= ReduceOrder.ORDER_INDEX_VALUE
     only_index = indexed and order == ReduceOrder.ORDER_ONLY_INDEX
     held, results = uint32 if only_index else _bits(dtype), 2 if both else alive.shape[1]
@@ -124,7 +137,7 @@ def grouped(
 
     operands = dst, *lay_out(lanes, [Stream(READ, dtype, strides)])
     cost = VectorCost(entry.unit, dtype.bits, lanes.repeats, (None, strides))
-    return Plan(name, operands, effect, cost, flow, Overlap.FORWARD, (results, lanes.width), flops=lanes.total)
+    return Plan(name, operands, effect, cost, flow, entry.overlap, (results, lanes.width), flops=lanes.total)
 
 
 def _running_sum(sums: Array, saturate: bool) -> Any:
@@ -139,7 +152,7 @@ def _running_sum(sums: Array, saturate: bool) -> Any:
 @lru_cache(maxsize=4096)
 def running_sum(lanes: Lanes, dtypes: tuple[DataType, ...], saturate: bool) -> Plan | None:
     """The count form of ReduceSum: a tree in each repeat, and the repeats in order. It needs no scratch."""
-    entry, dtype = _ENTRIES["ReduceSum"], dtypes[0]
+    entry, dtype = REDUCTIONS["ReduceSum"].entry, dtypes[0]
     entry.require(*dtypes)
     if not lanes.repeats:
         return None
@@ -152,32 +165,36 @@ def running_sum(lanes: Lanes, dtypes: tuple[DataType, ...], saturate: bool) -> P
 
     operands = Operand(WRITE, UB, dtype, (1,), alignment=dtype.sizeof()), *lay_out(lanes, [Stream(READ, dtype)])
     cost = VectorCost(entry.unit, dtype.bits, lanes.repeats, (None, (1, 8)))
-    return Plan(entry.name, operands, effect, cost, flow, Overlap.FREE, flops=lanes.total)
+    return Plan(entry.name, operands, effect, cost, flow, entry.overlap, flops=lanes.total)
 
 
-def _rounds(lanes: Lanes, per_repeat: int) -> list[int]:
+def rounds(width: int, repeats: int, per_repeat: int) -> list[int]:
     """The repeats of each pass, when a repeat leaves `per_repeat` results for the next pass."""
-    rounds = [lanes.repeats]
-    while rounds[-1] > 1 or len(rounds) == 1:
-        rounds.append(-(-rounds[-1] * per_repeat // lanes.width))
-    return rounds
+    found = [repeats]
+    while found[-1] > 1:
+        found.append(-(-found[-1] * per_repeat // width))
+    return found
 
 
 @lru_cache(maxsize=4096)
 def whole(
     name: str, lanes: Lanes, dtypes: tuple[DataType, ...], src_stride: int, indexed: bool, saturate: bool
 ) -> Plan | None:
-    """ReduceSum, ReduceMax or ReduceMin over every repeat, in passes. The tensors are scratch, dst and src."""
-    entry, dtype, kind = _ENTRIES[name], dtypes[0], name[-3:]
+    """ReduceSum, ReduceMax or ReduceMin over every repeat, in passes. The tensors are dst, src and scratch.
+
+    A last repeat that is not whole is reduced apart, and then with the result of the others.
+    """
+    (entry, kind, _), dtype = REDUCTIONS[name], dtypes[0]
     entry.require(*dtypes)
     if not lanes.repeats:
         return None
     per_repeat, size = 1 if kind == "Sum" else 2, dtype.sizeof()
-    rounds = _rounds(lanes, per_repeat)
-    kept = rounds if indexed and lanes.repeats > 1 else rounds[:1]  # finding the index needs every pass's results
+    tail = lanes.repeats > 1 and lanes.tail < lanes.width
+    passes = rounds(lanes.width, lanes.repeats - tail, per_repeat)
+    kept = passes if indexed else passes[:1]  # finding the index needs every pass's results
     scratch = sum(round_up(repeats * per_repeat * size) for repeats in kept[:-1]) + kept[-1] * per_repeat * size
 
-    def effect(tmp: Array, dst: Array, src: Array, registers: VectorRegisters) -> None:
+    def effect(dst: Array, src: Array, tmp: Array, registers: VectorRegisters) -> None:
         x = lanes.spread(src, _NEUTRAL[kind])
         if kind == "Sum":
             x = _tree(x, saturate)
@@ -188,16 +205,16 @@ def whole(
         tmp.fill(POISON)
         dst[0] = result
         if indexed:
-            dst.view(_bits(dtype).numpy)[1] = _bits(dtype).convert(index)
+            repeat, lane = divmod(index, lanes.width)
+            dst.view(_bits(dtype).numpy)[1] = _bits(dtype).convert(repeat * src_stride * BLOCK_BYTES // size + lane)
 
-    def flow(tmp: Array, dst: Array, src: Array, registers: VectorRegisters) -> None:
+    def flow(dst: Array, src: Array, tmp: Array, registers: VectorRegisters) -> None:
         tmp.fill(NEVER_WRITTEN)
         dst[...] = src.max()
 
     dst = Operand(WRITE, UB, dtype, (1 + indexed,), alignment=size << indexed)
-    operands = packed(WRITE, UB, uint8, scratch), dst, *lay_out(lanes, [Stream(READ, dtype, (1, src_stride))])
-    cost = VectorCost(
-        entry.unit, dtype.bits, -(-sum(rounds) // len(rounds)), (None, None, (1, src_stride)), len(rounds)
-    )
+    operands = dst, *lay_out(lanes, [Stream(READ, dtype, (1, src_stride))]), packed(WRITE, UB, uint8, scratch)
+    steps = len(passes) + 2 * tail
+    cost = VectorCost(entry.unit, dtype.bits, -(-(sum(passes) + 2 * tail) // steps), (None, (1, src_stride)), steps)
     options: dict[str, Any] = {"leaves_garbage": True, "estimated": True, "flops": lanes.total}
-    return Plan(name, operands, effect, cost, flow, Overlap.FREE, **options)
+    return Plan(name, operands, effect, cost, flow, entry.overlap, **options)

@@ -17,9 +17,14 @@ class VectorRegisters:
         self.compare = np.full(16, POISON, np.uint8)
         self.compare_marks = np.full(16, NEVER_WRITTEN, np.uint8)
         self.deq_scale: Any = None
+        self.relu_scale: Any = None  # AddDeqRelu's copy, which the other forms of SetDeqScale leave
         self.deq_word: int | None = None
         self.deq_table: Tensor | None = None
         self.sum: Any = None
         self.extreme: Callable[[], tuple[Any, int]] | None = None  # seldom read, so worked out when it is
         self.kept: int | None = None
         self.merged: tuple[int, ...] | None = None
+
+    def fill_compare(self, value: Any) -> None:
+        self.compare.view(value.dtype)[:] = value
+        self.compare_marks[:] = 0

@@ -9,13 +9,13 @@ import numpy as np
 from ascemu.emulator.architecture import UB
 from ascemu.emulator.dtypes import Array, DataType, uint16, uint32
 from ascemu.emulator.instruction import READ, WRITE, Operand
-from ascemu.emulator.isa.vector.overlap import Overlap, Plan
+from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import widened
-from ascemu.emulator.isa.vector.table import FLOATS, declare
+from ascemu.emulator.isa.vector.table import FLOATS, Overlap, declare
 from ascemu.emulator.timing.costs import VectorCost
 
-SORT32: Final = declare("Sort32", "sort32", FLOATS)
-MERGE: Final = declare("MrgSort", "vmrgsort", FLOATS)
+SORT32: Final = declare("Sort32", "sort32", FLOATS, Overlap.FORWARD)
+MERGE: Final = declare("MrgSort", "vmrgsort", FLOATS, Overlap.NONE)
 RECORD_BYTES: Final = 8
 
 
@@ -46,7 +46,7 @@ def sort32(repeats: int, dst: DataType, src: DataType) -> Plan | None:
         Operand(READ, UB, uint32, (repeats, 32)),
     )
     cost = VectorCost(SORT32.unit, src.bits, repeats)
-    return Plan(SORT32.name, operands, permute, cost, flow, Overlap.FORWARD, (0, 0, 0))
+    return Plan(SORT32.name, operands, permute, cost, flow, SORT32.overlap, (0, 0, 0))
 
 
 @lru_cache(maxsize=1024)
@@ -82,4 +82,5 @@ def merge(repeats: int, dtype: DataType, lengths: tuple[int, ...], total: int) -
         dst[...] = np.take_along_axis(np.concatenate(rest[:-1], axis=1), order[..., None], axis=1)
 
     operands = Operand(WRITE, UB, uint32, (repeats, total, 2)), *queues(repeats, lengths)
-    return Plan(MERGE.name, operands, permute, VectorCost(MERGE.unit, dtype.bits, repeats * -(-total // 32)), permute)
+    cost = VectorCost(MERGE.unit, dtype.bits, repeats * -(-total // 32))
+    return Plan(MERGE.name, operands, permute, cost, permute, MERGE.overlap)

@@ -1,6 +1,7 @@
 """The instruction table: every vector instruction, with the types that dav-2201 takes and the unit that times it."""
 
 from collections.abc import Iterable
+from enum import Enum
 from typing import Final, NamedTuple
 
 from ascemu.emulator.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32, uint8, uint16, uint32
@@ -20,12 +21,22 @@ WORDS: Final = same(float16, bfloat16, float32, int16, uint16, int32, uint32)
 BYTES_AND_WORDS: Final = same(int8, uint8, float16, float32, int16, uint16, int32, uint32)
 
 
+class Overlap(Enum):
+    """How a destination may share bytes with a source."""
+
+    SAME_LANES = "Same lanes"  # within a repeat they coincide or are apart, and as FORWARD
+    FORWARD = "Forward"  # no repeat reads what an earlier one wrote
+    NONE = "No"
+    FREE = "Freely"
+
+
 class Entry(NamedTuple):
     """`unit` names the cost in the chip file."""
 
     name: str
     unit: str
     types: Types
+    overlap: Overlap
 
     def require(self, dst: DataType, *sources: DataType) -> None:
         if len(set(sources)) > 1 or (dst, sources[0] if sources else dst) not in self.types:
@@ -37,8 +48,8 @@ class Entry(NamedTuple):
 INSTRUCTIONS: Final[dict[str, Entry]] = {}
 
 
-def declare(name: str, unit: str, types: Iterable[tuple[DataType, DataType]]) -> Entry:
-    entry = INSTRUCTIONS[name] = Entry(name, unit, tuple(types))
+def declare(name: str, unit: str, types: Iterable[tuple[DataType, DataType]], overlap: Overlap) -> Entry:
+    entry = INSTRUCTIONS[name] = Entry(name, unit, tuple(types), overlap)
     return entry
 
 

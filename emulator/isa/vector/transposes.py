@@ -9,13 +9,13 @@ from ascemu.emulator.architecture import BLOCK_BYTES, POISON, UB
 from ascemu.emulator.core import NEVER_WRITTEN
 from ascemu.emulator.dtypes import Array, DataType, float16, int16, uint8, uint16
 from ascemu.emulator.instruction import READ, WRITE, Flow, Operand, packed
-from ascemu.emulator.isa.vector.overlap import Overlap, Plan
-from ascemu.emulator.isa.vector.table import BYTES_AND_WORDS, declare, same
+from ascemu.emulator.isa.vector.overlap import Plan
+from ascemu.emulator.isa.vector.table import BYTES_AND_WORDS, Overlap, declare, same
 from ascemu.emulator.timing.costs import VectorCost
 
-SQUARE: Final = declare("Transpose", "transpose", same(float16, int16, uint16))
-CHANNELS: Final = declare("Transpose (NCHW, NHWC)", "transpose", BYTES_AND_WORDS)
-TO_5HD: Final = declare("TransDataTo5HD", "transdata_to_5hd", BYTES_AND_WORDS)
+SQUARE: Final = declare("Transpose", "transpose", same(float16, int16, uint16), Overlap.SAME_LANES)
+CHANNELS: Final = declare("Transpose (NCHW, NHWC)", "transpose", BYTES_AND_WORDS, Overlap.NONE)
+TO_5HD: Final = declare("TransDataTo5HD", "transdata_to_5hd", BYTES_AND_WORDS, Overlap.FORWARD)
 
 
 def _transposed(dst: Array, src: Array) -> None:
@@ -27,9 +27,7 @@ def square(dst: DataType, src: DataType) -> Plan:
     """16 by 16, as one repeat."""
     SQUARE.require(dst, src)
     operands = [Operand(access, UB, dst, (1, 16, 16)) for access in (WRITE, READ)]
-    return Plan(
-        SQUARE.name, operands, _transposed, VectorCost(SQUARE.unit, 16, 2), Flow.MOVE, Overlap.SAME_LANES, (0, 0)
-    )
+    return Plan(SQUARE.name, operands, _transposed, VectorCost(SQUARE.unit, 16, 2), Flow.MOVE, SQUARE.overlap, (0, 0))
 
 
 @lru_cache(maxsize=1024)
@@ -54,16 +52,14 @@ def channels(dst: DataType, src: DataType, batch: int, count: int, area: int, to
         packed(WRITE, UB, uint8, scratch),
     )
     cost = VectorCost(CHANNELS.unit, dst.bits, -(-count * area * dst.bits // 2048), steps=2 * batch)
-    return Plan(SQUARE.name, operands, effect, cost, flow, leaves_garbage=True, estimated=True)
+    return Plan(SQUARE.name, operands, effect, cost, flow, CHANNELS.overlap, leaves_garbage=True, estimated=True)
 
 
 @lru_cache(maxsize=1024)
-def to_5hd(
-    dtype: DataType, repeats: int, strides: tuple[int, int], upper: tuple[bool, bool], listed: bool
-) -> Plan | None:
+def to_5hd(dtype: DataType, repeats: int, strides: tuple[int, int], upper: tuple[bool, bool]) -> Plan | None:
     """Transposes 16 source blocks into 16 destination blocks. Bytes use half of each block, the `upper` or the lower.
 
-    Pairs are (destination, source). If the addresses were `listed` in two tensors, those are read too.
+    Pairs are (destination, source).
     """
     TO_5HD.require(dtype)
     if not repeats:
@@ -81,8 +77,7 @@ def to_5hd(
             dst[...] = blocks[:, number]
 
     operands = side(WRITE, strides[0], upper[0]) + side(READ, strides[1], upper[1])
-    operands += [packed(READ, UB, uint8, 128)] * (2 * listed)
     cost = VectorCost(TO_5HD.unit, dtype.bits, 2 * repeats)
-    plan = Plan(TO_5HD.name, operands, effect, cost, Flow.MOVE, Overlap.FORWARD, [128] * len(operands))
+    plan = Plan(TO_5HD.name, operands, effect, cost, Flow.MOVE, TO_5HD.overlap, [128] * len(operands))
     plan.destinations = 16
     return plan
