@@ -25,7 +25,7 @@ __ASCEMU_UNARY(Reciprocal, "lang.reciprocal")
 __ASCEMU_UNARY(Relu, "lang.relu")
 __ASCEMU_UNARY(Rsqrt, "lang.rsqrt")
 __ASCEMU_UNARY(Sqrt, "lang.sqrt")
-__ASCEMU_MASKS(__ASCEMU_MASKED, uint64_t, (PrimT<T>), Copy, "lang.copy", CopyRepeatParams)
+__ASCEMU_MASKS(__ASCEMU_MASKED, uint64_t, (PrimT<T>), Copy, "lang.vector.copy", CopyRepeatParams)
 }  // namespace AscendC
 
 #undef __ASCEMU_UNARY
