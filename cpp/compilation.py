@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ascemu.cpp import cache, diagnostics, headers, reach
+from ascemu.cpp import cache, diagnostics, headers, objects, reach
 from ascemu.cpp.build import Image
 from ascemu.cpp.errors import CompileError
 from ascemu.cpp.recipe import Recipe
@@ -64,21 +64,8 @@ class Compilation:
         self.files_read |= unit.files
         return unit
 
-    def _compile(self, text: str) -> Path:
-        command = self.cxx.compile(self.recipe.debug)
-
-        def make(output: Path) -> None:
-            source = output.with_name("unit.ii")
-            source.write_text(text, "utf-8", "surrogateescape")
-            done = call([*command, "-c", source, "-o", output])
-            if done.returncode and diagnostics.is_pedantry(done.stderr):
-                done = call([*command, "-fpermissive", "-c", source, "-o", output])
-            if done.returncode:
-                raise self._failure(done.stderr)
-
-        path = cache.folder() / f"object-{cache.digest(self.cxx, command, text)}.o"
-        cache.kept(path, make)
-        return path
+    def _compile(self, unit: Rewritten) -> Path:
+        return objects.compiled(self.cxx, unit, self.recipe.debug, self._failure)
 
     def _build_runtime(self) -> None:
         def step(*arguments: str | Path) -> Any:
@@ -113,7 +100,7 @@ class Compilation:
 
         return sorted(file for file in self.user_files if depth(file, others) > depth(file, own))
 
-    def _link(self, units: Sequence[Rewritten], objects: Sequence[Path], for_cube: bool) -> tuple[Path, Any]:
+    def _link(self, units: Sequence[Rewritten], files: Sequence[Path], for_cube: bool) -> tuple[Path, Any]:
         if for_cube:  # Only its kernels run, so what its host code lacks does not matter.
             flags = ["-shared", "-Wl,-Bsymbolic"]
         else:
@@ -128,14 +115,14 @@ class Compilation:
         }
 
         def make(output: Path) -> dict[str, Any]:
-            done = call([*self.cxx.language, *flags, *objects, "-Wl,--no-as-needed", *linked, "-o", output])
+            done = call([*self.cxx.language, *flags, *files, "-Wl,--no-as-needed", *linked, "-o", output])
             if done.returncode:
                 raise self._failure(done.stderr)
-            graph = reach.Graph(objects)
+            graph = reach.Graph(files)
             instances = {name: graph.kernel_behind(symbol) for unit in units for name, symbol in unit.instances.items()}
             return {**facts, "uses": graph.uses(), "instances": instances}
 
-        path = self.folder / cache.digest(objects, flags, linked, facts)
+        path = self.folder / cache.digest(files, flags, linked, facts)
         return path, cache.kept(path, make)
 
     def _translate(self, pool: ThreadPoolExecutor) -> list[list[Rewritten]]:
@@ -161,9 +148,9 @@ class Compilation:
         """Each product with its facts: the executable or library, then the cube cores' library if there is one."""
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             builds = self._translate(pool)
-            texts = dict.fromkeys(unit.text for units in builds for unit in units)
-            compiled = pool.map(self._compile, texts)
+            distinct = {unit.text: unit for units in builds for unit in units}
+            compiled = pool.map(self._compile, distinct.values())
             runtime = pool.submit(self._build_runtime)
-            objects = dict(zip(texts, compiled, strict=True))
+            files = dict(zip(distinct, compiled, strict=True))
             runtime.result()
-        return [self._link(units, [objects[u.text] for u in units], bool(n)) for n, units in enumerate(builds)]
+        return [self._link(units, [files[u.text] for u in units], bool(n)) for n, units in enumerate(builds)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from array import array
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -31,9 +32,7 @@ class Work:
     def __init__(self, program: Program, kernel: Kernel, arguments: bytes) -> None:
         self.program, self.kernel = program, kernel
         self.image = next(image for image in program.image if kernel.key in image.uses)
-        self.words = array(
-            "q", (kernel.tiling_key % (1 << 64)).to_bytes(8, "little") + arguments + bytes(-len(arguments) % 8)
-        )
+        self.words = array("q", struct.pack("Q", kernel.tiling_key) + arguments + bytes(-len(arguments) % 8))
         #: The tiling keys that it has compared its own with, and where.
         self.tested: dict[int, int] = {}
         #: Whether a block has printed, or issued anything but flags and barriers.
@@ -51,7 +50,7 @@ class Work:
         runner, kernel = self.program, self.kernel
         if block.index == 0:
             for file, line, message in self.image.forbidden.get(kernel.name, ()):
-                detail = Detail(f"{message}, so the device's compiler would reject the kernel {kernel.name}")
+                detail = Detail(f"{message}. It runs here, but {kernel.name} would not build for a card")
                 block.report("not-ascend-c", WARNING, (sites.site_of(file, line),), detail, message)
         if self.image.cube and block.core.kind is CoreKind.CUBE and not runner.has_ended:
             runner = runner.serving_also(self.image.cube)

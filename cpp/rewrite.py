@@ -19,6 +19,7 @@ import attrs
 
 from ascemu.cpp import type_codes
 from ascemu.cpp.errors import CompileError
+from ascemu.cpp.forbidden import Finder
 from ascemu.cpp.parameters import parameter_list, parameters
 from ascemu.cpp.unit import OPAQUE, Definition, Unit
 
@@ -37,6 +38,7 @@ class Rewritten:
     """Standard C++, and what was found on the way. `Image` in build.py says what the dictionaries hold."""
 
     text: str
+    own_start: int  # the offset of the line marker before the user's first token
     may_use_cube: bool
     exports: dict[str, list[str] | None]
     instances: dict[str, str]  # by the symbol of a variable that points to the kernel
@@ -232,7 +234,7 @@ class _Rewriter:
                 self.append(f'::__ascemu::put("launcher"), ::__ascemu::put("{name}"), ::__ascemu::put(&{name})')
         return exports, instances
 
-    def applied(self) -> str:
+    def applied(self) -> tuple[str, int]:
         pieces, position = [], 0
         for start, end, text in sorted(self.edits, key=lambda edit: edit[:2]):
             if start >= position:  # One inside a launch's chevrons has gone with them.
@@ -241,10 +243,10 @@ class _Rewriter:
         edited = "".join([*pieces, self.unit.text[position:]])
         unqualified = re.compile(f"(?P<qualifier>{_QUALIFIER})|{OPAQUE.pattern}", OPAQUE.flags)
         edited = unqualified.sub(lambda match: " " * len(match[0]) if match["qualifier"] else match[0], edited)
-        whole = self.unit.restored(
+        text, own_start = self.unit.restored(
             type_codes.resolved(edited), lambda ours: type_codes.as_names(ours.replace("__gm__", ""))
         )
-        return whole + "\n".join([*self.ending, ""])
+        return text + "\n".join([*self.ending, ""]), own_start
 
 
 def is_in_c_library(name: str) -> bool:
@@ -272,4 +274,6 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None, core: int | None =
     if core:
         rewriter.fix_core(core)
     exported, instances = ({}, {}) if exports is None else rewriter.exports(exports)
-    return Rewritten(rewriter.applied(), may_use_cube, exported, instances, {})
+    finder = Finder(unit)
+    forbidden = {kernel.full_name: found for kernel in rewriter.kernels if (found := finder.within(kernel))}
+    return Rewritten(*rewriter.applied(), may_use_cube, exported, instances, forbidden)

@@ -46,6 +46,21 @@ class Compiler:
         # Otherwise g++ marks what one of our macros expands to as a system header's text.
         return [*self.language, "-E", "-x", "c++", *([] if self.is_clang else ["-ftrack-macro-expansion=0"])]
 
+    @property
+    def precompile(self) -> list[str]:
+        """What a compile command needs besides to precompile preprocessed headers, whose file is then deleted."""
+        if self.is_clang:
+            return ["-c", "-Xclang", "-emit-pch", "-Xclang", "-fmodules-embed-all-files"]
+        return ["-x", "c++-header", "-fpreprocessed"]
+
+    def including(self, precompiled: Path) -> tuple[list[str], str]:
+        """The flags, and the first lines of the text, that bring in what was precompiled."""
+        if self.is_clang:
+            return [
+                word for flag in ("-fno-validate-pch", "-include-pch", str(precompiled)) for word in ("-Xclang", flag)
+            ], ""
+        return [], f'#pragma GCC pch_preprocess "{precompiled}"\n'
+
     def compile(self, debug: bool) -> list[str]:
         if debug:
             level = ["-O0", "-g"]

@@ -85,10 +85,15 @@ class Unit:
         self._mentions: dict[Definition, frozenset[str]] = {}
         self.definitions = list(self._definitions())
 
-    def restored(self, text: str, edit: Callable[[str], str]) -> str:
-        """An edited `text`, with the headers that are not the user's put back, after `edit`."""
-        pieces = zip(text.split(_OMISSION), [*self._omitted, ""], strict=True)
-        return "".join(piece + edit(omitted) for piece, omitted in pieces)
+    def restored(self, text: str, edit: Callable[[str], str]) -> tuple[str, int]:
+        """An edited `text`, with the headers that are not the user's put back, after `edit`.
+
+        Also the offset of the first piece of the user's that holds more than line markers.
+        """
+        pairs = zip(text.split(_OMISSION), [*self._omitted, ""], strict=True)
+        pieces = [part for piece, omitted in pairs for part in (piece, edit(omitted))]
+        first = next((n for n in range(0, len(pieces), 2) if _MARKER.sub("", pieces[n]).strip()), 0)
+        return "".join(pieces), sum(map(len, pieces[:first]))
 
     def has_elsewhere(self, pattern: str) -> bool:
         """Whether something is found in the headers that are not the user's."""
