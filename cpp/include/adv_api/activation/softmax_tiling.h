@@ -36,8 +36,8 @@ inline void SoftMaxFlashV2TilingFunc(__ASCEMU_SOURCE, const uint32_t statisticSi
     __ASCEMU_TILING("softmax_flash_v2_tiling", shape, typeSize, statisticSize, scratchBytes, isBasicBlock,
                     isFlashOutputBrc)
 
-inline void GetSoftMaxFlashV3MaxMinTmpSize(__ASCEMU_V3_SOURCE, __ASCEMU_RANGE, __ASCEMU_V3_OPTIONS)
-    __ASCEMU_SIZES("softmax_flash_v3_tmp_size", shape, statisticSize)
+inline void GetSoftMaxFlashV3MaxMinTmpSize(__ASCEMU_V3_SOURCE, __ASCEMU_SPAN, __ASCEMU_V3_OPTIONS)
+    __ASCEMU_BYTES("softmax_flash_v3_tmp_size", shape, statisticSize)
 inline void SoftMaxFlashV3TilingFunc(__ASCEMU_V3_SOURCE, __ASCEMU_FOR_SCRATCH, __ASCEMU_V3_OPTIONS)
     __ASCEMU_TILING("softmax_flash_v3_tiling", shape, statisticSize, scratchBytes)
 

@@ -16,8 +16,8 @@
     inline void Get##Name##TmpBufferFactorSize(const uint32_t typeSize, __ASCEMU_MULTIPLE) \
         __ASCEMU_FACTORS("tmp_factor", function, typeSize)
 #define __ASCEMU_SCRATCH(Name, function)                                                            \
-    inline void Get##Name##MaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_RANGE) \
-        __ASCEMU_SIZES("tmp_size", function, shape, typeSize, isReuseSource)                        \
+    inline void Get##Name##MaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN) \
+        __ASCEMU_BYTES("tmp_size", function, shape, typeSize, isReuseSource)                        \
     __ASCEMU_FACTOR(Name, function)
 
 namespace AscendC {
@@ -54,46 +54,46 @@ __ASCEMU_SCRATCH(Tanh, "tanh")
 __ASCEMU_SCRATCH(Trunc, "trunc")
 __ASCEMU_SCRATCH(Xor, "xor")
 
-inline bool GetExpMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_RANGE)
-    __ASCEMU_SIZES_IF_ANY("tmp_size", "exp", shape, typeSize, isReuseSource)
+inline bool GetExpMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
+    __ASCEMU_BYTES_IF_ANY("tmp_size", "exp", shape, typeSize, isReuseSource)
 __ASCEMU_FACTOR(Exp, "exp")
-inline void GetSwiGLUMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_RANGE, const bool isReuseSource)
-    __ASCEMU_SIZES("tmp_size", "swiglu", shape, typeSize, isReuseSource)
+inline void GetSwiGLUMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_SPAN, const bool isReuseSource)
+    __ASCEMU_BYTES("tmp_size", "swiglu", shape, typeSize, isReuseSource)
 __ASCEMU_FACTOR(SwiGLU, "swiglu")
-inline void GetRoundMaxMinTmpSize(__ASCEMU_PLATFORM, __ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("tmp_size", "round", shape, typeSize, isReuseSource)
+inline void GetRoundMaxMinTmpSize(__ASCEMU_PLATFORM, __ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("tmp_size", "round", shape, typeSize, isReuseSource)
 inline void GetRoundTmpBufferFactorSize(__ASCEMU_PLATFORM, const uint32_t typeSize, __ASCEMU_MULTIPLE)
     __ASCEMU_FACTORS("tmp_factor", "round", typeSize)
-inline void GetSiluTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("tmp_size", "silu", shape, typeSize, isReuseSource)
-inline void GetSwishTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("tmp_size", "swish", shape, typeSize, isReuseSource)
-inline void GetGeluMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_RANGE) __ASCEMU_SIZES("tmp_size", "gelu", shape, typeSize)
+inline void GetSiluTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("tmp_size", "silu", shape, typeSize, isReuseSource)
+inline void GetSwishTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("tmp_size", "swish", shape, typeSize, isReuseSource)
+inline void GetGeluMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_SPAN) __ASCEMU_BYTES("tmp_size", "gelu", shape, typeSize)
 __ASCEMU_MAX_AND_MIN(Gelu, (__ASCEMU_SOURCE), "tmp_size", "gelu", shape, typeSize)
 __ASCEMU_MAX_AND_MIN(DropOut, (__ASCEMU_SOURCE, const bool isReuseSource), "tmp_size", "dropout", shape, typeSize,
                      isReuseSource)
-inline void GetArangeMaxMinTmpSize(__ASCEMU_RANGE) __ASCEMU_SIZES("no_scratch")
-inline void GetArithProgressionMaxMinTmpSize(__ASCEMU_RANGE) __ASCEMU_SIZES("no_scratch")
+inline void GetArangeMaxMinTmpSize(__ASCEMU_SPAN) __ASCEMU_BYTES("no_scratch")
+inline void GetArithProgressionMaxMinTmpSize(__ASCEMU_SPAN) __ASCEMU_BYTES("no_scratch")
 
 inline void GetPowerMaxMinTmpSize(const TensorShape& baseShape, const TensorShape& exponentShape, const bool typeIsInt,
-                                  const uint32_t typeSize, const bool /* isReuseSource */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("power_tmp_size", baseShape, exponentShape, typeIsInt, typeSize)
+                                  const uint32_t typeSize, const bool /* isReuseSource */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("power_tmp_size", baseShape, exponentShape, typeIsInt, typeSize)
 inline void GetPowerTmpBufferFactorSize(const bool baseIsTensor, const bool expIsTensor, const bool typeIsInt,
                                         const uint32_t typeSize, __ASCEMU_MULTIPLE)
     __ASCEMU_FACTORS("power_tmp_factor", baseIsTensor, expIsTensor, typeIsInt, typeSize)
 
-inline void GetAscendQuantMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("tmp_size", "quant", shape, typeSize)
+inline void GetAscendQuantMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("tmp_size", "quant", shape, typeSize)
 inline void GetAscendQuantTmpBufferFactorSize(__ASCEMU_MULTIPLE) __ASCEMU_FACTORS("tmp_factor", "quant", 2)
-inline void GetAscendDequantMaxMinTmpSize(const TensorShape& shape, const uint32_t /* typeSize */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("dequant_tmp_size", shape)
+inline void GetAscendDequantMaxMinTmpSize(const TensorShape& shape, const uint32_t /* typeSize */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("dequant_tmp_size", shape)
 inline void GetAscendDequantTmpBufferFactorSize(const TensorShape& shape, __ASCEMU_MULTIPLE)
     __ASCEMU_FACTORS("dequant_tmp_factor", shape)
 
 #define __ASCEMU_WEIGHTS \
     const TensorShape& shape, const TensorShape& scaleShape, bool isTranspose, TensorDataType, TensorDataType output
-inline void GetAscendAntiQuantMaxMinTmpSize(__ASCEMU_WEIGHTS, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("antiquant_tmp_size", shape, scaleShape, isTranspose, output == ge::DT_BF16)
+inline void GetAscendAntiQuantMaxMinTmpSize(__ASCEMU_WEIGHTS, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("antiquant_tmp_size", shape, scaleShape, isTranspose, output == ge::DT_BF16)
 __ASCEMU_MAX_AND_MIN(AscendAntiQuant, (__ASCEMU_WEIGHTS), "antiquant_tmp_size", shape, scaleShape, isTranspose,
                      output == ge::DT_BF16)
 inline void GetAscendAntiQuantTmpBufferFactorSize(__ASCEMU_WEIGHTS, __ASCEMU_MULTIPLE)

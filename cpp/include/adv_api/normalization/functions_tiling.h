@@ -10,64 +10,64 @@
 #define __ASCEMU_RSTD const bool /* isReuseSource */, const bool /* isComputeRstd */
 
 namespace AscendC {
-inline bool GetRmsNormMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_RANGE, const bool isBasicBlock = false)
-    __ASCEMU_SIZES_IF_ANY("rmsnorm_tmp_size", shape, typeSize, isBasicBlock)
+inline bool GetRmsNormMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_SPAN, const bool isBasicBlock = false)
+    __ASCEMU_BYTES_IF_ANY("rmsnorm_tmp_size", shape, typeSize, isBasicBlock)
 inline bool GetRmsNormTilingInfo(__ASCEMU_TWO_SHAPES, tiling::RmsNormTiling& tiling, const bool isBasicBlock = false)
     __ASCEMU_TILING_IF_ANY("of_two_shapes", "rmsnorm_tiling", shape, original, typeSize, scratchBytes, isBasicBlock)
 
-inline bool GetDeepNormMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, const bool isBasicBlock, __ASCEMU_RANGE)
-    __ASCEMU_SIZES_IF_ANY("deepnorm_sizes", shape, typeSize, isReuseSource, isBasicBlock)
+inline bool GetDeepNormMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, const bool isBasicBlock, __ASCEMU_SPAN)
+    __ASCEMU_BYTES_IF_ANY("deepnorm_sizes", shape, typeSize, isReuseSource, isBasicBlock)
 inline bool GetDeepNormTilingInfo(__ASCEMU_TWO_SHAPES, const bool isReuseSource, const bool isBasicBlock,
                                   tiling::DeepNormTiling& tiling)
     __ASCEMU_TILING_IF_ANY("of_two_shapes", "deepnorm_tiling", shape, original, typeSize, scratchBytes, isReuseSource,
                            isBasicBlock)
 
 inline bool GetBatchNormMaxMinTmpSize(const TensorShape& shape, const TensorShape& original, const uint32_t typeSize,
-                                      const bool /* isReuseSource */, __ASCEMU_RANGE, const bool isBasicBlock = false)
-    __ASCEMU_SIZES_IF_ANY("of_batch", "batchnorm_tmp_size", shape, original, typeSize, isBasicBlock)
+                                      const bool /* isReuseSource */, __ASCEMU_SPAN, const bool isBasicBlock = false)
+    __ASCEMU_BYTES_IF_ANY("of_batch", "batchnorm_tmp_size", shape, original, typeSize, isBasicBlock)
 inline bool GetBatchNormNDTilingInfo(__ASCEMU_TWO_SHAPES, const bool /* isReuseSource */,
                                      tiling::BatchNormTiling& tiling, const bool isBasicBlock = false)
     __ASCEMU_TILING_IF_ANY("of_batch", "batchnorm_tiling", shape, original, typeSize, scratchBytes, isBasicBlock)
 
 inline void GetGroupNormMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, const uint32_t groupNum,
-                                      __ASCEMU_RANGE)
-    __ASCEMU_SIZES("groupnorm_tmp_size", shape, typeSize, groupNum, isReuseSource)
+                                      __ASCEMU_SPAN)
+    __ASCEMU_BYTES("groupnorm_tmp_size", shape, typeSize, groupNum, isReuseSource)
 inline void GetGroupNormNDTilingInfo(__ASCEMU_FOR_SCRATCH, const bool isReuseSource, const uint32_t groupNum,
                                      tiling::GroupNormTiling& tiling)
     __ASCEMU_TILING("groupnorm_tiling", shape, typeSize, scratchBytes, groupNum, isReuseSource)
 
 // These take the shape as [B, S, H, original H].
-inline void GetLayerNormMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("of_three_axes", "layernorm_tmp_size", shape, typeSize, isReuseSource)
+inline void GetLayerNormMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("of_three_axes", "layernorm_tmp_size", shape, typeSize, isReuseSource)
 inline void GetLayerNormNDTilingInfo(__ASCEMU_FOR_SCRATCH, const bool isReuseSource, tiling::LayerNormTiling& tiling)
     __ASCEMU_TILING("of_four_axes", "layernorm_tiling", shape, typeSize, scratchBytes, isReuseSource)
 inline void GetLayerNormNDTillingInfo(__ASCEMU_FOR_SCRATCH, const bool isReuseSource, tiling::LayerNormTiling& tiling)
     __ASCEMU_TILING("of_four_axes", "layernorm_tiling", shape, typeSize, scratchBytes, isReuseSource)
-inline void GetLayerNormGradMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("of_three_axes", "layernorm_grad_tmp_size", shape, typeSize, isReuseSource)
+inline void GetLayerNormGradMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("of_three_axes", "layernorm_grad_tmp_size", shape, typeSize, isReuseSource)
 inline void GetLayerNormGradNDTilingInfo(__ASCEMU_FOR_SCRATCH, const bool isReuseSource,
                                          tiling::LayerNormGradTiling& tiling)
     __ASCEMU_TILING("of_four_axes", "layernorm_grad_tiling", shape, typeSize, scratchBytes, isReuseSource)
-inline void GetLayerNormGradBetaMaxMinTmpSize(__ASCEMU_SOURCE, const bool /* isReuseSource */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("of_three_axes", "layernorm_grad_beta_tmp_size", shape, typeSize)
+inline void GetLayerNormGradBetaMaxMinTmpSize(__ASCEMU_SOURCE, const bool /* isReuseSource */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("of_three_axes", "layernorm_grad_beta_tmp_size", shape, typeSize)
 inline void GetLayerNormGradBetaNDTilingInfo(__ASCEMU_FOR_SCRATCH, const bool /* isReuseSource */,
                                              tiling::LayerNormGradBetaTiling& tiling)
     __ASCEMU_TILING("of_four_axes", "layernorm_grad_beta_tiling", shape, typeSize, scratchBytes)
 
 // These take it as [A, R].
-inline void GetLayerNormMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_RSTD, const bool /* isOnlyOutput */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("layernorm_rstd_tmp_size", shape, typeSize)
+inline void GetLayerNormMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_RSTD, const bool /* isOnlyOutput */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("layernorm_rstd_tmp_size", shape, typeSize)
 inline void GetLayerNormNDTilingInfo(__ASCEMU_FOR_SCRATCH, __ASCEMU_RSTD, tiling::LayerNormSeparateTiling& tiling)
     __ASCEMU_TILING("layernorm_rstd_tiling", shape, typeSize, scratchBytes)
 inline void GetNormalizeMaxMinTmpSize(const TensorShape& shape, const uint32_t gammaSize, const uint32_t typeSize,
-                                      __ASCEMU_RSTD, const bool /* isOnlyOutput */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("normalize_tmp_size", shape, typeSize, gammaSize)
+                                      __ASCEMU_RSTD, const bool /* isOnlyOutput */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("normalize_tmp_size", shape, typeSize, gammaSize)
 inline void GetWelfordUpdateMaxMinTmpSize(__ASCEMU_SOURCE, const uint32_t /* typeSizeU */, const bool isReuseSource,
-                                          const bool /* isInplace */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("welford_update_tmp_size", shape, typeSize, isReuseSource)
+                                          const bool /* isInplace */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("welford_update_tmp_size", shape, typeSize, isReuseSource)
 inline void GetWelfordFinalizeMaxMinTmpSize(const TensorShape& shape, const uint32_t /* typeSize */,
-                                            const bool /* isReuseSource */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("welford_finalize_tmp_size", shape.GetShapeSize())
+                                            const bool /* isReuseSource */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("welford_finalize_tmp_size", shape.GetShapeSize())
 }  // namespace AscendC
 
 #undef __ASCEMU_FOR_SCRATCH

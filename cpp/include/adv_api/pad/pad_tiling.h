@@ -10,13 +10,13 @@
     const TensorShape& shape0, const TensorShape& shape1, const uint32_t /* typeSize */, const TensorShape& maskShape, \
         const uint32_t maskTypeSize, const bool isReuseMask
 #define __ASCEMU_SELECT(Name)                                                                        \
-    inline void Get##Name##MaxMinTmpSize(__ASCEMU_CHOICES, __ASCEMU_RANGE)                           \
-        __ASCEMU_SIZES("select_sizes", shape0, shape1, maskShape, maskTypeSize, isReuseMask)         \
+    inline void Get##Name##MaxMinTmpSize(__ASCEMU_CHOICES, __ASCEMU_SPAN)                           \
+        __ASCEMU_BYTES("select_sizes", shape0, shape1, maskShape, maskTypeSize, isReuseMask)         \
     __ASCEMU_MAX_AND_MIN(Name, (__ASCEMU_CHOICES), "select_sizes", shape0, shape1, maskShape, maskTypeSize, isReuseMask)
 #define __ASCEMU_ANY_SCRATCH const TensorShape& shape, const uint32_t /* stackBufferSize */
 #define __ASCEMU_TRANSPOSE(Name)                                                                                   \
-    inline void Get##Name##MaxMinTmpSize(__ASCEMU_SOURCE, const uint32_t transposeType, __ASCEMU_RANGE)            \
-        __ASCEMU_SIZES("transpose_tmp_size", shape, typeSize, transposeType)                                       \
+    inline void Get##Name##MaxMinTmpSize(__ASCEMU_SOURCE, const uint32_t transposeType, __ASCEMU_SPAN)            \
+        __ASCEMU_BYTES("transpose_tmp_size", shape, typeSize, transposeType)                                       \
     inline void Get##Name##TilingInfo(__ASCEMU_ANY_SCRATCH, const uint32_t typeSize, const uint32_t transposeType, \
                                       tiling::ConfusionTransposeTiling& tiling)                                    \
         __ASCEMU_TILING("transpose_tiling", shape, typeSize, transposeType)
@@ -26,16 +26,16 @@ __ASCEMU_SELECT(Select)
 __ASCEMU_SELECT(SelectWithBytesMask)
 
 inline void GetBroadCastMaxMinTmpSize(__ASCEMU_PLATFORM, const TensorShape& srcShape, const TensorShape& dstShape,
-                                      uint32_t typeSize, const bool /* isReuseSource */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("broadcast_tmp_size", srcShape, dstShape, typeSize)
+                                      uint32_t typeSize, const bool /* isReuseSource */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("broadcast_tmp_size", srcShape, dstShape, typeSize)
 
-inline void GetPadMaxMinTmpSize(const TensorShape& shape, const uint32_t /* typeSize */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("pad_tmp_size", shape)
+inline void GetPadMaxMinTmpSize(const TensorShape& shape, const uint32_t /* typeSize */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("pad_tmp_size", shape)
 inline void PadTilingFunc(const TensorShape& shape, const TensorShape& original, const uint32_t /* stackBufferSize */,
                           const uint32_t typeSize, tiling::PadTiling& tiling)
     __ASCEMU_TILING("pad_tiling", shape, original.GetDim(original.GetDimNum() - 1), typeSize)
-inline void GetUnPadMaxMinTmpSize(__ASCEMU_PLATFORM, const TensorShape&, const uint32_t /* typeSize */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("no_scratch")
+inline void GetUnPadMaxMinTmpSize(__ASCEMU_PLATFORM, const TensorShape&, const uint32_t /* typeSize */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("no_scratch")
 inline void UnPadTilingFunc(__ASCEMU_ANY_SCRATCH, const uint32_t /* typeSize */, tiling::UnPadTiling& tiling)
     __ASCEMU_TILING("unpad_tiling", shape)
 
@@ -46,8 +46,8 @@ inline void GetConfusionTransposeOnlyTilingInfo(__ASCEMU_ANY_SCRATCH, const uint
     __ASCEMU_TILING("plain_transpose_tiling", shape, typeSize)
 
 inline bool GetTransDataMaxMinTmpSize(__ASCEMU_PLATFORM, const TensorShape& srcShape, const TensorShape& dstShape,
-                                      const TensorDataType, const TransDataConfig& config, __ASCEMU_RANGE)
-    __ASCEMU_SIZES_IF_ANY("trans_data_sizes", srcShape, dstShape, config.srcFormat, config.dstFormat)
+                                      const TensorDataType, const TransDataConfig& config, __ASCEMU_SPAN)
+    __ASCEMU_BYTES_IF_ANY("trans_data_sizes", srcShape, dstShape, config.srcFormat, config.dstFormat)
 }  // namespace AscendC
 
 #undef __ASCEMU_CHOICES

@@ -18,10 +18,10 @@ inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG = {0, 0, 0, 0};
 // The arguments after `keywords` are the counts that they name.
 #define __ASCEMU_QUANT(factors, counts, keywords, ...)                                                                \
     __ASCEMU_LIBRARY(__ASCEMU_QUANT_HEAD, (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src),                \
-                     (, __ASCEMU_BARE factors), "lang.adv.quant reuse_source config", dst, src, scale, offset,        \
+                     (, __ASCEMU_OPEN factors), "lang.adv.quant reuse_source config", dst, src, scale, offset,        \
                      isReuseSource, config)                                                                           \
     __ASCEMU_LIBRARY(__ASCEMU_QUANT_HEAD, (const LocalTensor<int8_t>& dst, const LocalTensor<T>& src),                \
-                     (, __ASCEMU_BARE factors, __ASCEMU_BARE counts), "lang.adv.quant reuse_source config " keywords, \
+                     (, __ASCEMU_OPEN factors, __ASCEMU_OPEN counts), "lang.adv.quant reuse_source config " keywords, \
                      dst, src, scale, offset, isReuseSource, config, __VA_ARGS__)
 #define __ASCEMU_QUANT_HEAD                                                                                      \
     (template <typename T, bool isReuseSource = false, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG> \

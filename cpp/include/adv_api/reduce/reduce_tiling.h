@@ -9,22 +9,22 @@
 
 namespace AscendC {
 inline void GetSumMaxMinTmpSize(const uint32_t n, const uint32_t typeSize, const bool /* isReuseSource */,
-                                __ASCEMU_RANGE) __ASCEMU_SIZES("sum_tmp_size", n, typeSize)
+                                __ASCEMU_SPAN) __ASCEMU_BYTES("sum_tmp_size", n, typeSize)
 inline void GetMeanMaxMinTmpSize(const uint32_t n, const uint32_t typeSize, const uint32_t accTypeSize,
-                                 const bool /* isReuseSource */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("mean_tmp_size", n, typeSize, accTypeSize)
+                                 const bool /* isReuseSource */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("mean_tmp_size", n, typeSize, accTypeSize)
 inline void GetMeanTmpBufferFactorSize(const uint32_t /* typeSize */, __ASCEMU_MULTIPLE)
     __ASCEMU_FACTORS("mean_tmp_factor")
 inline void GetCumSumMaxMinTmpSize(__ASCEMU_SOURCE, const bool isLastAxis, const bool /* isReuseSource */,
-                                   __ASCEMU_RANGE) __ASCEMU_SIZES("cumsum_tmp_size", shape, typeSize, isLastAxis)
-inline void GetReduceXorSumMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("reduce_xor_sum_tmp_size", shape, typeSize, isReuseSource)
+                                   __ASCEMU_SPAN) __ASCEMU_BYTES("cumsum_tmp_size", shape, typeSize, isLastAxis)
+inline void GetReduceXorSumMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("reduce_xor_sum_tmp_size", shape, typeSize, isReuseSource)
 
 #define __ASCEMU_REDUCE(Name, reduction)                                                                        \
     inline void GetReduce##Name##MaxMinTmpSize(const TensorShape& shape, const TensorDataType dataType,         \
                                                ReducePattern pattern, bool /* isSrcInnerPad */,                 \
-                                               bool isReuseSource, __ASCEMU_RANGE)                              \
-        __ASCEMU_SIZES("reduce_tmp_size", reduction, shape, ge::GetSizeByDataType(dataType), pattern, isReuseSource)
+                                               bool isReuseSource, __ASCEMU_SPAN)                              \
+        __ASCEMU_BYTES("reduce_tmp_size", reduction, shape, ge::GetSizeByDataType(dataType), pattern, isReuseSource)
 __ASCEMU_REDUCE(Sum, "sum")
 __ASCEMU_REDUCE(Mean, "mean")
 __ASCEMU_REDUCE(Max, "max")
@@ -43,8 +43,8 @@ struct SortConfig {
     __ASCEMU_RECORD(record, type, hasSrcIndex, hasDstIndex);
 };
 inline void GetSortMaxMinTmpSize(const TensorShape& shape, TensorDataType valueType, TensorDataType indexType,
-                                 bool isReuseSource, const SortConfig& config, __ASCEMU_RANGE)
-    __ASCEMU_SIZES("full_sort_sizes", shape, ge::GetSizeByDataType(valueType), ge::GetSizeByDataType(indexType),
+                                 bool isReuseSource, const SortConfig& config, __ASCEMU_SPAN)
+    __ASCEMU_BYTES("full_sort_sizes", shape, ge::GetSizeByDataType(valueType), ge::GetSizeByDataType(indexType),
                    isReuseSource, config)
 inline uint32_t GetSortTmpSize(__ASCEMU_PLATFORM, const uint32_t elemCount, const uint32_t /* typeSize */)
 {
@@ -57,8 +57,8 @@ inline uint32_t GetConcatTmpSize(__ASCEMU_PLATFORM, const uint32_t /* elemCount 
 
 inline bool GetTopKMaxMinTmpSize(__ASCEMU_PLATFORM, const int32_t inner, const int32_t outter,
                                  const bool /* isReuseSource */, const bool isInitIndex, TopKMode mode,
-                                 const bool isLargest, const uint32_t /* typeSize */, __ASCEMU_RANGE)
-    __ASCEMU_SIZES_IF_ANY("topk_tmp_size", inner, outter, isInitIndex, mode == TopKMode::TOPK_NSMALL, isLargest)
+                                 const bool isLargest, const uint32_t /* typeSize */, __ASCEMU_SPAN)
+    __ASCEMU_BYTES_IF_ANY("topk_tmp_size", inner, outter, isInitIndex, mode == TopKMode::TOPK_NSMALL, isLargest)
 inline bool TopKTilingFunc(__ASCEMU_PLATFORM, const int32_t inner, const int32_t outter, const int32_t k,
                            const uint32_t typeSize, const bool isInitIndex, TopKMode mode, const bool isLargest,
                            tiling::TopkTiling& tiling)

@@ -8,12 +8,12 @@
 
 // Bodies for the functions, given a calculator's name and its arguments. A parameter with no name is one that the
 // vendor reserves, or that changes nothing on this chip. A function that returns bool answers a bad shape with false.
-#define __ASCEMU_ANSWER(...) { __ascemu::ask("cpp.api.library_tiling.answer", __func__, __VA_ARGS__); }
-#define __ASCEMU_SIZES(...) __ASCEMU_ANSWER(__VA_ARGS__, __ascemu::out(most), __ascemu::out(least))
-#define __ASCEMU_FACTORS(...) __ASCEMU_ANSWER(__VA_ARGS__, __ascemu::out(nodes), __ascemu::out(extra))
-#define __ASCEMU_TILING(...) __ASCEMU_ANSWER(__VA_ARGS__, __ascemu::out(tiling))
+#define __ASCEMU_RECKON(...) { __ascemu::ask("cpp.api.library_tiling.answer", __func__, __VA_ARGS__); }
+#define __ASCEMU_BYTES(...) __ASCEMU_RECKON(__VA_ARGS__, __ascemu::out(most), __ascemu::out(least))
+#define __ASCEMU_FACTORS(...) __ASCEMU_RECKON(__VA_ARGS__, __ascemu::out(nodes), __ascemu::out(extra))
+#define __ASCEMU_TILING(...) __ASCEMU_RECKON(__VA_ARGS__, __ascemu::out(tiling))
 #define __ASCEMU_IF_ANY(adapter, ...) { return __ascemu::ask<bool>("cpp.api.library_tiling." adapter, __VA_ARGS__); }
-#define __ASCEMU_SIZES_IF_ANY(...) \
+#define __ASCEMU_BYTES_IF_ANY(...) \
     __ASCEMU_IF_ANY("sizes_if_any", __VA_ARGS__, __ascemu::out(most), __ascemu::out(least))
 #define __ASCEMU_TILING_IF_ANY(...) __ASCEMU_IF_ANY("tiling_if_any", __VA_ARGS__, __ascemu::out(tiling))
 
@@ -29,6 +29,6 @@
     }
 
 #define __ASCEMU_SOURCE const TensorShape& shape, const uint32_t typeSize
-#define __ASCEMU_RANGE uint32_t& most, uint32_t& least
+#define __ASCEMU_SPAN uint32_t& most, uint32_t& least
 #define __ASCEMU_MULTIPLE uint32_t& nodes, uint32_t& extra
 #define __ASCEMU_PLATFORM const platform_ascendc::PlatformAscendC&
