@@ -24,7 +24,7 @@ from ascemu.cpp.parameters import parameter_list, parameters
 from ascemu.cpp.unit import OPAQUE, Definition, Unit
 
 _QUALIFIER = r"\b__(?:global|vector|cube|aicore|host|gm|ubuf|cbuf|ca|cb|cc|fbuf|kfc_workspace)__\b"
-_MARKER = re.compile(r"\b(__mix__|__ascemu_(?:key|kind|tiling_(?:defined|registered|default|keyed))__)\s*\(")
+_MARKER = re.compile(r"\b(__mix__|__ascemu_(?:key|kind|workspace|tiling_(?:defined|registered|default|keyed))__)\s*\(")
 _PRINTF = re.compile(
     r"(?:(?:::)?\bAscendC\s*::\s*|(?P<other>::\s*|\.|->|\b(?:int|void)\s+))?\b(?:printf|PRINTF)(?=\s*\()"
 )
@@ -110,8 +110,11 @@ class _Rewriter:
             f" static int __ascemu_kind(uint64_t __ascemu_wanted) {{ return {kind}; }}"
             f" __attribute__((noinline)) static void {kernel.name}({self.unit.flat(start, end)}) {{"
         )
-        for name in (p.name for p in listed if "__kfc_workspace__" in p.text and p.name):
-            opening += f"::AscendC::SetSysWorkspace({name}); {name} = ::AscendC::GetUserWorkspace({name});"
+        workspaces = [p.name for p in listed if "__kfc_workspace__" in p.text and p.name]
+        for _, place in self.marked("__ascemu_workspace__", kernel):
+            workspaces = workspaces or names[-int(place) :][:1]
+        for name in workspaces:
+            opening += f"::AscendC::SetSysWorkspaceForce({name}); {name} = ::AscendC::GetUserWorkspace({name});"
         arguments = ", ".join(name + "..." * p.is_pack for p, name in zip(listed, names, strict=True))
         closing = f"}}}} static auto __ascemu_body() {{ return &{kernel.name}; }} }};"
         closing += f" ::__ascemu::Kernel<{local}>::enter({arguments});"

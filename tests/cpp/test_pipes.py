@@ -69,7 +69,7 @@ def test_async_and_the_other_names_for_cross_core_flags(module, waits):
     z = np.zeros(32, np.int64)
     with host.Device(collect=True) as device:
         module.BothKinds[1](z, waits)
-    assert (kinds(device, ("error",)) == []) == waits
+    assert (kinds(device) == []) == waits
     assert not waits or z[[0, 8, 16]].tolist() == [5, 5, 6]
 
 
@@ -98,3 +98,12 @@ def test_marks_and_clocks(module, capfd):
 
 def test_only_the_first_system_workspace_counts_unless_forced(module):
     assert found(module.Workspaces, 2, np.zeros(8, np.uint8), np.zeros(8, np.uint8)) == [1, 16 << 20]
+
+
+@pytest.mark.parametrize(
+    ("defines", "expected"),
+    [([], [0, 0, 0]), (["HAVE_WORKSPACE"], [1, 0, 1]), (["HAVE_WORKSPACE", "HAVE_TILING"], [1, 1, 0])],
+)
+def test_the_builds_macros_say_which_parameter_is_the_workspace(source, defines, expected):
+    with source("workspace.cpp").load(defines=defines) as module:
+        assert found(module.Which, 3, np.zeros(8, np.uint8), np.zeros(8, np.uint8)) == expected

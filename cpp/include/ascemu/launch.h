@@ -129,7 +129,14 @@ constexpr ::__ascemu::KeyTest __ascemu_key_test{0};
 #define ICPU_SET_TILING_KEY(key) (*::__ascemu::__ascemu_tiling_key_at() = (key))
 
 // The rewriter takes these markers out.
-#define __global__ __global__ __ascemu_key__(TILING_KEY_VAR)
+#ifndef HAVE_WORKSPACE
+#define __ASCEMU_WORKSPACE
+#elif defined(HAVE_TILING)
+#define __ASCEMU_WORKSPACE __ascemu_workspace__(2)  // Its place among the parameters, from the last.
+#else
+#define __ASCEMU_WORKSPACE __ascemu_workspace__(1)
+#endif
+#define __global__ __global__ __ascemu_key__(TILING_KEY_VAR) __ASCEMU_WORKSPACE
 #define KERNEL_TASK_TYPE_DEFAULT(kind) __ascemu_kind__(kind)
 #define KERNEL_TASK_TYPE(key, kind) __ascemu_kind__(kind, key)
 

@@ -2,6 +2,7 @@
 // paths: adv_api/matmul/matmul_client.h lib/matrix/matmul/matmul.h
 // refuses: SetAntiQuantScalar SetAntiQuantVector SetTensorScaleA SetTensorScaleB: it belongs to other Ascend chips
 #pragma once
+#include "../../basic_api/kernel_rounding.h"
 #include "constant_tiling.h"
 #include "matmul_types.h"
 
