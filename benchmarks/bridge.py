@@ -18,8 +18,8 @@ import numpy as np
 from speed import WORKLOADS, emulated, inputs
 
 from ascemu import cpp, host
-from ascemu.cpp import compilation, toolchain
-from ascemu.cpp.recipe import Recipe
+from ascemu.cpp.builds import compilation, toolchain
+from ascemu.cpp.builds.recipe import Recipe
 
 HERE = Path(__file__).resolve().parent
 PROGRAM = [str(HERE.parent / "examples" / "cpp" / name) for name in ("add_main.cpp", "add_kernel.cpp")]

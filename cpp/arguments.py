@@ -30,6 +30,12 @@ def _as_array(value: Any) -> Array | None:
     return np.asarray(value.detach().numpy())
 
 
+def _differs(first: Array, second: Array) -> Array:
+    """Element by element, and bit for bit."""
+    bits = f"V{first.itemsize}"
+    return np.asarray(first.view(bits) != second.view(bits))
+
+
 class Arguments:
     """One call's arguments: `values` for the child, and the `buffers` that they point into, by name."""
 
@@ -37,7 +43,7 @@ class Arguments:
         if len(given) != len(slots):
             raise UsageError(f"{function} takes {len(slots)} arguments ({', '.join(names)}), not {len(given)}")
         self._program = program
-        self._copies: dict[int, tuple[Array, host.DeviceBuffer]] = {}
+        self._copies: dict[object, tuple[str, Array, host.DeviceBuffer]] = {}
         self.buffers: dict[str, host.DeviceBuffer] = {}
         self.values = [
             (self._pointer if slot.is_pointer else self._plain)(name, f"argument {name} of {function}", slot, value)
@@ -50,10 +56,18 @@ class Arguments:
         return bool(self._copies)
 
     def copy_back(self) -> None:
-        """Give the host's arrays what the device made of them."""
-        for array, buffer in self._copies.values():
+        """Give the host's arrays what the device changed in their copies, so that views of one array all count."""
+        copies = [(name, array, buffer.numpy().reshape(array.shape)) for name, array, buffer in self._copies.values()]
+        if not self._program.device.machine.values:
+            return
+        arrays = [array for _, array, _ in copies]
+        shared = [sum(np.may_share_memory(array, other) for other in arrays) > 1 for array in arrays]
+        changes = [not is_shared or _differs(a, copy) for (_, a, copy), is_shared in zip(copies, shared, strict=True)]
+        for (name, array, copy), changed in zip(copies, changes, strict=True):
             if array.flags.writeable:
-                array[...] = buffer.numpy().reshape(array.shape)
+                np.copyto(array, copy, where=changed)
+            elif _differs(array, copy).any():
+                raise UsageError(f"the kernel wrote to argument {name}, which is a read-only array")
 
     def _pointer(self, name: str, what: str, slot: Slot, value: Any) -> int:
         program, device = self._program, self._program.device
@@ -67,9 +81,10 @@ class Arguments:
             data = bytes(value)  # A tiling struct in C++ is padded to 8 bytes.
             value = device.to_device(np.frombuffer(data.ljust(round_up(len(data), 8), b"\0"), np.uint8))
         elif (array := _as_array(value)) is not None:
-            if id(value) not in self._copies:
-                self._copies[id(value)] = array, device.to_device(array)
-            value = self._copies[id(value)][1]
+            place = array.ctypes.data, array.shape, array.strides, array.dtype
+            if place not in self._copies:
+                self._copies[place] = name, array, device.to_device(array)
+            value = self._copies[place][2]
         if not isinstance(value, host.DeviceBuffer):
             raise UsageError(f"{what} is a pointer, so it takes a device buffer, an array or a Struct, not {value!r}")
         device.require_own(value)

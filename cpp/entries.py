@@ -24,6 +24,7 @@ class Kernel(NamedTuple):
     address: int
     tiling_key: int
     kind: int
+    is_batch: bool  # by __schedmode__(1)
 
     def pack(self, values: Sequence[Any]) -> bytes:
         """A launch's argument bytes, from pointers and numbers that are in range, and structs' bytes."""
@@ -51,12 +52,12 @@ class Entries:
         self.tables: list[Table] = []
         for what, *fields in listed:
             if what == "kernel":
-                key, names, address, tiling_key, kind, *slots = fields
+                key, names, slots = fields[0], fields[1], fields[6:]
                 name, *parameters = names.split()
                 # A pack has one name for all of its arguments.
                 parameters += [f"{parameters[-1]}{n}" for n in range(1, len(slots) - len(parameters) + 1)]
                 typed = [Slot.of(*slot) for slot in slots]
-                kernel = Kernel(key.lstrip("*"), name, parameters[: len(slots)], typed, address, tiling_key, kind)
+                kernel = Kernel(key.lstrip("*"), name, parameters[: len(slots)], typed, *fields[2:6])
                 self.kernels[kernel.key] = kernel
             elif what == "launcher":
                 self.launchers[fields[0]] = fields[1].args[0]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ascemu.cpp import crash, wire
 from ascemu.cpp.child import INVOKE, RESUME
+from ascemu.cpp.truncation import Cuts
 from ascemu.cpp.wire import DECODERS, HANDLE, INT
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
@@ -33,12 +34,13 @@ class Fiber:
     """Runs the calls that its C++ sends. `objects` holds the Python objects behind its handles."""
 
     def __init__(self, program: Program, number: int, block: Block | None) -> None:
-        self.program = program
+        self.program: Program = program
         self.number = number
         self.block = block
         self.objects: dict[int, Any] = _Objects()
         self.global_tensors: dict[tuple[int, int, int], GlobalTensor] = {}
         self.placed_tensors: dict[tuple[int, int], LocalTensor] = {}
+        self.cuts = Cuts()
         #: The line of the call that is running.
         self.site = 0
         #: The tensor in GM that was last named. A block that comes to new addresses is making progress.
@@ -87,6 +89,7 @@ class Fiber:
         """Run batches of calls until the C++ is done, and return what it ends with."""
         program, objects, block = self.program, self.objects, self.block
         calls = program.calls if block else program.host_calls
+        cuts = self.cuts.waiting
         while True:
             words = iter(batch)
             reply: list[int] = []
@@ -113,6 +116,8 @@ class Fiber:
                         arguments.append(DECODERS[tag](self, word >> 8, words))
                     else:
                         break
+                if cuts and block:
+                    self.cuts.check(block, self.site, arguments)
                 # END carries the result's handle, or -1 if C++ is waiting, or 0.
                 if word > 0:
                     objects[word >> 8] = call(*arguments)

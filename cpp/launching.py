@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ascemu import host
-from ascemu.cpp import crash, reach
+from ascemu.cpp import crash
+from ascemu.cpp.builds import reach
 from ascemu.cpp.entries import Kernel
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import CoreKind, KernelType

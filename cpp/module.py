@@ -12,10 +12,10 @@ from typing import Any
 from ascemu import host
 from ascemu.cpp import launching
 from ascemu.cpp.arguments import Arguments
-from ascemu.cpp.build import build
+from ascemu.cpp.builds.image import build
+from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.program import Ended, Program
-from ascemu.cpp.recipe import Defines, Paths, Recipe
 from ascemu.emulator.errors import UsageError
 
 

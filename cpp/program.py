@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ascemu import host
 from ascemu.cpp import crash, wire
-from ascemu.cpp.build import Image
+from ascemu.cpp.builds.image import Image
 from ascemu.cpp.calls import Call, Stacks
 from ascemu.cpp.child import BASE, LIST, START, Child, Gone, Interrupted
 from ascemu.cpp.entries import Entries
@@ -17,6 +17,7 @@ from ascemu.emulator import sites
 from ascemu.emulator.architecture import CoreKind
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import Fault
+from ascemu.emulator.findings import WARNING
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory import Allocation
 
@@ -136,6 +137,9 @@ class Program:
 
     def start(self) -> None:
         """Let the program run until it waits to be called, or raise `Ended`."""
+        for file, line, message in (warning for image in self.image for warning in image.implied):
+            detail = f"{message}. It runs here, but would not build for a card"
+            self.device.machine.findings.report("not-ascend-c", WARNING, (sites.site_of(file, line),), detail)
         self.host.serve(self._guarded(self.host, self.child.release))
 
     def finish(self) -> None:
@@ -232,6 +236,9 @@ class Program:
             fiber.serve(self.turn(fiber, START, address, 1 if block.core.kind is CoreKind.CUBE else 2, work.words))
         finally:
             del self._running[block]
+
+    def fiber_of(self, block: Block) -> Fiber:
+        return self._running[block][0]
 
     def work_of(self, block: Block) -> Work:
         """The launch that a running block belongs to."""

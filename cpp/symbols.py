@@ -10,7 +10,7 @@ import subprocess
 import weakref
 from collections.abc import Iterator
 
-from ascemu.cpp.build import Image
+from ascemu.cpp.builds.image import Image
 from ascemu.cpp.child import stop
 from ascemu.cpp.errors import CompilerMissing
 from ascemu.emulator.sites import Frame

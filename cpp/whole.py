@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from ascemu import host
 from ascemu.cpp import debugger
-from ascemu.cpp.build import build
+from ascemu.cpp.builds.image import build
+from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.module import Module, recipes
 from ascemu.cpp.program import Ended, Program
-from ascemu.cpp.recipe import Defines, Paths, Recipe
 
 
 def run(

@@ -24,6 +24,7 @@
 #include "stacks.h"
 #include "turns.h"
 #include "faults.h"
+#include "conversions.h"
 
 namespace __ascemu {
 namespace {

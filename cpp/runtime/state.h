@@ -32,6 +32,7 @@ struct Fiber {
     int core_kind;
     uint64_t tiling_key;
     void* pending_launch;
+    Growing<const void*> conversions;  // Those that it has reported.
     int known;
     Word memo[32][2];
 };

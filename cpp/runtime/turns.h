@@ -83,7 +83,7 @@ Fiber* start_fiber(size_t number)
                                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
         mprotect(fiber->stack, GUARD_BYTES, PROT_NONE);
     }
-    fiber->eager = false, fiber->known = 0, fiber->pending_launch = nullptr;
+    fiber->eager = false, fiber->known = 0, fiber->conversions.size = 0, fiber->pending_launch = nullptr;
     fiber->core_kind = command[3], fiber->tiling_key = inbox.items[0];
     getcontext(&fiber->context);
     fiber->context.uc_stack = {fiber->stack, 0, STACK_BYTES};

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from ascemu import cpp, host
-from ascemu.cpp.compilation import Compilation
-from ascemu.cpp.recipe import Recipe
-from ascemu.cpp.rewrite import rewrite
-from ascemu.cpp.unit import Unit
+from ascemu.cpp.builds.compilation import Compilation
+from ascemu.cpp.builds.recipe import Recipe
+from ascemu.cpp.source.rewrite import rewrite
+from ascemu.cpp.source.unit import Unit
 
 
 def test_only_a_change_compiles_again(tmp_path, device, monkeypatch):

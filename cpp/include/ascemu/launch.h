@@ -1,4 +1,4 @@
-// Kernels and launches, as cpp/rewrite.py writes them, and what a kernel can ask about its own launch.
+// Kernels and launches, as cpp/source/rewrite.py writes them, and what a kernel can ask about its own launch.
 #pragma once
 #include <typeinfo>
 #include <utility>
@@ -57,7 +57,7 @@ struct Kernel<Local, void (*)(Parameters...)> {
     {
         uint64_t key = Local::__ascemu_key();
         put("kernel"), put(typeid(Local).name()), put(Local::__ascemu_names()), put(uintptr_t(&run));
-        put(key), put(Local::__ascemu_kind(key));
+        put(key), put(Local::__ascemu_kind(key)), put(Local::__ascemu_is_batch());
         (put_parameter<std::decay_t<Parameters>>(), ...);
     }
     static inline Entry entry{describe, nullptr};
@@ -114,6 +114,13 @@ struct KeyTest {
         return key == wanted;
     }
 };
+
+// Which memory a pointer is into, as emulator/architecture.py numbers them, or -1. The runtime maps them so.
+inline int space_of(const volatile void* pointer)
+{
+    auto address = uintptr_t(pointer);
+    return address >> 44 == 2 ? 0 : address >> 44 == 1 ? int(address >> 32 & 7) : address >> 32 ? -1 : 1;
+}
 
 inline bool runs_on(int kind) { return __ascemu_uses_core_type = 1, __ascemu_core_kind() == kind; }
 

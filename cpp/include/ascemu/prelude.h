@@ -1,7 +1,7 @@
 // Included before every source file: what the device's compiler provides without being asked.
 //
-// The qualifiers that expand to themselves survive preprocessing for cpp/rewrite.py, as do __vector__, __cube__,
-// __mix__, __kfc_workspace__ and the markers named __ascemu_*__.
+// The qualifiers that expand to themselves survive preprocessing for cpp/source/rewrite.py, as do __vector__, __cube__,
+// __mix__, __schedmode__, __kfc_workspace__ and the markers named __ascemu_*__.
 #pragma once
 #include <cstddef>
 #include <cstdint>
@@ -27,7 +27,6 @@
 #define __out_pipe__(...)
 #define __sync_alias__
 #define __sync_noalias__
-#define __schedmode__(...)
 #define __bf16 bfloat16_t
 #define GM_ADDR __gm__ uint8_t*
 #define likely(x) __builtin_expect(!!(x), 1)

@@ -1,5 +1,5 @@
 // Records and enums that reach Python. Those that Python declares get their members from <ascemu/shared.h>,
-// which cpp/shared.py writes after reading how these macros are used.
+// which cpp/builds/shared.py writes after reading how these macros are used.
 #pragma once
 #include <ascemu/shared.h>
 #include <stdio.h>

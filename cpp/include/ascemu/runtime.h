@@ -24,7 +24,7 @@ struct Entry {
 
 extern "C" {
 
-// A kernel's kind follows from which of these its code can reach; see cpp/reach.py.
+// A kernel's kind follows from which of these its code can reach; see cpp/builds/reach.py.
 extern volatile char __ascemu_uses_vector, __ascemu_uses_cube, __ascemu_uses_move, __ascemu_uses_core_type;
 
 void __ascemu_register(Entry* entry);

@@ -1,7 +1,7 @@
 // The codes of element types and formats. In a kernel they are macros, so that #if can test ORIG_DTYPE_X.
 //
 // Host code in the same file needs the same names as members of its enums. #if reads the reserved word as 0, and
-// cpp/type_codes.py then turns each sum into the number or back into the name.
+// cpp/source/type_codes.py then turns each sum into the number or back into the name.
 #pragma once
 
 #define DT_FLOAT (__ascemu_DT_FLOAT + 0)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import fnmatch
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
+from ascemu.cpp.builds.headers import INCLUDE
 from ascemu.cpp.errors import CompileError, MissingNames
-from ascemu.cpp.headers import INCLUDE
 
 SHOWN_ERRORS = 10
 _PLACE = re.compile(r"(.+?):(\d+):(?:\d+:)? +(fatal error|error|note|required)(.*)")
@@ -29,6 +29,7 @@ _QUALIFIED = [
 _UNDECLARED = re.compile(
     r"'(\w+)' (?:was not declared|does not name a|has not been declared)|no arguments to '(\w+)'"
     r"|(?:undeclared identifier|unknown type name|no template named) '(\w+)'"
+    r"|'(\w+)' is not a namespace-name"
 )
 _MISSING_HEADER = re.compile(r": '?(\S+?)'?(?:: No such file or directory| file not found)")
 _CLANG = "The device's compiler is a clang, and g++ rejects some code that it accepts. If this builds for a card, "
@@ -48,6 +49,15 @@ def _unknown(message: str, refusals: Mapping[str, str]) -> str | None:
     match = _MISSING_HEADER.search(message) or _UNDECLARED.search(message)
     name = match and next(filter(None, match.groups()))
     return name if name and _reason(name, refusals) else None
+
+
+def undeclared(output: str) -> Iterator[tuple[str, str, int]]:
+    """Each name that the compiler did not know, without its scope, and the file and line of its complaint."""
+    for place in filter(None, map(_PLACE.match, output.splitlines())):
+        qualified = next(filter(None, (pattern.search(place[4]) for pattern in _QUALIFIED)), None)
+        if "error" in place[3] and (match := qualified or _UNDECLARED.search(place[4])):
+            name = match["name"] if qualified else next(filter(None, match.groups()))
+            yield name, os.path.normpath(place[1]), int(place[2])
 
 
 def is_pedantry(output: str) -> bool:

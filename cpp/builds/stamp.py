@@ -11,7 +11,7 @@ import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from ascemu.cpp.cache import digest
+from ascemu.cpp.builds.cache import digest
 
 _NAMED = re.compile(rb"""(?:^[ \t]*\#[ \t]*include|__has_include)(?:_next)?\s*\(?\s*(?:["<]([^">\n]+)|\w)""", re.M)
 _SEARCHED = ("CPATH", "CPLUS_INCLUDE_PATH")

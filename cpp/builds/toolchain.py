@@ -16,7 +16,7 @@ import attrs
 
 from ascemu.cpp.errors import CompilerMissing
 
-HERE = Path(__file__).resolve().parent
+HERE = Path(__file__).resolve().parents[1]
 OLDEST_CLANG = 15  # The first with `half` on x86-64, and the device compiler's own version.
 
 _LANGUAGE = ["-std=gnu++17", "-fPIC", "-fsigned-char", "-pthread"]
@@ -68,7 +68,8 @@ class Compiler:
             level = ["-O1", "-g1", *(word for option in _UNMERGED for word in ("-mllvm", option))]
         else:
             level = ["-Og", "-g1"]
-        return [*self.language, *_VALUES, *_STACKS, *_SECTIONS, *level]
+        conversions = ["-fsanitize=implicit-integer-truncation"] * self.is_clang  # The runtime has its handler.
+        return [*self.language, *_VALUES, *_STACKS, *_SECTIONS, *conversions, *level]
 
 
 def call(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:

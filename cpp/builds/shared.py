@@ -47,7 +47,7 @@ def _literal(value: Any, type_name: str) -> str:
     return "{}"
 
 
-def _fields(kind: type, names: Mapping[Any, str]) -> Iterator[_Field]:
+def _fields(kind: Any, names: Mapping[Any, str]) -> Iterator[_Field]:
     """`names` has the C++ name of each shared class."""
     if issubclass(kind, structs.Struct):
         for field in kind.struct_fields.values():
@@ -60,10 +60,10 @@ def _fields(kind: type, names: Mapping[Any, str]) -> Iterator[_Field]:
     for member in attrs.fields(kind):
         hint, ctype = hints[member.name], CType()
         for extra in getattr(hint, "__metadata__", ()):
-            ctype = CType(*(new or old for new, old in zip(extra, ctype, strict=True)))
+            ctype = CType(extra.type or ctype.type, extra.name or ctype.name, extra.length or ctype.length)
         plain = typing.get_args(hint)[0] if hasattr(hint, "__metadata__") else hint
-        type_name = ctype.type or _PLAIN.get(plain) or names.get(plain)
-        if type_name is None:
+        type_name = ctype.type or _PLAIN.get(plain) or names.get(plain, "")
+        if not type_name:
             raise TypeError(f"{kind.__name__}.{member.name} has no C type: annotate it with emulator/widths.py")
         if type_name != "-":
             keyword = member.alias or member.name

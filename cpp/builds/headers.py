@@ -11,12 +11,13 @@ from pathlib import Path
 
 import attrs
 
-from ascemu.cpp import cache, stamp
-from ascemu.cpp.toolchain import HERE
+from ascemu.cpp.builds import cache, stamp
+from ascemu.cpp.builds.toolchain import HERE
 
 INCLUDE = HERE / "include"
 # The toolkit puts these folders on the search path too, or links to them under other names.
 _ALSO_AT = {"basic_api/": ("",), "adv_api/": ("lib/", "highlevel_api/lib/")}
+_UMBRELLAS = ("acl/acl_rt.h", "kernel_operator.h", "adv_api/matmul/matmul_intf.h", "tiling/tiling_api.h")
 
 
 @attrs.frozen
@@ -25,6 +26,11 @@ class Headers:
 
     folders: tuple[str, ...]
     refusals: dict[str, str]
+
+    @staticmethod
+    def declaring(name: str) -> str | None:
+        """The umbrella header that seems to declare a name, if any does."""
+        return next((str(INCLUDE / umbrella) for umbrella in _UMBRELLAS if name in _words(umbrella)), None)
 
 
 @functools.cache
@@ -35,6 +41,18 @@ def version() -> str:
     return cache.digest(HERE, stamp.state(sorted(file for file in files if file.endswith((".py", ".h", ".cpp")))))
 
 
+@functools.cache
+def _words(umbrella: str) -> frozenset[str]:
+    """The names that a header of ours, and those that it includes, use as types, constants, functions or namespaces."""
+    paths, words = [INCLUDE / umbrella], set()
+    for path in paths:
+        text = re.sub("//.*", "", path.read_text())
+        words.update(re.findall(r"\b(?:[A-Z]\w+|acl\w+|\w+(?=\s*\{)(?<!else)|(?<=namespace )\w+)", text))
+        included = (Path(os.path.normpath(path.parent / name)) for name in re.findall(r'#include "(.*)"', text))
+        paths += [other for other in included if other.exists() and other not in paths]
+    return frozenset(words)
+
+
 def _expanded(pattern: str) -> list[str]:
     """`a{b,c}` as a shell reads it."""
     parts = re.split(r"\{([^{}]*)\}", pattern)
@@ -43,11 +61,11 @@ def _expanded(pattern: str) -> list[str]:
 
 
 def _generate() -> dict[str, dict[str, str]]:
-    from ascemu.cpp import shared  # It imports all of the library.
+    from ascemu.cpp.builds import shared  # It imports all of the library.
 
     texts = {path.relative_to(INCLUDE).as_posix(): path.read_text() for path in sorted(INCLUDE.rglob("*.h"))}
     included: dict[str, list[str]] = {}
-    refusals = {}
+    refusals: dict[str, str] = {}
     for path, text in texts.items():
         patterns = " ".join(re.findall(r"(?m)^// paths: (.*)", text)).split()
         for name in [path, *(name for pattern in patterns for name in _expanded(pattern))]:

@@ -8,19 +8,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ascemu.cpp.unit import Definition, Unit
+from ascemu.cpp.source.unit import Definition, Unit
 
 _ON_DEVICE = re.compile(r"\b__(?:aicore|global)__\b")
 # Parts of the standard library that leave no code behind, such as traits and limits, are the device's too.
 _LIBRARY = re.compile(
     r"\bstd\s*::\s*(vector|string|map|unordered_map|set|unordered_set|list|deque|queue|stack|function|unique_ptr"
     r"|shared_ptr|make_unique|make_shared|cout|cerr|\w*stream|thread|mutex|sort|stable_sort|fill|copy|accumulate|find"
-    r"|memcpy|memset|malloc|sqrt|exp|log|log2|pow|sin|cos|tan|tanh|erf|ceil|floor|round|fabs|fmod|rand)\b"
+    r"|memcpy|memset|malloc|make_tuple|tie|sqrt|exp|log|log2|pow|sin|cos|tan|tanh|erf|ceil|floor|round|fabs|fmod|rand)\b"
 )
 _KEYWORDS = {
     re.compile(r"(?<!operator )\bnew\b(?!\s*\()"): "`new` needs a heap, which a core lacks",
     re.compile(r"(?<![=\s])\s*\bdelete\b(?<!operator delete)"): "`delete` needs a heap, which a core lacks",
     re.compile(r"(?<![\w.>])(?:malloc|calloc|realloc)\s*\("): "`malloc` needs a heap, which a core lacks",
+    re.compile(r"(?<![\w.>])(?:fopen|fread|fwrite)\s*\("): "a kernel has no files",
     re.compile(r"\b(?:throw\b(?!\s*\(\s*\))|try\s*\{)"): "a kernel has no exceptions",
     re.compile(r"\b(?:dynamic_cast|typeid)\b"): "a kernel has no run-time type information",
 }

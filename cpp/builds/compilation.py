@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ascemu.cpp import cache, diagnostics, headers, objects, reach
-from ascemu.cpp.build import Image
-from ascemu.cpp.errors import CompileError
-from ascemu.cpp.recipe import Recipe
-from ascemu.cpp.rewrite import Rewritten, rewrite
-from ascemu.cpp.toolchain import HERE, Compiler, call
-from ascemu.cpp.unit import Unit
+from ascemu.cpp.builds import cache, diagnostics, headers, objects, reach
+from ascemu.cpp.builds.image import Image
+from ascemu.cpp.builds.recipe import Recipe
+from ascemu.cpp.builds.toolchain import HERE, Compiler, call
+from ascemu.cpp.errors import CompileError, MissingNames
+from ascemu.cpp.source.rewrite import Rewritten, rewrite
+from ascemu.cpp.source.unit import Unit
 
 _VECTOR_MACROS = ["-D__DAV_C220_VEC__", "-D__DAV_VEC__", "-Dg_coreType=2"]
 _CUBE_MACROS = ["-D__DAV_C220_CUBE__", "-D__DAV_CUBE__", "-Dg_coreType=1"]
@@ -35,8 +35,13 @@ class Compilation:
         #: The runtime library, and the executable that loads a shared library.
         self.runtime: list[Path] = []
         self._needs_cube_build = False
+        self._complaints = ""
+        self._read: dict[str, set[str]] = {}  # the files behind each source
+        #: For a source and a header that it uses without including it, a warning's file, line and message.
+        self._implied: dict[tuple[str, str], tuple[str, int, str]] = {}
 
     def _failure(self, output: str) -> Exception:
+        self._complaints += output
         return diagnostics.explain(output, self.user_files, self.headers.refusals, self.cxx.is_clang)
 
     def _preprocess(self, source: str, macros: Sequence[str]) -> Unit:
@@ -48,7 +53,8 @@ class Compilation:
             is_toolkit = any(os.path.exists(os.path.join(folder, name)) for name in _TOOLKIT_HEADERS)
             command += ["-idirafter" if is_toolkit else "-I", folder]
         prelude = str(headers.INCLUDE / "ascemu" / "prelude.h")
-        command += [word for header in (prelude, *self.recipe.includes) for word in ("-include", header)]
+        implied = (header for user, header in self._implied if user == source)
+        command += [word for header in (prelude, *implied, *self.recipe.includes) for word in ("-include", header)]
         done = call([*command, source])
         while wanted := _LAUNCH_HEADER.search(done.stderr):  # The vendor's build writes one for each kernel.
             with cache.scratch() as scratch:
@@ -62,6 +68,7 @@ class Compilation:
         unit = Unit(done.stdout, lambda name: name.startswith(ours))
         self.user_files |= unit.user_files
         self.files_read |= unit.files
+        self._read[source] = {os.path.normpath(file) for file in unit.files}
         return unit
 
     def _compile(self, unit: Rewritten) -> Path:
@@ -90,7 +97,8 @@ class Compilation:
     def _library_files(self) -> list[str]:
         """The files from an include folder that neither holds a source nor stands beside a folder that does."""
         sources = [Path(source) for source in self.recipe.sources]
-        own, others = [str(source.parent) for source in sources], []
+        own = [str(source.parent) for source in sources]
+        others: list[str] = []
         for folder in self.recipe.include_dirs:
             is_near = any(source.is_relative_to(os.path.dirname(folder)) for source in sources)
             (own if is_near else others).append(folder)
@@ -112,6 +120,7 @@ class Compilation:
             "library_files": self._library_files(),
             "exports": {name: names for unit in units for name, names in unit.exports.items()},
             "forbidden": {name: found for unit in units for name, found in unit.forbidden.items()},
+            "implied": list(self._implied.values()),
         }
 
         def make(output: Path) -> dict[str, Any]:
@@ -144,8 +153,30 @@ class Compilation:
             builds.append([rewrite(unit, recipe.exports, 1) for unit in units])
         return builds
 
+    def _imply_headers(self) -> bool:
+        """Add the headers that would declare what the compiler missed, and say whether there were any."""
+        known = len(self._implied)
+        for name, file, line in diagnostics.undeclared(self._complaints):
+            header = self.headers.declaring(name)
+            for source, read in self._read.items():
+                if header and file in read and header not in read:
+                    message = f"{name} is used without including the header that declares it"
+                    self._implied.setdefault((source, header), (file, line, message))
+        return len(self._implied) > known
+
     def run(self) -> list[tuple[Path, Any]]:
-        """Each product with its facts: the executable or library, then the cube cores' library if there is one."""
+        """Each product with its facts: the executable or library, then the cube cores' library if there is one.
+
+        Source that leaves out one of the vendor's headers still runs, with a warning.
+        """
+        while True:
+            try:
+                return self._attempt()
+            except (CompileError, MissingNames):
+                if not self._imply_headers():
+                    raise
+
+    def _attempt(self) -> list[tuple[Path, Any]]:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             builds = self._translate(pool)
             distinct = {unit.text: unit for units in builds for unit in units}

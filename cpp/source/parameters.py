@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ascemu.cpp.unit import Definition, Unit
+from ascemu.cpp.source.unit import Definition, Unit
 
 _NESTING = {"(": 1, "[": 1, "{": 1, "<": 1, ")": -1, "]": -1, "}": -1, ">": -1}
 _NO_TYPE = re.compile(r"\b(?:const|volatile|struct|class|enum|union|typename|__restrict\w*|__[a-z_]+__)\b")

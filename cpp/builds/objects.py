@@ -10,9 +10,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ascemu.cpp import cache, diagnostics
-from ascemu.cpp.rewrite import Rewritten
-from ascemu.cpp.toolchain import Compiler, call
+from ascemu.cpp.builds import cache, diagnostics
+from ascemu.cpp.builds.toolchain import Compiler, call
+from ascemu.cpp.source.rewrite import Rewritten
 
 _NESTING = re.compile(r'(?m)^(# \d+ ".*") [12]\b')  # A file cannot be entered in one part and left in the other.
 _MARKER = re.compile(r'(?m)^# \d+ ".*"(?: [12])?$\n*')  # Those of the user's files lack the 3 of a system header.

@@ -11,9 +11,9 @@ from typing import IO, Any
 
 import attrs
 
-from ascemu.cpp import cache, headers, stamp
-from ascemu.cpp.recipe import Recipe
-from ascemu.cpp.toolchain import compiler
+from ascemu.cpp.builds import cache, headers, stamp
+from ascemu.cpp.builds.recipe import Recipe
+from ascemu.cpp.builds.toolchain import compiler
 from ascemu.emulator.sites import Frame
 
 
@@ -39,6 +39,8 @@ class Image:
     instances: dict[str, str]
     #: For each kernel's name, what it does that the device forbids: file, line and message.
     forbidden: dict[str, list[tuple[str, int, str]]]
+    #: The like for headers that the source uses and does not include.
+    implied: list[tuple[str, int, str]]
     cube: Image | None
     libraries: tuple[Image, ...]
     frames: dict[int, list[Frame]] = attrs.Factory(dict)
@@ -66,6 +68,7 @@ def _image(path: Path, facts: dict[str, Any], cube: Image | None, libraries: tup
         facts["exports"],
         facts["instances"],
         facts["forbidden"],
+        facts["implied"],
         cube,
         libraries,
     )
@@ -93,7 +96,7 @@ def build(recipe: Recipe) -> Image:
     folder = cache.folder() / f"build-{cache.digest(*inputs)}"
     products = _unchanged(folder)
     if products is None:
-        from ascemu.cpp.compilation import Compilation  # A cached run has no use for it.
+        from ascemu.cpp.builds.compilation import Compilation  # A cached run has no use for it.
 
         started_ns = time.time_ns()
         done = Compilation(recipe, cxx, libraries, folder)

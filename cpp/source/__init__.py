@@ -1,0 +1,1 @@
+"""Reads preprocessed Ascend C, and turns it into standard C++."""
