@@ -1,9 +1,10 @@
 """A block: one core's run of a kernel, and the one way in for every instruction."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 from ascemu.emulator.architecture import PIPE_NAMES, CoreKind, S, V, event_name, flag_key
 from ascemu.emulator.checks import operands, races
@@ -13,8 +14,9 @@ from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.core import Binding, Cell, Core
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.gm_port import GlobalPort
-from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.instruction import Instruction, Timing
 from ascemu.emulator.ordering import RUN_AHEAD, Ordering
+from ascemu.emulator.probing import Prober
 from ascemu.emulator.registers import Atomic, Registers
 from ascemu.emulator.scalar import ScalarUnit
 from ascemu.emulator.state import State
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     import simpy
 
     from ascemu.emulator.launch import KernelRun
+
+_PROBE: Final = Timing(1)
 
 
 class Block(Ordering):
@@ -60,6 +64,7 @@ class Block(Ordering):
         self.known: Knowledge = {}
         self.learnt: list[tuple[int, Knowledge]] = []  # `known`, as it stood after each seq at which it grew
         self.origins = Origins(self)
+        self.prober = Prober(self)
         self.gm = GlobalPort(self)
         self.scalar = ScalarUnit(self)
         self.suspend: Callable[[simpy.Event | None], object]  # set by the run: switches out of the kernel
@@ -113,7 +118,10 @@ class Block(Ordering):
         else:
             tensor, operand = tensors[instruction.gm], instruction.operands[instruction.gm]
             cached = tensor.l2_writes if operand.writes else tensor.l2_reads
-            seq = self.emit(MOVE, pipe, binding.code, site, (binding.timing, operand, tensor.address, cached))
+            if self.gm.armed and not operand.writes and self.prober.is_probe(tensor.address):
+                seq = self.emit(RUN, pipe, binding.code, site, _PROBE)
+            else:
+                seq = self.emit(MOVE, pipe, binding.code, site, (binding.timing, operand, tensor.address, cached))
             if operand.writes:
                 atomic = self.registers.atomic
         if self.held and pipe in self.held:
@@ -136,7 +144,7 @@ class Block(Ordering):
         """Checks an instruction and gives it its effect, in its turn on its pipe."""
         instruction = binding.instruction
         pipe = instruction.pipe
-        self.last[pipe] = seq
+        previous, self.last[pipe] = self.last[pipe], seq
         clean = True
         if self._checks:
             clock = self.clocks[pipe]
@@ -160,7 +168,7 @@ class Block(Ordering):
             for cell, _ in binding.local:
                 cell.seq = seq  # automatic sync still needs to know
         if instruction.gm >= 0:
-            self.gm.transfer(binding, seq, site, tensors, arguments, atomic, clean)
+            self.gm.transfer(binding, seq, site, tensors, arguments, atomic, clean, previous)
             return
         if not clean:
             self.origins.follow(binding, site, tensors, arguments, None)
@@ -216,10 +224,27 @@ class Block(Ordering):
         self.suspend(event)
         self.waiting = None
 
-    def learn(self, knowledge: Knowledge) -> None:
-        """Takes in what another core vouches for, for all that is issued from now on."""
+    def known_at(self, seq: int) -> Knowledge:
+        """What the block knew of the others when it issued an instruction."""
+        index = bisect_left(self.learnt, seq, key=lambda item: item[0])
+        return self.learnt[index - 1][1] if index else {}
+
+    @property
+    def place_in_launch(self) -> int:
+        """Which of the launch's AI Cores it is on. With no cube core, neighbouring blocks share one."""
+        kernel_type = self.run.kernel_type
+        if self.core.kind is CoreKind.CUBE:
+            return self.block_idx
+        return self.block_idx // (kernel_type.vector_cores if kernel_type.cube_cores else 2)
+
+    def learn(self, knowledge: Knowledge, sources: list[tuple[int, int]], site: int) -> None:
+        """Takes in what others vouch for, for all that is issued from now on. `sources` are (block index, seq)."""
+        run = self.run
         self.known = pooled(self.known, knowledge)
         self.learnt.append((self.seq, self.known))
+        run.trace.joins.append((sources, self.index, self.seq))
+        if not run.meets_at and any(run.blocks[index].place_in_launch > self.place_in_launch for index, _ in sources):
+            run.meets_at = site
         if self.index in knowledge:
             self.scalar_learns((0, *knowledge[self.index][1:]))
 

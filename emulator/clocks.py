@@ -5,8 +5,9 @@ from typing import Final
 
 #: For each pipe of one block, the seq up to which its instructions are known to be complete.
 Clock = tuple[int, ...]
-#: The same for other blocks of the launch, by their index.
-Knowledge = Mapping[int, Clock]
+#: The same for other blocks of the launch, by their index. A key of an index and a GM address speaks only for that
+#: block's stores to that address: a flag that has been seen, though its pipe's earlier work may still be under way.
+Knowledge = Mapping[int | tuple[int, int], Clock]
 
 ZERO: Final[Clock] = (0,) * 7
 
@@ -24,6 +25,11 @@ def join(a: Clock, b: Clock) -> Clock:
         a5 if a5 > b5 else b5,
         a6 if a6 > b6 else b6,
     )
+
+
+def covers(known: Knowledge, block: int, pipe: int, seq: int, stored_at: int = 0) -> bool:
+    """Whether an instruction of some block is known to be complete. A store gives its address."""
+    return known.get(block, ZERO)[pipe] >= seq or known.get((block, stored_at), ZERO)[pipe] >= seq
 
 
 def pooled(*sources: Knowledge) -> Knowledge:

@@ -8,9 +8,10 @@ import simpy
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import ALL, CoreKind, S
+from ascemu.emulator.checks.narrowing import bits, narrow
 from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.timing.pipes import NOTIFY
 from ascemu.emulator.trace import CROSS_SET, Operation
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from ascemu.emulator.block import Block
     from ascemu.emulator.launch import KernelRun
 
-FLAG_IDS: Final = 16
 COUNTER_LIMIT: Final = 15
 
 #: A core's part in a launch: its kind, and its block_idx.
@@ -52,7 +52,7 @@ class Message:
         with block.waiting_row(name, 0, site):
             if not self.arrived.triggered:
                 block.sleep(self.arrived, reason.__str__, site)
-        _take(block, _Count([self], self.knowledge))
+        _take(block, _Count([self], self.knowledge), site)
 
 
 class _Count(NamedTuple):
@@ -82,7 +82,7 @@ class CrossCoreFlags:
 
     def set(self, block: "Block", mode: int, pipe: int, flag_id: int, site: int) -> None:
         """CrossCoreSetFlag: fires when the pipe's earlier work is complete."""
-        _check_id(flag_id)
+        flag_id = _flag(block, "CrossCoreSetFlag", flag_id, site)
         if pipe in (S, ALL) or mode not in (0, 1, 2):
             raise Fault(
                 "bad-argument", "CrossCoreSetFlag needs mode 0, 1 or 2, and a pipe other than PIPE_S or PIPE_ALL"
@@ -95,7 +95,7 @@ class CrossCoreFlags:
 
     def wait(self, block: "Block", flag_id: int, site: int) -> None:
         """CrossCoreWaitFlag: stops issue until the counter is positive, then takes one."""
-        _check_id(flag_id)
+        flag_id = _flag(block, "CrossCoreWaitFlag", flag_id, site)
         counter = self._counter((block.core.kind, block.block_idx), flag_id)
         self._wait_sites[flag_id] = site
         block.catch_up()
@@ -108,7 +108,7 @@ class CrossCoreFlags:
                 counter.wake = block.machine.env.event()
                 block.sleep(counter.wake, reason, site)
         counter.waits.append((block, block.seq, site))
-        _take(block, counter.counts.popleft())
+        _take(block, counter.counts.popleft(), site)
 
     def _counter(self, member: Member, flag_id: int) -> _Counter:
         if (member, flag_id) not in self._counters:
@@ -121,9 +121,8 @@ class CrossCoreFlags:
         if mode == 0:
             everyone = self._run.members[kind]
             return everyone, everyone
-        # With no cube core in the launch, neighbouring blocks share an AI Core.
         width = kernel_type.vector_cores if kernel_type.cube_cores else 2
-        group = block.block_idx if kind is CoreKind.CUBE else block.block_idx // width
+        group = block.place_in_launch
         vectors = self._run.members[CoreKind.VECTOR][group * width : (group + 1) * width]
         if mode == 1 and kind is CoreKind.VECTOR:
             return vectors, vectors
@@ -191,11 +190,10 @@ class CrossCoreFlags:
             self._run.report("flag-misuse", ERROR, (site, waiter), Detail(message, repair))
 
 
-def _take(block: "Block", count: _Count) -> None:
-    block.learn(count.knowledge)
-    block.run.trace.joins.append(([(sent.block.index, sent.seq) for sent in count.sets], block.index, block.seq))
+def _take(block: "Block", count: _Count, site: int) -> None:
+    block.learn(count.knowledge, [(sent.block.index, sent.seq) for sent in count.sets], site)
 
 
-def _check_id(flag_id: int) -> None:
-    if not 0 <= flag_id < FLAG_IDS:
-        raise Fault("bad-argument", f"cross-core flag ids are 0 to {FLAG_IDS - 1}, not {flag_id}")
+def _flag(block: "Block", call: str, flag_id: int, site: int) -> int:
+    """Only an id's low four bits count, in a set and in its wait alike."""
+    return narrow(block, site, call, "flagId", flag_id, bits(4), "use an id from 0 to 15", WARNING)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Final
 import numpy as np
 
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, POISON
-from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, pack_entry
+from ascemu.emulator.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, POISON, S
+from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, pack_entry, variant_of
 from ascemu.emulator.core import Binding
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import Fault
@@ -15,18 +15,21 @@ from ascemu.emulator.findings import ERROR, WARNING
 from ascemu.emulator.instruction import Operand
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.registers import Atomic
+from ascemu.emulator.store_history import BUDGET_BYTES, Store
 from ascemu.emulator.tensor import Tensor
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
-#: A store this small may be a signal that another core polls for.
-SIGNAL_BYTES: Final = 64
 _MAX_STRAYS: Final = 10_000
 
 
 class GlobalPort:
-    """`recent` has the seq of the latest transfer by (allocation number, pipe), and `latest` the very last one."""
+    """`recent` has the seq of the latest transfer by (allocation number, pipe), and `latest` the very last one.
+
+    `progress` and `armed` are the prober's: see `probing.py`. Once it has met an unordered store it is armed, and is
+    told of every load. Until then it is spared those that cannot be part of a poll.
+    """
 
     def __init__(self, block: "Block") -> None:
         self._block = block
@@ -38,7 +41,11 @@ class GlobalPort:
         self.latest: tuple[int, int, Operand] | None = None  # site, address and operand
         self.touched = 0  # the address of the latest access, by DMA or the scalar unit
         self._strays = 0
-        self.reloaded = False  # whether it repeated the one before
+        self.progress = 0
+        self.armed = False
+        self._loaded = self._told = 0  # the seq of the latest load, and of the latest that the prober was told of
+        self._histories = block.run.signals.histories
+        self._shared = block.run.block_count > 1
 
     def transfer(
         self,
@@ -49,8 +56,12 @@ class GlobalPort:
         arguments: Sequence[Any],
         atomic: Atomic | None,
         clean: bool,
+        previous: int,
     ) -> None:
-        """Runs an instruction with a GM operand. `clean` says that its local operands are known to be written."""
+        """Runs an instruction with a GM operand.
+
+        `clean` says that its local operands are known to be written. `previous` is the seq of its pipe's last work.
+        """
         block, log, instruction = self._block, self._log, binding.instruction
         slot, pipe = instruction.gm, instruction.pipe
         operand, tensor = instruction.operands[slot], tensors[slot]
@@ -61,12 +72,20 @@ class GlobalPort:
             inside = self._inside(operand, address, allocation)
             if not inside.any():
                 self.strayed()
-        before = None
-        latest = site, address, operand
-        self.reloaded = latest == self.latest
-        self.latest = latest
+        before = hidden = None
+        earlier, self.latest = self.latest, (site, address, operand)
         self.touched = address
         number = allocation.number
+        clock = block.clocks[pipe]
+        if operand.writes:
+            self.progress = seq
+        elif self._shared:
+            if self.armed or number in self._histories or block.clocks[S][pipe] >= self._loaded:
+                if self._told < self._loaded and earlier == self.latest:  # it was a loop's first round after all
+                    block.prober.read(number, operand, address, self._loaded, site)
+                hidden = self._probe(binding, seq, site, number, address)
+                self._told = seq
+            self._loaded = seq
         self.recent[number, pipe] = seq
 
         if self._checks:
@@ -81,38 +100,78 @@ class GlobalPort:
                         written.add(operand.runs.shifted(address - allocation.start))
                 if log.stored_before(allocation, operand, address) and self._values and not atomic:
                     before = self._gather(operand, address, inside)
-                if operand.size_bytes <= SIGNAL_BYTES and inside is None:
-                    block.run.signals.publish(block, pipe, seq, address + operand.start, address + operand.end)
             elif not (clean and written.complete and inside is None):
                 loaded = self.unwritten(operand, address, allocation, inside, instruction.name, site)
                 block.origins.follow(binding, site, tensors, arguments, loaded)
-            clock = block.clocks[pipe]
             kind = ATOMIC if atomic else STORE if operand.writes else LOAD
             log.allocations[number] = allocation
             log.packed += pack_entry(
                 address, number, binding.code, site, block.index, seq, seq,
-                clock[MTE2], clock[MTE3], clock[FIX], pipe, kind,
+                clock[MTE2], clock[MTE3], clock[FIX], pipe, kind, variant_of(atomic) if atomic else 0,
             )  # fmt: skip
         if not (self._values or block.scalar.skipper.runs(binding, site, tensors, bool(atomic))):  # type: ignore[union-attr]
             return
 
-        views = binding.views
+        store = None
+        if operand.writes and inside is None:
+            store = self.keep(number, pipe, seq, operand, address, instruction.ordered or clock[pipe] >= previous)
+        if hidden:
+            with self._histories[number].without(hidden, operand, address, self._arena):
+                self._move(binding, address, arguments, inside, None, None)
+        else:
+            self._move(binding, address, arguments, inside, atomic, store)
+        if before is not None:
+            self._note_change(operand, address, before != self._gather(operand, address, inside))
+
+    def _move(
+        self,
+        binding: Binding,
+        address: int,
+        arguments: Sequence[Any],
+        inside: Array | None,
+        atomic: Atomic | None,
+        store: Store | None,
+    ) -> None:
+        instruction, views = binding.instruction, binding.views
+        slot = instruction.gm
+        operand = instruction.operands[slot]
         if inside is None and not atomic:
             views[slot] = operand.view(self._arena, address)
             instruction.effect(*views, *arguments)
-        else:
-            old = self._gather(operand, address, inside)
-            new = old.copy()
-            views[slot] = new.view(operand.dtype)[..., 0]
-            instruction.effect(*views, *arguments)
-            if atomic:
-                combine, dtype = atomic
-                lanes = new.reshape(-1).view(dtype.numpy)
-                combine(old.reshape(-1).view(dtype.numpy), lanes, out=lanes)
-            if operand.writes:
-                self._scatter(operand, address, inside, new)
-        if before is not None:
-            self._note_change(operand, address, before != self._gather(operand, address, inside))
+            return
+        old = self._gather(operand, address, inside)
+        new = old.copy()
+        views[slot] = new.view(operand.dtype)[..., 0]
+        instruction.effect(*views, *arguments)
+        if atomic:
+            if store is not None:
+                store.update = atomic, new
+            new = atomic.apply(old, new)
+        if operand.writes:
+            self._scatter(operand, address, inside, new)
+
+    def keep(self, number: int, pipe: int, seq: int, operand: Operand, address: int, alone: bool) -> Store | None:
+        """Keeps what a store is about to replace, since another block may be polling for it."""
+        if not self._shared:
+            return None
+        history = self._histories[number]
+        if not history.admits(operand):
+            return None
+        store = Store(self._block, pipe, seq, operand, address, operand.byte_view(self._arena, address).copy(), alone)
+        history.added.append(store)
+        return store
+
+    def _probe(self, binding: Binding, seq: int, site: int, number: int, address: int) -> list[Store]:
+        """Tells the prober of a load. Returns the stores that it is not to see."""
+        block, instruction = self._block, binding.instruction
+        prober, operand = block.prober, instruction.operands[instruction.gm]
+        if prober.spins_on(address, block.clocks[S][instruction.pipe]) and not block.held:
+            self._histories[number].budget = BUDGET_BYTES
+            block.catch_up()
+        seen, hidden = prober.read(number, operand, address, seq, site)
+        if seen or hidden:
+            prober.land(binding.local[0][0], seq, site, operand, address, seen)
+        return hidden
 
     def strayed(self) -> None:
         """Notes an access wholly outside its allocation. So many of them mean a loop that has run away."""

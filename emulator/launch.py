@@ -61,6 +61,7 @@ class KernelRun:
         site: int,
         kernel_type: KernelType = KernelType.AIV_ONLY,
         auto_sync: bool = True,
+        batch_mode: bool = False,
         names: Mapping[Allocation, str] | None = None,
     ) -> None:
         if (
@@ -77,6 +78,8 @@ class KernelRun:
         self.site = site
         self.kernel_type = kernel_type
         self.auto_sync = auto_sync
+        self.batch_mode = batch_mode  # it starts only when it can have all its cores at once
+        self.meets_at = 0  # the first site at which a block waited for one that starts after it
         self.names = dict(names or {})
         self.block_count = self.block_dim * (kernel_type.cube_cores + kernel_type.vector_cores)
         self.trace = Trace(machine.chip, machine.operations, auto_sync)
@@ -129,6 +132,7 @@ class KernelRun:
         yield self._ended
         self.trace.hbm_bytes = machine.memory_system.hbm_bytes - hbm_bytes
         self.cross_core.finish()
+        self.signals.finish(self)
         if machine.checks:
             gm_races.check(self)
             if not self.failed:
@@ -222,6 +226,7 @@ class KernelRun:
         self.machine.findings.report(fault.kind, ERROR, places, detail, launch=self.number, tag=wording, fatal=True)
 
     def _retire(self, block: Block, end: int) -> None:
+        block.prober.finish(self.failed)
         block.trace.finish(end)
         block.ended.succeed()
         del self._live[block]

@@ -103,21 +103,25 @@ class Machine:
     def _schedule(self) -> None:
         """Gives free cores to waiting blocks: the oldest launch first, the lowest core first."""
         for run in self._waiting:
-            while run.wants_cores and (cores := self._take(run.kernel_type)):
-                run.start_block(cores)
+            free = self._free(run.kernel_type)
+            if run.batch_mode and not run.started and len(free) < run.block_dim and self.running:
+                break
+            for cores in free:
+                if run.wants_cores:
+                    run.start_block([self._occupy(*core) for core in cores])
         self._waiting = [run for run in self._waiting if run.wants_cores]
 
-    def _take(self, kernel_type: KernelType) -> list[Core]:
-        """Free cores for one block. A mixed block's all belong to one AI Core."""
+    def _free(self, kernel_type: KernelType) -> list[list[tuple[CoreKind, int]]]:
+        """The sets of free cores that can each take a block. A mixed block's all belong to one AI Core."""
         cubes, vectors = self._busy[CoreKind.CUBE], self._busy[CoreKind.VECTOR]
         if not kernel_type.cube_cores:
-            number = next((n for n in range(self._counts[CoreKind.VECTOR]) if n not in vectors), None)
-            return [] if number is None else [self._occupy(CoreKind.VECTOR, number)]
+            return [[(CoreKind.VECTOR, n)] for n in range(self._counts[CoreKind.VECTOR]) if n not in vectors]
+        free = []
         for number in range(self._counts[CoreKind.CUBE]):
             partners = range(2 * number, 2 * number + kernel_type.vector_cores)
             if number not in cubes and vectors.isdisjoint(partners):
-                return [self._occupy(CoreKind.CUBE, number), *(self._occupy(CoreKind.VECTOR, n) for n in partners)]
-        return []
+                free.append([(CoreKind.CUBE, number), *((CoreKind.VECTOR, n) for n in partners)])
+        return free
 
     def _occupy(self, kind: CoreKind, number: int) -> Core:
         self._busy[kind].add(number)

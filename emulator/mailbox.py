@@ -93,8 +93,8 @@ class Mailbox:
                     self._sleepers.setdefault(pending[-1][1], []).append(changed)
                     block.sleep(changed, reason, site)
         seen = [item for address in addresses for item in self._writers.get(address, {}).items()]
-        block.learn(pooled({}, *(knowledge for _, (_, knowledge) in seen)))
-        block.run.trace.joins.append(([(index, seq) for index, (seq, _) in seen], block.index, block.seq))
+        sources = [(index, seq) for index, (seq, _) in seen]
+        block.learn(pooled({}, *(knowledge for _, (_, knowledge) in seen)), sources, site)
         link = block.chip.links["gm_to_ub"]
         block.scalar.spend(name, link.min_cycles + link.latency_cycles, site)
 

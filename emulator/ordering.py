@@ -32,6 +32,7 @@ class Ordering:
         self.last = [0] * 7
         self.flags: dict[int, Signal] = {}  # for each key, its oldest set or wait that lacks the other
         self.held: dict[int, deque[Signal | Callable[[], object]]] = {}
+        self.on_wait: Callable[[], object] | None = None  # called whenever the scalar unit has waited
         self._newest: dict[int, Signal] = {}  # the end of a key's chain, while it has one
         self._pipes = PIPES[kind]
         self._has_event = _HAS_EVENT[kind]
@@ -123,6 +124,8 @@ class Ordering:
             self.catch_up()
         if pipe == ALL:
             self.clocks[:] = [tuple(self.last)] * 7
+            if self.on_wait is not None:
+                self.on_wait()
         else:
             self.when_free(pipe, partial(self._drain, pipe))
 
@@ -130,6 +133,8 @@ class Ordering:
         """What the scalar unit has waited for is complete before anything that it issues later."""
         for pipe in self._pipes:
             self.when_free(pipe, partial(self._learn, pipe, clock))
+        if self.on_wait is not None:
+            self.on_wait()
 
     def when_free(self, pipe: int, action: Callable[[], object]) -> None:
         """Does something in its turn on a pipe: now, unless the pipe is held."""

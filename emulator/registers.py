@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.dtypes import DataType, float32
+from ascemu.emulator.dtypes import Array, DataType, float32
 from ascemu.emulator.isa.cube.registers import CubeRegisters
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.emulator.isa.vector.registers import VectorRegisters
@@ -16,6 +16,12 @@ class Atomic(NamedTuple):
 
     combine: np.ufunc
     dtype: DataType
+
+    def apply(self, old: Array, update: Array) -> Array:
+        """Combines two packed arrays of bytes, in place of the first."""
+        lanes = old.reshape(-1).view(self.dtype.numpy)
+        self.combine(lanes, update.reshape(-1).view(self.dtype.numpy), out=lanes)
+        return old
 
 
 class Registers:

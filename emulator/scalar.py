@@ -68,6 +68,8 @@ class ScalarUnit:
         if self.skipper is not None and self.skipper.lacks(UB, address, size):
             return self.skipper.value(dtype, site)
         value = self._typed(dtype, address)[address // size]
+        if block.gm.armed:
+            block.prober.look(element(False, UB, dtype), address)
         block.run.signals.observe(block, site, address, value)
         return value
 

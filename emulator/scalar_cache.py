@@ -11,10 +11,11 @@ from ascemu.emulator.checks import operands
 from ascemu.emulator.checks.gm_log import LINE, LOAD, STORE, pack_entry
 from ascemu.emulator.clocks import Clock
 from ascemu.emulator.dtypes import uint8
-from ascemu.emulator.findings import ERROR, Detail
-from ascemu.emulator.instruction import READ, WRITE, Instruction, Operand, Timing
+from ascemu.emulator.findings import Detail
+from ascemu.emulator.instruction import READ, WRITE, Instruction, Operand, Timing, packed
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.ordering import RUN_AHEAD
+from ascemu.emulator.store_history import BUDGET_BYTES, Store
 from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.timing.costs import TransferCost
 from ascemu.emulator.timing.pipes import RUN
@@ -27,16 +28,16 @@ LINE_BYTES: Final = 64
 
 
 @lru_cache(maxsize=128)
-def scalar_access(name: str, writes: bool, size: int, *, cached: bool = False, bypass: bool = False) -> Operation:
+def scalar_access(name: str, writes: bool, size: int, *, cached: bool = False) -> Operation:
     """A scalar access, described as an instruction for the sake of the log."""
     operand = Operand(WRITE if writes else READ, GM, uint8, (size,), alignment=size)
     instruction = Instruction(name, S, [operand], np.copyto, TransferCost("gm_to_ub", 1, size))
-    return Operation(name, WORK, S, 0, instruction, (0,), cached=cached, bypass=bypass)
+    return Operation(name, WORK, S, 0, instruction, (0,), cached=cached)
 
 
 def _operation(writes: bool, size: int, bypass: bool = False) -> Operation:
     if bypass:
-        return scalar_access("WriteGmByPassDCache" if writes else "ReadGmByPassDCache", writes, size, bypass=True)
+        return scalar_access("WriteGmByPassDCache" if writes else "ReadGmByPassDCache", writes, size)
     return scalar_access("SetValue" if writes else "GetValue", writes, size, cached=True)
 
 
@@ -76,29 +77,46 @@ class ScalarCache:
         allocation, code = self._access(operation, False, tensor, address, site, fresh)
         if allocation is None:
             return np.frombuffer(bytes([POISON]) * size, dtype)[0]
-        data = self._arena[address : address + size]
-        stored = False
-        if not bypass:
-            line = self._line(base, allocation, site)
-            if fresh and (old := block.run.signals.withhold(block, address, address + size, site)):
-                line.data[offset : offset + size] = data = old
-                fresh = False
-            stored = any(first < offset + size and offset < first + store[0] for first, store in line.stores.items())
-            if line.data[offset : offset + size] != data and not stored and block.machine.checks:
-                self._report_stale(line, address, site)
+        line = None if bypass else self._line(base, allocation, site)
+        stored = line is not None and any(at < offset + size and offset < at + n for at, (n, *_) in line.stores.items())
+        data = actual = self._arena[address : address + size]
+        seen: list[Store] = []
+        if not stored and block.run.block_count > 1:
+            seen, visible = self._probe(code, allocation, address, site, line)
+            if visible is not None:
+                data = visible
+                if line is not None:
+                    line.data[offset : offset + size] = data
+        if line is not None:
             data = bytes(line.data[offset : offset + size])
+            if data != actual and not (fresh or stored) and block.machine.checks:
+                self._note_stale(line, address, site)
         value = np.frombuffer(data, dtype)[0]
         if block.machine.checks and not stored:
             self._log(address, allocation, code, site, block.seq, block.clocks[S], LOAD)
             if not allocation.written.complete:
                 self._check_written(operation.name, address, size, allocation, site)
-        if fresh:
-            block.run.signals.acquire(block, address, address + size, site)
+        block.prober.acquire(seen, site)
         skipper = block.scalar.skipper
         if skipper is not None and skipper.lacks(GM, address, size):
             return skipper.value(tensor.dtype, site)
         block.run.signals.observe(block, site, address, value)
         return value
+
+    def _probe(
+        self, code: int, allocation: Allocation, address: int, site: int, line: _Line | None
+    ) -> tuple[list[Store], bytes | None]:
+        """The unordered stores that a read sees, and its bytes if there are any such stores, seen or not."""
+        block, number = self._block, allocation.number
+        prober, operand = block.prober, block.run.log.operand(code)
+        anew = line is None or line.filled > prober.last_read(site, number, address)
+        if prober.spins_on(address, block.seq):
+            block.run.signals.histories[number].budget = BUDGET_BYTES
+        seen, hidden = prober.read(number, operand, address, block.seq, site, anew=anew)
+        if not hidden:
+            return seen, self._arena[address : address + operand.end] if seen else None
+        with block.run.signals.histories[number].without(hidden, operand, address, block.machine.arena.bytes):
+            return seen, self._arena[address : address + operand.end]
 
     def write(self, tensor: Tensor, index: int, value: Any, site: int, bypass: bool = False) -> None:
         block, data = self._block, value.tobytes()
@@ -111,7 +129,7 @@ class ScalarCache:
         if block.scalar.skipper is not None:
             block.scalar.skipper.store(GM, address, len(data), site)
         if bypass:
-            block.run.signals.publish(block, S, block.seq, address, address + len(data))
+            self._keep(allocation, address, len(data))
             self.store_through(operation, address, data, allocation, site)
         else:
             line = self._line(base, allocation, site)
@@ -171,7 +189,11 @@ class ScalarCache:
                     block.sync_automatically(pipe, S, site)
         chip, code = block.chip, block.machine.operations.code(operation)
         cycles = chip.scalar_miss_cycles if misses else chip.scalar_write_cycles if writes else chip.scalar_read_cycles
+        if not writes and block.prober.is_probe(address):
+            cycles = chip.issue_cycles
         block.emit(RUN, S, code, site, Timing(cycles))
+        if writes:
+            block.gm.progress = block.seq
         if misses or len(block.backlog) > RUN_AHEAD:
             block.catch_up()
         return allocation if valid else None, code
@@ -204,9 +226,13 @@ class ScalarCache:
             self._log(base, line.allocation, code, site, line.filled, line.clock, LINE)
             self._compare(base, data)
         for offset, (size, *_) in line.stores.items():
-            block.run.signals.publish(block, S, block.seq, base + offset, base + offset + size)
+            self._keep(line.allocation, base + offset, size)
         if not line.allocation.state:
             self._arena[base : base + len(data)] = data
+
+    def _keep(self, allocation: Allocation, address: int, size: int) -> None:
+        block = self._block
+        block.gm.keep(allocation.number, S, block.seq, packed(WRITE, GM, uint8, size), address, True)
 
     def _store(
         self,
@@ -243,7 +269,7 @@ class ScalarCache:
             log.stored_before(allocation, log.operand(code), address)
         log.packed += pack_entry(
             address, allocation.number, code, site, block.index, since, block.seq,
-            clock[MTE2], clock[MTE3], clock[FIX], S, kind,
+            clock[MTE2], clock[MTE3], clock[FIX], S, kind, 0,
         )  # fmt: skip
 
     def _check_written(self, name: str, address: int, size: int, allocation: Allocation, site: int) -> None:
@@ -252,7 +278,7 @@ class ScalarCache:
         if marks is not None and marks.all():
             block.origins.report(int(marks.max()), site, lambda: f"{name} in {block} reads {size} bytes of garbage")
 
-    def _report_stale(self, line: _Line, address: int, site: int) -> None:
+    def _note_stale(self, line: _Line, address: int, site: int) -> None:
         block = self._block
 
         def detail() -> Detail:
@@ -263,4 +289,4 @@ class ScalarCache:
                 "call DataCacheCleanAndInvalid on the line before reading it again, or use ReadGmByPassDCache",
             )
 
-        block.report("cache-line", ERROR, (site, line.site), detail)
+        block.run.signals.stale(site, line.allocation.number, line.site, detail)

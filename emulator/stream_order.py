@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import enum
 from bisect import bisect_left, bisect_right
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
@@ -37,9 +37,18 @@ class Mode(enum.Enum):
     ATOMIC = "updates atomically"
     ACCESS = "accesses"  # a read or a write, unknown which
     FREE = "frees"
+    LINE = "writes back from its scalar cache"  # whole lines, with the bytes that it did not store
 
 
-_CONFLICTS = {mode: [other for other in Mode if other is not mode or mode is Mode.WRITE] for mode in Mode}
+#: A mode, and for atomic stores a number for their operation and type.
+_Way = tuple[Mode, int]
+
+
+def _collide(a: _Way, b: _Way) -> bool:
+    modes = {a[0], b[0]}
+    if Mode.LINE in modes:
+        return modes <= {Mode.LINE, Mode.WRITE, Mode.ATOMIC}
+    return a != b or Mode.WRITE in modes
 
 
 @attrs.frozen(eq=False)
@@ -58,6 +67,7 @@ class Access(NamedTuple):
     mode: Mode
     site: int
     ranges: Sequence[tuple[int, int]]
+    variant: int = 0
 
 
 class Touch(NamedTuple):
@@ -108,15 +118,15 @@ class _History:
     def __init__(self) -> None:
         self.last_tick = 0
         self.unindexed: deque[tuple[Step, Footprint]] = deque()
-        self._maps: dict[Mode, RangeMap[Touch]] = {mode: RangeMap() for mode in Mode}
+        self._maps: defaultdict[_Way, RangeMap[Touch]] = defaultdict(RangeMap)
 
-    def indexed(self) -> dict[Mode, RangeMap[Touch]]:
+    def indexed(self) -> dict[_Way, RangeMap[Touch]]:
         while self.unindexed:
             step, footprint = self.unindexed.popleft()
-            for mode, site, ranges in footprint():
+            for mode, site, ranges, variant in footprint():
                 touch = Touch(step, mode, site)
                 for start, end in ranges:
-                    self._maps[mode].assign(start, end, touch)
+                    self._maps[mode, variant].assign(start, end, touch)
         return self._maps
 
 
@@ -143,9 +153,9 @@ class AccessLog:
             for access in accesses:
                 new = Touch(step, access.mode, access.site)
                 for maps, known in rivals:
-                    for mode in _CONFLICTS[access.mode]:
-                        for span in access.ranges:
-                            for start, end, logged in maps[mode].overlapping(*span):
+                    for way, ranges in maps.items():
+                        for span in access.ranges if _collide(way, (access.mode, access.variant)) else ():
+                            for start, end, logged in ranges.overlapping(*span):
                                 if logged.step.tick > known:
                                     conflicts.setdefault((logged, new), Conflict(logged, new, start, end))
         history = self._histories.get(step.timeline) or self._histories.setdefault(step.timeline, _History())

@@ -15,9 +15,10 @@ import attrs
 import simpy
 
 from ascemu.emulator import sites
+from ascemu.emulator.checks.crowding import Crowding
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.findings import ERROR, Detail
-from ascemu.emulator.launch import Process
+from ascemu.emulator.launch import KernelRun, Process
 from ascemu.emulator.machine import Machine
 from ascemu.emulator.stream_order import HOST, Access, AccessLog, Clock, Conflict, Footprint, Step, join
 
@@ -35,6 +36,7 @@ class Task:
     footprint: Footprint | None = None
     awaits: Marker | None = None
     fires: Marker | None = None
+    run: KernelRun | None = None  # if it is a launch
     tick: int = 0
     host_clock: Clock = attrs.Factory(dict)
 
@@ -80,6 +82,7 @@ class Scheduler:
         #: The streams that have unfinished tasks.
         self.busy: dict[Queue, None] = {}
         self._machine = machine
+        self._crowding = Crowding()
         self._on_conflicts = on_conflicts
         self._ticks = itertools.count(1)
         self._futile_polls = 0
@@ -126,6 +129,8 @@ class Scheduler:
                 yield from task.work()
                 if task.footprint is not None:
                     self._log(Step(queue.id, task.tick, task.what, task.site), queue.clock, task.footprint)
+                if task.run is not None and self._machine.checks:
+                    self._crowding.add(task.run, queue.id, queue.clock)
             if task.fires is not None:
                 task.fires.clock, task.fires.cycle = dict(queue.clock), self.now
                 task.fires.fired.succeed()

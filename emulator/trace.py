@@ -52,7 +52,6 @@ class Operation(NamedTuple):
     size_bytes: int = 0
     writes: bool = False  # a scalar store to UB
     cached: bool = False  # a scalar access to GM through the cache
-    bypass: bool = False  # one past the cache, which is how cores are meant to exchange single values
     inserted: bool = False  # a set or wait that the hardware, the compiler or a library adds to the kernel's own
     unit_flag: bool = False
 

@@ -40,6 +40,10 @@ def _actor(touch: Touch) -> str:
     return f"{step.what} enqueued on stream {step.timeline} at {sites.location(step.site)}{within}"
 
 
+def _is_of_lines(conflict: Conflict) -> bool:
+    return Mode.LINE in (conflict.logged.mode, conflict.new.mode)
+
+
 class Hazards:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
@@ -49,7 +53,7 @@ class Hazards:
     def report_conflicts(self, conflicts: list[Conflict]) -> None:
         """One finding for each pair of steps and allocation, however many of their lines collide."""
         seen = set()
-        for conflict in conflicts:
+        for conflict in sorted(conflicts, key=_is_of_lines):
             allocation = self._machine.gm.find(conflict.start)
             if allocation is not None and (conflict.logged.step, allocation) not in seen:
                 seen.add((conflict.logged.step, allocation))
@@ -70,12 +74,17 @@ class Hazards:
             repair = f"record an event on stream {earlier} after the first, and make stream {later} wait for it"
             if wait := self.queues[earlier].awaited.get(later):
                 message += f". The wait at {sites.location(wait)} orders only the other direction"
+        kind = "use-after-free" if second.mode is Mode.FREE else "stream-race"
+        if _is_of_lines(conflict):
+            kind = "cache-line"
+            message += ". A scalar store reaches GM as a whole 64-byte line, so it can undo a store to other elements"
+            repair = f"keep the two 64 bytes apart, or {repair}"
+        elif first.mode is second.mode is Mode.ATOMIC:
+            message += ". Their operations or types differ, so the result depends on their order"
         if second.mode is not Mode.FREE:  # as it is, a kernel's own report of the free folds into this one
             places = list(dict.fromkeys([*places, first.step.site, second.step.site, *context.places]))
         detail = Detail(f"{message}. {context.story}" if context.story else message, context.repair or repair)
-        self._machine.findings.report(
-            "use-after-free" if second.mode is Mode.FREE else "stream-race", ERROR, places, detail
-        )
+        self._machine.findings.report(kind, ERROR, places, detail)
 
     def report_stale(self, allocation: Allocation, how_ended: str, ended_at: int, site: int) -> None:
         message = f"a buffer in {describe(allocation)} is used after {how_ended} at {sites.location(ended_at)}"

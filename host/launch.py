@@ -17,13 +17,14 @@ from ascemu.host import settings
 from ascemu.host.buffer import Buffer
 from ascemu.host.stream import Stream
 
-_MODES = {gm_log.LOAD: Mode.READ, gm_log.STORE: Mode.WRITE, gm_log.ATOMIC: Mode.ATOMIC}
+_MODES = {gm_log.LOAD: Mode.READ, gm_log.STORE: Mode.WRITE, gm_log.ATOMIC: Mode.ATOMIC, gm_log.LINE: Mode.LINE}
 
 
 class Launch:
     """A kernel on a stream. Asking for its results waits for it.
 
-    `arguments` are the buffers that the kernel is given, by name; `names` does as much for bare allocations.
+    `arguments` are the buffers that the kernel is given, by name; `names` does as much for bare allocations. In
+    `batch_mode` it starts only when it can have all its cores at once.
     """
 
     def __init__(
@@ -36,6 +37,7 @@ class Launch:
         site: int = 0,
         kernel_type: KernelType = KernelType.AIV_ONLY,
         auto_sync: bool | None = None,
+        batch_mode: bool = False,
         arguments: Mapping[str, Buffer] | None = None,
         names: Mapping[Allocation, str] | None = None,
     ) -> None:
@@ -62,11 +64,12 @@ class Launch:
             site=site,
             kernel_type=kernel_type,
             auto_sync=next(choice for choice in choices if choice is not None),
+            batch_mode=batch_mode,
             names=names,
         )
         self.block_dim = self.run.block_dim
         self._start = self._end = 0
-        task = Task(f"the kernel {name}", site, self._work, self._footprint)
+        task = Task(f"the kernel {name}", site, self._work, self._footprint, run=self.run)
         self._over = device.submit(stream.queue, task, arguments.values())
         device.launches.append(self)
         if device.on_launch is not None:
@@ -81,9 +84,9 @@ class Launch:
             device.note_failure(self.run)
 
     def _footprint(self) -> Iterator[Access]:
-        for allocation, site, kind, runs in self.run.log.footprints():
+        for allocation, site, kind, runs, variant in self.run.log.footprints():
             starts, ends = runs.shifted(allocation.start)
-            yield Access(_MODES[kind], site, list(zip(starts.tolist(), ends.tolist(), strict=True)))
+            yield Access(_MODES[kind], site, list(zip(starts.tolist(), ends.tolist(), strict=True)), variant)
 
     def wait(self) -> None:
         """Wait for the kernel, as for an event recorded after it."""

@@ -2,7 +2,7 @@
 
 import struct
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -27,9 +27,16 @@ _MAX_BANDS: Final = 1024
 ENTRY: Final = np.dtype(
     [("address", "<i8")]
     + [(name, "<u4") for name in ("allocation", "code", "site", "block", "since", "seq", "mte2", "mte3", "fix")]
-    + [("pipe", "<u2"), ("kind", "<u2")]
+    + [("pipe", "u1"), ("kind", "u1"), ("variant", "<u2")]
 )
-pack_entry: Final = struct.Struct("<q9I2H").pack
+pack_entry: Final = struct.Struct("<q9I2BH").pack
+
+_variants: dict[Hashable, int] = {}
+
+
+def variant_of(atomic: Hashable) -> int:
+    """A number for an atomic mode. Atomic stores commute only if they have the same operation and type."""
+    return _variants.setdefault(atomic, len(_variants) + 1)
 
 
 class Footprint(NamedTuple):
@@ -39,6 +46,7 @@ class Footprint(NamedTuple):
     site: int
     kind: int
     runs: intervals.Runs
+    variant: int
 
 
 def _meets(edges: list[int], start: int, end: int) -> bool:
@@ -137,17 +145,16 @@ class GlobalLog:
 
     def footprints(self, stores_only: bool = False) -> Iterator[Footprint]:
         """What the launch touched, inside its allocations."""
-        entries = self.entries[self.entries["kind"] != LOAD] if stores_only else self.entries
+        entries = self.entries[np.isin(self.entries["kind"], (STORE, ATOMIC))] if stores_only else self.entries
         if not len(entries):
             return
-        columns = [entries[field] for field in ("code", "kind", "site", "allocation")]
+        columns = [entries[field] for field in ("code", "kind", "variant", "site", "allocation")]
         order = np.lexsort(columns)
         changes = np.flatnonzero(np.diff(np.stack(columns)[:, order]).any(axis=0)) + 1
         for group in np.split(order, changes):
-            code, kind, site, number = (int(column[group[0]]) for column in columns)
+            code, kind, variant, site, number = (int(column[group[0]]) for column in columns)
             allocation = self.allocations[number]
-            if kind != LINE:
-                runs = footprint(self.operand(code), entries["address"][group] - allocation.start)
-                if runs.starts[0] < 0 or runs.ends[-1] > allocation.size_bytes:
-                    runs = intervals.intersection(runs, intervals.span(0, allocation.size_bytes))
-                yield Footprint(allocation, site, kind, runs)
+            runs = footprint(self.operand(code), entries["address"][group] - allocation.start)
+            if runs.starts[0] < 0 or runs.ends[-1] > allocation.size_bytes:
+                runs = intervals.intersection(runs, intervals.span(0, allocation.size_bytes))
+            yield Footprint(allocation, site, kind, runs, variant)

@@ -4,7 +4,6 @@ Accesses with the same shape, address and kind share a cell. One sort finds the 
 accesses are replayed, each against the latest access that every block's pipes made to the cells that it meets.
 """
 
-from bisect import bisect_left
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +13,7 @@ from ascemu.emulator.architecture import FIX, MTE2, MTE3, S
 from ascemu.emulator.checks import races, repairs
 from ascemu.emulator.checks.gm_log import ATOMIC, LINE, LOAD, STORE
 from ascemu.emulator.checks.races import Touch
+from ascemu.emulator.clocks import covers
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.instruction import shared_bytes
@@ -36,6 +36,7 @@ class _Entry(NamedTuple):
     fix: int
     pipe: int
     kind: int
+    variant: int
 
 
 def check(run: "KernelRun") -> None:
@@ -77,7 +78,9 @@ def _cells(run: "KernelRun", entries: Array) -> tuple[Array, Array]:
     codes, inverse = np.unique(entries["code"], return_inverse=True)
     shapes: dict[object, int] = {}
     shape = np.array([shapes.setdefault(run.log.operand(code), len(shapes)) for code in codes.tolist()])[inverse]
-    columns = np.stack([entries["address"], shape, entries["kind"], entries["allocation"]])
+    polled = [site << 32 | number for site, number in run.signals.polled]
+    polls = np.isin(entries["site"].astype(np.int64) << 32 | entries["allocation"], polled)
+    columns = np.stack([entries["address"], shape, entries["kind"], entries["variant"], polls, entries["allocation"]])
     order = np.lexsort(columns)
     is_new = np.concatenate(([True], np.diff(columns[:, order]).any(axis=0)))
     cell_of = np.empty(len(entries), np.int64)
@@ -116,7 +119,7 @@ def _conflicts(run: "KernelRun", cells: Array, uses: Array) -> dict[int, list[in
         pairs += [owner[a] * len(cells) + owner[b], owner[b] * len(cells) + owner[a]]
     repeated = np.intersect1d(np.flatnonzero(uses > 1), owner[is_store])
     a, b = np.divmod(np.unique(np.concatenate([*pairs, repeated * (len(cells) + 1)])), len(cells))
-    harmless = ((kinds[a] == ATOMIC) & (kinds[b] == ATOMIC)) | (
+    harmless = ((kinds[a] == ATOMIC) & (kinds[b] == ATOMIC) & (cells["variant"][a] == cells["variant"][b])) | (
         (np.minimum(kinds[a], kinds[b]) == LOAD) & (np.maximum(kinds[a], kinds[b]) == LINE)
     )
     meets: dict[int, list[int]] = {}
@@ -130,11 +133,10 @@ def _precedes(run: "KernelRun", first: _Entry, seq: int, second: _Entry) -> bool
     if first.block == second.block:
         if first.pipe == S:
             return second.pipe == S or seq <= second.since
-        return seq <= {MTE2: second.mte2, MTE3: second.mte3, FIX: second.fix}[first.pipe]
-    learnt = run.blocks[second.block].learnt
-    index = bisect_left(learnt, second.since, key=lambda item: item[0])
-    clock = learnt[index - 1][1].get(first.block) if index else None
-    return clock is not None and clock[first.pipe] >= seq
+        if seq <= {MTE2: second.mte2, MTE3: second.mte3, FIX: second.fix}[first.pipe]:
+            return True
+    known = run.blocks[second.block].known_at(second.since)
+    return covers(known, first.block, first.pipe, seq, 0 if first.kind == LOAD else first.address)
 
 
 def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
@@ -148,9 +150,9 @@ def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
     # A cached store reaches GM later than it was issued, so it can miss an access that was ordered after it.
     unflushed = second.since < second.seq and second.kind == STORE and _precedes(run, second, second.since, first)
     unflushed |= first.since < first.seq and first.kind == STORE and _precedes(run, first, first.since, second)
-    if first.block != second.block and LOAD in kinds:
+    if LOAD in kinds and not unflushed:
         reader = first if first.kind == LOAD else second
-        if all(operation.bypass for operation in operations) or (reader.site in run.signals.polled and not unflushed):
+        if (reader.site, reader.allocation) in run.signals.polled:
             return False
 
     log = run.log
@@ -182,6 +184,8 @@ def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
     elif identical:
         kind = "race" if first.block == second.block else "cross-core-race"
         run.report(kind, WARNING, places, partial(_identical, a, b, start, end))
+    elif kinds == {ATOMIC} and first.block != second.block:
+        run.report("cross-core-race", ERROR, places, partial(_mixed_atomics, a, b, start, end))
     elif first.block == second.block:
         races.report_pair(a, b, name, start, end)
     else:
@@ -203,6 +207,15 @@ def _between_cores(first: Touch, second: Touch, start: int, end: int) -> Detail:
         store, load = repairs.gap(writer.site, reader.site)
         repair = f"put SyncAll, or a cross-core flag, between the store at {store} and the load at {load}"
     return Detail(f"nothing orders two blocks on bytes [{start}, {end}) of {first.tensor}: {text}", repair, accesses)
+
+
+def _mixed_atomics(first: Touch, second: Touch, start: int, end: int) -> Detail:
+    text, accesses = _both(first, second, start, end)
+    message = (
+        f"atomic stores with different operations or types meet on bytes [{start}, {end}) of {first.tensor}, so the "
+        f"result depends on their order: {text}"
+    )
+    return Detail(message, "use one atomic operation and type there, or put SyncAll between the two", accesses)
 
 
 def _identical(first: Touch, second: Touch, start: int, end: int) -> Detail:

@@ -183,6 +183,7 @@ def _outside_tensor(block: "Block", name: str, operand: Operand, tensor: Tensor,
         (first, last, made)
         for (where, first, last), made in block.trace.buffers.items()
         if where == space and first < end and start < last and (first >= limit or last <= buffer.start)
+        if not (buffer.start <= first <= tensor.address and last <= buffer.end)  # what an empty view is cut from
     ]
     harmless = not hit and buffer.start <= start and (end <= buffer.end or space != UB)
 

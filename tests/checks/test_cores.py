@@ -293,3 +293,25 @@ def test_a_loop_that_rereads_one_value_while_it_advances_is_left_alone(monkeypat
         total.append(sum(scale.get_value(0) * x.get_value(index) for index in range(3000)))
 
     assert kinds(launch(kernel, np.full(1, 2, np.int32), np.ones(3000, np.int32))) == [] and total == [6000]
+
+
+@pytest.mark.parametrize(("set_id", "wait_id"), [(3, 3), (19, 19), (19, 3)])
+def test_only_four_bits_of_a_flag_id_count(set_id, wait_id):
+    def kernel():
+        asc.cross_core_set_flag(set_id, 0, asc.PipeID.PIPE_V)
+        asc.cross_core_wait_flag(wait_id)
+
+    found = findings(launch(kernel, blocks=2))
+    assert [(f.kind, f.severity) for f in found] == [("narrowing", "warning")] * ((set_id > 15) + (wait_id > 15))
+    assert all("becomes 3" in f.message for f in found)
+
+
+@pytest.mark.parametrize(("length", "expected"), [(256, []), (0, ["warning"])])
+@pytest.mark.parametrize("offset", [0, 512])
+def test_an_empty_view_does_not_run_into_its_own_buffer(length, expected, offset):
+    def kernel():
+        pipe, buffer = asc.TPipe(), asc.TBuf()
+        pipe.init_buffer(buffer, 2048)
+        asc.duplicate(buffer.get_with_offset(length, offset, I32), 1, 64)
+
+    assert [finding.severity for finding in findings(launch(kernel))] == expected

@@ -81,8 +81,11 @@ class Order:
             row = min(int(np.searchsorted(rows["seq"], seq)), len(rows) - 1)
             operation = replay.block.operations[int(rows["code"][row])]
             clock = list(replay.before[row])
-            if operation.kind == WORK:  # a store that was polled for
-                clock[operation.pipe] = seq
+            if operation.kind == WORK:  # a store that was polled for, which may have overtaken its pipe's earlier work
+                between = rows[np.searchsorted(rows["seq"], clock[operation.pipe], "right") : row]
+                earlier = map(replay.block.operations.__getitem__, set(between["code"].tolist()))
+                if not any(other.kind == WORK and other.pipe == operation.pipe for other in earlier):
+                    clock[operation.pipe] = seq
             clock[S] = seq
             return pooled(_known(learnt.get(index, []), seq), {index: tuple(clock)})
 

@@ -7,11 +7,18 @@ from ascemu.emulator.tensor cimport Tensor
 
 cdef class GlobalPort:
     cdef public dict recent
-    cdef public bint reloaded
+    cdef public bint armed
+    cdef public long long progress
+    cdef long long _loaded, _told
     cdef public object latest, touched
-    cdef bint _values, _checks
+    cdef bint _values, _checks, _shared
     cdef GlobalLog _log
-    cdef object _block, _arena, _strays
+    cdef object _block, _arena, _strays, _histories
 
-    @cython.locals(instruction=Instruction, operand=Operand, tensor=Tensor, log=GlobalLog, slot=int, views=list, clock=tuple)
-    cpdef transfer(self, Binding binding, seq, site, tensors, tuple arguments, atomic, bint clean)
+    @cython.locals(instruction=Instruction, operand=Operand, tensor=Tensor, log=GlobalLog, slot=int, clock=tuple)
+    cpdef transfer(self, Binding binding, seq, site, tensors, tuple arguments, atomic, bint clean, previous)
+
+    @cython.locals(instruction=Instruction, operand=Operand, slot=int, views=list)
+    cdef _move(self, Binding binding, address, tuple arguments, inside, atomic, store)
+
+    cpdef keep(self, number, pipe, seq, Operand operand, address, alone)

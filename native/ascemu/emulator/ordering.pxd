@@ -6,7 +6,7 @@ cdef class Ordering:
     cdef public long long seq
     cdef public list clocks, last
     cdef public dict flags, held
-    cdef public object backlog
+    cdef public object backlog, on_wait
     cdef dict _newest
     cdef list _has_event
     cdef tuple _pipes
