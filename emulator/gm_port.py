@@ -165,10 +165,12 @@ class GlobalPort:
         """Tells the prober of a load. Returns the stores that it is not to see."""
         block, instruction = self._block, binding.instruction
         prober, operand = block.prober, instruction.operands[instruction.gm]
-        if prober.spins_on(address, block.clocks[S][instruction.pipe]) and not block.held:
+        waited = block.clocks[S][instruction.pipe]
+        if prober.spins_on(address, waited) and not block.held:
             self._histories[number].budget = BUDGET_BYTES
             block.catch_up()
-        seen, hidden = prober.read(number, operand, address, seq, site)
+        anew = prober.last_read(site, number, address) <= waited
+        seen, hidden = prober.read(number, operand, address, seq, site, anew=anew)
         if seen or hidden:
             prober.land(binding.local[0][0], seq, site, operand, address, seen)
         return hidden

@@ -79,16 +79,17 @@ class Prober:
     ) -> tuple[list[Store], list[Store]]:
         """The unordered stores under a read: those that it sees, and those that it does not.
 
-        `number` is the allocation's. A read that is not `anew` repeats the last one from the cache.
+        `number` is the allocation's. A read is not `anew` if it cannot be the next round of a poll: it repeats the last
+        one from the cache, or the scalar unit has not waited for that one.
         """
         block, key = self._block, (site, number, address)
         watch, history = self._watches.get(key), self._signals.histories.get(number)
         if watch is not None and watch.shown and anew:
-            if watch.round and self._block.gm.progress > watch.seq:
+            if watch.round and block.gm.progress > watch.seq:
                 self._prove(key, watch)
             watch.shown = False
         if address not in self._read_at and not (watch and watch.raced):
-            self._block.gm.progress = seq
+            block.gm.progress = seq
         self._reads += 1
         if self._reads % _REMEMBERED == 0:
             self._forget()

@@ -50,7 +50,7 @@ class _Settings:
 def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     block, site = here()
     call = "cross_core_set_flag"
-    flag = narrow(block, site, "CrossCoreSetFlag", "flagId", whole(call, "flag_id", flag_id), bits(4))
+    flag = whole(call, "flag_id", flag_id)
     mode = narrow(block, site, "CrossCoreSetFlag", "modeId", whole(call, "mode_id", mode_id), bits(2))
     block.run.cross_core.set(block, mode, pipe_of(member(call, "pipe", pipe, PipeID)), flag, site)
 
@@ -58,10 +58,7 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
     """Stops issue until the flag's counter is positive. This chip ignores the mode and the pipe."""
     block, site = here()
-    flag = narrow(
-        block, site, "CrossCoreWaitFlag", "flagId", whole("cross_core_wait_flag", "flag_id", flag_id), bits(4)
-    )
-    block.run.cross_core.wait(block, flag, site)
+    block.run.cross_core.wait(block, whole("cross_core_wait_flag", "flag_id", flag_id), site)
 
 
 def set_sync_base_addr(config: int) -> None:

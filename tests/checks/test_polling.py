@@ -133,6 +133,16 @@ def test_a_value_read_again_for_each_tile_is_no_poll(tiles):
     ]
 
 
+def test_loads_that_the_scalar_unit_never_waits_for_are_no_poll():
+    def wait(flag, other):
+        for _ in range(13):
+            asc.data_copy(ub(I32, 8), flag, 8)
+            asc.pipe_barrier(asc.PipeID.PIPE_MTE2)
+        fence()
+
+    assert hand_over(wait, late=1)[0] == ["cross-core-race"]
+
+
 @pytest.mark.parametrize("waits", [True, False])
 def test_a_flag_vouches_only_for_what_its_writer_waited_for(waits):
     def kernel(data, flag):
