@@ -1,8 +1,7 @@
 // The calls of the vendor's CPU debugging.
 // paths: cpu_debug_launch.h
 #pragma once
-#include <string>
-#include <vector>
+#include <ascemu/standard.h>
 
 #include "kernel_operator.h"
 

@@ -1,11 +1,9 @@
 // Tiling structs by the name of their operator. The macros that define one are in ascemu/tiling.h.
 #pragma once
+#include <ascemu/standard.h>
+
 #include <cstring>
 #include <deque>
-#include <map>
-#include <memory>
-#include <string>
-#include <vector>
 
 #include "../graph/ascend_string.h"
 #include "../securec.h"

@@ -2,6 +2,7 @@
 // paths: {tiling/,}platform/platform_ascendc.h
 #pragma once
 #include <ascemu/call.h>
+#include <ascemu/standard.h>
 
 #include <cstdint>
 

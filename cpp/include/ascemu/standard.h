@@ -1,0 +1,8 @@
+// The standard headers that come with the host's tiling headers, and that programs use without including them.
+#pragma once
+#include <cmath>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
