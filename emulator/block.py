@@ -162,7 +162,7 @@ class Block(Ordering):
                 cell.tensor = tensors[index]
                 if not cell.clean:
                     clean = False
-            if instruction.leaves_garbage:
+            if instruction.leaves_garbage or instruction.leaves_filler:
                 clean = False
         else:
             for cell, _ in binding.local:

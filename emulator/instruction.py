@@ -16,6 +16,8 @@ from ascemu.emulator.dtypes import Array, DataType, uint8
 READ: Final = 1
 WRITE: Final = 2
 UPDATE: Final = READ | WRITE
+#: What a flow marks the lanes with that only fill out a block.
+FILLER: Final = 2
 
 
 class Operand:
@@ -167,6 +169,7 @@ class Instruction:
     `flow` is a `Flow`, or a function called like `effect` on uint8 marks of the operands' shapes (0 where the lane was
     written, and all 0 in a pure destination) that fills in the destinations' marks, usually with `np.maximum`.
     With `leaves_garbage` it runs every time, and marks with 1 the lanes that the hardware leaves undefined.
+    With `leaves_filler` it does too, and marks with `FILLER` the lanes whose value nobody asked for.
 
     `ordered` says that the hardware orders it after earlier work on its own pipe. `estimated` marks a cost that
     stands in for many real instructions. `flops` counts arithmetic operations. `whole_blocks` marks a copy that cannot
@@ -183,6 +186,7 @@ class Instruction:
         flow: Flow | Callable[..., Any] = Flow.LANES,
         *,
         leaves_garbage: bool = False,
+        leaves_filler: bool = False,
         ordered: bool = False,
         estimated: bool = False,
         whole_blocks: bool = False,
@@ -195,6 +199,7 @@ class Instruction:
         self.cost = cost
         self.flow = flow
         self.leaves_garbage = leaves_garbage
+        self.leaves_filler = leaves_filler
         self.ordered = ordered
         self.estimated = estimated
         self.whole_blocks = whole_blocks

@@ -10,13 +10,15 @@ from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import BLOCK_BYTES, GM, POISON, UB
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.arguments import described, mismatch
+from ascemu.emulator.checks.narrowing import UINT16, UINT32, narrow, narrow_fields
 from ascemu.emulator.checks.operands import name_of, require_bound
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.dtypes import Array, DataType
 from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.findings import ERROR, NOTE, WARNING, Detail
+from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.isa import copy as isa
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.widths import U8, U16, U32, U64
+from ascemu.lang import forms
 from ascemu.lang._call import here
 from ascemu.lang._expect import expect, whole
 from ascemu.lang.enums import TPosition
@@ -38,6 +40,10 @@ FORMS: Final[dict[tuple[Any, ...], Callable[..., None]]] = {}
 #: The same for DataCopyPad, by (source, destination) memory.
 PAD_FORMS: Final[dict[tuple[int, int], Callable[..., None]]] = {}
 
+#: The argument of a padded load that pads with nothing.
+NO_PADDING: Final = np.zeros(0, np.uint8)
+
+_LONGEST_BYTES: Final = (UINT16.most + 1) * BLOCK_BYTES - 1
 _KEYWORDS: Final = ("repeat_params", "intri_params", "enhanced_params", "slice_list1", "slice_list2", "dim_value")
 
 
@@ -82,7 +88,10 @@ class DataCopyPadExtParams:
 
 
 def data_copy(dst: BaseTensor, src: BaseTensor, count: Any = None, *rest: Any, **keywords: Any) -> None:
-    """Copies `count` elements, rounded down to whole 32-byte blocks, or the rows that a parameter record describes."""
+    """Copies `count` elements, rounded down to whole 32-byte blocks, or the rows that a parameter record describes.
+
+    As on a card, a count of int4 is taken for bytes.
+    """
     block, site = here()
     if not (isinstance(dst, BaseTensor) and isinstance(src, BaseTensor)):
         _require_tensors("data_copy", dst, src)
@@ -96,7 +105,11 @@ def data_copy(dst: BaseTensor, src: BaseTensor, count: Any = None, *rest: Any, *
     ):
         _other_form(block, site, dst, src, count, rest, keywords)
         return
-    size_bytes = count * src.dtype.bits >> 3
+    size = src.dtype.bits + 7 >> 3
+    size_bytes = count * size
+    if not 0 <= size_bytes <= _LONGEST_BYTES:
+        count = narrow(block, site, "DataCopy", "count", count, UINT32)
+        size_bytes = narrow(block, site, "DataCopy", "blockLen", count * size // BLOCK_BYTES, UINT16) * BLOCK_BYTES
     if size_bytes % BLOCK_BYTES:
         _report_tail(block, site, dst, src, count, size_bytes)
     block.issue(isa.contiguous(target, source, size_bytes), site, (dst, src))
@@ -107,14 +120,17 @@ def _require_tensors(call: str, dst: object, src: object) -> None:
     expect(call, "src", src, BaseTensor)
 
 
-def _rows(p: DataCopyParams | DataCopyExtParams) -> tuple[int, int, int, int]:
+def rows_of(
+    block: Block, site: int, form: forms.Form, p: DataCopyParams | DataCopyExtParams
+) -> tuple[int, int, int, int]:
+    """The count, length and gaps that the instruction gets."""
     record = type(p).__name__
-    return (
-        whole(record, "block_count", p.block_count),
-        whole(record, "block_len", p.block_len),
-        whole(record, "src_stride", p.src_stride),
-        whole(record, "dst_stride", p.dst_stride),
-    )
+    count, length = whole(record, "block_count", p.block_count), whole(record, "block_len", p.block_len)
+    src_gap, dst_gap = whole(record, "src_stride", p.src_stride), whole(record, "dst_stride", p.dst_stride)
+    if count >> 12 or (length | src_gap | dst_gap) >> 16:  # anything less fits every form
+        p = forms.admit(block, site, form, type(p)(count, length, src_gap, dst_gap))
+        return p.block_count, p.block_len, p.src_stride, p.dst_stride
+    return count, length, src_gap, dst_gap
 
 
 def _other_form(
@@ -153,7 +169,9 @@ def _other_form(
         isa.contiguous(dst.space, src.space, 0)  # refuses a path that does not exist
         data_copy(dst, src, int(arguments[0]))
     else:
-        block.issue(isa.strided(dst.space, src.space, *_rows(arguments[0])), site, (dst, src))
+        block.issue(
+            isa.strided(dst.space, src.space, *rows_of(block, site, forms.ROWS, arguments[0])), site, (dst, src)
+        )
 
 
 def _report_tail(block: Block, site: int, dst: BaseTensor, src: BaseTensor, count: int, size_bytes: int) -> None:
@@ -197,49 +215,63 @@ def data_copy_pad(
     if path in PAD_FORMS:
         PAD_FORMS[path](block, site, dst, src, p, pad_params or nd2nz_params)
     elif path == (UB, GM) and pad_params is nd2nz_params is None:
-        block.issue(isa.padded_store(size, *_rows(p)), site, (dst, src))
+        block.issue(isa.padded_store(size, *rows_of(block, site, forms.PADDED_STORE, p)), site, (dst, src))
     elif path == (GM, UB) and isinstance(pad_params, DataCopyPadExtParams | DataCopyPadParams) and nd2nz_params is None:
-        left, right = _widths(pad_params, src.dtype)
-        value = _padding(block, pad_params, src.dtype) if left or right else None
-        instruction = isa.padded_load(size, *_rows(p), left, right, value is not None)
-        block.issue(instruction, site, (dst, src), np.frombuffer(value or bytes([POISON]) * size, np.uint8))
+        left, right = _widths(block, site, pad_params, src.dtype)
+        if pad_params.is_pad:
+            block.registers.pad_value = _pad_bits(block, site, pad_params, src.dtype, bool(left or right))
+        held = block.registers.pad_value
+        value = _padding(held, src.dtype) if left or right else NO_PADDING
+        rows = rows_of(block, site, forms.PADDED_LOAD, p)
+        block.issue(isa.padded_load(size, *rows, left, right, held is not None), site, (dst, src), value)
     else:
         raise Fault("bad-argument", "DataCopyPad goes from GM to UB with padding parameters, or from UB to GM without")
 
 
-def _widths(params: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType) -> tuple[int, int]:
+def _widths(
+    block: Block, site: int, params: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType
+) -> tuple[int, int]:
     """How many elements of padding go on the left and on the right."""
     record = type(params).__name__
     if isinstance(params, DataCopyPadExtParams) and params.dtype is not dtype and params.dtype is not dtypes.void:
         given = expect(record, "dtype, which comes first", params.dtype, DataType)
         raise Fault("bad-argument", f"DataCopyPad's tensors are {dtype}, and its padding parameters are for {given}")
-    return whole(record, "left_padding", params.left_padding), whole(record, "right_padding", params.right_padding)
+    left = whole(record, "left_padding", params.left_padding)
+    right = whole(record, "right_padding", params.right_padding)
+    if (left | right) >> 8:
+        params = narrow_fields(block, site, "DataCopyPad", attrs.evolve(params, left_padding=left, right_padding=right))
+        return params.left_padding, params.right_padding
+    return left, right
 
 
-def _padding(block: Block, params: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType) -> bytes | None:
-    """One padding element's bytes, or None if the hardware would pad with garbage."""
+def _pad_bits(
+    block: Block, site: int, params: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType, used: bool
+) -> bytes:
+    """What a load with `is_pad` puts in the register."""
+    bits = (dtypes.uint64 if isinstance(params, DataCopyPadParams) else dtype).convert(params.padding_value).tobytes()
+    if used and dtype.bits == 64 and params.padding_value:
+        message = "DataCopyPad should pad 64-bit elements only with 0: both halves get the low half of the value"
+        block.report("bad-argument", WARNING if bits[:4] == bits[4:] else ERROR, (site,), message)
+    return bytes(bits)
+
+
+def _padding(held: bytes | float | None, dtype: DataType) -> Array:
+    """The bytes of one element of padding. The register holds bits, or a number that was given with no type."""
     size = dtype.numpy.itemsize
-    if params.is_pad and size == 8 and params.padding_value:
-        raise Fault("bad-argument", "DataCopyPad can pad 64-bit elements only with 0")
-    if not params.is_pad:
-        value = block.registers.pad_value
-        if value is None:
-            return None
-    elif isinstance(params, DataCopyPadParams):
-        return bytes(dtypes.uint64.convert(params.padding_value).tobytes()[:size])
-    else:
-        value = params.padding_value
-    return bytes(dtype.convert(value).tobytes())
+    if held is None:
+        return np.full(size, POISON, np.uint8)
+    bits = held if isinstance(held, bytes) else dtype.convert(held).tobytes()
+    return np.frombuffer((bits.ljust(4, b"\0")[:4] * 2)[:size], np.uint8)
 
 
-def set_pad_value(padding_value: float, pos: TPosition = TPosition.MAX) -> None:
-    """What DataCopyPad pads with when its own parameters give no value."""
-    block, site = here()
+def set_pad_value(padding_value: float, pos: TPosition = TPosition.MAX, dtype: DataType | None = None) -> None:
+    """What DataCopyPad pads with when its own parameters give no value. Every position names the same register.
+
+    With `dtype` the register holds the value's bits in that type, and otherwise in the type of each copy.
+    """
+    block, _ = here()
     if not hasattr(padding_value, "__float__"):
         raise mismatch("set_pad_value", "padding_value", float, padding_value)
     if pos not in (TPosition.MAX, TPosition.VECIN, TPosition.VECOUT):
         raise Fault("bad-argument", "SetPadValue's position is VECIN, VECOUT or MAX")
-    if pos == TPosition.VECOUT:
-        block.report("not-modelled", NOTE, (site,), "SetPadValue for VECOUT has no effect here: only loads are padded")
-    else:
-        block.registers.pad_value = padding_value
+    block.registers.pad_value = padding_value if dtype is None else bytes(dtype.convert(padding_value).tobytes())

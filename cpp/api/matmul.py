@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import attrs
 import numpy as np
 
 from ascemu.emulator.errors import Fault, NotEmulated
@@ -12,6 +13,7 @@ from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.structs import Field, Struct
 from ascemu.lang._call import here
 from ascemu.lang.adv.matmul import Matmul, MatmulApiStaticTiling, MatmulCallBackFunc, MatmulConfig, MatmulType
+from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import LayoutMode, MatmulPolicy
 from ascemu.lang.adv.matmul.matmul import connect
 from ascemu.lang.adv.matmul.service import link_for, set_cube_only
@@ -38,6 +40,12 @@ def matrix(position: Any, format: Any, dtype: Any, transposed: bool, layout: str
     return MatmulType(position, format, dtype, transposed, LayoutMode[layout], *flags)
 
 
+def _plain(argument: Any) -> Any:
+    if isinstance(argument, DataCopyOutParams):
+        return attrs.astuple(argument)
+    return argument.get_phy_addr() if isinstance(argument, GlobalTensor) else argument
+
+
 def _callback(key: tuple[str, int], function: Callable[..., Any] | None) -> Callable[..., None] | None:
     """`function` as the cube core calls it: on that core's own fiber, whichever core asked for the product."""
     if function is None:
@@ -48,7 +56,7 @@ def _callback(key: tuple[str, int], function: Callable[..., Any] | None) -> Call
         known = here()[0].state(_Callbacks)
         if key not in known:
             raise Fault("bad-argument", "the cube core never made this Matmul object", "declare it before registering")
-        known[key](*(value.get_phy_addr() if isinstance(value, GlobalTensor) else value for value in arguments))
+        known[key](*map(_plain, arguments))
 
     return call
 

@@ -5,6 +5,7 @@ came from. A cell remembers that it is clean, so a kernel that touches only writ
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,14 +14,16 @@ from ascemu.emulator import sites
 from ascemu.emulator.architecture import SPACE_NAMES
 from ascemu.emulator.core import NEVER_WRITTEN, Binding, Cell
 from ascemu.emulator.dtypes import Array
-from ascemu.emulator.findings import ERROR, Detail
-from ascemu.emulator.instruction import Flow, Instruction
+from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.instruction import FILLER, Flow, Instruction
 from ascemu.emulator.tensor import Tensor
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
-_LAST_MARK = 255
+#: The marks of origins. Filler has the lower ones, so that garbage wins wherever the two meet.
+_FILLER_MARKS = range(FILLER + 1, 48)
+_GARBAGE_MARKS = range(48, 256)
 
 
 class Origins:
@@ -29,27 +32,26 @@ class Origins:
     def __init__(self, block: "Block") -> None:
         self._block = block
         self._marks: dict[Hashable, int] = {}
-        self._origins: list[tuple[int, str]] = [(0, "")] * (NEVER_WRITTEN + 1)
+        self._origins: dict[int, tuple[int, str]] = {}
 
-    def mark(self, site: int, tag: Hashable, describe: Callable[[], str]) -> int:
+    def mark(self, site: int, tag: Hashable, describe: Callable[[], str], filler: bool = False) -> int:
         """The mark for garbage that enters at a line."""
         if (site, tag) not in self._marks:
-            if len(self._origins) < _LAST_MARK:
-                self._origins.append((site, describe()))
-            elif len(self._origins) == _LAST_MARK:
-                self._origins.append((0, "one of too many places to tell apart"))
-            self._marks[site, tag] = len(self._origins) - 1
+            *own, shared = _FILLER_MARKS if filler else _GARBAGE_MARKS
+            mark = self._marks[site, tag] = next(filterfalse(self._origins.__contains__, own), shared)
+            self._origins[mark] = (0, "one of too many places to tell apart") if mark == shared else (site, describe())
         return self._marks[site, tag]
 
     def report(self, mark: int, site: int, arrival: Callable[[], str], severity: str = ERROR) -> None:
-        origin, description = self._origins[mark]
+        """Filler draws only a warning: it has the same value on every run."""
+        origin, description = self._origins.get(mark, (0, ""))
+        first = "pad the rows with a value" if mark in _FILLER_MARKS else "write those bytes first"
         self._block.report(
             "uninitialized",
-            severity,
+            WARNING if mark in _FILLER_MARKS else severity,
             (site, origin) if origin != site else (site,),
             lambda: Detail(
-                f"{arrival()}. They come from {description}",
-                "write those bytes first, or leave them out with a count or a mask",
+                f"{arrival()}. They come from {description}", f"{first}, or leave them out with a count or a mask"
             ),
         )
 
@@ -66,7 +68,7 @@ class Origins:
             if cell.operand.reads and not cell.clean:
                 marks[index] = self._read(cell, instruction, site, index, tensors[index])
                 dirty = dirty or not cell.clean
-        if not (dirty or instruction.leaves_garbage):
+        if not (dirty or instruction.leaves_garbage or instruction.leaves_filler):
             for cell, _ in binding.local:
                 if cell.operand.writes and not cell.clean:
                     _write(cell, None)
@@ -83,6 +85,12 @@ class Origins:
                 if instruction.leaves_garbage:
                     text = f"lanes that {instruction.name} at {sites.location(site)} leaves undefined"
                     lanes[index][lanes[index] == NEVER_WRITTEN] = self.mark(site, None, text.__str__)
+                if instruction.leaves_filler:
+                    text = (
+                        f"the filler after each short row of {instruction.name} at {sites.location(site)}: a row takes "
+                        "whole 32-byte blocks, and its first element fills the rest"
+                    )
+                    lanes[index][lanes[index] == FILLER] = self.mark(site, "filler", text.__str__, True)
                 _write(cell, lanes[index] if lanes[index].any() else None)
         return lanes[instruction.gm] if instruction.gm >= 0 and operands[instruction.gm].writes else None
 

@@ -8,7 +8,7 @@ import numpy as np
 from ascemu.emulator.architecture import BLOCK_BYTES, GM, L1, MTE2, MTE3, SPACE_NAMES, UB, V, round_up
 from ascemu.emulator.dtypes import Array, uint8
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import READ, WRITE, Cost, Flow, Instruction, packed, rows
+from ascemu.emulator.instruction import FILLER, READ, WRITE, Cost, Flow, Instruction, packed, rows
 from ascemu.emulator.timing.costs import TransferCost, VectorCost
 
 #: The pipe and link for each (source, destination) that plain copies join.
@@ -51,26 +51,18 @@ def copy(
 @lru_cache(maxsize=4096)
 def contiguous(dst: int, src: int, size_bytes: int) -> Instruction | None:
     """The count form of DataCopy, which rounds down to whole blocks."""
-    check_range("DataCopy", "length in bytes", size_bytes, 65535 * BLOCK_BYTES)
     return copy("DataCopy", dst, src, 1, size_bytes & -BLOCK_BYTES, 0, 0, whole_blocks=True)
 
 
 @lru_cache(maxsize=4096)
 def strided(dst: int, src: int, block_count: int, block_len: int, src_gap: int, dst_gap: int) -> Instruction | None:
     """DataCopy with DataCopyParams: the length and both gaps count 32-byte blocks."""
-    check_range("DataCopy", "blockCount", block_count, 4095)
-    for field, value in (("blockLen", block_len), ("srcStride", src_gap), ("dstStride", dst_gap)):
-        check_range("DataCopy", field, value, 65535)
     length = block_len * BLOCK_BYTES
     pitches = length + dst_gap * BLOCK_BYTES, length + src_gap * BLOCK_BYTES
     return copy("DataCopy", dst, src, block_count, length, *pitches, whole_blocks=True)
 
 
-def _check_pad(block_count: int, block_len: int, size: int, gm_gap: int, ub_gap: int) -> None:
-    check_range("DataCopyPad", "blockCount", block_count, 4095)
-    check_range("DataCopyPad", "blockLen", block_len, 2097151)
-    check_range("DataCopyPad", "stride in GM", gm_gap, 2**32 - 1)
-    check_range("DataCopyPad", "stride in UB", ub_gap, 65535)
+def _check_length(block_len: int, size: int) -> None:
     if block_len % size:
         raise Fault("bad-argument", f"DataCopyPad's blockLen counts bytes: {block_len} is not a multiple of {size}")
 
@@ -78,7 +70,7 @@ def _check_pad(block_count: int, block_len: int, size: int, gm_gap: int, ub_gap:
 @lru_cache(maxsize=4096)
 def padded_store(size: int, block_count: int, block_len: int, src_gap: int, dst_gap: int) -> Instruction | None:
     """DataCopyPad from UB: exactly `block_len` bytes a row, of elements of `size` bytes."""
-    _check_pad(block_count, block_len, size, dst_gap, src_gap)
+    _check_length(block_len, size)
     src_pitch = round_up(block_len) + src_gap * BLOCK_BYTES
     return copy("DataCopyPad", GM, UB, block_count, block_len, block_len + dst_gap, src_pitch)
 
@@ -91,7 +83,7 @@ def padded_load(
 
     Each row is rounded up to whole blocks. With no padding asked for, the filler repeats the row's first element.
     """
-    _check_pad(block_count, block_len, size, src_gap, dst_gap)
+    _check_length(block_len, size)
     for field, elements in (("leftPadding", left), ("rightPadding", right)):
         check_range("DataCopyPad", field, elements, BLOCK_BYTES // size)
     if not block_count or not block_len:
@@ -109,11 +101,13 @@ def padded_load(
 
     def flow(dst: Array, src: Array, value: Any) -> None:
         effect(dst, src, np.full(size, garbage, np.uint8))
+        if filler:
+            dst[:, last:] = FILLER
 
-    garbage = padded and not defined
+    garbage, filler = padded and not defined, not padded and length > last
     operands = (
         rows(WRITE, UB, block_count, length, length + dst_gap * BLOCK_BYTES),
         rows(READ, GM, block_count, block_len, block_len + src_gap),
     )
     cost = TransferCost("gm_to_ub", block_count, block_len)
-    return Instruction("DataCopyPad", MTE2, operands, effect, cost, flow, leaves_garbage=garbage)
+    return Instruction("DataCopyPad", MTE2, operands, effect, cost, flow, leaves_garbage=garbage, leaves_filler=filler)

@@ -14,6 +14,7 @@ from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.isa.cube import image as isa
 from ascemu.emulator.isa.cube.fractal import check_type
 from ascemu.emulator.widths import I16, U8, U16, U32, CType
+from ascemu.lang import forms
 from ascemu.lang._call import here
 from ascemu.lang.cube._state import no_effect, unset, wrong_record
 from ascemu.lang.cube.records import Element
@@ -168,6 +169,7 @@ def load_image_to_local(dst: LocalTensor, load_data_params: LoadImageToLocalPara
         raise wrong_record(name, p, "LoadImageToLocalParams")
     if image is None:
         raise unset(name, "the image's address and format", "SetAippFunctions")
+    p = forms.admit(block, site, forms.LOAD_IMAGE, p)
     source, layout, config = image
     if layout == AippInputFormat.YUV420SP_U8:
         raise NotEmulated(f"{name} of YUV420SP_U8")

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 
 from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import L1
+from ascemu.emulator.architecture import GM, L1
 from ascemu.emulator.block import Block
+from ascemu.emulator.checks.narrowing import narrow_fields
 from ascemu.emulator.checks.operands import require_bound
 from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.isa.cube import im2col, load
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type
 from ascemu.emulator.tensor import Tensor
+from ascemu.lang import forms
 from ascemu.lang._call import here
-from ascemu.lang.cube._state import no_effect, same_type, unset, wrong_record
+from ascemu.lang.cube._state import same_type, unset, wrong_record
 from ascemu.lang.cube.records import (
     FmatrixMode,
     InitConstValueParams,
@@ -53,7 +56,7 @@ def load_data(
     same_type("LoadData", dst, src)
     p = params
     if isinstance(p, LoadData3DParamsV2):
-        state = block.registers.cube
+        p, state = forms.admit(block, site, forms.LOAD_3D, p), block.registers.cube
         if is_set_fmatrix:
             state.feature_maps[0] = _feature_map(p.l1_h, p.l1_w, p.pad_list)
         if is_set_padding:
@@ -63,12 +66,18 @@ def load_data(
     elif not (is_set_fmatrix and is_set_padding):
         raise Fault("bad-argument", "is_set_fmatrix and is_set_padding go with LoadData3DParamsV2")
     elif isinstance(p, LoadData2DParams):
+        if src.space == GM:
+            form = forms.LOAD_TO_L1 if dst.space == L1 else forms.LOAD_TO_L0
+        else:
+            form = forms.LOAD_INT4 if src.dtype.bits == 4 else forms.LOAD_FROM_L1
+        p = forms.admit(block, site, form, p)
         plan = load.load_2d(
             dst.space, src.space, src.dtype, p.start_index, p.repeat_times, p.src_stride, p.dst_gap, p.if_transpose,
             p.addr_mode,
         )  # fmt: skip
         block.issue(plan, site, (dst, src))
     elif isinstance(p, LoadData3DParamsV2Pro):
+        p = forms.admit(block, site, forms.LOAD_3D, p)
         filters = tuple(int(p.filter_config) >> shift & 255 for shift in range(0, 48, 8))
         _load_3d(block, site, dst, src, p, filters, tuple(int(p.ext_config) >> s & 65535 for s in range(0, 64, 16)))
     else:
@@ -90,8 +99,6 @@ def _load_3d(
         raise unset("LoadData", f"the {'right' if p.f_matrix_ctrl else 'left'} feature map", "SetFmatrix")
     if state.padding is None and any(feature_map[2:]):
         raise unset("LoadData", "the padding value", "SetLoadDataPaddingValue")
-    if p.en_small_k:
-        no_effect(block, site, "LoadData ignores enSmallK on this chip", "leave it false")
     if p.filter_size_w or p.filter_size_h:
         sizes = int(window[2]) + 256 * bool(p.filter_size_w), int(window[3]) + 256 * bool(p.filter_size_h)
         window = (*window[:2], *sizes, *window[4:])
@@ -136,11 +143,10 @@ def set_load_data_padding_value(pad_value: float) -> None:
 
 def set_load_data_repeat(param: LoadDataRepeatParam) -> None:
     """Makes each later 3-D load take several evenly spaced parts, as if they were one matrix."""
-    times, stride, mode = int(param.repeat_time), int(param.repeat_stride), int(param.repeat_mode)
-    check_fields(
-        "SetLoadDataRepeat", repeatTime=(times, 0, 255), repeatStride=(stride, 0, 65535), repeatMode=(mode, 0, 1)
-    )
-    here()[0].registers.cube.repeat = times, stride, mode
+    block, site = here()
+    p = narrow_fields(block, site, "SetLoadDataRepeat", param)
+    check_fields("SetLoadDataRepeat", repeatMode=(p.repeat_mode, 0, 1))
+    block.registers.cube.repeat = int(p.repeat_time), int(p.repeat_stride), int(p.repeat_mode)
 
 
 def set_load_data_boundary(boundary: int) -> None:
@@ -158,10 +164,10 @@ def load_data_with_transpose(dst: LocalTensor, src: LocalTensor, params: LoadDat
     same_type("LoadDataWithTranspose", dst, src)
     if not isinstance(p, LoadData2dTransposeParams):
         raise wrong_record("LoadDataWithTranspose", p, "LoadData2dTransposeParams")
+    p = forms.admit(block, site, forms.LOAD_TRANSPOSED, p)
     plan = load.load_transposed(
-        dst.space, src.space, src.dtype, p.start_index, p.repeat_times, p.src_stride, p.dst_gap, p.dst_frac_gap,
-        p.addr_mode,
-    )  # fmt: skip
+        dst.space, src.space, src.dtype, p.start_index, p.repeat_times, p.src_stride, p.dst_gap, p.dst_frac_gap
+    )
     block.issue(plan, site, (dst, src))
 
 
@@ -176,9 +182,7 @@ def load_data_with_sparse(
     check_type(f"{name}'s index", idx.dtype, (dtypes.uint8,))
     if not isinstance(p, LoadData2DParams):
         raise wrong_record(name, p, "LoadData2DParams")
-    if p.src_stride > 1 or p.dst_gap or p.if_transpose or p.addr_mode:
-        message = f"{name} loads consecutive fractals as they are: it ignores all but startIndex and repeatTimes"
-        no_effect(block, site, message, "leave the other fields at 0")
+    p = forms.admit(block, site, forms.LOAD_SPARSE, attrs.evolve(p, src_stride=0) if p.src_stride == 1 else p)
     kept = block.registers.cube.indices[dst.address // 4 :]
     block.issue(load.load_sparse(p.start_index, p.repeat_times), site, (dst, src, idx), kept)
 
@@ -190,5 +194,6 @@ def init_const_value(dst: LocalTensor, init_const_value_params: InitConstValuePa
     require_bound("Fill", dst)
     if not isinstance(p, InitConstValueParams):
         raise wrong_record("Fill", p, "InitConstValueParams")
+    p = forms.admit(block, site, forms.FILL, p)
     plan = load.fill(dst.space, dst.dtype, p.repeat_times, p.block_num, p.dst_gap)
     block.issue(plan, site, (dst,), dst.dtype.convert(p.init_value))

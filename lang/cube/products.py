@@ -7,9 +7,11 @@ from ascemu.emulator.architecture import BT, L0C, SPACE_NAMES
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import require_bound
 from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.isa.cube import mmad as isa
 from ascemu.emulator.isa.cube.mmad import Precision, Start
+from ascemu.lang import forms
 from ascemu.lang._call import here
 from ascemu.lang.cube._state import no_effect, saturates, wrong_record
 from ascemu.lang.cube.records import MmadParams
@@ -33,6 +35,7 @@ def mmad(
         p, bias = bias, None
     if not isinstance(p, MmadParams) or isinstance(bias, MmadParams):
         raise wrong_record("Mmad", p or bias, "MmadParams")
+    p = forms.admit(block, site, forms.MMAD, p)
     start, tensors = _start(block, site, p, (dst, fm, filter), bias)
     precision = Precision.FULL
     if fm.dtype is dtypes.float32 and block.registers.hf32:
@@ -49,8 +52,7 @@ def mmad_with_sparse(dst: LocalTensor, fm: LocalTensor, filter: LocalTensor, mma
     p = mmad_params
     if not isinstance(p, MmadParams):
         raise wrong_record("MmadWithSparse", p, "MmadParams")
-    if p.k_direction_align:
-        raise Fault("bad-argument", "MmadWithSparse has no kDirectionAlign")
+    p = forms.admit(block, site, forms.MMAD_SPARSE, p)
     start, tensors = _start(block, site, p, (dst, fm, filter), None)
     plan = isa.sparse_mmad(dst.dtype, fm.dtype, filter.dtype, p.m, p.n, p.k, start)
     _issue(block, site, p, plan, tensors, block.registers.cube.indices[filter.address // 4 :])
@@ -77,6 +79,10 @@ def _start(
         no_effect(block, site, message, "set cmatrixInitVal to false")
         return Start.ZERO, tensors
     if bias.space == BT:
+        if tensors[1].dtype is dtypes.int4 and bias.address:
+            message = "an Mmad of int4 takes its bias from the start of the bias table, not from the tensor"
+            block.report("bad-argument", ERROR, (site,), Detail(message, "put the bias at address 0"))
+            bias = LocalTensor(dst.dtype, TPosition.C2)
         return Start.BIAS, (*tensors, bias)
     if bias.address != dst.address:
         raise NotEmulated("Mmad with a bias in L0C that is not its destination")
@@ -86,9 +92,6 @@ def _start(
 def _issue(
     block: Block, site: int, p: MmadParams, plan: Instruction | None, tensors: tuple[LocalTensor, ...], *arguments: Any
 ) -> None:
-    if p.fm_offset or p.en_ssparse or p.en_winograd_a or p.en_winograd_b:
-        message = "this chip's Mmad ignores fmOffset, enSsparse, enWinogradA and enWinogradB"
-        no_effect(block, site, message, "leave them at 0")
     if p.unit_flag:
         block.registers.cube.unit_flags.issue(block, p.unit_flag, plan, site, tensors, *arguments)
     else:

@@ -8,19 +8,26 @@ import numpy as np
 from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import FB, FIX, GM, L0C, L1, SPACE_NAMES
 from ascemu.emulator.block import Block
+from ascemu.emulator.checks.narrowing import UINT16, narrow
 from ascemu.emulator.checks.operands import require_bound
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.isa.cube import fixpipe as isa
+from ascemu.emulator.isa.cube import load
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type, whole
 from ascemu.emulator.tensor import Tensor
+from ascemu.lang import forms
 from ascemu.lang._call import here
 from ascemu.lang.copy import FORMS
 from ascemu.lang.cube._state import no_effect, saturates, unset, wrong_record
 from ascemu.lang.cube.records import CO2Layout, DataCopyCO12DstParams, FixpipeConfig, FixpipeParamsV220
+from ascemu.lang.enums import TPosition
 from ascemu.lang.tensor import BaseTensor, LocalTensor
 
 __all__ = ["fixpipe", "set_fix_pipe_config", "set_fix_pipe_pre_quant_flag", "set_fixpipe_nz2nd_flag"]
+
+#: Fixpipe puts this many scales in the fixpipe buffer, or half as many at a time if there are more.
+_SCALES_AT_ONCE = 256
 
 
 def fixpipe(
@@ -56,6 +63,9 @@ def fixpipe(
         check_type(f"{name}'s tensor of scales", cbuf_workspace.dtype, (dtypes.uint64,))
     require_bound(name, dst)
     require_bound(name, src)
+    form = forms.FIXPIPE_TO_GM if dst.space == GM else forms.FIXPIPE_TO_L1
+    form = form if cbuf_workspace is None else forms.FIXPIPE_SCALED
+    p = forms.admit(block, site, form, p)
     batch = (p.nd_num, p.src_nd_stride, p.dst_nd_stride) if config.layout == CO2Layout.ROW_MAJOR else None
     if batch is None and p.nd_num > 1:
         no_effect(block, site, f"{name} ignores ndNum in NZ output, and moves one matrix", "call it for each matrix")
@@ -67,16 +77,19 @@ def fixpipe(
     state.batch = batch or state.batch
     if p.quant_pre in isa.PER_TENSOR:
         state.scale = _word(p.deq_scalar)
-    if dst.space == GM:
-        block.barrier(FIX, site)  # as Ascend C's does, so that its stores to one address stay in order
+    if cbuf_workspace is not None and plan is not None:
+        state.scales = LocalTensor(dtypes.uint64, TPosition.C2PIPE2GM)
+        words = p.n_size if p.n_size <= _SCALES_AT_ONCE else _SCALES_AT_ONCE // 2
+        block.issue(load.stage_scales(words), site, (state.scales, cbuf_workspace))
+    if form.waits_for_fix:
+        block.barrier(FIX, site)
     _issue(block, site, plan, p, (dst, src), cbuf_workspace)
 
 
 def _copy_out(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: DataCopyCO12DstParams) -> None:
     name, state = "DataCopy", block.registers.cube
     check_fields(name, reluPre=(p.relu_pre, 0, 1))
-    if p.clip_relu_pre or p.elt_wise_op:
-        no_effect(block, site, "this chip's DataCopy from L0C ignores clipReluPre and eltWiseOp", "leave them at 0")
+    p = forms.admit(block, site, forms.FROM_L0C, p)
     if p.nz2nd_en and state.batch is None:
         raise unset(name, "the number of matrices and their strides", "SetFixpipeNz2ndFlag")
     if p.quant_pre in isa.PER_TENSOR and state.scale is None:
@@ -129,7 +142,12 @@ def set_fix_pipe_pre_quant_flag(config: int) -> None:
 
 def set_fixpipe_nz2nd_flag(nd_num: int, src_nd_stride: int, dst_nd_stride: int) -> None:
     """How many matrices a DataCopy from L0C to row-major moves, and their strides in fractals and in elements."""
-    here()[0].registers.cube.batch = whole((nd_num, src_nd_stride, dst_nd_stride))
+    block, site = here()
+    given = {"ndNum": nd_num, "srcNdStride": src_nd_stride, "dstNdStride": dst_nd_stride}
+    count, src_apart, dst_apart = (
+        narrow(block, site, "SetFixpipeNz2ndFlag", name, whole(value), UINT16) for name, value in given.items()
+    )
+    block.registers.cube.batch = count, src_apart, dst_apart
 
 
 def set_fix_pipe_config(quant_pre: LocalTensor, is_unit_flag: bool = False) -> None:

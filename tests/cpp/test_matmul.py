@@ -48,3 +48,23 @@ def test_a_finding_names_the_cpp_line(module, device, source):
         "out-of-bounds",
         source("matmul.cpp").line("all"),
     )
+
+
+def test_an_object_that_is_not_a_client_makes_a_cube_kernel(module, device):
+    a, b, c = buffers(device)
+    launch = module.unregistered[1](a, b, c)
+    np.testing.assert_array_equal(c.numpy(), A @ B)
+    assert not findings(device) and launch.kernel_type.name == "AIC_ONLY"
+
+
+def test_objects_register_without_tilings_and_pad_their_rows(module, device):
+    a, b, _ = buffers(device)
+    c = device.empty((16, 32), np.float32)
+    module.two_objects[1](a, b, c, system_workspace(device))
+    np.testing.assert_array_equal(c.numpy(), np.pad(A[:16] @ B[:, :29], [(0, 0), (0, 3)]))
+    assert not findings(device)
+
+
+def test_the_platforms_figures(module, device):
+    expected = [196352, 524032, 131072, 196352 - 16384, 24, 0, 1 << 20, 109]
+    assert [module.platform_figure(which) for which in range(8)] == expected

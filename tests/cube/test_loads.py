@@ -22,9 +22,8 @@ def loaded(source, position, count, issue):
     return seen[0]
 
 
-@pytest.mark.parametrize("position", [P.A1, P.VECIN])
 @pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32])
-def test_nd_to_nz_places_every_element_and_pads_with_zeros(position, dtype):
+def test_nd_to_nz_places_every_element_and_pads_with_zeros(dtype):
     source, width, seen = numbers(2, 12, 50, dtype=dtype, limit=99), 32 // np.dtype(dtype).itemsize, []
     expected = np.full(400 * 32, 255, np.uint8).view(dtype)
     for matrix, row, column in np.ndindex(2, 8, -(-45 // width) * width):
@@ -32,10 +31,10 @@ def test_nd_to_nz_places_every_element_and_pads_with_zeros(position, dtype):
         expected[place] = source[matrix, row, column] if column < 45 else 0
 
     def kernel(gm):
-        asc.data_copy(at(position, gm.dtype), gm, asc.Nd2NzParams(2, 8, 45, 600, 50, 37, 2, 16 * width))
-        seen.append(contents(position, dtype, expected.size))
+        asc.data_copy(at(P.A1, gm.dtype), gm, asc.Nd2NzParams(2, 8, 45, 600, 50, 37, 2, 16 * width))
+        seen.append(contents(P.A1, dtype, expected.size))
 
-    assert findings((cube if position == P.A1 else launch)(kernel, source)) == []
+    assert findings(cube(kernel, source)) == []
     assert seen[0].tobytes() == expected.tobytes()
 
 

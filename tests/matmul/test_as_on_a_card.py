@@ -105,6 +105,40 @@ def test_a_matrix_in_ub_is_read_when_it_is_set(product):
     assert not findings(result)
 
 
+@pytest.mark.parametrize(("rows", "expected"), [(16, []), (17, ["uninitialized"])])
+def test_only_the_part_of_a_matrix_in_ub_that_is_used_must_be_written(product, rows, expected):
+    def body(matmul, a, b, _, c):
+        held = ub(HALF, 1024)
+        asc.data_copy(held, a, 512)
+        fence(E.MTE2_V)
+        inputs(matmul, held, b)
+        matmul.set_tail(rows)
+        matmul.iterate_all(c)
+
+    c, result = product(body, a=matrix(HALF, position=asc.TPosition.VECOUT))
+    np.testing.assert_array_equal(c[0, :16], A[:16] @ B)
+    assert kinds(result) == expected
+
+
+@pytest.mark.parametrize("in_rows", [False, True])
+def test_rows_in_ub_reach_l1_through_the_workspace(product, in_rows):
+    def body(matmul, a, b, _, c):
+        held, l1 = ub(HALF, 2048), asc.LocalTensor(HALF, asc.TPosition.TSCM, 0, 1024)
+        asc.data_copy(held, a, asc.DataCopyParams(32, 2, 0, 2 * in_rows))
+        fence(E.MTE2_V)
+        layout = asc.Nd2NzParams(1, 32, 32, 0, 32, 32, 1, 0)
+        if in_rows:
+            asc.data_copy_pad(l1, held, asc.DataCopyExtParams(32, 64, 2, 0), layout)
+        else:
+            asc.data_copy(l1, held, layout)
+        inputs(matmul, l1, b)
+        matmul.iterate_all(c)
+
+    c, result = product(body, a=matrix(HALF, asc.CubeFormat.NZ, asc.TPosition.TSCM))
+    np.testing.assert_array_equal(c[0], A @ B)
+    assert not findings(result)
+
+
 @pytest.mark.parametrize(("waits", "expected"), [(True, []), (False, ["race"])])
 def test_an_asynchronous_copy_to_ub_must_be_waited_for(product, waits, expected):
     def body(matmul, a, b, *_):

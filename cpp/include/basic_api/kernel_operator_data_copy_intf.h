@@ -93,5 +93,5 @@ template <typename T> inline void DataCopyUB2UBImpl(T* dst, T* src, const DataCo
 { __ascemu::vector("lang.data_copy", __ascemu_local(dst), __ascemu_local(src), rows); }
 
 template <typename T, TPosition pos = TPosition::MAX> inline void SetPadValue(T paddingValue)
-{ __ascemu::call("lang.set_pad_value", paddingValue, pos); }
+{ __ascemu::call("lang.set_pad_value", paddingValue, pos, __ascemu::type<T>); }
 }

@@ -1,6 +1,6 @@
 """DataCopy between row-major (ND) and fractal (NZ) layouts."""
 
-from ascemu.emulator.architecture import BLOCK_BYTES, GM, L1, MTE2, MTE3, UB
+from ascemu.emulator.architecture import BLOCK_BYTES, GM, L1, MTE2, MTE3, UB, round_up
 from ascemu.emulator.dtypes import Array, DataType
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import READ, WRITE, Flow, Instruction, Operand
@@ -25,7 +25,6 @@ def check_disjoint(name: str, destination: Operand) -> None:
 
 @plan
 def nd_to_nz(
-    space: int,
     dtype: DataType,
     matrices: int,
     rows: int,
@@ -36,7 +35,7 @@ def nd_to_nz(
     dst_row_stride: int,
     dst_matrix_stride: int,
 ) -> Instruction | None:
-    """Cuts each row into 32-byte blocks, and pads the last with zeros. For int4, sizes count bytes."""
+    """From GM to L1. Cuts each row into 32-byte blocks, and pads the last with zeros. For int4, sizes count bytes."""
     name = "DataCopy"
     lane = lane_type("DataCopy with Nd2NzParams", dtype)
     check_fields(name, ndNum=(matrices, 0, 4095), nValue=(rows, 0, 16384), dValue=(columns, 0, 65535))
@@ -65,14 +64,11 @@ def nd_to_nz(
 
     strides = dst_matrix_stride * size, dst_row_stride * BLOCK_BYTES, dst_block_stride * BLOCK_BYTES, size
     operands = (
-        Operand(WRITE, space, lane, (matrices, rows, blocks, width), strides),
+        Operand(WRITE, L1, lane, (matrices, rows, blocks, width), strides),
         Operand(READ, GM, lane, (matrices, rows, columns), (src_matrix_stride * size, src_row_stride * size, size)),
     )
     check_disjoint(name, operands[0])
-    if space == L1:
-        cost = TransferCost("gm_to_l1", matrices * rows, columns * size)
-    else:  # a vector core has no such hardware, and copies block by block
-        cost = TransferCost("gm_to_ub", matrices * rows * blocks, BLOCK_BYTES)
+    cost = TransferCost("gm_to_l1", matrices * rows, columns * size)
     return Instruction(name, MTE2, operands, effect, cost, Flow.MOVE)
 
 
@@ -81,35 +77,39 @@ def nz_to_nd(
     dtype: DataType,
     matrices: int,
     rows: int,
-    columns: int,
+    strips: tuple[int, int, int],
     src_matrix_stride: int,
     src_column_stride: int,
     dst_row_stride: int,
     dst_matrix_stride: int,
 ) -> Instruction | None:
-    """From UB to GM. The source's fractals are 16 x 16 elements, whatever their size."""
+    """From UB to GM. The source's fractals are 16 x 16 elements, whatever their size.
+
+    `strips` is the first strip of fractals, their number, and the columns to take from each.
+    """
     name = "DataCopy"
     lane = lane_type("DataCopy with Nz2NdParamsFull", dtype, (16, 32))
     check_fields(
         name,
         ndNum=(matrices, 0, 4095),
         nValue=(rows, 1, 8192),
-        dValue=(columns, 1, 8192),
         srcNdMatrixStride=(src_matrix_stride, matrices > 1, 512),
         srcNStride=(src_column_stride, 0, 4096),
         dstDStride=(dst_row_stride, 1, 65535),
         dstNdMatrixStride=(dst_matrix_stride, matrices > 1, 65535),
     )
-    if columns % SIDE:
-        raise Fault("bad-argument", f"{name}'s dValue is {columns}; from NZ to ND it must be a multiple of {SIDE}")
-    if not matrices:
+    first, count, width = strips
+    if not matrices * count:
         return None
     size = lane.sizeof()
-    shape, row = (matrices, rows, columns // SIDE, SIDE), SIDE * size
+    shape, row = (matrices, rows, count, width), SIDE * size
+    src_strides = src_matrix_stride * SIDE * row, round_up(width * size), src_column_stride * row, size
     operands = (
-        Operand(WRITE, GM, lane, shape, (dst_matrix_stride * size, dst_row_stride * size, row, size)),
-        Operand(READ, UB, lane, shape, (src_matrix_stride * SIDE * row, row, src_column_stride * row, size)),
+        Operand(
+            WRITE, GM, lane, shape, (dst_matrix_stride * size, dst_row_stride * size, row, size), offset=first * row
+        ),
+        Operand(READ, UB, lane, shape, src_strides, offset=first * src_column_stride * row),
     )
     check_disjoint(name, operands[0])
-    cost = TransferCost("ub_to_gm", matrices * rows * columns // SIDE, row)
+    cost = TransferCost("ub_to_gm", matrices * rows * count, width * size)
     return Instruction(name, MTE3, operands, copy_rows, cost, Flow.MOVE)

@@ -41,16 +41,8 @@ def path(name: str, dst: int, src: int, *, from_gm: bool = False) -> tuple[int, 
     return PATHS[src, dst]
 
 
-def _first_index(name: str, start: int, repeats: int, stride: int, gap: int, descending: int) -> int:
+def _first_index(name: str, start: int, repeats: int, stride: int, descending: int) -> int:
     """The lowest source index that the repeats visit."""
-    check_fields(
-        name,
-        startIndex=(start, 0, 65535),
-        repeatTimes=(repeats, 0, 255),
-        srcStride=(stride, 0, 65535),
-        dstGap=(gap, 0, 65535),
-        addrMode=(descending, 0, 1),
-    )
     first = start - descending * max(repeats - 1, 0) * stride
     if first < 0:
         raise Fault("out-of-bounds", f"{name} counts down from index {start} to {first}, before its source's start")
@@ -64,15 +56,11 @@ def load_2d(
     name = "LoadData"
     pipe, link = path(name, dst, src, from_gm=True)
     lane = lane_type(f"{name} from GM", dtype, (8, 16, 32)) if src == GM else lane_type(name, dtype)
-    first = _first_index(name, start, repeats, stride, gap, down)
-    if transpose and (src == GM or dtype.bits != 16):
+    first = _first_index(name, start, repeats, stride, bool(down))
+    if transpose and dtype.bits != 16:
         raise Fault(
-            "bad-argument",
-            f"{name} can transpose only 16-bit elements from L1, not {dtype} from {SPACE_NAMES[src]}",
-            "use LoadDataWithTranspose from L1",
+            "bad-argument", f"{name} can transpose only 16-bit elements, not {dtype}", "use LoadDataWithTranspose"
         )
-    if down and dst != L1:
-        raise Fault("bad-argument", f"{name} can count down (addrMode 1) only from GM to L1")
     if not repeats:
         return None
 
@@ -91,17 +79,15 @@ def load_2d(
 
 @plan
 def load_transposed(
-    dst: int, src: int, dtype: DataType, start: int, repeats: int, stride: int, gap: int, fractal_gap: int, down: int
+    dst: int, src: int, dtype: DataType, start: int, repeats: int, stride: int, gap: int, fractal_gap: int
 ) -> Instruction | None:
     """Each repeat joins consecutive fractals into a square, transposes that and cuts it into fractals again."""
     name = "LoadDataWithTranspose"
     pipe, link = path(name, dst, src)
     lane = lane_type(f"{name} to L0A", dtype, (8, 16, 32)) if dst == L0A else lane_type(name, dtype)
-    first = _first_index(name, start, repeats, stride, gap, down)
-    check_fields(name, dstFracGap=(fractal_gap, 0, 65535))
     if not repeats:
         return None
-    size, fractals, order = lane.sizeof(), {4: 4, 8: 2, 16: 1, 32: 2}[dtype.bits], -1 if down else 1
+    size, fractals = lane.sizeof(), {4: 4, 8: 2, 16: 1, 32: 2}[dtype.bits]
     shape = repeats, fractals, SIDE, BLOCK_BYTES // size
     square = fractals * FRACTAL_BYTES
 
@@ -111,20 +97,20 @@ def load_transposed(
 
     def effect(dst: Array, src: Array) -> None:
         if dtype.bits == 32:  # the fractals lie side by side
-            dst[...] = src[::order].reshape(repeats, 2, 2, 8, 8).transpose(0, 2, 1, 4, 3).reshape(shape)
+            dst[...] = src.reshape(repeats, 2, 2, 8, 8).transpose(0, 2, 1, 4, 3).reshape(shape)
         elif dtype.bits == 4:
-            dst[...] = pack_int4(stacked(unpack_int4(src[::order])))
+            dst[...] = pack_int4(stacked(unpack_int4(src)))
         else:
-            dst[...] = stacked(src[::order])
+            dst[...] = stacked(src)
 
     def int4_flow(dst: Array, src: Array) -> None:
-        marks = stacked(src[::order].repeat(2, axis=-1))
+        marks = stacked(src.repeat(2, axis=-1))
         np.maximum(marks[..., 0::2], marks[..., 1::2], out=dst)
 
     dst_strides = (gap + 1) * FRACTAL_BYTES, (fractal_gap + 1) * FRACTAL_BYTES, BLOCK_BYTES, size
     operands = (
         Operand(WRITE, dst, lane, shape, dst_strides),
-        Operand(READ, src, lane, shape, (stride * square, FRACTAL_BYTES, BLOCK_BYTES, size), offset=first * square),
+        Operand(READ, src, lane, shape, (stride * square, FRACTAL_BYTES, BLOCK_BYTES, size), offset=start * square),
     )
     check_disjoint(name, operands[0])
     cost = TransferCost(link, repeats, square)
@@ -135,7 +121,6 @@ def load_transposed(
 def load_sparse(start: int, repeats: int) -> Instruction | None:
     """Its argument is the part of the core's index buffer that lies beside the destination."""
     name = "LoadDataWithSparse"
-    check_fields(name, startIndex=(start, 0, 65535), repeatTimes=(repeats, 0, 255))
     if not repeats:
         return None
 
@@ -170,23 +155,12 @@ def fill(space: int, dtype: DataType, repeats: int, blocks: int, gap: int) -> In
     return Instruction(name, pipe, (operand,), assign, TransferCost("fill", repeats, blocks * unit))
 
 
-def _check_rows(count: int, length: int, src_gap: int, dst_gap: int) -> None:
-    check_fields(
-        "DataCopy",
-        blockCount=(count, 0, 4095),
-        blockLen=(length, 0, 65535),
-        srcStride=(src_gap, 0, 65535),
-        dstStride=(dst_gap, 0, 65535),
-    )
-
-
 @plan
 def copy_bias(dst: DataType, src: DataType, count: int, length: int, src_gap: int, dst_gap: int) -> Instruction | None:
     """From L1 to the bias table. `length` counts 64 bytes of the source, and float16 widens on the way."""
     name = "DataCopy to the bias table"
     check_type(name, dst, (dtypes.float32, dtypes.int32))
     check_type(f"{name} as {dst}", src, (dst, dtypes.float16) if dst is dtypes.float32 else (dst,))
-    _check_rows(count, length, src_gap, dst_gap)
     if not count * length:
         return None
     size = src.sizeof()
@@ -205,7 +179,6 @@ def copy_scales(
     """From L1 to the fixpipe buffer. `length` counts 128 bytes, and here the strides run from start to start."""
     for dtype in (dst, src):
         check_type("DataCopy to the fixpipe buffer", dtype, (dtypes.uint64,))
-    _check_rows(count, length, src_stride, dst_stride)
     if not count * length:
         return None
     shape = count, length * 16
@@ -215,3 +188,10 @@ def copy_scales(
     )
     cost = TransferCost("l1_to_table", count, length * 128)
     return Instruction("DataCopy", FIX, operands, assign, cost, ordered=True)
+
+
+@plan
+def stage_scales(words: int) -> Instruction:
+    """What Fixpipe does first with a tensor of scales: it copies them to the start of the fixpipe buffer."""
+    operands = Operand(WRITE, FB, dtypes.uint64, (words,)), Operand(READ, L1, dtypes.uint64, (words,))
+    return Instruction("Fixpipe", FIX, operands, assign, TransferCost("l1_to_table", 1, words * 8), ordered=True)

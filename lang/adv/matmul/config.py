@@ -20,9 +20,12 @@ from ascemu.lang.adv.matmul.enums import (
 
 @attrs.define
 class MatmulConfig:
-    """The compile-time options of a Matmul object. docs/matmul.md says what each does here."""
+    """The compile-time options of a Matmul object. docs/matmul.md says what each does here.
 
-    do_norm: bool = True
+    A default that a factory gives is pyasc's alone: in C++ that field starts at zero.
+    """
+
+    do_norm: bool = attrs.Factory(lambda: True)
     do_basic_block: bool = False
     do_multi_data_load: bool = False
     basic_m: U32 = 0
@@ -46,7 +49,7 @@ class MatmulConfig:
     do_ib_share_norm: Annotated[bool, CType(name="doIBShareNorm")] = False
     do_special_mdl: Annotated[bool, CType(name="doSpecialMDL")] = False
     enable_init: bool = True
-    batch_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1
+    batch_mode: BatchMode = attrs.Factory(lambda: BatchMode.BATCH_LESS_THAN_L1)
     enable_end: bool = True
     enable_get_tensor_c: bool = True
     enable_set_org_shape: bool = True

@@ -6,8 +6,43 @@ request is the product that it was meant for.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from ascemu.emulator.architecture import UB
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.lang._call import here
+from ascemu.lang.adv.matmul.service import Link
+from ascemu.lang.tensor import BaseTensor
+
+
+class Staged(NamedTuple):
+    """A copy in GM of `count` elements in UB, of which the first `written` had been written when it was made."""
+
+    copy: BaseTensor
+    count: int
+    written: int
+    site: int
+
+    def take(self, name: str, count: int) -> BaseTensor:
+        """The copy, for a product that reads `count` elements of it."""
+        if count > self.written:
+            block, site = here()
+            message = f"the product reads {count} elements of {name}, which had {self.written} written when it was set"
+            repair = "write all of it first: a tensor in UB is copied as soon as it is set"
+            block.report("uninitialized", ERROR, (site, self.site), Detail(message, repair))
+        return self.copy
+
+
+def stage(link: Link, key: Hashable, tensor: BaseTensor, count: int) -> Staged:
+    """Copies the start of a tensor in UB to the system workspace."""
+    block, site = here()
+    copy, bits = link.send(key, tensor, count, spare=True), tensor.dtype.bits
+    marks = block.core.memories[UB].marks[tensor.address : tensor.address + count * bits // 8]
+    unwritten = np.flatnonzero(marks) if block.machine.checks else ()
+    return Staged(copy, count, int(unwritten[0]) * 8 // bits if len(unwritten) else count, site)
 
 
 class NextRequest:

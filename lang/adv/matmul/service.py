@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import attrs
 import simpy
 
-from ascemu.emulator import dtypes
 from ascemu.emulator.architecture import BLOCK_BYTES, FIX, GM, L1, MTE2, MTE3, CoreKind, V, flag_key, round_up
 from ascemu.emulator.block import Block
 from ascemu.emulator.cross_core import Message
@@ -17,12 +17,14 @@ from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import WARNING, Detail
 from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.isa.copy import padded_store
 from ascemu.emulator.queues import TPipe
 from ascemu.emulator.tensor import Buffer, Tensor
+from ascemu.lang import forms
 from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.engine import Engine
 from ascemu.lang.adv.matmul.memories import Memories, view
-from ascemu.lang.copy import DataCopyExtParams, DataCopyPadExtParams, DataCopyParams, data_copy, data_copy_pad
+from ascemu.lang.copy import DataCopyExtParams, DataCopyPadExtParams, DataCopyParams, data_copy, data_copy_pad, rows_of
 from ascemu.lang.cube import Nd2NzParams
 from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
 from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor
@@ -73,6 +75,12 @@ def _mailbox(block: Block) -> Mailbox:
     return mailboxes.setdefault(block.group[0].index, Mailbox())
 
 
+@lru_cache(maxsize=256)
+def _unchecked(store: Instruction | None) -> Instruction | None:
+    """`store`, for bytes that may never be read: it does not matter that some are unwritten."""
+    return store and Instruction(store.name, store.pipe, store.operands, store.effect, store.cost, lambda *_: None)
+
+
 class Link:
     """The link of a core that takes no part: a vector core of a cube-only kernel, which ends as it registers."""
 
@@ -105,8 +113,11 @@ class Link:
         """GM for `count` elements on their way between UB and the cube core."""
         raise Fault("bad-argument", "a cube core has no UB", "keep the matrices in GM, or call from a vector core")
 
-    def send(self, key: Hashable, tensor: BaseTensor, count: int) -> BaseTensor:
-        """A copy in GM of `count` elements of a tensor in UB."""
+    def send(self, key: Hashable, tensor: BaseTensor, count: int, rows: Any = None, spare: bool = False) -> BaseTensor:
+        """`count` elements in GM that are copied from a tensor in UB: its first, or the `rows` of a DataCopyPad.
+
+        With `spare`, the caller answers for any that are unwritten.
+        """
         return self.staging(key, tensor.dtype, count)
 
     def receive(self, tensor: BaseTensor, source: BaseTensor, runs: int, run: int, pitch: int) -> None:
@@ -298,14 +309,16 @@ class VectorLink(Link):
             self._places[key] = start, size
         return view(self._workspace, dtype, start)
 
-    def send(self, key: Hashable, tensor: BaseTensor, count: int) -> BaseTensor:
+    def send(self, key: Hashable, tensor: BaseTensor, count: int, rows: Any = None, spare: bool = False) -> BaseTensor:
         if self._unanswered is not None and key in self._places:  # the cube core may still be reading the last copy
             self.wait(*self.submit([Engine.settle]))
         staged = self.staging(key, tensor.dtype, count)
         self._flag(V, MTE3)
-        params = DataCopyExtParams(1, count * tensor.dtype.bits // 8, 0, 0)
-        dtype = dtypes.int8 if tensor.dtype.bits < 8 else tensor.dtype
-        data_copy_pad(view(staged, dtype), view(tensor, dtype), params)
+        block, site = here()
+        size = tensor.dtype.numpy.itemsize
+        params = rows or DataCopyExtParams(1, count * tensor.dtype.bits // 8)
+        plan = padded_store(size, *rows_of(block, site, forms.PADDED_STORE, params))
+        block.issue(_unchecked(plan) if spare else plan, site, (staged, tensor))
         return staged
 
     def receive(self, tensor: BaseTensor, source: BaseTensor, runs: int, run: int, pitch: int) -> None:
@@ -347,8 +360,8 @@ def set_cube_only() -> None:
     here()[0].state(_State).cube_only = True
 
 
-def copy_to_tscm(block: Block, site: int, dst: BaseTensor, src: BaseTensor, params: Any) -> None:
-    """DataCopy from UB to L1. This chip has no such path, so the bytes go through the system workspace."""
+def copy_to_tscm(block: Block, site: int, dst: BaseTensor, src: BaseTensor, params: Any, rows: Any = None) -> None:
+    """DataCopy from UB to L1, or DataCopyPad of `rows`. Lacking that path, it goes through the system workspace."""
     link = block.state(_State).link
     if not isinstance(link, VectorLink):
         raise NotEmulated("a copy from UB to L1 before a Matmul is registered", "it needs the system workspace")
@@ -361,7 +374,7 @@ def copy_to_tscm(block: Block, site: int, dst: BaseTensor, src: BaseTensor, para
     else:
         count = int(params)
     if count > 0:
-        data_copy(view(dst, dst.dtype), link.send(dst.address, src, count), params)
+        data_copy(view(dst, dst.dtype), link.send(dst.address, src, count, rows), params)
 
 
 def link_for(pipe: Any, workspace: GlobalAddress | None, registering: bool = False, dual: bool = False) -> Link:

@@ -22,14 +22,15 @@ from ascemu.lang._positions import space_of
 from ascemu.lang.adv.matmul import config as options
 from ascemu.lang.adv.matmul.config import MatmulConfig
 from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType, check_types
-from ascemu.lang.adv.matmul.enums import BatchMode, CubeFormat, MatmulPolicy
+from ascemu.lang.adv.matmul.enums import BatchMode, CubeFormat, LayoutMode, MatmulPolicy
 from ascemu.lang.adv.matmul.job import Job, Source, Target, c_multiple
 from ascemu.lang.adv.matmul.memories import view
-from ascemu.lang.adv.matmul.requests import NextRequest
+from ascemu.lang.adv.matmul.requests import NextRequest, Staged, stage
 from ascemu.lang.adv.matmul.service import Link, link_for
 from ascemu.lang.adv.matmul.tiling import Fields, MatmulApiStaticTiling, Plan, make_plan, resolve
 from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor
 
+BIAS = "the bias"
 _ELSEWHERE = "it belongs to other Ascend chips"
 
 
@@ -73,6 +74,7 @@ class Settings:
         self._workspace: BaseTensor | None = None
         self._batches: tuple[int, int] | None = None
         self._request = NextRequest()
+        self._staged: dict[str, Staged] = {}
         self._user_data: list[Any] = [0, 0]
         self._sub_block: int | None = None
         self._job: Job | None = None
@@ -111,11 +113,33 @@ class Settings:
         """Whether the calls reach the cube core as requests."""
         return self._link.remote and not self._config.enable_mix_dual_master
 
+    def _stage(self, name: str, tensor: BaseTensor) -> None:
+        """A tensor in UB is copied to GM as soon as it is set. Of a lone matrix, only the present share is."""
+        self._staged.pop(name, None)
+        if tensor.space == UB and self._link.active:
+            alone = self._plan is not None and self._a_type.layout == LayoutMode.NONE
+            count = min(self._elements(name), tensor.get_size()) if alone else tensor.get_size()
+            self._staged[name] = stage(self._link, (self._number, name), tensor, count)
+
     def _for_cube(self, name: str, tensor: BaseTensor) -> BaseTensor:
-        """Where the cube core finds `tensor`. One in UB is copied to GM at once, and whole."""
-        if tensor.space != UB or not self._link.active:
+        """Where the cube core finds `tensor` as a product begins."""
+        if name not in self._staged:
             return tensor
-        return self._link.send((self._number, name), tensor, tensor.get_size())
+        count = self._elements(name)
+        if count > self._staged[name].count:
+            self._staged[name] = stage(self._link, (self._number, name), tensor, count)
+        return self._staged[name].take(name, count)
+
+    def _elements(self, name: str) -> int:
+        """How many the share of A, B or the bias has in local memory."""
+        m, n, k = self._single
+        if name == BIAS:
+            return n
+        declared, outer = (self._b_type, n) if name == "B" else (self._a_type, m)
+        rows, columns = (outer, k) if self._inputs[name][1] == (name == "B") else (k, outer)
+        if declared.format == CubeFormat.NZ:
+            return align_up(rows, FRACTAL) * align_up(columns, 256 // declared.dtype.bits)
+        return rows * columns
 
     def _register(self, link: Link, number: int, tiling: TCubeTiling | None) -> None:
         self._registered, self._number = link, number
@@ -185,7 +209,6 @@ class Settings:
         else:
             data = check_tensor(name, data, declared.dtype, GM, UB, L1)
             check_position(name, data, declared)
-            data = self._for_cube(name, data)
         if transpose and name == "A" and (declared.dtype is dtypes.int4 or declared.format == CubeFormat.VECTOR):
             raise Fault("bad-argument", "an A of int4, or in the format VECTOR, cannot be transposed")
         if transpose and not declared.is_trans:
@@ -196,6 +219,8 @@ class Settings:
             warn(message, repair)
         self._request.add(name)
         self._inputs[name] = data, bool(transpose)
+        if isinstance(data, BaseTensor):
+            self._stage(name, data)
         self._job, self._position = None, -1
 
     def set_bias(self, tensor: BaseTensor) -> None:
@@ -207,13 +232,14 @@ class Settings:
             raise Fault("bad-argument", f"a product of {self._a_type.dtype} cannot take a bias of {tensor.dtype}")
         if self._fields and not self._fields["is_bias"]:
             raise Fault("bad-argument", "set_bias with a tiling that has no bias", "call enable_bias(True) on the host")
-        self._bias, self._job = self._for_cube("bias", tensor), None
-        self._request.add("the bias")
+        self._bias, self._job = tensor, None
+        self._stage(BIAS, tensor)
+        self._request.add(BIAS)
 
     def disable_bias(self) -> None:
         """Adds no bias from now on."""
         self._bias = self._job = None
-        self._request.drop("the bias")
+        self._request.drop(BIAS)
 
     def set_quant_scalar(self, quant_scalar: int) -> None:
         """One factor for all of C, as the 64 bits that Fixpipe takes."""
@@ -302,14 +328,14 @@ class Settings:
         (m, n, k), config, bias = self._single, self._config, self._bias
         if self._a_type.format == CubeFormat.VECTOR and m != 1:
             raise Fault("bad-argument", f"an A in the format VECTOR has one row, not {m}")
-        if self._relayed and "the bias" not in self._request.send():
+        if self._relayed and BIAS not in self._request.send():
             bias = None
         return Job(
             plan=self._plan,
             dtype=self._a_type.dtype,
             a=self._source("A", shared),
             b=self._source("B", shared),
-            bias=bias,
+            bias=None if bias is None else self._for_cube(BIAS, bias),
             m=m,
             n=n,
             k=k,
@@ -329,7 +355,7 @@ class Settings:
         if not isinstance(data, BaseTensor):
             return Source(data, CubeFormat.SCALAR, k_inner, 0, object())
         outer, k = self._single[is_b], self._single[2]
-        if space_of(declared.position) == GM:  # a matrix in local memory is just this core's share
+        if data.space == GM:  # a matrix in local memory is just this core's share
             outer, k = self._original[is_b], self._original[2 + is_b]
         rows, columns = (outer, k) if k_inner else (k, outer)
         c0 = 256 // declared.dtype.bits
@@ -342,6 +368,7 @@ class Settings:
             if format == CubeFormat.NZ:
                 rows, columns = align_up(rows, FRACTAL), align_up(columns, c0)
             pitch = rows if format == CubeFormat.NZ else columns
+            data = self._for_cube(name, data)
         key = (
             (shared, name, data.address, transposed, pitch, *self._single) if shared and declared.ib_share else object()
         )

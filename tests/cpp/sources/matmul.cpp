@@ -88,5 +88,63 @@ __aicore__ void hooked(GM_ADDR a, GM_ADDR b, GM_ADDR c)
     mm.IterateAll(at<float>(c));  // @all
 }
 
+static_assert(!MatmulConfig{}.doNorm && CFG_NORM.doNorm && CFG_MDL.batchMode == BatchMode::NONE);
+static_assert(!MM_CFG_BB.enUnitFlag && int(LayoutMode::BSNGD) == 1 && DoMatmulMDL(CONSTANT));
+
+template <int size>
+using Int = Std::integral_constant<int, size>;
+constexpr auto PANELLED = GetMatmulApiTiling<Half, Half, Float, Float, Std::tuple<Int<M>, Int<N>, Int<K>>,
+    Std::tuple<Int<16>, Int<32>, Int<48>>, Std::tuple<Int<16>, Int<32>, Int<16>>>(CFG_MDL);
+static_assert(PANELLED.stepKa == 3 && PANELLED.depthB1 == 6 && PANELLED.dbL0A == 2);
+
+// Neither of the next two kernels says what kind it is.
+__global__ __aicore__ void unregistered(GM_ADDR a, GM_ADDR b, GM_ADDR c)
+{
+    TPipe pipe;
+    MatmulImpl<Half, Half, Float, Float, PANELLED> mm;
+    mm.Init(nullptr, &pipe);
+    mm.SetTensorA(at<half>(a));
+    mm.SetTensorB(at<half>(b));
+    mm.IterateAll(at<float>(c));
+}
+
+__global__ __aicore__ void two_objects(GM_ADDR a, GM_ADDR b, GM_ADDR c, __kfc_workspace__ GM_ADDR workspace)
+{
+    TPipe pipe;
+    Matmul<Half, Half, Float, Float, PANELLED> idle;
+    Matmul<Half, Half, MatmulType<TPosition::VECIN, CubeFormat::ND, float>, Float, PANELLED> mm;
+    REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), idle, mm);
+    if (GetBlockIdx()) return;
+    TBuf<> tile, spare;
+    pipe.InitBuffer(tile, 16 * 32 * sizeof(float)), pipe.InitBuffer(spare, 32);
+    mm.SetLocalWorkspace(spare.Get<uint8_t>());
+    mm.SetTail(16, 29);
+    mm.SetTensorA(at<half>(a));
+    mm.SetTensorB(at<half>(b));
+    mm.Iterate();
+    mm.GetTensorC<true, true>(tile.Get<float>(), 0, true, 16, 29);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(at<float>(c), tile.Get<float>(), 16 * 32);
+}
+
+int64_t platform_figure(int which)
+{
+    using platform_ascendc::CoreMemType;
+    auto platform = *platform_ascendc::PlatformAscendCManager::GetInstance();
+    uint64_t ub, l1, l0c, less;
+    platform.GetCoreMemSize(CoreMemType::UB, ub), platform.GetCoreMemSize(CoreMemType::L1, l1);
+    platform.GetCoreMemSize(CoreMemType::L0_C, l0c);
+    platform.ReserveLocalMemory(platform_ascendc::ReservedSize::RESERVED_SIZE_16K);
+    platform.GetCoreMemSize(CoreMemType::UB, less);
+    TCubeTiling tiling{};
+    tiling.shareL1Size = 100, tiling.shareL0CSize = 5;
+    matmul_tiling::SysTilingTempBufSize sizes{0, 7, 9};
+    MatmulGetTmpBufSizeV2(tiling, sizes);
+    const uint64_t figures[] = {ub, l1, l0c, less, platform.CalcTschNumBlocks(48, 24, 48),
+        platform.CalcTschNumBlocks(49, 24, 48), platform.GetResCubeGroupWorkSpaceSize(),
+        uint64_t(sizes.l1Size + sizes.l0cSize)};
+    return figures[which];
+}
+
 __global__ __cube__ void hooked_on_cube(GM_ADDR a, GM_ADDR b, GM_ADDR c) { hooked(a, b, c); }
 __global__ __mix__(1, 1) void hooked_and_mixed(GM_ADDR a, GM_ADDR b, GM_ADDR c) { hooked(a, b, c); }

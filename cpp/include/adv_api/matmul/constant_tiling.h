@@ -8,7 +8,7 @@ template <class Shape>
 struct Extents;
 template <template <class...> class Tuple, class... Sizes>
 struct Extents<Tuple<Sizes...>> {
-    static constexpr int32_t all[] = {int32_t(Sizes::value)...};
+    static constexpr int32_t all[sizeof...(Sizes)] = {int32_t(Sizes::value)...};
     static constexpr int32_t m = all[0], n = all[1], ka = all[2], kb = all[sizeof...(Sizes) - 1];
 };
 

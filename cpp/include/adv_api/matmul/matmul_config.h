@@ -44,7 +44,7 @@ namespace __ascemu {
 constexpr MatmulConfig blank_config()
 {
     MatmulConfig config{};
-    config.doNorm = false, config.batchMode = BatchMode::NONE, config.iterateOrder = IterateOrder::ORDER_M;
+    config.iterateOrder = IterateOrder::ORDER_M;
     return config;
 }
 
