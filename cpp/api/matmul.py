@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -42,7 +43,7 @@ def matrix(position: Any, format: Any, dtype: Any, transposed: bool, layout: str
 
 def _plain(argument: Any) -> Any:
     if isinstance(argument, DataCopyOutParams):
-        return attrs.astuple(argument)
+        return struct.pack("BHHHIH?QiiQ", *attrs.astuple(argument))
     return argument.get_phy_addr() if isinstance(argument, GlobalTensor) else argument
 
 

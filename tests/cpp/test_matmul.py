@@ -54,7 +54,7 @@ def test_an_object_that_is_not_a_client_makes_a_cube_kernel(module, device):
     a, b, c = buffers(device)
     launch = module.unregistered[1](a, b, c)
     np.testing.assert_array_equal(c.numpy(), A @ B)
-    assert not findings(device) and launch.kernel_type.name == "AIC_ONLY"
+    assert not findings(device) and launch.run.kernel_type.name == "AIC_ONLY"
 
 
 def test_objects_register_without_tilings_and_pad_their_rows(module, device):
@@ -67,4 +67,6 @@ def test_objects_register_without_tilings_and_pad_their_rows(module, device):
 
 def test_the_platforms_figures(module, device):
     expected = [196352, 524032, 131072, 196352 - 16384, 24, 0, 1 << 20, 109]
-    assert [module.platform_figure(which) for which in range(8)] == expected
+    for which, figure in enumerate(expected):
+        module.platform_figure(got := np.zeros(1, np.uint64), which)
+        assert got[0] == figure

@@ -127,7 +127,9 @@ __global__ __aicore__ void two_objects(GM_ADDR a, GM_ADDR b, GM_ADDR c, __kfc_wo
     DataCopy(at<float>(c), tile.Get<float>(), 16 * 32);
 }
 
-int64_t platform_figure(int which)
+__global__ __vector__ void report(__gm__ uint64_t* to, uint64_t figure) { *to = figure; }
+
+void platform_figure(uint64_t* to, int which)
 {
     using platform_ascendc::CoreMemType;
     auto platform = *platform_ascendc::PlatformAscendCManager::GetInstance();
@@ -143,7 +145,7 @@ int64_t platform_figure(int which)
     const uint64_t figures[] = {ub, l1, l0c, less, platform.CalcTschNumBlocks(48, 24, 48),
         platform.CalcTschNumBlocks(49, 24, 48), platform.GetResCubeGroupWorkSpaceSize(),
         uint64_t(sizes.l1Size + sizes.l0cSize)};
-    return figures[which];
+    report<<<1, nullptr, nullptr>>>(to, figures[which]);
 }
 
 __global__ __cube__ void hooked_on_cube(GM_ADDR a, GM_ADDR b, GM_ADDR c) { hooked(a, b, c); }
