@@ -11,7 +11,10 @@
     template <__ASCEMU_BARE head, bool isSetMask = true>                                                               \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<Source>& src, const PrimT<Source>& scalarValue,      \
                      MASK, const uint8_t repeatTime, const UnaryRepeatParams& repeatParams __ASCEMU_BARE more)         \
-    { __ascemu::vector(target, dst, src, scalarValue, lanes, repeatTime, repeatParams, isSetMask __ASCEMU_BARE passed); }
+    {                                                                                                                  \
+        __ascemu::vector(target, dst, src, scalarValue, lanes, repeatTime, repeatParams,                               \
+                         isSetMask __ASCEMU_BARE passed);                                                              \
+    }
 #define __ASCEMU_FORMS(Name, target, head, more, passed)                                                               \
     __ASCEMU_OPEN_MASKS(__ASCEMU_MASKED, (PrimT<T>), Name, target, head, T, more, passed)                              \
     template <__ASCEMU_BARE head, bool isSetMask = true>                                                               \

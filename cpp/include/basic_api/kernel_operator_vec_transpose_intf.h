@@ -15,7 +15,10 @@ inline void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, cons
 template <typename T>
 inline void TransDataTo5HD(const LocalTensor<T> dstList[16], const LocalTensor<T> srcList[16],
                            const TransDataTo5HDParams& nchwconvParams)
-{ __ascemu::vector("lang.trans_data_to_5hd", __ascemu::list(dstList, 16), __ascemu::list(srcList, 16), nchwconvParams); }
+{
+    __ascemu::vector("lang.trans_data_to_5hd", __ascemu::list(dstList, 16), __ascemu::list(srcList, 16),
+                     nchwconvParams);
+}
 template <typename T>
 inline void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                            const TransDataTo5HDParams& nchwconvParams)

@@ -1,6 +1,7 @@
 // Conversions between element types, and the scale that some of them use.
 // paths: basic_api/kernel_struct_vdeq.h
 // refuses: Truncate: dav-2201 has no such instruction
+// refuses: SetCastOverflowMode: use SetSaturationFlag<SaturationMode::CAST>
 #pragma once
 #include "kernel_operator_vec_binary_intf.h"
 #include "kernel_struct_unary.h"

@@ -38,7 +38,7 @@ def brcb(repeats: int, dst: DataType, src: DataType, strides: Strides) -> Plan |
 
 def first_indices(first: Any, dtype: DataType, count: int) -> Array:
     """As the scalar unit counts: in float32 or in int64."""
-    wide = np.float32 if dtype.is_float() else np.int64
+    wide: Any = np.float32 if dtype.is_float() else np.int64
     return np.asarray(np.arange(count, dtype=wide) + wide(first)).astype(dtype.numpy)
 
 

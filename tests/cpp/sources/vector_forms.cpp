@@ -78,7 +78,8 @@ __global__ __vector__ void Internals(__gm__ float* input, __gm__ float* output)
     GetReduceMaxMinCount<float>(value, index);
     scalars.SetValue(3, *reinterpret_cast<float*>(&value)), scalars.SetValue(4, index);
     IntriInfo split = AscendCUtils::CalIntriInfo(sizeof(float), 64 * 600 + 5);
-    scalars.SetValue(5, split.repeatRounding), scalars.SetValue(6, split.repeatRemaining), scalars.SetValue(7, split.tail);
+    scalars.SetValue(5, split.repeatRounding), scalars.SetValue(6, split.repeatRemaining);
+    scalars.SetValue(7, split.tail);
     r.Store();
 }
 
