@@ -26,6 +26,8 @@ _KEYWORDS = {
     re.compile(r"\b(?:dynamic_cast|typeid)\b"): "a kernel has no run-time type information",
 }
 _CALL = re.compile(r"(?<![\w.])(?<!->)([A-Za-z_]\w*)\s*(?:<[^;(){}<>]*>\s*)?\(")
+# A method, a variable or a type may have the name of a host function.
+_NAMESAKE = re.compile(r"__aicore__[^;{}()]*\b(\w+)\s*\(|\bauto\b\s*&?\s*(\w+)\s*=|\b(?:struct|class|using)\s+(\w+)")
 _OPENING = re.compile(r"[({;]")
 
 Place = tuple[str, int, str]
@@ -51,9 +53,7 @@ def _host_functions(unit: Unit) -> set[str]:
     heads = {d: unit.head(d) for d in plain}
     on_host = {d.name for d in plain if d.body and not re.search(r"\bconstexpr\b", heads[d])}
     on_host -= {d.name for d in plain if _ON_DEVICE.search(heads[d]) or "constexpr" in heads[d]}
-    # A method, a variable or one of the API's functions may have the same name.
-    declared = r"(?:__aicore__[^;{{}}()]*\b{0}\s*\(|\bauto\s*&?\s*{0}\s*=|\b(?:struct|class|using)\s+{0}\b)"
-    return {name for name in on_host if not re.search(declared.format(re.escape(name)), unit.code)}
+    return on_host.difference(*_NAMESAKE.findall(unit.code))
 
 
 class Finder:

@@ -42,11 +42,18 @@ struct tagFp16 {
     operator int64_t() const { return nearest<int32_t>(); }
     operator uint64_t() const { return nearest<uint32_t>(); }
 
-#define __ASCEMU_ARITHMETIC(sign, update)                                                    \
-    tagFp16 operator sign(const tagFp16 other) const { return toDouble() sign other.toDouble(); } \
-    tagFp16 operator update(const tagFp16 other) { return *this = *this sign other; }
-    __ASCEMU_ARITHMETIC(+, +=) __ASCEMU_ARITHMETIC(-, -=) __ASCEMU_ARITHMETIC(*, *=) __ASCEMU_ARITHMETIC(/, /=)
-#undef __ASCEMU_ARITHMETIC
+    tagFp16 operator+(const tagFp16 other) const { return operand() + other.operand(); }
+    tagFp16 operator-(const tagFp16 other) const { return operand() - other.operand(); }
+    tagFp16 operator*(const tagFp16 other) const { return operand() * other.operand(); }
+    tagFp16 operator/(const tagFp16 other) const
+    {
+        if (other.operand() == 0) return (val ^ other.val) >> 15 ? -65504.0 : 65504.0;
+        return operand() / other.operand();
+    }
+    tagFp16 operator+=(const tagFp16 other) { return *this = *this + other; }
+    tagFp16 operator-=(const tagFp16 other) { return *this = *this - other; }
+    tagFp16 operator*=(const tagFp16 other) { return *this = *this * other; }
+    tagFp16 operator/=(const tagFp16 other) { return *this = *this / other; }
 
     bool operator==(const tagFp16& other) const { return val == other.val || toFloat() == other.toFloat(); }
     bool operator!=(const tagFp16& other) const { return !(*this == other); }
@@ -56,6 +63,12 @@ struct tagFp16 {
     bool operator>=(const tagFp16& other) const { return other <= *this; }
 
 private:
+    // Arithmetic takes the largest exponent for an ordinary one, so an infinity counts as 65536.
+    double operand() const
+    {
+        return std::isfinite(toFloat()) ? toDouble() : (val >> 15 ? -64.0 : 64.0) * (1024 + (val & 1023));
+    }
+
     // Ties go to even, and what does not fit saturates.
     template <class T>
     T nearest() const
