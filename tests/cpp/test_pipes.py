@@ -67,10 +67,11 @@ def test_a_pool_of_the_users_own(module):
 @pytest.mark.parametrize("waits", [True, False])
 def test_async_and_the_other_names_for_cross_core_flags(module, waits):
     z = np.zeros(32, np.int64)
+    z[24] = 10
     with host.Device(collect=True) as device:
         module.BothKinds[1](z, waits)
     assert (kinds(device) == []) == waits
-    assert not waits or z[[0, 8, 16]].tolist() == [5, 5, 6]
+    assert not waits or z[[0, 8, 16]].tolist() == [5, 15, 16]
 
 
 def test_a_guarded_range(module, file):

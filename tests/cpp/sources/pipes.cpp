@@ -115,14 +115,14 @@ __global__ __aicore__ void OwnPool(GM_ADDR z)
 
 __aicore__ void Produce(GM_ADDR z)
 {
-    WriteGmByPassDCache((__gm__ int64_t*)z, 5);
+    Out{z}(5);
     ffts_cross_core_sync(PIPE_FIX, GetffstMsg(2, 3));
 }
 __aicore__ void Consume(GM_ADDR z, bool waits)
 {
     if (waits) WaitEvent(3);
     __gm__ int64_t* words = (__gm__ int64_t*)z;
-    StDev(ld_dev(words, 0) + GetSubBlockIdxImpl(), words + 8 * GetSubBlockIdx(), 64);
+    StDev(Words(z).GetValue(0) + ld_dev(words, 192) + GetSubBlockIdxImpl(), words + 8 * GetSubBlockIdx(), 64);
 }
 __global__ __mix__(1, 2) void BothKinds(GM_ADDR z, bool waits)
 {
