@@ -108,3 +108,7 @@ def test_only_the_first_system_workspace_counts_unless_forced(module):
 def test_the_builds_macros_say_which_parameter_is_the_workspace(source, defines, expected):
     with source("workspace.cpp").load(defines=defines) as module:
         assert found(module.Which, 3, np.zeros(8, np.uint8), np.zeros(8, np.uint8)) == expected
+
+
+def test_a_kernel_may_call_a_function_of_its_own_name(module):
+    assert found(module["inner::Namesake"], 1) == [6]

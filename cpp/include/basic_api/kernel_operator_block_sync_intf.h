@@ -21,6 +21,9 @@ inline void PipeBarrier() { pipe_barrier(pipe); }
 template <MemDsbT arg0>
 inline void DataSyncBarrier() { __ascemu::ask("lang.data_sync_barrier", arg0); }
 
+// It holds back only the compiler.
+inline void Barrier() { __asm__ __volatile__(""); }
+
 template <pipe_t src, pipe_t dst>
 class TQueSync {
 public:

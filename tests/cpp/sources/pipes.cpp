@@ -168,3 +168,9 @@ __global__ __aicore__ void Workspaces(GM_ADDR z, GM_ADDR first, GM_ADDR second)
     SetSysWorkspaceForce(second);
     Out{z}(kept, GetUserWorkspace(nullptr) - second);
 }
+
+namespace inner {
+template <int value>
+__aicore__ void Namesake(Out out) { Barrier(), out(value); }
+__global__ __aicore__ void Namesake(GM_ADDR z) { Namesake<6>(z); }
+}  // namespace inner
