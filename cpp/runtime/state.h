@@ -33,12 +33,17 @@ struct Fiber {
     uint64_t tiling_key;
     void* pending_launch;
     Growing<const void*> conversions;  // Those that it has reported.
+    Growing<char> locals;              // Its __BLOCK_LOCAL__ variables, while another runs.
     int known;
     Word memo[32][2];
 };
 struct Slot {
     int references;
     void* owner;
+};
+struct Span {
+    char* first;
+    size_t size;
 };
 struct Window {
     uint64_t arena_offset, address;
@@ -53,6 +58,7 @@ __attribute__((tls_model("initial-exec"))) thread_local Fiber* current;
 Growing<Slot> slots;
 Growing<int> free_slots;
 Growing<Window> windows;
+Growing<Span> block_locals;  // Each image's section of __BLOCK_LOCAL__ variables.
 volatile sig_atomic_t silent_seconds;
 Entry no_entry, *entries = &no_entry;
 

@@ -116,6 +116,21 @@ void receive_command()
     }
 }
 
+// Saves the __BLOCK_LOCAL__ variables of one fiber and puts in another's. A new block starts with the host's.
+void exchange_locals(Fiber* from, Fiber* to)
+{
+    static Growing<char> hosts;
+    Growing<char>&saved = from ? from->locals : hosts, &wanted = to ? to->locals : hosts;
+    size_t at = 0;
+    for (size_t i = 0; i < block_locals.size; ++i) {
+        auto [first, size] = block_locals.items[i];
+        saved.reserve(saved.size = at + size);
+        memcpy(saved.items + at, first, size);
+        if (at + size <= wanted.size) memcpy(first, wanted.items + at, size);
+        at += size;
+    }
+}
+
 // Sends the outbox, and returns when Python resumes the calling fiber. Meanwhile it runs what Python invokes on it.
 void await_turn()
 {
@@ -125,6 +140,7 @@ void await_turn()
         Fiber* self = current;
         bool starting = command[0] == START;
         current = starting ? start_fiber(command[1]) : command[1] ? fibers.items[command[1]] : nullptr;
+        if (starting || current != self) exchange_locals(self, starting ? nullptr : current);
         if (starting && current == self) setcontext(&current->context);
         if (current != self)
             swapcontext(self ? &self->context : &host_context, current ? &current->context : &host_context);
@@ -161,6 +177,12 @@ Word* __ascemu_begin(const char* target, void (*shapes)())
     Word* outer = set_aside();
     outbox.push(Word(walked(__builtin_frame_address(0), target, shapes)));
     return outer;
+}
+
+void __ascemu_keep_per_block(char* first, char* end)
+{
+    Locked locked;
+    if (first != end) block_locals.push({first, size_t(end - first)});
 }
 
 void __ascemu_end(Word* outer) { take_up(outer), unlock(); }

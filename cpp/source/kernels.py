@@ -61,6 +61,8 @@ def wrap(editor: Editor, kernel: Definition) -> None:
         f" static bool __ascemu_is_batch() {{ return ({mode}) == 1; }}"
         f" __attribute__((noinline)) static void {kernel.name}({editor.unit.flat(start, end)}) {{"
     )
+    if kernel.name not in names and re.search(rf"\b{kernel.name}\b", editor.code[kernel.body : kernel.end]):
+        opening += f"using ::{kernel.full_name};"  # The body's own name would hide the kernel's namesakes.
     workspaces = [p.name for p in listed if "__kfc_workspace__" in p.text and p.name]
     for _, place in editor.marked("__ascemu_workspace__", kernel):
         workspaces = workspaces or names[-int(place) :][:1]
@@ -96,12 +98,13 @@ def exports(editor: Editor, wanted: Sequence[str]) -> tuple[dict[str, list[str] 
     """The kernels and the functions that lead to a launch; and a symbol for each kernel template in `wanted`."""
     functions = [d for d in editor.unit.definitions if d.is_function and d.body and "::" not in d.name]
     launching = {d for d in functions if re.search(r"<<<|\baclrtlaunch_", editor.code[d.start : d.end])}
-    overloads = Counter(d.full_name for d in functions)
+    overloads = Counter((d.full_name, d in editor.kernels) for d in functions)
     exports: dict[str, list[str] | None] = {}
     instances = {}
     for d in functions:
         names = [instance for instance in wanted if instance.partition("<")[0].strip() == d.full_name]
-        is_plain = not d.is_template and overloads[d.full_name] == 1 and d.name != "main"
+        namesakes = overloads[d.full_name, True] + overloads[d.full_name, False] * (d not in editor.kernels)
+        is_plain = not d.is_template and namesakes == 1 and d.name != "main"
         if d in editor.kernels:
             exports |= dict.fromkeys([d.full_name] if is_plain else names)
             for name in names:

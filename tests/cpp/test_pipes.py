@@ -112,3 +112,15 @@ def test_the_builds_macros_say_which_parameter_is_the_workspace(source, defines,
 
 def test_a_kernel_may_call_a_function_of_its_own_name(module):
     assert found(module["inner::Namesake"], 1) == [6]
+
+
+def test_each_block_has_its_own_block_local_variables(module):
+    z = np.zeros((3, 8), np.int64)
+    with host.Device():
+        for _ in range(2):
+            module.BlockLocal[3](z)
+    assert z[:, 0].tolist() == [10, 11, 12] and len(set(z[:, 1])) == 1
+
+
+def test_copies_of_parts_of_the_tiling(module):
+    assert found(module.TilingParts, 3, np.arange(7, dtype=np.int32)) == [2, 3, 6]

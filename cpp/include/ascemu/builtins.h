@@ -9,6 +9,7 @@
 
 __ASCEMU_PLAIN_ENUM(pipe_t, int32_t, lang.PipeID);
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+enum : uint8_t { UFMode0, UFMode1, UFMode2, UFMode3 };  // Values of a unit flag.
 enum mem_dsb_t : int32_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
 enum cache_line_t : int32_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum dcci_dst_t : int32_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };

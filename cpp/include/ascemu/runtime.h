@@ -60,6 +60,7 @@ void __ascemu_release(int handle);
 bool __ascemu_is_last_handle(int handle);
 void* __ascemu_owner_of(int handle);
 
+void __ascemu_keep_per_block(char* first, char* end);  // Gives each block its own copy of these bytes.
 bool __ascemu_in_kernel();
 int __ascemu_core_kind();           // Of the running block: 1 on a cube core, 2 on a vector core.
 uint64_t* __ascemu_tiling_key_at();  // The running block's key or, on the host, that of the launches to come.

@@ -145,10 +145,12 @@ struct TilingEntry {
 #define GET_TILING_DATA(name, pointer) \
     __ascemu_tiling_type__ name = ::__ascemu::load_default<__ascemu_tiling_type__>(pointer, __ascemu_tiling_guard__)
 #define GET_TILING_DATA_MEMBER(type, member, name, pointer) auto name = ::__ascemu::load<type>(pointer).member
+#define __tiling_data_ptr__ const
 #define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, pointer) const type* name = reinterpret_cast<const type*>(pointer)
 #define COPY_TILING_WITH_STRUCT(type, from, name) \
-    const type name##_copy = ::__ascemu::load<type>(&(from)), *name = &name##_copy
+    const type name##_copy = ::__ascemu::load<type>(from), *name = &name##_copy
 #define COPY_TILING_WITH_ARRAY(type, length, from, name) \
     type name##_copy[length];                            \
     memcpy(name##_copy, from, sizeof name##_copy);       \
     const type(*name)[length] = &name##_copy
+inline void copy_data_align64(uint8_t* to, const uint8_t* from, int64_t size) { memcpy(to, from, size); }

@@ -1,6 +1,5 @@
 // Limits of the framework, the kinds of core, and the macros that check and log.
 // paths: basic_api/kernel_log.h utils/base/sys_{constants,macros}.h
-// refuses: __BLOCK_LOCAL__: a global is shared by the cores here; make it a member of the kernel's class
 #pragma once
 #include <ascemu/builtins.h>
 #include <ascemu/print.h>
@@ -12,6 +11,15 @@
 #define ASCENDC_AICORE
 #define ASCENDC_HOST_AICORE
 #define DEBUG_CODE(...)
+#define ENABLE_DETERMINISTIC()  // A note for the framework, in the compiled operator's description.
+
+// Each block has its own copy of this section, which the runtime puts in place when the block's turn comes.
+#define __BLOCK_LOCAL__ __attribute__((section("ascemu_block_local")))
+extern "C" __attribute__((weak, visibility("hidden"))) char __start_ascemu_block_local[], __stop_ascemu_block_local[];
+namespace __ascemu {
+__attribute__((visibility("hidden"))) inline const bool has_block_locals =
+    (__ascemu_keep_per_block(__start_ascemu_block_local, __stop_ascemu_block_local), true);
+}
 
 // The card's build drops these. Here they are checked, as in the vendor's CPU debugging.
 #define ASCENDC_ASSERT(condition, ...) do { if (!(condition)) { __VA_ARGS__; ascendc_assert(condition); } } while (0)

@@ -1,12 +1,15 @@
 // Dumps of tensors, and of memory behind a raw pointer.
 // paths: utils/debug/asc_dump.h
-// refuses: InitDump: only older chips have it; printf and DumpTensor need no preparation
 #pragma once
 #include "../utils/debug/asc_time.h"
 #include "kernel_macros.h"
 #include "kernel_tensor.h"
 
 namespace AscendC {
+
+// Older chips prepare their dump area with these. This one has nothing to prepare.
+inline void InitDump(bool, uint32_t) {}
+inline void InitDump(bool, uint8_t*, uint32_t) {}
 
 #define __ASCEMU_DUMPS(Tensor)                                                                                   \
     template <typename T>                                                                                        \

@@ -133,7 +133,7 @@ __global__ __mix__(1, 2) void BothKinds(GM_ADDR z, bool waits)
 __global__ __aicore__ void Guarded(uint32_t first)
 {
     LocalTensor<float> tensor(TPosition::VECIN, 1024, 64);
-    uint32_t start = tensor.GetPhyAddr() / 32;
+    uint32_t start = uint32_t(tensor.GetPhyAddr() / 32);
     CheckLocalMemoryIA({0, start, start + 3, false, false, false, true, false, false, true});
     Duplicate(tensor[first], 0.f, 8);  // @guarded
     CheckLocalMemoryIA({});
@@ -170,7 +170,30 @@ __global__ __aicore__ void Workspaces(GM_ADDR z, GM_ADDR first, GM_ADDR second)
 }
 
 namespace inner {
+namespace {
 template <int value>
 __aicore__ void Namesake(Out out) { Barrier(), out(value); }
 __global__ __aicore__ void Namesake(GM_ADDR z) { Namesake<6>(z); }
+}  // namespace
 }  // namespace inner
+
+__BLOCK_LOCAL__ __inline__ int64_t own;
+int64_t common;
+__global__ __aicore__ void BlockLocal(GM_ADDR z)
+{
+    own += 10 + GetBlockIdx(), common = GetBlockIdx();
+    SyncAll();
+    Out{z + 64 * GetBlockIdx()}(own, common);
+}
+
+struct Part { int32_t first, second; };
+struct Whole { Part before, part; int32_t last[3]; };
+__global__ __aicore__ void TilingParts(GM_ADDR z, GM_ADDR tiling)
+{
+    GET_TILING_DATA_PTR_WITH_STRUCT(Whole, whole, tiling);
+    __tiling_data_ptr__ Part* where = &whole->part;
+    COPY_TILING_WITH_STRUCT(Part, where, part);
+    int32_t last[3];
+    copy_data_align64((uint8_t*)last, (uint8_t*)whole->last, sizeof last);
+    Out{z}(part->first, part->second, last[2]);
+}
