@@ -17,6 +17,7 @@ struct Conversion {
 extern "C" void __ubsan_handle_implicit_conversion(const Conversion* conversion, uint64_t value, uint64_t)
 {
     if (!current || conversion->from->bits() > 64) return;
+    if (conversion->to->bits() == 32 && __ascemu_as_on_device(value) != value) return;  // It fits on the card.
     Growing<const void*>& seen = current->conversions;
     for (size_t i = 0; i < seen.size; ++i)
         if (seen.items[i] == conversion) return;

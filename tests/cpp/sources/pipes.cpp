@@ -109,7 +109,8 @@ __global__ __aicore__ void OwnPool(GM_ADDR z)
     TQue<TPosition::VECIN, 1> queue;
     pipe.InitBuffer(before, 512), pipe.InitBufPool(pool, 128), pool.InitBuffer(queue);
     LocalTensor<float> first = queue.AllocTensor<float>(), second = queue.AllocTensor<float>();
-    Out{z}(uint32_t(first.GetPhyAddr()), uint32_t(second.GetPhyAddr()));
+    uint32_t high = first.GetPhyAddr(), low = second.GetPhyAddr();
+    Out{z}(high, low);
     queue.FreeTensor(first), queue.FreeTensor(second);
 }
 
