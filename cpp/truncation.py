@@ -16,7 +16,7 @@ import attrs
 
 from ascemu.emulator import sites, source
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks.narrowing import Width, narrow, width_of
+from ascemu.emulator.checks.narrowing import Width, narrow, unused_strides, width_of
 from ascemu.emulator.stacks import Frame
 from ascemu.lang import BaseTensor
 from ascemu.lang._call import here
@@ -59,7 +59,7 @@ def _numbers(arguments: Sequence[Any], width: Width) -> Iterator[tuple[str, int]
             yield "argument", argument
         elif attrs.has(type(argument)):
             for name, value in attrs.asdict(argument, recurse=False).items():
-                if type(value) is int and "value" not in name:
+                if type(value) is int and "value" not in name and name not in unused_strides(argument):
                     yield re.sub(r"_(.)", lambda match: match[1].upper(), name), value
 
 

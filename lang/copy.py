@@ -1,7 +1,7 @@
 """DataCopy and DataCopyPad."""
 
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any, ClassVar, Final
 
 import attrs
 import numpy as np
@@ -56,6 +56,8 @@ class DataCopyParams:
     src_stride: U16 = 0
     dst_stride: U16 = 0
 
+    STRIDES: ClassVar = {"block_count": ("src_stride", "dst_stride")}
+
 
 @attrs.define
 class DataCopyExtParams:
@@ -66,6 +68,8 @@ class DataCopyExtParams:
     src_stride: U32 = 0
     dst_stride: U32 = 0
     rsv: U32 = 0
+
+    STRIDES: ClassVar = {"block_count": ("src_stride", "dst_stride")}
 
 
 @attrs.define

@@ -98,8 +98,17 @@ def narrow_fields(block: "Block", site: int, call: str, record: R) -> R:
         if isinstance(value, int | np.integer) and not width.least <= value <= width.most:
             if narrowed is record:
                 narrowed = copy.copy(record)
-            object.__setattr__(narrowed, field, narrow(block, site, call, c_name, int(value), width))
+            if field in unused_strides(record):
+                object.__setattr__(narrowed, field, width.wrap(int(value)))
+            else:
+                object.__setattr__(narrowed, field, narrow(block, site, call, c_name, int(value), width))
     return narrowed
+
+
+def unused_strides(record: object) -> set[str]:
+    """The strides that lead nowhere. A record's `STRIDES` lists, for each count, those between the things counted."""
+    strides = getattr(record, "STRIDES", {})
+    return {stride for count in strides if getattr(record, count) in (0, 1) for stride in strides[count]}
 
 
 @cache

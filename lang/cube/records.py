@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import attrs
 
@@ -63,6 +63,11 @@ class Nd2NzParams:
     dst_nz_n_stride: U16 = 0
     dst_nz_matrix_stride: U16 = 0
 
+    STRIDES: ClassVar = {
+        "nd_num": ("src_nd_matrix_stride", "dst_nz_matrix_stride"),
+        "n_value": ("src_d_value", "dst_nz_n_stride"),
+    }
+
 
 @attrs.define
 class Nz2NdParamsFull:
@@ -76,6 +81,8 @@ class Nz2NdParamsFull:
     dst_d_stride: U16 = 0
     dst_nd_matrix_stride: U16 = 1
 
+    STRIDES: ClassVar = {"nd_num": ("src_nd_matrix_stride", "dst_nd_matrix_stride"), "n_value": ("dst_d_stride",)}
+
 
 @attrs.define
 class InitConstValueParams:
@@ -85,6 +92,8 @@ class InitConstValueParams:
     block_num: U16 = 0
     dst_gap: U16 = 0
     init_value: Element = 0
+
+    STRIDES: ClassVar = {"repeat_times": ("dst_gap",)}
 
 
 @attrs.define
@@ -99,6 +108,8 @@ class LoadData2DParams:
     if_transpose: bool = False
     addr_mode: U8 = 0
 
+    STRIDES: ClassVar = {"repeat_times": ("src_stride", "dst_gap")}
+
 
 @attrs.define
 class LoadData2dTransposeParams:
@@ -110,6 +121,8 @@ class LoadData2dTransposeParams:
     dst_gap: U16 = 0
     dst_frac_gap: U16 = 0
     addr_mode: U8 = 0
+
+    STRIDES: ClassVar = {"repeat_times": ("src_stride", "dst_gap")}
 
 
 @attrs.define
@@ -214,6 +227,8 @@ class FixpipeParamsV220:
     relu_en: bool = False
     unit_flag: U8 = 0
     is_channel_split: bool = False
+
+    STRIDES: ClassVar = {"nd_num": ("src_nd_stride", "dst_nd_stride")}
 
 
 @attrs.define

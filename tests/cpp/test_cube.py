@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from cube_support import numbers, nz
 
-from support import findings, only
+from ascemu.cpp.builds.toolchain import compiler
+from support import findings, kinds, only
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +87,10 @@ def test_copies_through_pointers_can_race(module, device, source):
     module.Pointers[1](np.arange(8, dtype=np.int32), np.zeros(19, np.int32), False)
     lines = [source("cube.cpp").line(f"pointer-{mark}") for mark in ("load", "move")]
     assert [site.line for site in only(device, "race").sites] == lines
+
+
+@pytest.mark.skipif(not compiler().is_clang, reason="only clang tells of the conversions that it makes")
+@pytest.mark.parametrize(("rows", "expected"), [(1, []), (2, ["narrowing"])])
+def test_a_stride_that_is_cut_short_matters_only_between_rows(module, device, rows, expected):
+    module.Gaps[1](np.zeros(40, np.float32), rows, 3)
+    assert kinds(device) == expected

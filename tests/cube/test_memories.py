@@ -28,3 +28,16 @@ def test_a_copy_from_l1_to_l0c_is_refused_by_name():
 
     with pytest.raises(NotEmulated, match="DataCopy from L1 to L0C"):
         cube(kernel)
+
+
+@pytest.mark.parametrize(("count", "expected"), [(1, []), (2, ["narrowing"])])
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda x, count: asc.data_copy(at(P.A1), x, asc.DataCopyParams(count, 1, 65536, 0)),
+        lambda x, count: asc.data_copy(at(P.A1), x, asc.Nd2NzParams(count, 16, 16, 65536 + 256, 16, 16, 1, 256)),
+        lambda x, count: asc.load_data(at(P.A2), x, asc.LoadData2DParams(0, count, 65536 + 1)),
+    ],
+)
+def test_a_stride_that_does_not_fit_matters_only_if_it_is_used(move, count, expected):
+    assert kinds(cube(lambda x: move(x, count), np.zeros(512, np.float16))) == expected

@@ -162,3 +162,11 @@ static_assert(SizeOfBits<int4b_t>::value == 4 && SizeOfBits<half>::value == 16);
 __forceinline__[host, aicore] constexpr int Twice(int value) { return 2 * value; }
 #endif
 static_assert(Twice(2) == 4);
+
+// The gap between rows is a difference that has gone below zero.
+extern "C" __global__ __aicore__ void Gaps(GM_ADDR x, uint32_t rows, int64_t pitch)
+{
+    LocalTensor<float> ub(TPosition::VECIN, 0, 16);
+    DataCopyParams params(rows, 1, pitch - 65536, 0);
+    DataCopy(ub, Global<float>(x), params);
+}
