@@ -15,7 +15,7 @@ _SPACES: Final = {
 }  # fmt: skip
 
 #: The key of id 0 of each event.
-EVENTS: Final = {
+EVENTS: Final[dict[HardEvent, int]] = {
     event: arch.flag_key(*map(arch.PIPE_NAMES.index, event.name.split("_")))
     for event in HardEvent
     if event is not HardEvent.MAX

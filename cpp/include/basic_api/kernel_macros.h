@@ -3,6 +3,7 @@
 #pragma once
 #include <ascemu/builtins.h>
 #include <ascemu/print.h>
+#include <assert.h>
 
 #define QBUF_MAX_LEN 64
 #define QBUFPOOL_MAX_LEN 16
