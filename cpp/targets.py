@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import enum
 import functools
+import importlib
 import inspect
-import pkgutil
 import re
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
@@ -20,7 +20,11 @@ def snake(name: str) -> str:
 @functools.cache
 def resolve(path: str) -> Any:
     """The object at a dotted path under `ascemu`."""
-    return SimpleNamespace if path == "record" else pkgutil.resolve_name(f"ascemu.{path}")
+    if path == "record":
+        return SimpleNamespace
+    outer, _, name = path.rpartition(".")
+    owner = resolve(outer) if outer else importlib.import_module("ascemu")
+    return getattr(owner, name) if hasattr(owner, name) else importlib.import_module(f"{owner.__name__}.{name}")
 
 
 @functools.cache

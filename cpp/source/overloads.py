@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ascemu.cpp.source.editor import Editor
 from ascemu.cpp.source.parameters import Parameter, parameters
+from ascemu.cpp.source.unit import IDENTIFIER
 from ascemu.emulator import architecture as arch
 
 _SPACES = {"gm": arch.GM, "ubuf": arch.UB, "cbuf": arch.L1, "ca": arch.L0A, "cb": arch.L0B, "cc": arch.L0C}
@@ -41,6 +42,7 @@ def _read(editor: Editor, name: re.Match[str]) -> tuple[object, _Overload]:
     start = max(code.rfind(end, 0, name.start()) for end in ";{}") + 1
     head = _TEMPLATE.search(code, start, name.start())
     template = parameters(editor.unit, *head.span(head.lastindex or 0)) if head else []
+    template = [p._replace(name=IDENTIFIER.findall(p.text.partition("=")[0])[-1]) for p in template]
     listed = parameters(editor.unit, *name.span(2))
     types = [re.sub(rf"{_SPACE.pattern}|\b{p.name}\b|\s|=.*", "", p.text) for p in listed]
     signature = [re.sub(r"\s", "", p.text) for p in template], types, bool(name[3])

@@ -1,10 +1,9 @@
-import os
-import shutil
 from pathlib import Path
 
 import pytest
 
 from ascemu import cpp
+from ascemu.cpp.builds.toolchain import compiler
 
 SOURCES = Path(__file__).with_name("sources")
 
@@ -16,7 +15,9 @@ def cpp_cache(tmp_path_factory):
 
 @pytest.fixture(scope="module", autouse=True)
 def _compiler(cpp_cache):
-    if not (os.environ.get("CXX") or shutil.which("g++")):
+    try:
+        compiler()
+    except cpp.CompilerMissing:
         pytest.skip("needs a C++ compiler")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASCEMU_CACHE_DIR", str(cpp_cache))

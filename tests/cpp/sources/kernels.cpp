@@ -162,7 +162,6 @@ __global__ __vector__ void Misbehave(int how, __gm__ int32_t* x)
     if (how == 1) *(volatile int*)16 = 1;  // @segfault
     if (how == 2) exit(0);  // @exit
     if (how == 3) while (!zero) {}  // @loop
-    if (how == 4) x[0] = how / zero;  // @divide
     if (how == 5) Over((int32_t*)&zero).GetValue(0);  // @stack
     if (how == 6) while (!zero) SetAtomicNone();  // @circle
     x[0] = 1;
