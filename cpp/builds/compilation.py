@@ -138,13 +138,13 @@ class Compilation:
         """Each source as standard C++: for the vector cores and, if they need their own, for the cube cores."""
         recipe = self.recipe
         units = list(pool.map(lambda source: self._preprocess(source, _VECTOR_MACROS), recipe.sources))
+        is_split = any(_CORE_MACRO.search(Path(file).read_bytes()) for file in self.user_files if os.path.isfile(file))
+        builds = [[rewrite(unit, recipe.exports, 2 if is_split else None) for unit in units]]
         if recipe.exports is None and not any(d.name == "main" and d.body for u in units for d in u.definitions):
             raise CompileError(
                 f"{', '.join(recipe.sources)}: no main function. Add the file that has it, "
                 "or launch the kernels from Python with ascemu.cpp.load."
             )
-        is_split = any(_CORE_MACRO.search(Path(file).read_bytes()) for file in self.user_files if os.path.isfile(file))
-        builds = [[rewrite(unit, recipe.exports, 2 if is_split else None) for unit in units]]
         if unknown := set(recipe.exports or ()).difference(*(unit.exports for unit in builds[0])):
             raise CompileError(f"cannot instantiate {', '.join(sorted(unknown))}: no such template is defined")
         self._needs_cube_build = is_split and any(unit.may_use_cube for unit in builds[0])

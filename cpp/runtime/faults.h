@@ -46,7 +46,7 @@ bool divide_by_zero(mcontext_t& machine)
     take_up(unfinished);
 
     greg_t &quotient = machine.gregs[REG_RAX], &remainder = machine.gregs[REG_RDX];
-    greg_t all = is_64_bits ? -1 : is_16_bits ? 0xffff : 0xffffffff;
+    greg_t all = is_64_bits ? greg_t(-1) : is_16_bits ? 0xffff : 0xffffffff;
     if (is_8_bits) quotient = (quotient & ~0xffff) | (quotient & 0xff) << 8 | 0xff;
     else remainder = quotient & all, quotient = all;
     machine.gregs[REG_RIP] = greg_t(code);

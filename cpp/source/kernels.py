@@ -60,6 +60,7 @@ def wrap(editor: Editor, kernel: Definition) -> None:
         f" static int __ascemu_kind(uint64_t __ascemu_wanted) {{ return {kind}; }}"
         f" static bool __ascemu_is_batch() {{ return ({mode}) == 1; }}"
         f" __attribute__((noinline)) static void {kernel.name}({editor.unit.flat(start, end)}) {{"
+        ' asm volatile("");'  # Even an empty body must stay in the object file, where its kind is read.
     )
     if kernel.name not in names and re.search(rf"\b{kernel.name}\b", editor.code[kernel.body : kernel.end]):
         opening += f"using ::{kernel.full_name};"  # The body's own name would hide the kernel's namesakes.

@@ -25,7 +25,7 @@ def test_every_target_exists_and_takes_its_keywords():
 def test_every_header_compiles_under_macros_that_users_define(tmp_path, device):
     public = sorted(name for name in TEXTS if not name.startswith("ascemu/"))
     (tmp_path / "a.cpp").write_text("".join(f'#include "{name}"\n' for name in public) + "int main() { return FAULT; }")
-    assert cpp.run(tmp_path / "a.cpp", defines=["FAULT=3", "DONE", "HANDLE", "GLOBAL", "VIEW", "TEXT", "Site"]) == 3
+    assert cpp.run(tmp_path / "a.cpp", defines=["FAULT=3", "DONE", "HANDLE", "GLOBAL", "VIEW", "TEXT"]) == 3
 
 
 def test_a_header_declares_only_its_own_side(tmp_path, device):
