@@ -1,17 +1,11 @@
 // An operator's definition: its tensors, attributes, chips and host functions.
 // paths: register/{op_def_registry,op_def_factory,op_config_registry}.h
-// refuses: graph/operator.h graph/operator_reg.h register/register.h: the graph engine is not emulated
 #pragma once
 #include <ascemu/op_parameters.h>
 
 #include <iostream>
 
-namespace ge {
-class Operator;
-using std::function;
-using std::string;
-using std::vector;
-}  // namespace ge
+#include "../graph/operator.h"
 
 namespace optiling {
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator& op, ge::AscendString& result);

@@ -1,5 +1,5 @@
 // Lists whose elements follow their header in memory, and the buffer that a tiling function fills.
-// paths: exe_graph/runtime/tiling_data.h
+// paths: exe_graph/runtime/tiling_data.h runtime/continuous_vector.h
 #pragma once
 #include <memory>
 #include <new>

@@ -1,5 +1,5 @@
 // The logging and checking macros of the toolkit's operator libraries.
-// paths: log/log.h
+// paths: log/log.h {op_common/,}log/error_code.h {op_common/op_host/,}util/opbase_export.h
 #pragma once
 #include <cinttypes>
 #include <sstream>
@@ -9,6 +9,8 @@
 #include "../../base/dlog_pub.h"
 #include "../../exe_graph/runtime/shape.h"
 #include "../../graph/utils/type_utils.h"
+
+#define OPBASE_API
 
 constexpr int32_t OP_MODULE_ID = 63;
 

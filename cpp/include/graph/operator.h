@@ -1,0 +1,15 @@
+// Operators' shared headers include this for what it brings along. The graph engine's operators are not emulated.
+// paths: graph/operator_reg.h
+// refuses: REG_OP register/register.h: the graph engine is not emulated
+#pragma once
+#include <functional>
+#include <map>
+
+#include "tensor.h"
+
+namespace ge {
+class Operator;
+using std::function;
+using std::shared_ptr;
+using std::string;
+}  // namespace ge
