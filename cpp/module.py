@@ -130,19 +130,22 @@ class Kernel:
         self, block_dim: int, stream: host.Stream | None, /, *given: Any, auto_sync: bool | None = None
     ) -> host.Launch:
         stream = stream or _device_of(given).default_stream
-        program = self._module._program(stream.device)
-        name, entries = self.__name__, program.entries()
-        key = program.image.instances.get(name)
-        kernel = entries.kernels[key] if key else next(k for k in entries.named(name) if k.key in program.image.uses)
-        arguments = Arguments(program, name, kernel.parameters, kernel.slots, given)
-        data, buffers = kernel.pack(arguments.values), arguments.buffers
-        launch = launching.launch(
-            program, kernel, data, block_dim, stream, name=name, auto_sync=auto_sync, buffers=buffers
-        )
-        if arguments.has_arrays:
-            stream.synchronize()
-            arguments.copy_back()
-        return launch
+        with stream.device.turns:
+            program = self._module._program(stream.device)
+            name, entries = self.__name__, program.entries()
+            key = program.image.instances.get(name)
+            kernel = (
+                entries.kernels[key] if key else next(k for k in entries.named(name) if k.key in program.image.uses)
+            )
+            arguments = Arguments(program, name, kernel.parameters, kernel.slots, given)
+            data, buffers = kernel.pack(arguments.values), arguments.buffers
+            launch = launching.launch(
+                program, kernel, data, block_dim, stream, name=name, auto_sync=auto_sync, buffers=buffers
+            )
+            if arguments.has_arrays:
+                stream.synchronize()
+                arguments.copy_back()
+            return launch
 
 
 class Launcher:
@@ -154,6 +157,10 @@ class Launcher:
 
     def __call__(self, *given: Any) -> Any:
         device = _device_of(given)
+        with device.turns:
+            return self._call(device, given)
+
+    def _call(self, device: host.Device, given: Sequence[Any]) -> Any:
         program = self._module._program(device)
         entry = program.entries().launchers[self.__name__]
         arguments = Arguments(program, self.__name__, self._parameters, entry.slots, given)

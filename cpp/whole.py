@@ -35,13 +35,14 @@ def run(
     attach = debugger.find() if gdb else None
     image, device = build(recipe), host.current_device()
     argv = [os.path.splitext(recipe.sources[0])[0], *args]
-    program = Program(image, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds)
-    try:
-        with debugger.attached(attach, program.child.process.pid):
-            program.start()
-    except Ended as ended:
-        program.finish()
-        return ended.status
-    finally:
-        program.close()
+    with device.turns:
+        program = Program(image, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds)
+        try:
+            with debugger.attached(attach, program.child.process.pid):
+                program.start()
+        except Ended as ended:
+            program.finish()
+            return ended.status
+        finally:
+            program.close()
     raise AssertionError("a program that runs its main ends by exiting")

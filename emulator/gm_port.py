@@ -218,7 +218,7 @@ class GlobalPort:
         self, operand: Operand, address: int, allocation: Allocation, inside: Array | None, name: str, site: int
     ) -> Array | None:
         """The marks of a GM source's lanes, or None if all are written."""
-        offset = address - allocation.start
+        offset, gm = address - allocation.start, self._block.machine.gm
         if allocation.state or (inside is None and allocation.written.complete):
             return None
         if inside is None:
@@ -230,7 +230,8 @@ class GlobalPort:
             if not allocation.written.complete:
                 missing[inside] = allocation.written.byte_map()[_addresses(operand, offset)[inside]] == 0
         if self._values and missing.any():  # a raw pointer may have written them unseen
-            missing &= self._gather(operand, address, inside) == POISON
+            fresh = gm.fresh_byte if inside is None else np.where(inside, gm.fresh_byte, POISON)
+            missing &= ~(missing & (self._gather(operand, address, inside) != fresh)).any(axis=-1, keepdims=True)
         lanes: Array = missing.any(axis=-1) if operand.mask is None else missing.any(axis=-1) & operand.mask
         if not lanes.any():
             return None
@@ -238,12 +239,15 @@ class GlobalPort:
         def describe() -> str:
             offsets = operand.offsets()[lanes] + offset
             reason = "which nothing had written" if inside is None else "outside its bounds or unwritten"
+            if copy_site := allocation.written.copy_site:
+                reason += f" (the copy at {sites.location(copy_site)} had a source that was not all written)"
             return (
                 f"{self._block.run.name_of(allocation)}, within bytes [{offsets.min()}, "
                 f"{offsets.max() + operand.dtype.itemsize}), {reason} when {name} read them at {sites.location(site)}"
             )
 
-        return lanes * np.uint8(self._block.origins.mark(site, allocation.number, describe))
+        is_zero = gm.is_zeroed and (inside is None or bool(inside.all(axis=-1)[lanes].all()))
+        return lanes * np.uint8(self._block.origins.mark(site, (allocation.number, is_zero), describe, is_zero=is_zero))
 
     def _follow_store(
         self,

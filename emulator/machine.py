@@ -26,7 +26,15 @@ _GC_THRESHOLD = 50_000  # a run makes many short-lived tuples and few cycles, so
 class Machine:
     """Time is whole cycles. Without `values` effects are skipped; without `checks`, races and unwritten bytes are."""
 
-    def __init__(self, chip: Chip, *, values: bool = True, checks: bool = True, suppress: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        chip: Chip,
+        *,
+        values: bool = True,
+        checks: bool = True,
+        suppress: Iterable[str] = (),
+        is_zeroed: bool = False,
+    ) -> None:
         self.chip = chip
         self.values = values
         self.checks = checks
@@ -40,7 +48,7 @@ class Machine:
         vector_bytes = chip.vector_cores * footprint_bytes(chip, CoreKind.VECTOR)
         self._bases = {CoreKind.VECTOR: 0, CoreKind.CUBE: vector_bytes}
         reserved = vector_bytes + chip.cube_cores * footprint_bytes(chip, CoreKind.CUBE)
-        self.gm = GlobalMemory(reserved, chip.hbm_bytes, values)
+        self.gm = GlobalMemory(reserved, chip.hbm_bytes, values, is_zeroed)
         self.arena = self.gm.arena
         self.launch_count = 0
         self.traced = 0  # roughly, the instructions so far

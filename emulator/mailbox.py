@@ -14,7 +14,7 @@ from ascemu.emulator.checks import operands
 from ascemu.emulator.checks.gm_log import ATOMIC
 from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.scalar_cache import scalar_access
 from ascemu.emulator.tensor import Tensor
@@ -38,15 +38,17 @@ class Mailbox:
         """A slot's word as it stands, which the host or the kernel must have given a value."""
         address, allocation = _locate(block, name, workspace, slot)
         value = _word(block, address)
+        is_zeroed = block.machine.gm.is_zeroed
         if (
-            value == -1
+            value == (0 if is_zeroed else -1)
             and not allocation.written.complete
             and not allocation.written.byte_map()[address - allocation.start]
         ):
             message = (
                 f"{name} in {block} reads its workspace, {block.run.name_of(allocation)}, which nothing has written"
             )
-            block.report("uninitialized", ERROR, (site,), Detail(message, "zero the workspace before the launch"))
+            detail = Detail(message, "zero the workspace before the launch")
+            block.report("uninitialized", WARNING if is_zeroed else ERROR, (site,), detail)
         return value
 
     def was_put(self, workspace: Tensor, slot: int) -> bool:

@@ -65,7 +65,10 @@ class Allocation(Buffer):
 class GlobalMemory:
     """Hands out GM. Addresses are reused as late as possible, so that a stale pointer is recognised as one."""
 
-    def __init__(self, reserved_bytes: int, capacity_bytes: int, values: bool) -> None:
+    def __init__(self, reserved_bytes: int, capacity_bytes: int, values: bool, is_zeroed: bool = False) -> None:
+        #: Whether unwritten bytes hold 0 rather than poison. Reading them is then only a warning.
+        self.is_zeroed = is_zeroed
+        self.fresh_byte = 0 if is_zeroed else POISON
         self.capacity_bytes = capacity_bytes
         self.used_bytes = 0
         self._values = values
@@ -78,7 +81,7 @@ class GlobalMemory:
         self._count = 0
 
     def allocate(self, size_bytes: int, site: int, name: str = "", *, poison: bool = True) -> Allocation:
-        """New GM, poisoned unless the caller is about to fill it."""
+        """New GM, which holds the fresh byte unless the caller is about to fill it."""
         padded = round_up(size_bytes) + 32
         start = self._find_room(padded) if self.used_bytes + padded <= self.capacity_bytes else None
         if start is None:
@@ -92,7 +95,7 @@ class GlobalMemory:
         self._next = round_up(allocation.padded_end + _GUARD_BYTES // 2, _GUARD_BYTES // 2)
         self.used_bytes += padded
         if self.holds(size_bytes):
-            self.arena.bytes[start if poison else allocation.end : allocation.padded_end] = POISON
+            self.arena.bytes[start if poison else allocation.end : allocation.padded_end] = self.fresh_byte
         else:
             self.skipped.mark(start, allocation.padded_end, True)
         return allocation

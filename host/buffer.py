@@ -17,6 +17,7 @@ from ascemu.emulator.memory import Allocation
 from ascemu.emulator.tensor import FREED
 from ascemu.host._validate import whole
 from ascemu.host.heap import Lease
+from ascemu.host.turns import takes_turn
 
 if TYPE_CHECKING:
     from ascemu.host.device import Device
@@ -67,6 +68,7 @@ class Buffer:
     @property
     def raw(self) -> Array:
         """The memory itself, for the emulator's own use: nothing checks or times an access to it."""
+        self.device.turns.require_own_process()
         return self.allocation.bytes[self.offset : self.offset + self.nbytes].view(self.dtype).reshape(self.shape)
 
     def __len__(self) -> int:
@@ -101,6 +103,7 @@ class Buffer:
             raise UsageError(f"{self.nbytes} bytes cannot be viewed as {shape or 'a whole number'} of {view.dtype}")
         return view
 
+    @takes_turn
     def free(self) -> None:
         """Free the memory now, without waiting for any stream. Otherwise it goes when Python drops the buffer."""
         if self.allocation.state != FREED and (
@@ -133,6 +136,7 @@ class DeviceBuffer(Buffer):
     def __setitem__(self, index: object, value: object) -> NoReturn:
         raise UsageError("the host cannot assign to GM; use device.copy(buffer[a:b], array) or device.memset")
 
+    @takes_turn
     def numpy(self) -> Array:
         """Synchronise the device, and download a copy."""
         self.device.synchronize()

@@ -16,7 +16,6 @@ from ascemu.emulator.streams import Queue, Task
 from ascemu.emulator.tensor import FREED
 from ascemu.host._validate import whole
 from ascemu.host.buffer import Buffer, DeviceBuffer, as_dtype
-from ascemu.host.hazards import unwritten
 from ascemu.host.host_buffer import HostBuffer
 from ascemu.host.structs import Struct
 
@@ -132,16 +131,24 @@ class Copy:
         return end - device.now
 
     def _move(self) -> None:
+        """Bytes that were unwritten in the source are so in the destination, unless a download has reported them."""
+        source, missing = self._source, intervals.NOTHING
+        if isinstance(source, Buffer) and self.kind == "download":
+            self._device.hazards.check_written(
+                source.allocation, source.offset, source.offset + self.size_bytes, self._site
+            )
+        if isinstance(source, Buffer) and self.kind != "download" and isinstance(self._destination, Buffer):
+            host_memory = self._device.heap.host_memory
+            with host_memory.reading(source.allocation, source.offset, source.offset + self.size_bytes) as missing:
+                self._move_values()
+            missing = missing.shifted(-source.offset)
+        else:
+            self._move_values()
+        if isinstance(self._destination, Buffer):
+            self._record(self._destination, missing)
+
+    def _move_values(self) -> None:
         source, destination, machine = self._source, self._destination, self._device.machine
-        written = intervals.span(0, self.size_bytes)
-        if isinstance(source, DeviceBuffer):
-            start, end = source.offset, source.offset + self.size_bytes
-            if self.kind == "download":
-                self._device.hazards.check_written(source.allocation, start, end, self._site)
-            else:
-                written = intervals.complement(unwritten(machine, source.allocation, start, end), start, end).shifted(
-                    -start
-                )
         gm = machine.gm
         known = not isinstance(source, DeviceBuffer) or not gm.skipped.overlaps(
             source.address, source.address + self.size_bytes
@@ -155,5 +162,14 @@ class Copy:
             known = False
         if isinstance(destination, DeviceBuffer):
             gm.skipped.mark(destination.address, destination.address + self.size_bytes, not known)
-            destination.allocation.written.add(written.shifted(destination.offset))
             machine.memory_system.invalidate(destination.address, destination.address + self.size_bytes)
+
+    def _record(self, destination: Buffer, missing: intervals.Runs) -> None:
+        written, gm = destination.allocation.written, self._device.machine.gm
+        written.add(intervals.complement(missing, 0, self.size_bytes).shifted(destination.offset))
+        if not missing.size:
+            return
+        written.remove(missing.shifted(destination.offset), self._site)
+        if self.kind == "upload" and gm.holds(self.size_bytes):  # the host's poison may not be the device's
+            for start, end in zip(missing.starts.tolist(), missing.ends.tolist(), strict=True):
+                _bytes(destination)[start:end] = gm.fresh_byte

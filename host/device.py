@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 import os
+import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -28,6 +29,7 @@ from ascemu.host.heap import Heap
 from ascemu.host.host_buffer import HostBuffer
 from ascemu.host.launch import Launch
 from ascemu.host.stream import Event, Stream
+from ascemu.host.turns import Turns, takes_turn
 
 MAX_STREAMS: Final = 1984
 MAX_EVENTS: Final = 65536
@@ -49,20 +51,32 @@ class Device:
         checks: bool = True,
         timing_only: bool = False,
         stop_on_failure: bool = False,
+        fresh_memory: str = "poison",
     ) -> None:
         if not isinstance(chip, Chip | str | os.PathLike):
             raise UsageError(f"a device is made from a chip's name or file, such as {DEFAULT_CHIP!r}, not {chip!r}")
         suppress = [suppress] if isinstance(suppress, str) else suppress
+        settings.check_fresh_memory(fresh_memory)
         outer = settings.active()
         self.chip = load_chip(outer.chip or load_chip(chip))
-        self.collect = collect or outer.collect
+        #: What unwritten GM and pinned memory hold: "poison" or "zero".
+        self.fresh_memory = outer.fresh_memory or fresh_memory
+        # What collects findings for a run or a test never hears from a fork, so there they are raised.
+        self.collect = collect or (outer.collect and outer.process == os.getpid())
         self.auto_sync = auto_sync
         self.stop_on_failure = stop_on_failure
         self.on_launch = outer.on_launch
         self.machine = Machine(
-            self.chip, values=not (timing_only or outer.timing_only), checks=checks, suppress=suppress
+            self.chip,
+            values=not (timing_only or outer.timing_only),
+            checks=checks,
+            suppress=suppress,
+            is_zeroed=self.fresh_memory == "zero",
         )
         self.machine.findings.suppress += outer.suppress
+        self.turns = Turns(self.machine)
+        #: The thread of each `with` that is open on it.
+        self.entered_by: list[threading.Thread] = []
         self.hazards = Hazards(self.machine)
         self.scheduler = Scheduler(self.machine, self.hazards.report_conflicts)
         self.heap = Heap(self.machine, self.scheduler)
@@ -84,12 +98,15 @@ class Device:
             outer.on_device(self)
 
     def __enter__(self) -> Device:
+        self.entered_by.append(threading.current_thread())
         settings.active().entered.append(self)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         settings.active().entered.remove(self)
-        if kind is None:
+        ours = threading.current_thread()
+        self.entered_by.remove(ours if ours in self.entered_by else self.entered_by[-1])
+        if kind is None and not self.turns.is_inherited:
             self.synchronize()
 
     @property
@@ -106,9 +123,11 @@ class Device:
         return self.machine.now
 
     @property
+    @takes_turn
     def free_bytes(self) -> int:
         return self.heap.free_bytes
 
+    @takes_turn
     def create_stream(self) -> Stream:
         if len(self._streams) == MAX_STREAMS:
             raise Exhausted(f"a device has at most {MAX_STREAMS} streams; destroy those that are done with")
@@ -117,6 +136,7 @@ class Device:
         self._streams[number] = Stream(self, self.hazards.queues[number])
         return self._streams[number]
 
+    @takes_turn
     def create_event(self, *, resettable: bool = False) -> Event:
         if len(self.events) == MAX_EVENTS:
             raise Exhausted(f"a device has at most {MAX_EVENTS} events; one can be recorded again and again")
@@ -124,18 +144,21 @@ class Device:
         self.events.add(event)
         return event
 
+    @takes_turn
     def empty(self, shape: Shape, dtype: Any) -> DeviceBuffer:
         """`aclrtMalloc`: a buffer that holds poison."""
         shape, dtype = as_shape(shape), as_dtype(dtype)
         allocation = self.heap.allocate(math.prod(shape) * dtype.itemsize, sites.caller())
         return DeviceBuffer(self, allocation, self.heap.lease(allocation), shape, dtype)
 
+    @takes_turn
     def pinned(self, shape: Shape, dtype: Any) -> HostBuffer:
         """`aclrtMallocHost`: host memory, holding poison, that a stream can copy while the host goes on."""
         shape, dtype = as_shape(shape), as_dtype(dtype)
         allocation = self.heap.allocate_on_host(math.prod(shape) * dtype.itemsize, sites.caller())
         return HostBuffer(self, allocation, self.heap.lease(allocation), shape, dtype)
 
+    @takes_turn
     def to_device(self, array: Any) -> DeviceBuffer:
         """A new buffer with a copy of an array, or of a struct's bytes."""
         array = as_array(array)
@@ -144,14 +167,17 @@ class Device:
         self.copy(buffer, array)
         return buffer
 
+    @takes_turn
     def copy(self, destination: Any, source: Any) -> None:
         """`aclrtMemcpy`: all of `source` to the start of `destination`, now, without waiting for any stream."""
         Copy.between(self, destination, source, sites.caller()).block()
 
+    @takes_turn
     def memset(self, destination: Any, value: int) -> None:
         """`aclrtMemset`: set every byte, now, without waiting for any stream."""
         Copy.fill(self, destination, value, sites.caller()).block()
 
+    @takes_turn
     def synchronize(self) -> None:
         """Wait for every stream, and raise what went wrong on the device."""
         self.scheduler.drain([stream.queue for stream in self._streams.values()], sites.caller())
@@ -206,11 +232,28 @@ class Device:
         heapq.heappush(self._spare_ids, stream.id)
 
 
+_making_default: Final = threading.RLock()
+os.register_at_fork(
+    before=_making_default.acquire, after_in_parent=_making_default.release, after_in_child=_making_default.release
+)
+# A fork never drops these, since the cleaning up of their kernels could write to its parent's memory.
+_inherited: list[Device] = []
+
+
 def current_device() -> Device:
-    """The device of the innermost `with`, or else a default one."""
+    """The device of this thread's innermost `with`, or else of the main thread's, or else a default one.
+
+    A forked process gets a default device of its own.
+    """
     active = settings.active()
-    if active.entered:
-        return active.entered[-1]
-    if active.default_device is None:
-        active.default_device = Device()
-    return active.default_device
+    for thread in (threading.current_thread(), threading.main_thread()):
+        for device in active.entered[::-1]:
+            if thread in device.entered_by:
+                return device
+    with _making_default:
+        if active.default_device is None:
+            active.default_device = Device()
+        elif active.default_device.turns.is_inherited:
+            _inherited.append(active.default_device)
+            active.default_device = Device(active.default_device.chip)
+        return active.default_device

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
-from ascemu.emulator import intervals, sites
-from ascemu.emulator.architecture import POISON
+from ascemu.emulator import sites
 from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.machine import Machine
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.stream_order import HOST, Conflict, Mode, Touch
 from ascemu.emulator.streams import Queue
+from ascemu.host.unwritten import unwritten
 
 
 class Context(NamedTuple):
@@ -97,17 +95,3 @@ class Hazards:
             message = f"the host reads bytes {missing} of {describe(allocation)}, which nothing ever wrote"
             detail = Detail(message, "write all of the output, or read only the part that is written")
             self._machine.findings.report("unwritten-output", WARNING, (site, allocation.site), detail)
-
-
-def unwritten(machine: Machine, allocation: Allocation, start: int, end: int) -> intervals.Runs:
-    """The runs in a range that nothing is known to have written. A raw pointer writes unseen, but spoils the poison."""
-    if allocation.written.complete or not machine.checks:
-        return intervals.NOTHING
-    runs = intervals.intersection(allocation.written.missing(), intervals.span(start, end))
-    if not machine.values or not runs.size:
-        return runs
-    poisoned = intervals.where(allocation.bytes[start:end] == POISON).shifted(start)
-    intact = intervals.intersection(runs, poisoned)
-    # A short stretch of poison inside spoilt bytes is more likely part of a value.
-    keep = (intact.ends - intact.starts >= 8) | (np.isin(intact.starts, runs.starts) & np.isin(intact.ends, runs.ends))
-    return intervals.Runs(intact.starts[keep], intact.ends[keep])

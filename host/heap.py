@@ -13,6 +13,7 @@ from ascemu.emulator.stream_order import Access, Mode
 from ascemu.emulator.streams import Marker, Queue, Scheduler
 from ascemu.emulator.tensor import FREED
 from ascemu.host.errors import DeviceOutOfMemory, HostOutOfMemory
+from ascemu.host.unwritten import HostMemory
 
 
 class Lease:
@@ -50,6 +51,7 @@ class Heap:
         self._scheduler = scheduler
         #: The allocations that stand for host memory.
         self.on_host: set[Allocation] = set()
+        self.host_memory = HostMemory(machine)
         # The garbage collector may run at any moment, so all it does is append here.
         self._dropped: deque[tuple[int, Allocation]] = deque()
         # Freed memory whose pages still hold its values, each with the tick of its free.
@@ -142,4 +144,5 @@ class Heap:
         self._machine.memory_system.invalidate(allocation.start, allocation.end)
         if allocation in self.on_host:
             self.on_host.remove(allocation)
+            self.host_memory.raw.discard(allocation)
             gm.capacity_bytes = gm.used_bytes + room

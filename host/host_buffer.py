@@ -13,6 +13,7 @@ from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.stream_order import Access, Mode
 from ascemu.host.buffer import Buffer
+from ascemu.host.turns import takes_turn
 
 
 class HostBuffer(Buffer, NDArrayOperatorsMixin):
@@ -32,11 +33,15 @@ class HostBuffer(Buffer, NDArrayOperatorsMixin):
             values.flags.writeable = False  # a write to it would be lost
         return values
 
+    @takes_turn
     def __setitem__(self, index: Any, values: Any) -> None:
         values = values.numpy() if isinstance(values, Buffer) else values  # type: ignore[attr-defined]
         self.check_alive(sites.caller())
         self.raw[index] = values
         self._touch(Mode.WRITE, lambda: self._ranges(index))
+        if not self.allocation.written.complete and self.device.machine.checks:
+            edges = np.array(self._ranges(index), np.int64).reshape(-1, 2) - self.allocation.start
+            self.allocation.written.add(intervals.Runs(*edges.T))
 
     def numpy(self) -> Array:
         """A copy of what it holds now. This waits for no stream."""
@@ -65,6 +70,7 @@ class HostBuffer(Buffer, NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         return bool(self.numpy())
 
+    @takes_turn
     def _touch(self, mode: Mode, ranges: Callable[[], list[tuple[int, int]]]) -> None:
         site = sites.caller()
         if mode is Mode.READ:
@@ -75,6 +81,8 @@ class HostBuffer(Buffer, NDArrayOperatorsMixin):
     def _ranges(self, index: Any) -> list[tuple[int, int]]:
         """The addresses that an index selects."""
         raw, parts = self.raw, index if isinstance(index, tuple) else (index,)
+        if np.asarray(parts[0] if len(parts) == 1 else 0).dtype.kind == "U":  # fields, which count as all of it
+            return [(self.address, self.address + self.nbytes)]
         chosen = raw[parts if any(part is ... for part in parts) else (*parts, ...)]
         if chosen.flags.c_contiguous and np.may_share_memory(chosen, raw):
             start = self.address + chosen.ctypes.data - raw.ctypes.data

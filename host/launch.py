@@ -56,24 +56,25 @@ class Launch:
         choices = (settings.active().auto_sync, auto_sync, device.auto_sync)
         self.stream = stream
         self.kernel = name
-        self.run = KernelRun(
-            device.machine,
-            name,
-            kernel,
-            block_dim,
-            site=site,
-            kernel_type=kernel_type,
-            auto_sync=next(choice for choice in choices if choice is not None),
-            batch_mode=batch_mode,
-            names=names,
-        )
-        self.block_dim = self.run.block_dim
-        self._start = self._end = 0
-        task = Task(f"the kernel {name}", site, self._work, self._footprint, run=self.run)
-        self._over = device.submit(stream.queue, task, arguments.values())
-        device.launches.append(self)
-        if device.on_launch is not None:
-            device.on_launch(self)
+        with device.turns:
+            self.run = KernelRun(
+                device.machine,
+                name,
+                kernel,
+                block_dim,
+                site=site,
+                kernel_type=kernel_type,
+                auto_sync=next(choice for choice in choices if choice is not None),
+                batch_mode=batch_mode,
+                names=names,
+            )
+            self.block_dim = self.run.block_dim
+            self._start = self._end = 0
+            task = Task(f"the kernel {name}", site, self._work, self._footprint, run=self.run)
+            self._over = device.submit(stream.queue, task, arguments.values())
+            device.launches.append(self)
+            if device.on_launch is not None:
+                device.on_launch(self)
 
     def _work(self) -> Process:
         device = self.stream.device
@@ -91,8 +92,9 @@ class Launch:
     def wait(self) -> None:
         """Wait for the kernel, as for an event recorded after it."""
         device = self.stream.device
-        device.scheduler.reach(self._over, sites.caller())
-        device.raise_errors()
+        with device.turns:
+            device.scheduler.reach(self._over, sites.caller())
+            device.raise_errors()
 
     def _finish(self) -> None:
         if not self._over.fired.triggered:

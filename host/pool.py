@@ -9,7 +9,6 @@ from typing import Any, Final, Generic, TypeVar
 import numpy as np
 
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import POISON
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.stream_order import Touch
 from ascemu.host._validate import expected, whole
@@ -22,6 +21,7 @@ from ascemu.host.heap import Lease
 from ascemu.host.host_buffer import HostBuffer
 from ascemu.host.stream import Stream
 from ascemu.host.structs import align_up
+from ascemu.host.turns import takes_turn
 
 B = TypeVar("B", bound=Buffer)
 
@@ -63,6 +63,7 @@ class _Pool(abc.ABC, Generic[B]):
     def initialized(self) -> bool:
         return self._memory is not None
 
+    @takes_turn
     def init(self) -> None:
         """Free any earlier allocation, allocate, and start again at block 0."""
         self.destroy()
@@ -75,6 +76,7 @@ class _Pool(abc.ABC, Generic[B]):
 
         self.device.hazards.explainers[memory.allocation] = explain
 
+    @takes_turn
     def destroy(self) -> None:
         """Free the memory, if there is any. Only a guarded pool waits for the work that uses it."""
         if self._memory is None:
@@ -89,6 +91,7 @@ class _Pool(abc.ABC, Generic[B]):
             for marker in lease.last_uses.values():
                 self.device.scheduler.reach(marker, sites.caller())
 
+    @takes_turn
     def get(self) -> B:
         """The next block, as bytes. A guarded pool first waits for the copies and kernels that were last given it."""
         if self._memory is None:
@@ -98,7 +101,7 @@ class _Pool(abc.ABC, Generic[B]):
             self._guard(previous)
             previous.end(f"the ring of {self.block_count} came round and gave its block out again", sites.caller())
         elif self.device.machine.values and not block.allocation.written.complete:
-            block.raw[:] = POISON  # only now, so that blocks never used cost nothing
+            block.raw[:] = self.device.machine.gm.fresh_byte  # only now, so that unused blocks cost nothing
         block.lease = self._leases[self._index] = Lease(keeps=self._memory.lease)
         self._index = (self._index + 1) % self.block_count
         return block
@@ -198,6 +201,7 @@ class TilingContext:
         self.device_pool.init()
         self.host_pool.init()
 
+    @takes_turn
     def setup(self, tiling: Any) -> HostBuffer:
         """Put a struct, bytes or an array in the next host block, padded with zeros to a multiple of 512 bytes."""
         data = as_array(tiling).reshape(-1).view(np.uint8)
@@ -208,6 +212,7 @@ class TilingContext:
         block[:] = np.pad(data, (0, size_bytes - data.size))
         return block
 
+    @takes_turn
     def upload(self, block: HostBuffer, stream: Stream) -> DeviceBuffer:
         """Copy what `setup` gave to the next device block, in time for the next kernel on `stream`."""
         self.device.require_own(block, HostBuffer)
@@ -225,6 +230,7 @@ class TilingContext:
             stream.wait(copied)
         return target
 
+    @takes_turn
     def destroy(self) -> None:
         self.device_pool.destroy()
         self.host_pool.destroy()

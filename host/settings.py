@@ -8,21 +8,30 @@ from typing import TYPE_CHECKING
 import attrs
 
 from ascemu.emulator.chip import Chip
+from ascemu.emulator.errors import UsageError
 
 if TYPE_CHECKING:
     from ascemu.host.device import Device
     from ascemu.host.launch import Launch
 
+FRESH_MEMORY = ("poison", "zero")
+
+
+def check_fresh_memory(choice: object) -> None:
+    if choice not in FRESH_MEMORY:
+        raise UsageError(f"fresh_memory is 'poison' or 'zero', not {choice!r}")
+
 
 @attrs.define(kw_only=True)
 class Settings:
-    """`chip` and `auto_sync`, when given, overrule the program.
+    """`chip`, `auto_sync` and `fresh_memory`, when given, overrule the program.
 
     `on_device` sees each device that it makes, and `on_launch` each launch on those as it is enqueued.
     """
 
     chip: Chip | str | os.PathLike[str] | None = None
     auto_sync: bool | None = None
+    fresh_memory: str | None = None
     collect: bool = False
     timing_only: bool = False
     suppress: tuple[str, ...] = ()
@@ -30,6 +39,11 @@ class Settings:
     on_launch: "Callable[[Launch], object] | None" = None
     default_device: "Device | None" = None
     entered: "list[Device]" = attrs.Factory(list)
+    process: int = attrs.field(factory=os.getpid, init=False)
+
+    def __attrs_post_init__(self) -> None:
+        if self.fresh_memory is not None:
+            check_fresh_memory(self.fresh_memory)
 
 
 _stack = [Settings()]

@@ -12,6 +12,7 @@ from ascemu.emulator.errors import UsageError
 from ascemu.emulator.streams import Marker, Queue, Task
 from ascemu.host.copies import Copy
 from ascemu.host.errors import SynchronizeTimeout
+from ascemu.host.turns import takes_turn
 
 if TYPE_CHECKING:
     from ascemu.host.device import Device
@@ -33,6 +34,7 @@ class _Resource:
                 f"this {type(self).__name__.lower()} was destroyed at {sites.location(self._destroyed_at)}"
             )
 
+    @takes_turn
     def _wait(self, wait: Callable[[int, float], bool], timeout_ms: float | None) -> None:
         self.check_alive()
         if timeout_ms is not None and not (isinstance(timeout_ms, numbers.Real) and timeout_ms >= 0):
@@ -42,6 +44,7 @@ class _Resource:
         if not over:
             raise SynchronizeTimeout(f"the work is not over after {timeout_ms} ms")
 
+    @takes_turn
     def _poll(self, wait: Callable[[int, float], bool], queue: Queue) -> bool:
         self.check_alive()
         site = sites.caller()
@@ -81,6 +84,7 @@ class Event(_Resource):
         self._wait(self._reach, timeout_ms)
 
     @property
+    @takes_turn
     def cycle(self) -> int:
         """When the latest record was reached."""
         self.check_alive()
@@ -90,11 +94,13 @@ class Event(_Resource):
             raise UsageError("this event has not been reached yet; synchronise it first")
         return self.marker.cycle
 
+    @takes_turn
     def elapsed_ms(self, end: Event) -> float:
         """The simulated time from this event to `end`."""
         self.device.require_own(end, Event)
         return (end.cycle - self.cycle) / self.device.chip.mhz / 1000
 
+    @takes_turn
     def destroy(self) -> None:
         """Records and waits already enqueued still happen."""
         self.check_alive()
@@ -116,6 +122,7 @@ class Stream(_Resource):
     def __repr__(self) -> str:
         return str(self.queue)
 
+    @takes_turn
     def copy(self, destination: Any, source: Any) -> None:
         """`aclrtMemcpyAsync`: all of `source` to the start of `destination`.
 
@@ -125,6 +132,7 @@ class Stream(_Resource):
         self.check_alive()
         Copy.between(self.device, destination, source, sites.caller()).enqueue(self.queue)
 
+    @takes_turn
     def memset(self, destination: Any, value: int) -> None:
         """`aclrtMemsetAsync`: set every byte."""
         self.check_alive()
@@ -136,6 +144,7 @@ class Stream(_Resource):
         event.check_alive()
         self.device.require_running()
 
+    @takes_turn
     def record(self, event: Event) -> None:
         """Make `event` stand for the work enqueued here so far."""
         self._accept(event)
@@ -144,6 +153,7 @@ class Stream(_Resource):
         self.device.scheduler.enqueue(self.queue, Task("a record", sites.caller(), fires=event.marker))
         event.cargo = [load(self) for load in self.device.loaders.get(self, [])]
 
+    @takes_turn
     def wait(self, event: Event) -> None:
         """Hold what is enqueued here from now on until `event` is reached."""
         self._accept(event)
@@ -154,6 +164,7 @@ class Stream(_Resource):
             for deliver in event.cargo:
                 deliver(self)
 
+    @takes_turn
     def reset(self, event: Event) -> None:
         """Clear a resettable event, so that later waits need a new record."""
         self._accept(event)
@@ -175,6 +186,7 @@ class Stream(_Resource):
         """Wait for all that has been enqueued, and raise what went wrong on the device."""
         self._wait(self._drain, timeout_ms)
 
+    @takes_turn
     def destroy(self) -> None:
         """Wait for the stream's work, and give up its id."""
         self.check_alive()

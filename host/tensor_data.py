@@ -24,6 +24,7 @@ from ascemu.host.errors import DeviceOutOfMemory
 from ascemu.host.hazards import Context
 from ascemu.host.heap import Lease
 from ascemu.host.stream import Stream
+from ascemu.host.turns import takes_turn
 
 
 class Placement(enum.Enum):
@@ -105,6 +106,7 @@ class StreamAllocator:
             self.device.loaders.setdefault(stream, []).append(self._load)
 
     @property
+    @takes_turn
     def ledger(self) -> Ledger[Stream]:
         """The bookkeeping, brought up to date with the handles that have been dropped."""
         while self._dropped:
@@ -128,6 +130,7 @@ class StreamAllocator:
         self._ledger.check(stream)
         stream.check_alive()
 
+    @takes_turn
     def allocate(self, size_bytes: int, stream: Stream) -> TensorData:
         """Memory for work on `stream`."""
         self._check(stream)
@@ -138,11 +141,13 @@ class StreamAllocator:
         handle._owner = self, block
         return handle
 
+    @takes_turn
     def join(self) -> None:
         """Wait for the streams, and give the device back every block that has no handle."""
         self.ledger.join()
         self.device.raise_errors()
 
+    @takes_turn
     def close(self) -> None:
         """Join, and report each block that still has a handle as a leak."""
         if self._closed:
@@ -251,7 +256,8 @@ class TensorData:
         else:
             allocator, block = owner
             allocator._check(stream)
-            allocator.ledger.acquire(block, stream)
+            with allocator.device.turns:
+                allocator.ledger.acquire(block, stream)
             buffer = buffer.view(np.uint8)
             buffer.lease = Lease()
         self._release()

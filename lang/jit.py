@@ -88,24 +88,25 @@ class JITFunction(DeviceFunction):
         given = {name: kwargs.pop(name) for name in OPTION_NAMES.intersection(kwargs)}
         options = compile_options(self.default_options | given)
         stream = stream or current_device().default_stream
-        arguments = Arguments(stream.device)
-        bound = self._bind(arguments, args, kwargs)
-        launch = Launch(
-            stream,
-            self.fn.__name__,
-            _Entry(self, options, bound, "LocalTensorAuto" in self._names),
-            block_dim,
-            kernel_type=self._kernel_type(options),
-            auto_sync=options.auto_sync,
-            arguments=arguments.buffers,
-        )
-        if arguments.has_host_arrays or (not arguments.buffers and stream is stream.device.default_stream):
-            try:
-                launch.wait()
-            finally:
-                if launch.run.done:
-                    arguments.copy_back()
-        return launch
+        with stream.device.turns:
+            arguments = Arguments(stream.device)
+            bound = self._bind(arguments, args, kwargs)
+            launch = Launch(
+                stream,
+                self.fn.__name__,
+                _Entry(self, options, bound, "LocalTensorAuto" in self._names),
+                block_dim,
+                kernel_type=self._kernel_type(options),
+                auto_sync=options.auto_sync,
+                arguments=arguments.buffers,
+            )
+            if arguments.has_host_arrays or (not arguments.buffers and stream is stream.device.default_stream):
+                try:
+                    launch.wait()
+                finally:
+                    if launch.run.done:
+                        arguments.copy_back()
+            return launch
 
 
 class _Entry:

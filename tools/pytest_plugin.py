@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _DEVICES = pytest.StashKey[list["Device"]]()
 _SECTION = "ascemu findings"
-_MARKER_OPTIONS = ("chip", "auto_sync", "suppress", "timing_only")
+_MARKER_OPTIONS = ("chip", "auto_sync", "suppress", "timing_only", "fresh_memory")
 _MOST_LISTED = 10
 
 
@@ -20,6 +20,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("ascemu", "the Ascend emulator")
     group.addoption("--ascemu", action="store_true", help="make `import asc` mean the emulator")
     group.addoption("--ascemu-chip", metavar="NAME|FILE", help="the chip of every emulated device")
+    group.addoption(
+        "--ascemu-fresh-memory", choices=("poison", "zero"), help="what unwritten GM and pinned memory hold"
+    )
     group.addoption("--ascemu-collect", action="store_true", help="list error findings instead of failing on them")
 
 
@@ -43,7 +46,7 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     if config.option.ascemu:
         _alias_asc(config)
-    if config.option.ascemu_chip is not None or config.option.ascemu_collect:
+    if config.option.ascemu_chip is not None or config.option.ascemu_collect or config.option.ascemu_fresh_memory:
         import attrs
 
         from ascemu.emulator.chip import load_chip
@@ -55,6 +58,7 @@ def pytest_configure(config: pytest.Config) -> None:
             raise pytest.UsageError(f"--ascemu-chip: {error.message}") from None
         stack = ExitStack()
         changes = {"chip": chip, "collect": config.option.ascemu_collect, "default_device": None}
+        changes["fresh_memory"] = config.option.ascemu_fresh_memory
         stack.enter_context(settings.applied(attrs.evolve(settings.active(), **changes)))
         config.add_cleanup(stack.close)
 

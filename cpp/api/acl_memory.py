@@ -59,6 +59,7 @@ def allocate(runtime: Runtime, size_bytes: int, call: str) -> int:
     try:
         if call == "aclrtMallocHost":
             allocation = heap.allocate_on_host(size_bytes, runtime.site)
+            heap.host_memory.prepare_for_raw_writes(allocation)
         else:
             runtime.context()
             with runtime.watch.waiting(runtime.site):

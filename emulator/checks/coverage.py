@@ -15,6 +15,8 @@ class Coverage:
     def __init__(self, size_bytes: int) -> None:
         self.size_bytes = size_bytes
         self.complete = size_bytes == 0
+        #: The site of the latest host copy that brought unwritten bytes here, or 0.
+        self.copy_site = 0
         self._runs = intervals.NOTHING
         self._stores: dict[Operand, list[int]] = {}
         self._map: Array | None = None
@@ -48,6 +50,14 @@ class Coverage:
         """Forgets everything, for memory that is handed to a new owner."""
         self.complete, self._runs, self._stores, self._map = self.size_bytes == 0, intervals.NOTHING, {}, None
         self._extents = None
+
+    def remove(self, runs: Runs, copy_site: int) -> None:
+        """Marks bytes as unwritten, because a copy has put unwritten ones there."""
+        self.copy_site = copy_site
+        missing = self.missing()
+        if intervals.intersection(missing, runs).size < runs.size:
+            self.clear()
+            self.add(intervals.complement(intervals.union(missing, runs), 0, self.size_bytes))
 
     def missing(self) -> Runs:
         """The bytes that nothing has written."""

@@ -21,9 +21,10 @@ from ascemu.emulator.tensor import Tensor
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
-#: The marks of origins. Filler has the lower ones, so that garbage wins wherever the two meet.
+#: The marks of origins. Filler and zeroed GM have the lower ones, so that garbage wins wherever they meet.
 _FILLER_MARKS = range(FILLER + 1, 48)
-_GARBAGE_MARKS = range(48, 256)
+_ZERO_MARKS = range(48, 96)
+_GARBAGE_MARKS = range(96, 256)
 
 
 class Origins:
@@ -34,17 +35,21 @@ class Origins:
         self._marks: dict[Hashable, int] = {}
         self._origins: dict[int, tuple[int, str]] = {}
 
-    def mark(self, site: int, tag: Hashable, describe: Callable[[], str], filler: bool = False) -> int:
+    def mark(
+        self, site: int, tag: Hashable, describe: Callable[[], str], filler: bool = False, is_zero: bool = False
+    ) -> int:
         """The mark for garbage that enters at a line."""
         if (site, tag) not in self._marks:
-            *own, shared = _FILLER_MARKS if filler else _GARBAGE_MARKS
+            *own, shared = _FILLER_MARKS if filler else _ZERO_MARKS if is_zero else _GARBAGE_MARKS
             mark = self._marks[site, tag] = next(filterfalse(self._origins.__contains__, own), shared)
             self._origins[mark] = (0, "one of too many places to tell apart") if mark == shared else (site, describe())
         return self._marks[site, tag]
 
     def report(self, mark: int, site: int, arrival: Callable[[], str], severity: str = ERROR) -> None:
-        """Filler draws only a warning: it has the same value on every run."""
+        """Filler and zeros draw only a warning: they have the same value on every run."""
         origin, description = self._origins.get(mark, (0, ""))
+        if mark in _ZERO_MARKS:
+            severity, description = WARNING, f"{description}. They are zeros here, which a card does not promise"
         first = "pad the rows with a value" if mark in _FILLER_MARKS else "write those bytes first"
         self._block.report(
             "uninitialized",

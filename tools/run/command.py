@@ -38,6 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="mute findings by KIND, FILE:LINE or KIND@FILE:LINE; may be repeated",
     )
+    add(
+        "--fresh-memory",
+        choices=settings.FRESH_MEMORY,
+        help="what unwritten GM and pinned memory hold (default: poison); with zero, reading them is only a warning",
+    )
     add("--timing-only", action="store_true", help="skip the arithmetic: times are right, values are not")
     amount = parser.add_mutually_exclusive_group().add_argument
     amount("-q", "--quiet", action="store_true", help="print findings only")
@@ -91,6 +96,7 @@ class _Session:
         self.settings = settings.Settings(
             chip=self._chip,
             auto_sync=None if options.auto_sync is None else options.auto_sync == "on",
+            fresh_memory=options.fresh_memory,
             collect=True,
             timing_only=options.timing_only,
             suppress=_rules(options.suppress),

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ascemu.emulator.errors import UsageError
+from ascemu.host.settings import FRESH_MEMORY
 from ascemu.tools import status, tracebacks
 from ascemu.tools.status import BadUsage
 from ascemu.tools.sweep import results
@@ -18,7 +19,7 @@ from ascemu.tools.sweep.results import Interrupted, Results
 from ascemu.tools.sweep.search import sweep
 from ascemu.tools.text import counted, printable_lines
 
-_OPTIONS = ("rtol", "atol", "timeout_seconds", "workers", "scheduler", "csv")
+_OPTIONS = ("rtol", "atol", "timeout_seconds", "workers", "scheduler", "csv", "fresh_memory")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timeout", type=float, dest="timeout_seconds", metavar="SECONDS", help="per case (default 300)"
     )
+    parser.add_argument("--fresh-memory", choices=FRESH_MEMORY, help="what unwritten memory holds (default poison)")
     parser.add_argument("--workers", type=int, metavar="N", help="local processes (default: one for each core)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="use the Dask cluster at this address")
 

@@ -88,6 +88,7 @@ class Job(NamedTuple):
     timeout_seconds: float
     folder: str
     search_path: tuple[str, ...]
+    fresh_memory: str | None = None
 
 
 class Runner:
@@ -100,7 +101,11 @@ class Runner:
     def run(self, case: Case, timing_only: bool) -> Outcome:
         devices: list[Device] = []
         overrides = settings.Settings(
-            chip=case.get(CHIP), collect=True, timing_only=timing_only, on_device=devices.append
+            chip=case.get(CHIP),
+            collect=True,
+            timing_only=timing_only,
+            fresh_memory=self._job.fresh_memory,
+            on_device=devices.append,
         )
         status, details = results.OK, []
         try:

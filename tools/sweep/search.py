@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from ascemu.emulator.errors import UsageError
+from ascemu.host.settings import check_fresh_memory
 from ascemu.tools.sweep import results, worker
 from ascemu.tools.sweep.grid import CHIP, Grid, Point
 from ascemu.tools.sweep.job import IN_WORKER, Function, Job, named_by
@@ -40,6 +41,7 @@ class Search:
         workers: int | None = None,
         scheduler: str | None = None,
         csv: str | os.PathLike[str] | None = None,
+        fresh_memory: str | None = None,
     ) -> None:
         if os.environ.get(IN_WORKER):
             raise UsageError(
@@ -56,9 +58,19 @@ class Search:
         used = {CHIP, *(name for function in given for name in named_by(function, self.grid.axes))}
         if unused := [name for name in self.grid.axes if name not in used]:
             raise UsageError(f"no function takes the parameter {', '.join(unused)}")
+        if fresh_memory is not None:
+            check_fresh_memory(fresh_memory)
         others = (function and Function.of(function) for function in (reference, inputs))
         self._job = Job(
-            Function.of(run), next(others), next(others), rtol, atol, timeout_seconds, os.getcwd(), (*sys.path,)
+            Function.of(run),
+            next(others),
+            next(others),
+            rtol,
+            atol,
+            timeout_seconds,
+            os.getcwd(),
+            (*sys.path,),
+            fresh_memory,
         )
         self._id = uuid.uuid4().hex
         self._workers = workers or len(getattr(os, "sched_getaffinity", lambda _: range(os.cpu_count() or 1))(0))
@@ -131,7 +143,8 @@ def sweep(run: UserFunction, reference: UserFunction | None, grid: Mapping[str, 
     """Runs every case of a grid and compares what `run` returns with what `reference` does.
 
     Each function is given the arrays that `inputs` returns, then the parameters that it names; `chip` chooses the
-    device. The other options are `rtol`, `atol`, `timeout_seconds`, `workers`, `scheduler` and `csv`.
+    device. The other options are `rtol`, `atol`, `timeout_seconds`, `workers`, `scheduler`, `csv` and
+    `fresh_memory`.
     """
     search = Search(run, reference, grid, **options)
     with search.running(order=tuple) as outcomes:
