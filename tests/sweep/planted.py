@@ -7,6 +7,7 @@ import time
 import numpy as np
 
 import ascemu.lang as asc
+from ascemu import host
 from ascemu.tools.sweep import Skip
 
 TILE = 8
@@ -49,6 +50,10 @@ def run(x, fault="", block_dim=1, tile=TILE):
     z = np.zeros_like(x)
     double[block_dim](x, z, x.size, fault, tile)
     return z
+
+
+def leans_on_zeros(n):
+    assert not host.current_device().pinned(n, np.int8).numpy().any()
 
 
 def misbehave(how):

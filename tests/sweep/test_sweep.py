@@ -55,6 +55,11 @@ def test_the_chip_parameter_chooses_the_device():
     assert fast.task_us < slow.task_us
 
 
+@pytest.mark.parametrize(("choice", "status"), [("poison", "wrong"), ("zero", "ok")])
+def test_fresh_memory_reaches_the_workers(choice, status):
+    assert [case.status for case in sweep(planted.leans_on_zeros, None, {"n": [4]}, fresh_memory=choice)] == [status]
+
+
 def test_cases_that_crash_or_hang_take_no_other_with_them(tmp_path):
     ways = ["segfault", "=1+1", "exit", "hang", "raise", "skip", "refuse", "fine"]
     results = sweep(planted.misbehave, None, {"how": ways}, timeout_seconds=5, csv=tmp_path / "out.csv")

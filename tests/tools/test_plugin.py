@@ -76,6 +76,20 @@ def test_devices_findings_and_settings(tmp_path, script):
     assert list(outcomes.values()) == ["PASSED"] * 2 and "error: race" in printed.split("= ascemu findings")[1]
 
 
+def test_fresh_memory(tmp_path, script):
+    text = """
+        import pytest
+        def test_zeroed(ascemu_device):
+            copy[1](ascemu_device.empty(64, np.float32), z, 1)
+        @pytest.mark.ascemu(fresh_memory="poison")
+        def test_poisoned(ascemu_device):
+            test_zeroed(ascemu_device)
+    """
+    script(text, "test_it.py")
+    outcomes, printed = pytest(tmp_path, "--ascemu", "--ascemu-fresh-memory", "zero")
+    assert outcomes == {"zeroed": "PASSED", "poisoned": "FAILED"} and "warning: uninitialized" in printed
+
+
 def test_the_example_passes(tmp_path):
     outcomes, printed = pytest(tmp_path, "-c", os.devnull, EXAMPLES / "test_pipeline.py")
     assert list(outcomes.values()) == ["PASSED"] * 5, printed

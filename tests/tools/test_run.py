@@ -131,6 +131,13 @@ def test_timing_only_keeps_the_time_and_skips_the_values(ascemu, script):
     assert (full[1], quick) == ("True", [full[0], "False"])
 
 
+@pytest.mark.parametrize(("choice", "status", "printed"), [("poison", 1, "nan\n"), ("zero", 0, "0.0\n")])
+def test_fresh_memory(ascemu, script, choice, status, printed):
+    program = script("copy[1](host.current_device().empty(64, np.float32), z, 1); print(z[0])")
+    result = ascemu("run", "--fresh-memory", choice, program)
+    assert (result.returncode, result.stdout) == (status, printed) and ": uninitialized" in result.stderr
+
+
 def test_a_traceback_has_the_users_frames_only(ascemu, script):
     program = script("""
         @asc.jit
