@@ -132,10 +132,11 @@ def _add_share(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress,
     for queue in (in_x, in_y, out_z):
         pipe.init_buffer(queue, _BUFFER_NUM, tile_length * dtype.sizeof())
     total = _METHODS[dtype.name].prepare(pipe, tile_length)
-    padding = asc.DataCopyPadExtParams(dtype)
     for offset in range(0, length, tile_length):
         count = min(tile_length, length - offset)
         row = asc.DataCopyExtParams(1, count * dtype.sizeof())
+        odd_byte = count * dtype.sizeof() % 2  # it is added together with the byte after it
+        padding = asc.DataCopyPadExtParams(dtype, True, 0, odd_byte)
         x_local, y_local = in_x.alloc_tensor(dtype), in_y.alloc_tensor(dtype)
         asc.data_copy_pad(x_local, x_gm[offset:], row, padding)
         asc.data_copy_pad(y_local, y_gm[offset:], row, padding)
