@@ -15,7 +15,7 @@ from ascemu.emulator.findings import ERROR, WARNING
 from ascemu.emulator.instruction import Operand
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.registers import Atomic
-from ascemu.emulator.store_history import BUDGET_BYTES, Store
+from ascemu.emulator.store_history import BUDGET_BYTES, SMALL_BYTES, Store
 from ascemu.emulator.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class GlobalPort:
         self._block = block
         self._log = block.run.log
         self._arena = block.machine.arena.bytes
+        self._map = block.machine.arena.map
         self._values = block.machine.values
         self._checks = block.machine.checks
         self.recent: dict[tuple[int, int], int] = {}
@@ -112,14 +113,17 @@ class GlobalPort:
         if not (self._values or block.scalar.skipper.runs(binding, site, tensors, bool(atomic))):  # type: ignore[union-attr]
             return
 
-        store = None
-        if operand.writes and inside is None:
-            store = self.keep(number, pipe, seq, operand, address, instruction.ordered or clock[pipe] >= previous)
+        replaced = self.replaced(number, operand, address) if operand.writes and inside is None else None
         if hidden:
             with self._histories[number].without(hidden, operand, address, self._arena):
-                self._move(binding, address, arguments, inside, None, None)
+                self._move(binding, address, arguments, inside, None)
         else:
-            self._move(binding, address, arguments, inside, atomic, store)
+            update = self._move(binding, address, arguments, inside, atomic)
+            if replaced is not None:
+                alone = instruction.ordered or clock[pipe] >= previous
+                self._histories[number].added.append(
+                    (block, pipe, seq, clock, alone, operand, address, replaced, update)
+                )
         if before is not None:
             self._note_change(operand, address, before != self._gather(operand, address, inside))
 
@@ -130,36 +134,35 @@ class GlobalPort:
         arguments: Sequence[Any],
         inside: Array | None,
         atomic: Atomic | None,
-        store: Store | None,
-    ) -> None:
+    ) -> tuple[Atomic, Array] | None:
+        """Gives a transfer its effect. An atomic one returns its mode, and the bytes that it combined with GM's."""
         instruction, views = binding.instruction, binding.views
         slot = instruction.gm
         operand = instruction.operands[slot]
         if inside is None and not atomic:
             views[slot] = operand.view(self._arena, address)
             instruction.effect(*views, *arguments)
-            return
+            return None
         old = self._gather(operand, address, inside)
         new = old.copy()
         views[slot] = new.view(operand.dtype)[..., 0]
         instruction.effect(*views, *arguments)
-        if atomic:
-            if store is not None:
-                store.update = atomic, new
-            new = atomic.apply(old, new)
         if operand.writes:
-            self._scatter(operand, address, inside, new)
+            self._scatter(operand, address, inside, atomic.apply(old, new) if atomic else new)
+        return (atomic, new) if atomic else None
 
-    def keep(self, number: int, pipe: int, seq: int, operand: Operand, address: int, alone: bool) -> Store | None:
-        """Keeps what a store is about to replace, since another block may be polling for it."""
+    def replaced(self, number: int, operand: Operand, address: int) -> bytes | None:
+        """The bytes that a store is about to replace, if they are to be kept for a block that may poll for it."""
         if not self._shared:
             return None
-        history = self._histories[number]
-        if not history.admits(operand):
-            return None
-        store = Store(self._block, pipe, seq, operand, address, operand.byte_view(self._arena, address).copy(), alone)
-        history.added.append(store)
-        return store
+        if operand.end - operand.start > SMALL_BYTES:
+            history = self._histories[number]
+            if history.budget <= 0:
+                return None
+            history.spend(operand)
+        if operand.plain_bytes:
+            return self._map[address + operand.offset : address + operand.offset + operand.shape[0]]
+        return operand.byte_view(self._arena, address).tobytes()
 
     def _probe(self, binding: Binding, seq: int, site: int, number: int, address: int) -> list[Store]:
         """Tells the prober of a load. Returns the stores that it is not to see."""

@@ -231,8 +231,11 @@ class ScalarCache:
             self._arena[base : base + len(data)] = data
 
     def _keep(self, allocation: Allocation, address: int, size: int) -> None:
-        block = self._block
-        block.gm.keep(allocation.number, S, block.seq, packed(WRITE, GM, uint8, size), address, True)
+        """Keeps what a store is about to replace in GM, for a block that may poll for it."""
+        block, operand = self._block, packed(WRITE, GM, uint8, size)
+        if replaced := block.gm.replaced(allocation.number, operand, address):
+            record = block, S, block.seq, block.clocks[S], True, operand, address, replaced, None
+            block.run.signals.histories[allocation.number].added.append(record)
 
     def _store(
         self,

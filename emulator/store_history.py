@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, Final
 
+import numpy as np
+
 from ascemu.emulator.clocks import Clock, Knowledge, covers, pooled
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.instruction import Operand, shared_bytes
@@ -22,6 +24,9 @@ _LEAST_CHARGE: Final = 4096
 _PAGE_BITS: Final = 12
 _WIDE: Final = -1  # the page of the stores that span more than one page's worth
 
+#: What makes a `Store`. Most stores are never read in their launch, so they stay as cheap as this.
+Record = tuple["Block", int, int, Clock, bool, Operand, int, bytes, tuple[Atomic, Array] | None]
+
 
 class Store:
     """One store, and the bytes that it replaced. `clock` is what its pipe had waited for.
@@ -31,18 +36,11 @@ class Store:
 
     __slots__ = ("address", "alone", "before", "clock", "done", "number", "operand", "pipe", "seq", "update", "writer")
 
-    def __init__(
-        self, writer: "Block", pipe: int, seq: int, operand: Operand, address: int, before: Array, alone: bool
-    ) -> None:
-        self.writer = writer
-        self.pipe = pipe
-        self.seq = seq
-        self.operand = operand
-        self.address = address
-        self.before = before
-        self.alone = alone
-        self.clock: Clock = writer.clocks[pipe]
-        self.update: tuple[Atomic, Array] | None = None
+    def __init__(self, record: Record) -> None:
+        self.writer, self.pipe, self.seq, self.clock, self.alone, self.operand, self.address, before, self.update = (
+            record
+        )
+        self.before = np.frombuffer(before, np.uint8).reshape(*self.operand.shape, -1)
         self.number = 0  # its place among the stores to its allocation
         self.done: int | None = None
 
@@ -81,19 +79,14 @@ class History:
 
     def __init__(self) -> None:
         self.budget = BUDGET_BYTES
-        self.added: list[Store] = []
+        self.added: list[Record] = []
         self._count = 0
         self._latest: dict[tuple[Block, int], int] = {}  # the seq of each pipe's
         self._pages: dict[int, dict[tuple[Block, int], _Places]] = {}
 
-    def admits(self, operand: Operand) -> bool:
-        """Whether a store of this shape is to be kept."""
-        if operand.end - operand.start <= SMALL_BYTES:
-            return True
-        if self.budget <= 0:
-            return False
+    def spend(self, operand: Operand) -> None:
+        """Counts a store that is not small against the budget."""
         self.budget -= max(operand.size_bytes, _LEAST_CHARGE)
-        return True
 
     def unordered(self, reader: "Block", operand: Operand, address: int) -> list[Store]:
         """The stores to some bytes that a block is not ordered after, oldest first."""
@@ -143,7 +136,7 @@ class History:
         return sorted(found, key=lambda store: store.number)
 
     def _index(self) -> None:
-        for store in self.added:
+        for store in map(Store, self.added):
             store.number = self._count = self._count + 1
             lane, pages = (store.writer, store.pipe), _pages(store.operand, store.address)
             self._latest[lane] = store.seq

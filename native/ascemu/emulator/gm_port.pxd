@@ -13,12 +13,12 @@ cdef class GlobalPort:
     cdef public object latest, touched
     cdef bint _values, _checks, _shared
     cdef GlobalLog _log
-    cdef object _block, _arena, _strays, _histories
+    cdef object _block, _arena, _map, _strays, _histories
 
     @cython.locals(instruction=Instruction, operand=Operand, tensor=Tensor, log=GlobalLog, slot=int, clock=tuple)
     cpdef transfer(self, Binding binding, seq, site, tensors, tuple arguments, atomic, bint clean, previous)
 
     @cython.locals(instruction=Instruction, operand=Operand, slot=int, views=list)
-    cdef _move(self, Binding binding, address, tuple arguments, inside, atomic, store)
+    cdef _move(self, Binding binding, address, tuple arguments, inside, atomic)
 
-    cpdef keep(self, number, pipe, seq, Operand operand, address, alone)
+    cpdef replaced(self, number, Operand operand, address)
