@@ -81,7 +81,8 @@ struct TilingClass {
 };
 template <class T>
 constexpr TilingClass tiling_class{T::__ascemu_name, sizeof(T), [](void (*visit)(void*, TilingField), void* state) {
-    each_field(T(), [=](TilingField field) { visit(state, field); }, std::make_integer_sequence<int, T::__ascemu_count>());
+    auto positions = std::make_integer_sequence<int, T::__ascemu_count>();
+    each_field(T(), [=](TilingField field) { visit(state, field); }, positions);
 }};
 
 // One use of REGISTER_TILING_DATA_CLASS.
@@ -136,7 +137,8 @@ struct TilingEntry {
 #define REGISTER_NONE_TILING
 // Up to eight keys. A shorter list is repeated to fill them.
 #define TILING_KEY_LIST(...) \
-    __ASCEMU_KEYS(__VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, )
+    __ASCEMU_KEYS(__VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, \
+        __VA_ARGS__, )
 #define __ASCEMU_KEYS(a, b, c, d, e, f, g, h, ...)                                                       \
     (TILING_KEY_IS(a) || TILING_KEY_IS(b) || TILING_KEY_IS(c) || TILING_KEY_IS(d) || TILING_KEY_IS(e) || \
      TILING_KEY_IS(f) || TILING_KEY_IS(g) || TILING_KEY_IS(h))

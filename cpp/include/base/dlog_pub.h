@@ -21,8 +21,8 @@ extern "C" inline void DlogRecord(int32_t, int32_t level, const char* fmt, ...)
 {
     va_list arguments;
     va_start(arguments, fmt);
-    fputs(level <= DLOG_DEBUG ? "[DEBUG] " : level == DLOG_INFO ? "[INFO] " : level == DLOG_WARN ? "[WARNING] " : "[ERROR] ",
-          stderr);
+    const char* const names[] = {"[DEBUG] ", "[INFO] ", "[WARNING] ", "[ERROR] "};
+    fputs(names[uint32_t(level) < DLOG_ERROR ? level : DLOG_ERROR], stderr);
     vfprintf(stderr, fmt, arguments);
     fputc('\n', stderr);
     va_end(arguments);

@@ -52,7 +52,8 @@ public:
     void SetCoreNum(const uint32_t& core_num) { cores_ = core_num; }
     uint32_t GetCoreNumByType(const std::string& core_type) const
     {
-        return __ascemu_number("SoCInfo", core_type == "VectorCore" || core_type == "AIV" ? "vector_core_cnt" : "ai_core_cnt");
+        bool is_vector = core_type == "VectorCore" || core_type == "AIV";
+        return __ascemu_number("SoCInfo", is_vector ? "vector_core_cnt" : "ai_core_cnt");
     }
     void SetCoreNumByCoreType(const std::string& core_type)
     {
@@ -61,9 +62,11 @@ public:
 
     void GetLocalMemSize(const LocalMemType& mem_type, uint64_t& size) const
     {
-        static const char* const keys[] = {"l0_a_size", "l0_b_size", "l0_c_size", "l1_size", "l2_size", "ub_size", "memory_size"};
+        static const char* const keys[] = {"l0_a_size", "l0_b_size", "l0_c_size", "l1_size", "l2_size", "ub_size",
+            "memory_size"};
         bool is_shared = mem_type == LocalMemType::L2 || mem_type == LocalMemType::HBM;
-        size = mem_type < LocalMemType::RESERVED ? __ascemu_number(is_shared ? "SoCInfo" : "AICoreSpec", keys[int(mem_type)]) : 0;
+        const char* key = mem_type < LocalMemType::RESERVED ? keys[int(mem_type)] : "";
+        size = __ascemu_number(is_shared ? "SoCInfo" : "AICoreSpec", key);
     }
     void GetLocalMemBw(const LocalMemType& mem_type, uint64_t& bw_size) const
     {

@@ -23,7 +23,10 @@ template <class Self>
 struct CpuDef {
     Settings __ascemu_facts;
 
-    Self& ExtendCfgInfo(const char* key, const char* value) { return __ascemu_facts[key] = value, static_cast<Self&>(*this); }
+    Self& ExtendCfgInfo(const char* key, const char* value)
+    {
+        return __ascemu_facts[key] = value, static_cast<Self&>(*this);
+    }
     Self& Engine(const char* value) { return ExtendCfgInfo("opInfo.engine", value); }
     Self& ComputeCost(const char* value) { return ExtendCfgInfo("opInfo.computeCost", value); }
     Self& OpKernelLib(const char* value) { return ExtendCfgInfo("opInfo.opKernelLib", value); }
@@ -39,7 +42,9 @@ struct CpuDef {
 namespace ops {
 
 enum class FormatCheckOption : uint32_t { DEFAULT, STRICT, MAX };
-enum class CommentSection : uint32_t { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT, SECTION_MAX };
+enum class CommentSection : uint32_t {
+    CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT, SECTION_MAX
+};
 enum class HcclServerType : uint32_t { AICPU, AICORE, CCU, MAX };
 
 class OpAICPUDef : public __ascemu::CpuDef<OpAICPUDef> {};
@@ -74,7 +79,10 @@ public:
     Self& PrecisionReduceFlag(bool flag) { return set("precision_reduce", flag); }
 
 private:
-    Self& set(const std::string& key, bool flag) { return ExtendCfgInfo((key + ".flag").c_str(), __ascemu::truth(flag)); }
+    Self& set(const std::string& key, bool flag)
+    {
+        return ExtendCfgInfo((key + ".flag").c_str(), __ascemu::truth(flag));
+    }
 };
 
 // A function that the definition names, with its setter and getter.
@@ -115,7 +123,10 @@ public:
     __ASCEMU_STORES(OpMC2Def, HcclGroup(const char* value), facts.groups.emplace_back(value))
     __ASCEMU_STORES(OpMC2Def, HcclGroup(std::vector<const char*> value),
                     facts.groups.insert(facts.groups.end(), value.begin(), value.end()))
-    void HcclServerType(ops::HcclServerType type, const char* soc = nullptr) { __ascemu_facts.servers[soc ? soc : ""] = type; }
+    void HcclServerType(ops::HcclServerType type, const char* soc = nullptr)
+    {
+        __ascemu_facts.servers[soc ? soc : ""] = type;
+    }
 };
 
 class OpDef {
@@ -150,7 +161,8 @@ public:
     __ASCEMU_FUNCTION(OpDef, Registry::InferShapeKernelFunc, InferShape, infer_shape)
     __ASCEMU_FUNCTION(OpDef, Registry::InferShapeRangeKernelFunc, InferShapeRange, infer_shape_range)
     __ASCEMU_FUNCTION(OpDef, Registry::InferDataTypeKernelFunc, InferDataType, infer_datatype)
-    __ASCEMU_STORES(OpDef, Comment(CommentSection section, const char* comment), facts.comments.emplace(section, comment))
+    __ASCEMU_STORES(OpDef, Comment(CommentSection section, const char* comment),
+        facts.comments.emplace(section, comment))
     __ASCEMU_STORES(OpDef, FormatMatchMode(FormatCheckOption option), facts.format_match = option)
     __ASCEMU_STORES(OpDef, EnableFallBack(), facts.falls_back = true)
 };
@@ -181,7 +193,9 @@ public:
     {
         if (!creators().emplace(name, creator).second) return 0;
         GetAllOp().emplace_back(name);
-        __ascemu::implementations()[name].__ascemu_define = [type = std::string(name)] { register_functions(type.c_str()); };
+        __ascemu::implementations()[name].__ascemu_define = [type = std::string(name)] {
+            register_functions(type.c_str());
+        };
         return 0;
     }
 
@@ -190,7 +204,8 @@ public:
     {
         auto found = creators().find(name);
         OpDef definition = found == creators().end() ? OpDef("default") : found->second(name);
-        for (auto& [chip, config] : GetOpAllAICoreConfig(name)) definition.AICore().AddConfig(chip.GetString(), config());
+        for (auto& [chip, config] : GetOpAllAICoreConfig(name))
+            definition.AICore().AddConfig(chip.GetString(), config());
         return definition;
     }
 

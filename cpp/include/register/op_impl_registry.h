@@ -1,6 +1,7 @@
 // Registers an operator's host functions, and finds them by the operator's name.
 // paths: register/op_impl_kernel_registry.h base/registry/op_impl_space_registry_v2.h graph/compiler_def.h
-// refuses: fallback/* register/tuning_tiling_registry.h register/tuning_bank_key_registry.h: they serve the graph engine
+// refuses: fallback/* register/tuning_tiling_registry.h: they serve the graph engine
+// refuses: register/tuning_bank_key_registry.h: it serves the graph engine
 #pragma once
 #include <functional>
 #include <map>
@@ -49,7 +50,10 @@ struct OpImplKernelRegistry {
         std::function<void()> __ascemu_define;
 
         bool IsInputDataDependency(const size_t index) const { return index < 64 && inputs_dependency >> index & 1; }
-        bool IsTilingInputDataDependency(const size_t index) const { return index < 64 && tiling_dependency >> index & 1; }
+        bool IsTilingInputDataDependency(const size_t index) const
+        {
+            return index < 64 && tiling_dependency >> index & 1;
+        }
     };
 };
 
@@ -131,7 +135,8 @@ public:
     Self& HostInputs(Indices inputs) { return mark(entry_.host_inputs, inputs); }
     Self& OutputShapeDependOnCompute(Indices outputs) { return mark(entry_.output_shape_depend_compute, outputs); }
     Self& NullableOutputs(Indices outputs) { return mark(entry_.nullable_outputs, outputs); }
-    Self& TilingInputsDataDependency(Indices inputs, std::initializer_list<TilingPlacement> placements = {TILING_ON_HOST})
+    Self& TilingInputsDataDependency(Indices inputs,
+        std::initializer_list<TilingPlacement> placements = {TILING_ON_HOST})
     {
         return mark(entry_.tiling_dependency, inputs).mark(entry_.tiling_dependency_placements, placements);
     }
@@ -165,6 +170,7 @@ private:
 }  // namespace gert
 
 #define IMPL_OP(op_type) \
-    VAR_UNUSED static ::gert::OpImplRegisterV2 __ASCEMU_JOIN(__ascemu_impl, __COUNTER__) = ::gert::OpImplRegisterV2(#op_type)
+    VAR_UNUSED static ::gert::OpImplRegisterV2 __ASCEMU_JOIN(__ascemu_impl, __COUNTER__) = \
+        ::gert::OpImplRegisterV2(#op_type)
 #define IMPL_OP_OPTILING(op_type) IMPL_OP(op_type)
 #define IMPL_OP_INFERSHAPE(op_type) IMPL_OP(op_type)

@@ -38,7 +38,8 @@ public:
 private:
     void pad(size_t offset, const std::string& before)
     {
-        if (offset > end_) fields_.push_back({"uint8_t", names_.emplace_back(before + "PH").c_str(), offset - end_, "", 0, "1"});
+        if (offset > end_)
+            fields_.push_back({"uint8_t", names_.emplace_back(before + "PH").c_str(), offset - end_, "", 0, "1"});
     }
 
     void add(__ascemu::TilingField field)

@@ -71,7 +71,10 @@ public:
         OP_CHECK_NULL_WITH_CONTEXT(context_, context_->GetRequiredInputTensor(2)->GetData<int64_t>());
         return ge::GRAPH_SUCCESS;
     }
-    ge::graphStatus GetPlatformInfo() override { return context_->SetBlockDim(context_->GetCompileInfo<Cores>()->count); }
+    ge::graphStatus GetPlatformInfo() override
+    {
+        return context_->SetBlockDim(context_->GetCompileInfo<Cores>()->count);
+    }
     bool IsCapable() override { return !context_->GetOptionalInputShape(1) && !context_->GetDynamicInputShape(0, 2); }
     ge::graphStatus DoOpTiling() override
     {
@@ -88,8 +91,14 @@ public:
         context_->GetWorkspaceSizes(1)[0] = Ops::Base::GetWorkspaceSize(context_);
         return ge::GRAPH_SUCCESS;
     }
-    ge::graphStatus PostTiling() override { return context_->GetRawTilingData()->SetDataSize(tiling_.GetDataSize()), 0; }
-    uint64_t GetTilingKey() const override { return GET_TPL_TILING_KEY(context_->GetInputDesc(0)->GetDataType(), 32, true); }
+    ge::graphStatus PostTiling() override
+    {
+        return context_->GetRawTilingData()->SetDataSize(tiling_.GetDataSize()), 0;
+    }
+    uint64_t GetTilingKey() const override
+    {
+        return GET_TPL_TILING_KEY(context_->GetInputDesc(0)->GetDataType(), 32, true);
+    }
 
 private:
     JoinTiling tiling_;
@@ -121,7 +130,10 @@ OP_ADD(Join);
 REGISTER_OP_AICORE_CONFIG(Join, ascend910_93, [] { return OpAICoreConfig("ascend910_93"); });
 }  // namespace ops
 
-auto* functions(const char* type) { return gert::DefaultOpImplSpaceRegistryV2::GetInstance().GetSpaceRegistry()->GetOpImpl(type); }
+auto* functions(const char* type)
+{
+    return gert::DefaultOpImplSpaceRegistryV2::GetInstance().GetSpaceRegistry()->GetOpImpl(type);
+}
 
 void tiling(bool with_values)
 {
@@ -135,10 +147,12 @@ void tiling(bool with_values)
     int64_t values[] = {8, 9};
     ContextBuilder builder;
     builder.SetOpNameType("join0", "Join").NodeIoNum(3, 1).IrInstanceNum({2, 0, 1}).AddAttr("scale", 1.5f);
-    builder.AddInputTd(0, ge::DT_BF16, ND, ND, {{5, 1}, {5, 1}}).AddInputTd(1, ge::DT_BF16, ND, ND, {{7, 1, 3}, {7, 1, 3}});
+    builder.AddInputTd(0, ge::DT_BF16, ND, ND, {{5, 1}, {5, 1}}).AddInputTd(1, ge::DT_BF16, ND, ND,
+        {{7, 1, 3}, {7, 1, 3}});
     if (with_values) builder.AddInputTd(2, ge::DT_INT64, ND, ND, {{2}, {2}}, values);
     else builder.AddInputTd(2, ge::DT_INT64, ND, ND, {{2}, {2}});
-    builder.CompileInfo(info).PlatformInfo(chip).TilingData(bytes.get()).Workspace((gert::ContinuousVector*)sizes.get());
+    builder.CompileInfo(info).PlatformInfo(chip).TilingData(bytes.get());
+    builder.Workspace((gert::ContinuousVector*)sizes.get());
     auto holder = builder.BuildTilingContext();
     auto* context = holder->GetContext<gert::TilingContext>();
     show("status", context_ascendc::OpTilingRegistry().GetTilingFunc("Join")(context));
@@ -147,7 +161,8 @@ void tiling(bool with_values)
     show("too large", !context->GetWorkspaceSizes(2), !context->GetTilingData<char[65]>());
     functions("Join")->infer_shape(holder->GetContext<gert::InferShapeContext>());
     functions("Join")->infer_datatype(holder->GetContext<gert::InferDataTypeContext>());
-    show("output", ToString(context->GetOutputShape(0)->GetOriginShape()), ToString(context->GetOutputDesc(0)->GetDataType()));
+    show("output", ToString(context->GetOutputShape(0)->GetOriginShape()),
+        ToString(context->GetOutputDesc(0)->GetDataType()));
     functions("Join")->__ascemu_device_tiling(context);
     show("on the device", context->GetBlockDim(), functions("Join")->IsTilingInputDataDependency(2));
 }
@@ -156,14 +171,17 @@ void definition()
 {
     auto facts = ops::OpDefFactory::OpDefCreate("Join").__ascemu_facts;
     auto x = facts.inputs[0].__ascemu_facts;
-    show("x", facts.inputs.size(), x.name, *x.presence == ops::DYNAMIC, ToString(x.type_column[1]), ToString(x.format_column[1]));
+    show("x", facts.inputs.size(), x.name, *x.presence == ops::DYNAMIC, ToString(x.type_column[1]),
+        ToString(x.format_column[1]));
     show("y", facts.outputs[0].__ascemu_facts.initial_values[0].scalar_num.value_f32);
     show("attributes", std::get<float>(facts.attributes[0].__ascemu_facts.value), facts.attributes[0].IsRequired(),
          facts.attributes[1].GetName().GetString(), facts.attributes[1].IsRequired());
     for (auto& [chip, config] : facts.ai_core.__ascemu_facts.configs)
-        show(chip.c_str(), config.__ascemu_facts.settings["dynamicFormat.flag"] + config.__ascemu_facts.settings["opFile.value"]);
+        show(chip.c_str(),
+            config.__ascemu_facts.settings["dynamicFormat.flag"] + config.__ascemu_facts.settings["opFile.value"]);
     context_ascendc::OpTilingRegistry registry;
-    show("absent", !registry.GetTilingFunc("Other"), !registry.GetTilingFunc("Unparsed"), !registry.LoadTilingLibrary("none.so"));
+    show("absent", !registry.GetTilingFunc("Other"), !registry.GetTilingFunc("Unparsed"),
+        !registry.LoadTilingLibrary("none.so"));
 
     auto& factory = optiling::CTilingDataClassFactory::GetInstance();
     auto instance = factory.CreateTilingDataInstance("Join");
@@ -171,7 +189,8 @@ void definition()
     for (auto& field : instance->GetFieldInfo())
         fields += std::string(field.dtype_) + " " + field.name_ + "[" + std::to_string(field.arrSize_) + "],";
     show("fields", fields);
-    factory.RegisterTilingData("Alias", [] { return optiling::CTilingDataClassFactory::GetInstance().CreateTilingDataInstance("Join_7"); });
+    factory.RegisterTilingData("Alias",
+        [] { return optiling::CTilingDataClassFactory::GetInstance().CreateTilingDataInstance("Join_7"); });
     show("classes", instance->GetDataSize(), factory.CreateTilingDataInstance("Alias")->GetTilingClassName(),
          !factory.CreateTilingDataInstance("Other"));
 }
@@ -209,7 +228,8 @@ void builder()
 void helpers()
 {
     using namespace Ops::Base;
-    show("rounding", CeilDiv(7, 2), CeilDiv(-7, 2), CeilDiv(7, 0), CeilAlign(33u, 32u), FloorAlign(63, 32), CeilAlign(5, 0));
+    show("rounding", CeilDiv(7, 2), CeilDiv(-7, 2), CeilDiv(7, 0), CeilAlign(33u, 32u), FloorAlign(63, 32),
+        CeilAlign(5, 0));
     gert::Shape shape{2, 3, 4}, other{5, 4}, kept, dropped;
     int32_t axes[] = {-1, 0}, beyond = 3;
     ReduceDimsWithKeepDims(&shape, axes, 2, &kept), ReduceDimsWithoutKeepDims(&shape, axes, 2, &dropped);
@@ -228,6 +248,7 @@ int main(int, char** argv)
     if (part == "helpers") helpers();
     if (part == "library") context_ascendc::OpTilingRegistry().LoadTilingLibrary(argv[2]);
     if (part == "keys") {
-        for (int tiles : {1, 3, 11, 64, 32, 4}) show(std::to_string(tiles).c_str(), GET_TPL_TILING_KEY(C_DT_BF16, tiles, 1));
+        for (int tiles : {1, 3, 11, 64, 32, 4})
+            show(std::to_string(tiles).c_str(), GET_TPL_TILING_KEY(C_DT_BF16, tiles, 1));
     }
 }

@@ -23,7 +23,7 @@ struct Bounds {
 // One call of an operator: what its host functions are given, and what they answer. Every context is a view of this.
 struct OperatorCall {
     gert::ComputeNodeInfo node;
-    // The untyped values of a KernelContext. A parse function has the JSON and the platform in, and the compile info out.
+    // The untyped values of a KernelContext. Parsing takes the JSON and the platform, and gives compile info.
     std::vector<void*> inputs, outputs;
     const void* compile_info = nullptr;
     fe::PlatFormInfos* platform = nullptr;
@@ -49,7 +49,10 @@ public:
     size_t GetInputNum() const { return __ascemu_call->inputs.size(); }
     size_t GetOutputNum() const { return __ascemu_call->outputs.size(); }
     template <typename T>
-    const T GetInputValue(size_t i) const { return i < GetInputNum() ? __ascemu::load<T>(&__ascemu_call->inputs[i]) : T(); }
+    const T GetInputValue(size_t i) const
+    {
+        return i < GetInputNum() ? __ascemu::load<T>(&__ascemu_call->inputs[i]) : T();
+    }
     const char* GetInputStrPointer(const size_t i) const { return GetInputValue<const char*>(i); }
     template <typename T>
     const T* GetInputPointer(size_t i) const { return pointer<T>(__ascemu_call->inputs, i); }
@@ -100,4 +103,5 @@ protected:
     Result GetInput##what(const size_t index) const { return read(input(index)); }                  \
     Result GetOptionalInput##what(const size_t ir_index) const { return read(input(ir_index, 0)); } \
     Result GetRequiredInput##what(const size_t ir_index) const { return read(input(ir_index, 0)); } \
-    Result GetDynamicInput##what(const size_t ir_index, const size_t index) const { return read(input(ir_index, index)); }
+    Result GetDynamicInput##what(const size_t ir_index, const size_t index) const                   \
+    { return read(input(ir_index, index)); }

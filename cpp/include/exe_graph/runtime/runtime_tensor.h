@@ -120,7 +120,8 @@ public:
     void __ascemu_add(const std::vector<std::vector<T>>& rows)
     {
         auto table = std::make_shared<ContinuousVectorVector>();
-        for (auto& row : rows) std::copy(row.begin(), row.end(), static_cast<T*>(table->Add<T>(row.size())->MutableData()));
+        for (auto& row : rows)
+            std::copy(row.begin(), row.end(), static_cast<T*>(table->Add<T>(row.size())->MutableData()));
         values_.push_back(table);
     }
 
@@ -162,10 +163,22 @@ public:
     size_t GetOutputsNum() const { return __ascemu_outputs.tensors.size(); }
     size_t GetIrInputsNum() const { return __ascemu_inputs.parameters.size(); }
     size_t GetIrOutputsNum() const { return __ascemu_outputs.parameters.size(); }
-    auto GetInputInstanceInfo(const size_t ir_index) const { return __ascemu::item(__ascemu_inputs.parameters, ir_index); }
-    auto GetOutputInstanceInfo(const size_t ir_index) const { return __ascemu::item(__ascemu_outputs.parameters, ir_index); }
-    const CompileTimeTensorDesc* GetInputTdInfo(size_t index) const { return __ascemu::item(__ascemu_inputs.tensors, index); }
-    const CompileTimeTensorDesc* GetOutputTdInfo(size_t index) const { return __ascemu::item(__ascemu_outputs.tensors, index); }
+    auto GetInputInstanceInfo(const size_t ir_index) const
+    {
+        return __ascemu::item(__ascemu_inputs.parameters, ir_index);
+    }
+    auto GetOutputInstanceInfo(const size_t ir_index) const
+    {
+        return __ascemu::item(__ascemu_outputs.parameters, ir_index);
+    }
+    const CompileTimeTensorDesc* GetInputTdInfo(size_t index) const
+    {
+        return __ascemu::item(__ascemu_inputs.tensors, index);
+    }
+    const CompileTimeTensorDesc* GetOutputTdInfo(size_t index) const
+    {
+        return __ascemu::item(__ascemu_outputs.tensors, index);
+    }
     CompileTimeTensorDesc* MutableInputTdInfo(size_t index) { return __ascemu::item(__ascemu_inputs.tensors, index); }
     CompileTimeTensorDesc* MutableOutputTdInfo(size_t index) { return __ascemu::item(__ascemu_outputs.tensors, index); }
     const RuntimeAttrs* GetAttrs() const { return &attrs_; }

@@ -31,7 +31,10 @@ protected:
     static constexpr int64_t invalid = std::numeric_limits<int64_t>::min();
     int64_t get(size_t axis) const { return axis < kMaxDimNum ? values_[axis] : invalid; }
     // The count rises to `axis`, not past it, so setting a new axis does not add it.
-    void set(size_t axis, int64_t value) { if (axis < kMaxDimNum) values_[axis] = value, count_ = std::max(count_, axis); }
+    void set(size_t axis, int64_t value)
+    {
+        if (axis < kMaxDimNum) values_[axis] = value, count_ = std::max(count_, axis);
+    }
     void append(int64_t value) { if (count_ < kMaxDimNum) values_[count_++] = value; }
     bool equals(const PerAxis& other) const
     {
@@ -81,7 +84,8 @@ struct Stride : __ascemu::PerAxis {
 
 struct StorageShape {
     StorageShape() {}
-    StorageShape(const std::initializer_list<int64_t>& origin_shape, const std::initializer_list<int64_t>& storage_shape)
+    StorageShape(const std::initializer_list<int64_t>& origin_shape,
+        const std::initializer_list<int64_t>& storage_shape)
         : origin_(origin_shape), storage_(storage_shape) {}
     const Shape& GetOriginShape() const { return origin_; }
     const Shape& GetShape() const { return origin_; }

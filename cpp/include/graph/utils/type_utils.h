@@ -16,7 +16,10 @@ public:
     {
         return __ascemu::ask<std::string>("cpp.api.operators.format_name", Format(GetPrimaryFormat(format)));
     }
-    static AscendString DataTypeToAscendString(const DataType& data_type) { return DataTypeToSerialString(data_type).c_str(); }
+    static AscendString DataTypeToAscendString(const DataType& data_type)
+    {
+        return DataTypeToSerialString(data_type).c_str();
+    }
     static AscendString FormatToAscendString(const Format& format) { return FormatToSerialString(format).c_str(); }
 
     static DataType SerialStringToDataType(const std::string& str)

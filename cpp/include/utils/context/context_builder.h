@@ -51,7 +51,10 @@ public:
     Self& Inputs(std::vector<void*> inputs) { return call_.inputs = inputs, *this; }
     Self& Outputs(std::vector<void*> outputs) { return call_.outputs = outputs, *this; }
     Self& CompileInfo(void* compileInfo) { return call_.compile_info = compileInfo, *this; }
-    Self& PlatformInfo(void* platformInfo) { return call_.platform = static_cast<fe::PlatFormInfos*>(platformInfo), *this; }
+    Self& PlatformInfo(void* platformInfo)
+    {
+        return call_.platform = static_cast<fe::PlatFormInfos*>(platformInfo), *this;
+    }
     Self& TilingData(void* tilingData) { return call_.tiling = static_cast<gert::TilingData*>(tilingData), *this; }
     Self& Workspace(gert::ContinuousVector* workspace) { return call_.workspace = workspace, *this; }
     Self& AddPlatformInfo(const char* customSocVersion)
@@ -69,10 +72,14 @@ public:
         return IrInstanceNum(std::vector<uint32_t>(inputNum, 1));
     }
     // How many tensors each declared input has.
-    Self& IrInstanceNum(std::vector<uint32_t> instanceNum) { return divide(call_.node.__ascemu_inputs, instanceNum), *this; }
+    Self& IrInstanceNum(std::vector<uint32_t> instanceNum)
+    {
+        return divide(call_.node.__ascemu_inputs, instanceNum), *this;
+    }
 
 #define __ASCEMU_TENSOR \
-    int32_t index, ge::DataType dtype, ge::Format originFormat, ge::Format storageFormat, gert::StorageShape storageShape
+    int32_t index, ge::DataType dtype, ge::Format originFormat, ge::Format storageFormat, \
+        gert::StorageShape storageShape
     Self& AddOutputTd(__ASCEMU_TENSOR)
     {
         return place(call_.node.__ascemu_outputs, index, {storageShape, {originFormat, storageFormat, {}}, dtype});
@@ -104,8 +111,10 @@ public:
 
     // Attributes are read by position, so their names are not kept.
 #define __ASCEMU_ATTRIBUTE(...) \
-    Self& AddAttr(const std::string&, __VA_ARGS__ value) { return call_.node.MutableAttrs()->__ascemu_add(value), *this; }
-    __ASCEMU_ATTRIBUTE(int64_t) __ASCEMU_ATTRIBUTE(bool) __ASCEMU_ATTRIBUTE(float) __ASCEMU_ATTRIBUTE(const std::string&)
+    Self& AddAttr(const std::string&, __VA_ARGS__ value)   \
+    { return call_.node.MutableAttrs()->__ascemu_add(value), *this; }
+    __ASCEMU_ATTRIBUTE(int64_t) __ASCEMU_ATTRIBUTE(bool) __ASCEMU_ATTRIBUTE(float)
+    __ASCEMU_ATTRIBUTE(const std::string&)
     __ASCEMU_ATTRIBUTE(const std::vector<int64_t>&) __ASCEMU_ATTRIBUTE(const std::vector<bool>&)
     __ASCEMU_ATTRIBUTE(const std::vector<float>&) __ASCEMU_ATTRIBUTE(const std::vector<std::string>&)
     __ASCEMU_ATTRIBUTE(const std::vector<std::vector<int64_t>>&)
@@ -159,8 +168,9 @@ private:
 
     Self& place_values(int32_t index, const gert::Tensor& tensor, std::vector<char> bytes)
     {
+        void* values = keep(std::move(bytes))->data();
         return place(call_.node.__ascemu_inputs, index,
-                     {tensor.GetShape(), tensor.GetFormat(), gert::kOnHost, tensor.GetDataType(), keep(std::move(bytes))->data()});
+                     {tensor.GetShape(), tensor.GetFormat(), gert::kOnHost, tensor.GetDataType(), values});
     }
 
     __ascemu::OperatorCall call_;

@@ -90,7 +90,8 @@ uint64_t pack(Parameters declared, const Selections* selections, Values... given
             return refuse("%zu values were given for %zu parameters", sizeof...(given), declared.size());
         bool is_selected = false;
         for (Parameters selection : *selections) is_selected |= selects(selection, declared, values);
-        if (!is_selected) return refuse("none of the %zu uses of ASCENDC_TPL_ARGS_SEL allows these values", selections->size());
+        if (!is_selected)
+            return refuse("none of the %zu uses of ASCENDC_TPL_ARGS_SEL allows these values", selections->size());
     }
     uint64_t key = 0;
     unsigned bits = 0;
@@ -136,7 +137,8 @@ uint64_t pack(Parameters declared, const Selections* selections, Values... given
 #if defined(ASCENDC_DEBUG) && !defined(ASCENDC_TPL_KERNEL)
 #define ASCENDC_TPL_SEL(...) \
     [[maybe_unused]] static const ::__ascemu::template_key::Selections __ascemu_key_selections = {__VA_ARGS__}
-#define GET_TPL_TILING_KEY(...) ::__ascemu::template_key::pack(__ascemu_key_parameters, &__ascemu_key_selections, __VA_ARGS__)
+#define GET_TPL_TILING_KEY(...) \
+    ::__ascemu::template_key::pack(__ascemu_key_parameters, &__ascemu_key_selections, __VA_ARGS__)
 #else
 #define ASCENDC_TPL_SEL(...)
 #define GET_TPL_TILING_KEY(...) ::__ascemu::template_key::pack(__ascemu_key_parameters, nullptr, __VA_ARGS__)

@@ -1,4 +1,4 @@
-// The rounding helpers of the toolkit's operator libraries. Dividing by 0 leaves a number as it is; aligning to 0 gives 0.
+// The operator libraries' rounding helpers. Dividing by 0 leaves a number as it is; aligning to 0 gives 0.
 // paths: {op_host/,}util/math_util.h
 #pragma once
 #include <algorithm>

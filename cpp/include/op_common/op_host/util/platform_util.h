@@ -20,7 +20,8 @@ namespace Ops::Base {
 __ASCEMU_FIGURE(GetAivCoreNum, return platform.GetCoreNumAiv())
 __ASCEMU_FIGURE(GetAicCoreNum, return platform.GetCoreNumAic())
 __ASCEMU_FIGURE(GetWorkspaceSize, return platform.GetLibApiWorkSpaceSize())
-__ASCEMU_FIGURE(GetUbSize, uint64_t size = 0; platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, size); return size)
+__ASCEMU_FIGURE(GetUbSize,
+    uint64_t size = 0; platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, size); return size)
 #undef __ASCEMU_FIGURE
 
 // The toolkit gives these for every chip.

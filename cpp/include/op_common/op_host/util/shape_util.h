@@ -1,4 +1,4 @@
-// The operator libraries' helpers for shape inference. An extent of -1 is unknown, and the shape {-2} has an unknown rank.
+// The operator libraries' helpers for shape inference. An extent of -1 is unknown, and so is the rank of {-2}.
 // paths: {op_host/,}util/{shape,const}_util.h op_common/op_host/util/const_util.h
 // paths: {op_common/op_host/,op_host/,}infershape_{elewise,broadcast,reduce}_util.h
 #pragma once
@@ -84,7 +84,10 @@ inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, si
                 return ge::GRAPH_FAILED);
     return ge::GRAPH_SUCCESS;
 }
-inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 2); }
+inline ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context)
+{
+    return InferShape4Broadcast(context, 2);
+}
 inline ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 1); }
 
 template <typename T>
@@ -94,7 +97,8 @@ ge::graphStatus __ascemu_reduce(const gert::Shape& shape, const T* axes, int32_t
     int64_t rank = shape.GetDimNum(), reduced = 0;
     for (int32_t i = 0; i < count; ++i) {
         OP_CHECK_IF(!CheckAxisBounds(std::max<int64_t>(rank, 1), axes[i]),
-                    OP_LOGE("reduce", "%s has no axis %ld", ToString(shape).c_str(), long(axes[i])), return ge::GRAPH_FAILED);
+                    OP_LOGE("reduce", "%s has no axis %ld", ToString(shape).c_str(), long(axes[i])),
+                        return ge::GRAPH_FAILED);
         if (rank) reduced |= 1 << (axes[i] + rank) % rank;
     }
     gert::Shape kept;
@@ -103,12 +107,14 @@ ge::graphStatus __ascemu_reduce(const gert::Shape& shape, const T* axes, int32_t
     return result = kept, ge::GRAPH_SUCCESS;
 }
 template <typename T>
-ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape* xShape, const T* axes, int32_t count, gert::Shape* outputShape)
+ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape* xShape, const T* axes, int32_t count,
+    gert::Shape* outputShape)
 {
     return __ascemu_reduce(*xShape, axes, count, true, *outputShape);
 }
 template <typename T>
-ge::graphStatus ReduceDimsWithoutKeepDims(const gert::Shape* xShape, const T* axes, int32_t count, gert::Shape* outputShape)
+ge::graphStatus ReduceDimsWithoutKeepDims(const gert::Shape* xShape, const T* axes, int32_t count,
+    gert::Shape* outputShape)
 {
     return __ascemu_reduce(*xShape, axes, count, false, *outputShape);
 }
@@ -119,7 +125,8 @@ inline ge::graphStatus InferShape4Reduce(gert::InferShapeContext* context)
     gert::Shape axes;
     const bool* keeps = context->GetAttrs()->GetBool(0);
     const gert::Tensor* given = context->GetInputTensor(1);
-    OP_CHECK_IF(!keeps || !given || !context->GetOutputShape(0) || (given->GetShapeSize() && !GetConstIntToShape(context, 1, axes)),
+    bool has_axes = given && (!given->GetShapeSize() || GetConstIntToShape(context, 1, axes));
+    OP_CHECK_IF(!keeps || !has_axes || !context->GetOutputShape(0),
                 OP_LOGE(context, "a reduction needs its axes, keep_dims and an output"), return ge::GRAPH_FAILED);
     return __ascemu_reduce(*context->GetInputShape(0), &axes[0], axes.GetDimNum(), *keeps, *context->GetOutputShape(0));
 }

@@ -39,7 +39,10 @@ public:
         if (memType == CoreMemType::UB) size -= reserved_;
     }
     void GetCoreMemBw(const CoreMemType& memType, uint64_t& bwSize) const
-    { __ascemu::ask("cpp.api.platform.require_bandwidth", memType), infos().GetLocalMemBw(fe::LocalMemType(memType), bwSize); }
+    {
+        __ascemu::ask("cpp.api.platform.require_bandwidth", memType);
+        infos().GetLocalMemBw(fe::LocalMemType(memType), bwSize);
+    }
     void ReserveLocalMemory(ReservedSize size) { reserved_ = 8192 << int(size); }
 
     uint32_t GetLibApiWorkSpaceSize() const { return __ascemu::ask<uint32_t>("cpp.api.platform.system_workspace"); }
@@ -73,7 +76,8 @@ public:
     // The first call decides the chip.
     static PlatformAscendC* GetInstance(const char* customSocVersion = nullptr)
     {
-        static auto* platform = new PlatformAscendC(new fe::PlatFormInfos(fe::PlatFormInfos::__ascemu_of(customSocVersion)));
+        static auto* infos = new fe::PlatFormInfos(fe::PlatFormInfos::__ascemu_of(customSocVersion));
+        static auto* platform = new PlatformAscendC(infos);
         return platform;
     }
 };
