@@ -8,6 +8,8 @@ import numpy as np
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, POISON, S
 from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, pack_entry, variant_of
+from ascemu.emulator.checks.stored_garbage import StoredGarbage
+from ascemu.emulator.checks.unwritten import GARBAGE_MARKS
 from ascemu.emulator.core import Binding
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import Fault
@@ -34,6 +36,7 @@ class GlobalPort:
     def __init__(self, block: "Block") -> None:
         self._block = block
         self._log = block.run.log
+        self._garbage = block.run.garbage
         self._arena = block.machine.arena.bytes
         self._map = block.machine.arena.map
         self._values = block.machine.values
@@ -91,6 +94,8 @@ class GlobalPort:
 
         if self._checks:
             written = allocation.written
+            if self._garbage and allocation in self._garbage:
+                clean = False
             if operand.writes:
                 if not clean or (atomic and not written.complete):
                     self._follow_store(binding, site, tensors, arguments, atomic, inside)
@@ -103,6 +108,8 @@ class GlobalPort:
                     before = self._gather(operand, address, inside)
             elif not (clean and written.complete and inside is None):
                 loaded = self.unwritten(operand, address, allocation, inside, instruction.name, site)
+                if inside is None and allocation in self._garbage:
+                    loaded = self._with_stored_garbage(loaded, operand, address, allocation, site)
                 block.origins.follow(binding, site, tensors, arguments, loaded)
             kind = ATOMIC if atomic else STORE if operand.writes else LOAD
             log.allocations[number] = allocation
@@ -187,7 +194,7 @@ class GlobalPort:
 
     def _inside(self, operand: Operand, address: int, allocation: Allocation) -> Array:
         where = _addresses(operand, address)
-        return (allocation.start <= where) & (where < allocation.end) & (not allocation.state)
+        return (allocation.start <= where) & (where < allocation.end) & (not allocation.state or allocation.lingers)
 
     def _gather(self, operand: Operand, address: int, inside: Array | None) -> Array:
         """A packed copy of an operand's bytes, with poison for those outside its allocation."""
@@ -252,6 +259,23 @@ class GlobalPort:
         is_zero = gm.is_zeroed and (inside is None or bool(inside.all(axis=-1)[lanes].all()))
         return lanes * np.uint8(self._block.origins.mark(site, (allocation.number, is_zero), describe, is_zero=is_zero))
 
+    def _with_stored_garbage(
+        self, marks: Array | None, operand: Operand, address: int, allocation: Allocation, site: int
+    ) -> Array | None:
+        stored = self._garbage[allocation]
+        lanes = stored.load(operand, address)
+        if not lanes.any():
+            return marks
+
+        def describe() -> str:
+            return (
+                f"{self._block.run.name_of(allocation)}, where this launch had stored garbage, first at "
+                f"{sites.location(stored.site)}"
+            )
+
+        more: Array = lanes * np.uint8(self._block.origins.mark(site, (allocation.number, "stored"), describe))
+        return more if marks is None else np.maximum(marks, more)
+
     def _follow_store(
         self,
         binding: Binding,
@@ -268,25 +292,35 @@ class GlobalPort:
         if marks is None and atomic and inside is None:
             marks = self.unwritten(operand, tensor.address, allocation, None, f"the atomic {instruction.name}", site)
         if marks is None:
+            if inside is None and allocation in self._garbage:
+                self._garbage[allocation].store(operand, tensor.address, None, bool(atomic))
             return
         if inside is not None:
             marks = marks * inside.any(axis=-1)
         if operand.mask is not None:
             marks = marks * operand.mask
-        lanes = marks
+        lanes, address = marks, tensor.address
 
         def arrival() -> str:
-            offsets = operand.offsets()[lanes > 0] + tensor.address - allocation.start
+            offsets = operand.offsets()[lanes > 0] + address - allocation.start
             size = operand.dtype.itemsize
             return (
                 f"{instruction.name} in {block} stores {offsets.size * size} bytes of garbage in "
                 f"{block.run.name_of(allocation)}, within bytes [{offsets.min()}, {offsets.max() + size})"
             )
 
-        if lanes.any():
-            # DataCopy cannot move less than a block, so a result of a few bytes takes the rest of one along.
-            filler = instruction.whole_blocks and operand.size_bytes == BLOCK_BYTES and not lanes.flat[0]
-            block.origins.report(int(lanes.max()), site, arrival, WARNING if filler else ERROR)
+        mark, garbage = int(lanes.max()), lanes >= GARBAGE_MARKS.start
+        # DataCopy cannot move less than a block, so a result of a few bytes takes the rest of one along.
+        filler = instruction.whole_blocks and operand.size_bytes == BLOCK_BYTES and not lanes.flat[0]
+        may_be_padding = inside is None and mark in GARBAGE_MARKS and not filler and not garbage.all()
+        if may_be_padding:
+            if allocation not in self._garbage:
+                self._garbage[allocation] = StoredGarbage(allocation, site)
+            self._garbage[allocation].defer(block.origins, mark, site, arrival)
+        elif mark:
+            block.origins.report(mark, site, arrival, WARNING if filler else ERROR)
+        if inside is None and allocation in self._garbage:
+            self._garbage[allocation].store(operand, address, garbage, bool(atomic))
 
 
 def _addresses(operand: Operand, address: int) -> Array:

@@ -16,6 +16,7 @@ from ascemu.emulator.architecture import MAX_BLOCK_DIM, CoreKind, KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks import arguments, endings, gm_races
 from ascemu.emulator.checks.gm_log import GlobalLog
+from ascemu.emulator.checks.stored_garbage import StoredGarbage
 from ascemu.emulator.core import Core
 from ascemu.emulator.cross_core import CrossCoreFlags, Member
 from ascemu.emulator.errors import AscemuError, Fault, UsageError, note_block
@@ -89,6 +90,7 @@ class KernelRun:
         self.state = State()
         self.blocks: list[Block] = []
         self.truncated: dict[Allocation, dict[int, list[tuple[int, int]]]] = {}  # the tails lost at each site
+        self.garbage: dict[Allocation, StoredGarbage] = {}
         self.scratch: set[Buffer] = set()  # arguments that are workspaces, which need not be filled
         self.started = 0  # logical blocks
         self.finished = 0  # cores' parts of them
@@ -133,6 +135,9 @@ class KernelRun:
         self.trace.hbm_bytes = machine.memory_system.hbm_bytes - hbm_bytes
         self.cross_core.finish()
         self.signals.finish(self)
+        for stored in self.garbage.values():
+            stored.report()
+        self.garbage.clear()
         if machine.checks:
             gm_races.check(self)
             if not self.failed:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 #: The marks of origins. Filler and zeroed GM have the lower ones, so that garbage wins wherever they meet.
 _FILLER_MARKS = range(FILLER + 1, 48)
 _ZERO_MARKS = range(48, 96)
-_GARBAGE_MARKS = range(96, 256)
+GARBAGE_MARKS = range(96, 256)
 
 
 class Origins:
@@ -40,7 +40,7 @@ class Origins:
     ) -> int:
         """The mark for garbage that enters at a line."""
         if (site, tag) not in self._marks:
-            *own, shared = _FILLER_MARKS if filler else _ZERO_MARKS if is_zero else _GARBAGE_MARKS
+            *own, shared = _FILLER_MARKS if filler else _ZERO_MARKS if is_zero else GARBAGE_MARKS
             mark = self._marks[site, tag] = next(filterfalse(self._origins.__contains__, own), shared)
             self._origins[mark] = (0, "one of too many places to tell apart") if mark == shared else (site, describe())
         return self._marks[site, tag]

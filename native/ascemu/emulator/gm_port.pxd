@@ -7,6 +7,7 @@ from ascemu.emulator.tensor cimport Tensor
 
 cdef class GlobalPort:
     cdef public dict recent
+    cdef dict _garbage
     cdef public bint armed
     cdef public long long progress
     cdef long long _loaded, _told
