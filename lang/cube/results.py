@@ -55,11 +55,14 @@ def fixpipe(
         raise wrong_record(name, rest[0] if rest else config, "only a FixpipeConfig after its parameters")
     if config.layout not in (CO2Layout.NZ, CO2Layout.ROW_MAJOR):
         raise Fault("bad-argument", f"{name} on this chip writes NZ or ROW_MAJOR, not COLUMN_MAJOR")
-    if (cbuf_workspace is None) == (p.quant_pre in isa.PER_COLUMN):
-        raise Fault(
-            "bad-argument", f"{name} takes a tensor of scales with VDEQF16, VQF322B8_PRE and VREQ8, and only then"
-        )
-    if cbuf_workspace is not None:
+    state = block.registers.cube  # it works through the registers that DataCopy reads
+    if cbuf_workspace is None:
+        if p.quant_pre in isa.PER_COLUMN and state.scales is None:
+            message = f"{name} with {isa.QuantModes(p.quant_pre).name} has no tensor of scales"
+            raise Fault("bad-argument", message, "pass one, or name one in the fixpipe buffer with SetFixPipeConfig")
+    elif p.quant_pre not in isa.PER_COLUMN:
+        raise Fault("bad-argument", f"{name} takes a tensor of scales only with VDEQF16, VQF322B8_PRE and VREQ8")
+    else:
         check_type(f"{name}'s tensor of scales", cbuf_workspace.dtype, (dtypes.uint64,))
     require_bound(name, dst)
     require_bound(name, src)
@@ -71,9 +74,8 @@ def fixpipe(
         no_effect(block, site, f"{name} ignores ndNum in NZ output, and moves one matrix", "call it for each matrix")
     plan = isa.fixpipe(
         name, dst.space, dst.dtype, src.dtype, p.m_size, p.n_size, p.src_stride, p.dst_stride, batch, p.quant_pre,
-        p.relu_en, p.is_channel_split, L1, saturates(block),
+        p.relu_en, p.is_channel_split, FB if cbuf_workspace is None else L1, saturates(block),
     )  # fmt: skip
-    state = block.registers.cube  # it works through the registers that DataCopy reads
     state.batch = batch or state.batch
     if p.quant_pre in isa.PER_TENSOR:
         state.scale = _word(p.deq_scalar)
@@ -83,7 +85,7 @@ def fixpipe(
         block.issue(load.stage_scales(words), site, (state.scales, cbuf_workspace))
     if form.waits_for_fix:
         block.barrier(FIX, site)
-    _issue(block, site, plan, p, (dst, src), cbuf_workspace)
+    _issue(block, site, plan, p, (dst, src), state.scales if cbuf_workspace is None else cbuf_workspace)
 
 
 def _copy_out(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: DataCopyCO12DstParams) -> None:

@@ -196,16 +196,19 @@ def test_fixpipe_conversions_of_integers(mode, dtype, scale, expected):
     assert product(a, b, dtype, quant_pre=mode, deq_scalar=scale)[0].tolist() == expected
 
 
-@pytest.mark.parametrize("as_copy", [False, True])
-def test_a_scale_for_each_column(as_copy):
+@pytest.mark.parametrize("form", ["tensor", "register", "copy"])
+def test_a_scale_for_each_column(form):
     a, b, out = numbers(5, 8, dtype=np.int8), numbers(8, 16, dtype=np.int8), np.zeros((5, 16), np.float16)
     scales = 2.0 ** np.arange(-8, 8)
 
     def finish(c, words, z):
         in_l1 = put(P.C1, words, 128)
-        if as_copy:
+        if form != "tensor":
             asc.data_copy(at(P.C2PIPE2GM, asc.uint64, 128), in_l1, 16)
             asc.set_fix_pipe_config(at(P.C2PIPE2GM, asc.uint64, 128))
+        if form == "register":
+            asc.fixpipe(z, c, asc.FixpipeParamsV220(16, 5, 16, 16, Q.VDEQF16))
+        elif form == "copy":
             asc.set_fixpipe_nz2nd_flag(1, 0, 0)
             asc.data_copy(z, c, asc.DataCopyCO12DstParams(16, 5, 16, 16, Q.VDEQF16, nz2nd_en=True))
         else:
