@@ -115,6 +115,7 @@ class Heap:
         self._release(allocation, site)
         if values is not None:
             allocation.bytes[:] = values
+            allocation.lingers = True
             self._lingering.append((self._scheduler.tick(), allocation))
 
     def reap(self) -> None:
@@ -129,13 +130,14 @@ class Heap:
                 self._release(allocation, allocation.site)
         while self._lingering and self._lingering[0][0] < oldest:
             _, allocation = self._lingering.popleft()
+            allocation.lingers = False
             self._machine.gm.arena.release(allocation.start, allocation.padded_end)
 
     def _reclaim(self, new: Allocation) -> None:
         """Pages that have a new owner are no longer the old one's to release."""
-        self._lingering = deque(
-            (tick, old) for tick, old in self._lingering if old.padded_end <= new.start or new.padded_end <= old.start
-        )
+        for _, old in self._lingering:
+            old.lingers = old.padded_end <= new.start or new.padded_end <= old.start
+        self._lingering = deque((tick, old) for tick, old in self._lingering if old.lingers)
 
     def _release(self, allocation: Allocation, site: int) -> None:
         gm = self._machine.gm

@@ -97,7 +97,7 @@ def free(runtime: Runtime, pointer: int, on_host: bool) -> None:
             f"synchronise stream {launch.stream.id} first: aclrtFree does not wait",
         )
         runtime.device.machine.findings.report("use-after-free", WARNING, (runtime.site, launch.run.site), detail)
-    runtime.device.heap.free(allocation, runtime.site, linger=launch is not None)
+    runtime.device.heap.free(allocation, runtime.site, linger=bool(runtime.device.scheduler.busy))
 
 
 def _unfinished_launch_given(device: host.Device, allocation: Allocation) -> host.Launch | None:

@@ -18,3 +18,10 @@ def test_the_free_is_reported_and_the_kernel_still_reads_the_values(device, capf
     assert capfd.readouterr().out.strip() == "42"
     marks = [(f.kind, f.severity, {site.text.partition("// @")[2] for site in f.sites}) for f in findings(device)]
     assert marks == ([] if repaired else [("use-after-free", "warning", {"launch", "free"})])
+
+
+@pytest.mark.parametrize("repaired", [False, True])
+def test_a_workspace_freed_under_a_kernel_is_an_error_and_still_works(device, capfd, repaired):
+    assert run([PROGRAM], ["workspace", str(int(repaired))]) == 0
+    assert capfd.readouterr().out.strip() == "7"
+    assert {(f.kind, f.severity) for f in findings(device)} == (set() if repaired else {("use-after-free", "error")})
