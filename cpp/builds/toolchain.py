@@ -21,6 +21,8 @@ OLDEST_CLANG = 15  # The first with `half` on x86-64, and the device compiler's 
 
 _LANGUAGE = ["-std=gnu++17", "-fPIC", "-fsigned-char", "-pthread"]
 _VALUES = ["-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"]
+# A variable that nothing sets would otherwise hold bits of this process's addresses, which differ from run to run.
+_ZEROED = "-ftrivial-auto-var-init=zero"
 # Each call keeps a frame and an address of its own, and each function a section, from which kinds are read.
 _STACKS = ["-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-gdwarf-4"]
 _SECTIONS = ["-ffunction-sections", "-fdata-sections", "-fno-semantic-interposition"]
@@ -69,7 +71,8 @@ class Compiler:
         else:
             level = ["-Og", "-g1"]
         conversions = ["-fsanitize=implicit-integer-truncation"] * self.is_clang  # The runtime has its handler.
-        return [*self.language, *_VALUES, *_STACKS, *_SECTIONS, *conversions, *level]
+        zeroed = ["-Xclang", _ZEROED] if self.is_clang else [_ZEROED, "-fno-lifetime-dse"]
+        return [*self.language, *_VALUES, *zeroed, *_STACKS, *_SECTIONS, *conversions, *level]
 
 
 def call(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:

@@ -94,3 +94,9 @@ def test_copies_through_pointers_can_race(module, device, source):
 def test_a_stride_that_is_cut_short_matters_only_between_rows(module, device, rows, expected):
     module.Gaps[1](np.zeros(40, np.float32), rows, 3)
     assert kinds(device) == expected
+
+
+def test_a_local_that_nothing_sets_is_zero_on_every_run(module, device):
+    out = np.ones(1, np.int32)
+    module.Unset[1](out, 20)
+    assert out[0] == 0

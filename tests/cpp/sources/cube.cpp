@@ -170,3 +170,25 @@ extern "C" __global__ __aicore__ void Gaps(GM_ADDR x, uint32_t rows, int64_t pit
     DataCopyParams params(rows, 1, pitch - 65536, 0);
     DataCopy(ub, Global<float>(x), params);
 }
+
+// An event id that nothing sets, where an earlier call has left other bytes on the stack.
+struct Stages {
+    int32_t events[64];
+    __aicore__ Stages() {}
+};
+__attribute__((noinline)) __aicore__ void Soil()
+{
+    volatile int32_t words[256];
+    for (auto& word : words) word = 12345;
+}
+__attribute__((noinline)) __aicore__ int32_t EventOf(uint32_t stage)
+{
+    Stages stages;
+    return *(volatile int32_t*)&stages.events[stage];
+}
+extern "C" __global__ __aicore__ void Unset(GM_ADDR out, uint32_t stage)
+{
+    Soil();
+    const int32_t event = EventOf(stage);
+    Global<int32_t>(out).SetValue(0, event);
+}
