@@ -209,6 +209,21 @@ def test_an_mmad_of_int4_takes_its_bias_from_address_0(address, expected):
     np.testing.assert_array_equal(out, np.tile(np.arange(16), (16, 1)))
 
 
+@pytest.mark.parametrize("field", ["is_bias", "k_direction_align", "unit_flag"])
+def test_a_sparse_mmad_starts_from_zero_whatever_it_ignores(field):
+    out, ignored = np.ones((16, 16), np.int32), field in forms.MMAD_SPARSE.ignores
+
+    def kernel(zeros, z):
+        b = at(P.B2, asc.int8)
+        asc.load_data_with_sparse(b, put(P.B1, zeros, 512), at(P.B1, asc.uint8), asc.LoadData2DParams())
+        params = asc.MmadParams(16, 16, 64, **{field: ignored})
+        asc.mmad_with_sparse(at(P.CO1, asc.int32), put(P.A2, zeros, 1024), b, params)
+        fence()
+        store(z, at(P.CO1, asc.int32), 16, 16)
+
+    assert severities(cube(kernel, np.zeros(1024, np.int8), out)) == ["warning"] * ignored and not out.any()
+
+
 def scales(factor):
     return np.full(16, np.float32(factor).view(np.uint32), np.uint64)
 

@@ -238,3 +238,15 @@ def test_calls_that_a_card_lacks_draw_a_warning(product, use, words):
     assert [(severity, word in message) for (severity, message), word in zip(found, words, strict=True)] == [
         ("warning", True)
     ] * len(words)
+
+
+@pytest.mark.parametrize(("spare", "expected"), [(128, []), (96, ["capacity"])])
+def test_a_request_needs_the_end_of_ub(device, spare, expected):
+    def kernel(a, c, workspace):
+        matmul = registered(tiling(32, 32, 32), workspace=workspace, pipe=(pipe := asc.TPipe()))
+        pipe.init_buffer(asc.TBuf(asc.TPosition.VECCALC), device.chip.ub_bytes - spare)
+        inputs(matmul, a, a)
+        matmul.iterate_all(c)
+
+    arrays = stored(A, HALF), np.zeros(1024, np.float32), system_workspace(device)
+    assert kinds(launch(kernel, *arrays, kernel_type=PAIRED, device=device)) == expected

@@ -80,14 +80,14 @@ class MatmulConfig:
     decomp_mode: DecompressionMode = DecompressionMode.DECOMP_NONE
 
 
-OTHER_CHIPS = (
+REFUSED = (
     "intra_block_part_sum",
     "is_co1_shared",
     "batch_out_mode",
     "enable_l1_bank_conflict_optimise",
     "decomp_mode",
 )
-"""Options that this chip lacks. Setting one is refused."""
+"""Options that are not emulated. Setting one is refused."""
 
 SCHEDULE_ONLY = ("do_mte2_preload", "schedule_type", "do_special_mdl", "enable_double_cache", "enable_static_pad_zeros")
 """Options that change no value, only a schedule that is not modelled. Setting one draws a note."""

@@ -19,10 +19,10 @@ from ascemu.lang.tensor import BaseTensor
 
 
 class Staged(NamedTuple):
-    """A copy in GM of `count` elements in UB, of which the first `written` had been written when it was made."""
+    """A copy in GM of `size` elements in UB, of which the first `written` had been written when it was made."""
 
     copy: BaseTensor
-    count: int
+    size: int
     written: int
     site: int
 
@@ -41,7 +41,7 @@ def stage(link: Link, key: Hashable, tensor: BaseTensor, count: int) -> Staged:
     block, site = here()
     copy, bits = link.send(key, tensor, count, spare=True), tensor.dtype.bits
     marks = block.core.memories[UB].marks[tensor.address : tensor.address + count * bits // 8]
-    unwritten = np.flatnonzero(marks) if block.machine.checks else ()
+    unwritten = np.flatnonzero(marks if block.machine.checks else marks[:0])
     return Staged(copy, count, int(unwritten[0]) * 8 // bits if len(unwritten) else count, site)
 
 

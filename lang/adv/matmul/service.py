@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 import simpy
 
-from ascemu.emulator.architecture import BLOCK_BYTES, FIX, GM, L1, MTE2, MTE3, CoreKind, V, flag_key, round_up
+from ascemu.emulator.architecture import BLOCK_BYTES, FIX, GM, L1, MTE2, MTE3, UB, CoreKind, V, flag_key, round_up
 from ascemu.emulator.block import Block
 from ascemu.emulator.cross_core import Message
 from ascemu.emulator.dtypes import DataType
@@ -33,6 +33,8 @@ Work = Callable[[Engine], object]
 
 
 _STAGING_ALIGNMENT = 512
+#: A card builds each request in this many bytes at the end of UB.
+_REQUEST_BYTES = 128
 
 
 @attrs.define
@@ -250,10 +252,15 @@ class VectorLink(Link):
     def submit(self, work: Sequence[Work], together: bool = False, reply: bool = True) -> list[Ticket]:
         block, site = here()
         mailbox = _mailbox(block)
+        pipe = TPipe.current(block)
+        if pipe is not None and pipe.next[UB] > block.chip.ub_bytes - _REQUEST_BYTES:
+            message = f"a buffer reaches into the last {_REQUEST_BYTES} bytes of UB, which a Matmul request overwrites"
+            repair = "use no more UB than GetCoreMemSize reports"
+            block.report("capacity", WARNING, (site,), Detail(message, repair))
         # A request follows this core's stores, and the loads of a staged result that the next one will overwrite.
-        messages = [Message(block, pipe, "Matmul request", site) for pipe in (MTE3, MTE2)[: 1 + self._copied_in]]
-        for message in messages:
-            message.arrived.callbacks.append(mailbox.ring)
+        messages = [Message(block, unit, "Matmul request", site) for unit in (MTE3, MTE2)[: 1 + self._copied_in]]
+        for sent in messages:
+            sent.arrived.callbacks.append(mailbox.ring)
         tickets = super().submit(work) if reply else []
         mailbox.queues[block.sub_block_idx].append(Request(work, tickets, messages, together, site))
         self._unanswered, self._copied_in = tickets[-1] if tickets else work, False

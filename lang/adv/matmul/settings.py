@@ -28,10 +28,9 @@ from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.requests import NextRequest, Staged, stage
 from ascemu.lang.adv.matmul.service import Link, link_for
 from ascemu.lang.adv.matmul.tiling import Fields, MatmulApiStaticTiling, Plan, make_plan, resolve
-from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor
+from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
 
 BIAS = "the bias"
-_ELSEWHERE = "it belongs to other Ascend chips"
 
 
 class Settings:
@@ -82,9 +81,9 @@ class Settings:
 
     def _check_config(self) -> None:
         config = self._config
-        for name in options.OTHER_CHIPS:
+        for name in options.REFUSED:
             if getattr(config, name):
-                raise NotEmulated(f"MatmulConfig.{name}", _ELSEWHERE)
+                raise NotEmulated(f"MatmulConfig.{name}", "leave it at its default")
         unmodelled = [f"MatmulConfig.{name}" for name in options.SCHEDULE_ONLY if getattr(config, name)]
         unmodelled += ["MatmulConfig.batch_mode"] * (config.batch_mode > BatchMode.BATCH_LESS_THAN_L1)
         unmodelled += [self._policy.name] * (self._policy == MatmulPolicy.NBuffer33MatmulPolicy)
@@ -116,7 +115,7 @@ class Settings:
     def _stage(self, name: str, tensor: BaseTensor) -> None:
         """A tensor in UB is copied to GM as soon as it is set. Of a lone matrix, only the present share is."""
         self._staged.pop(name, None)
-        if tensor.space == UB and self._link.active:
+        if isinstance(tensor, LocalTensor) and tensor.space == UB and self._link.active:
             alone = self._plan is not None and self._a_type.layout == LayoutMode.NONE
             count = min(self._elements(name), tensor.get_size()) if alone else tensor.get_size()
             self._staged[name] = stage(self._link, (self._number, name), tensor, count)
@@ -126,7 +125,7 @@ class Settings:
         if name not in self._staged:
             return tensor
         count = self._elements(name)
-        if count > self._staged[name].count:
+        if count > self._staged[name].size:
             self._staged[name] = stage(self._link, (self._number, name), tensor, count)
         return self._staged[name].take(name, count)
 
