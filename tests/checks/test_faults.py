@@ -176,7 +176,8 @@ def test_the_last_tile_reads_past_the_input(repaired):
         asc.duplicate(tile, 0, 256)
         fence()
         rows = asc.DataCopyExtParams(4, 16, 64, 1) if repaired else asc.DataCopyExtParams(16, 64, 16, 0)
-        asc.data_copy_pad(tile, matrix[16 * 20 + 16], rows, asc.DataCopyPadExtParams(F32))  # load
+        padding = asc.DataCopyPadExtParams(F32, True, 0, 4 * repaired)
+        asc.data_copy_pad(tile, matrix[16 * 20 + 16], rows, padding)  # load
         fence()
         asc.data_copy(z, tile, 256)  # store
 
