@@ -160,7 +160,7 @@ class Launcher:
         with device.turns:
             return self._call(device, given)
 
-    def _call(self, device: host.Device, given: Sequence[Any]) -> Any:
+    def _call(self, device: host.Device, given: tuple[Any, ...]) -> Any:
         program = self._module._program(device)
         entry = program.entries().launchers[self.__name__]
         arguments = Arguments(program, self.__name__, self._parameters, entry.slots, given)

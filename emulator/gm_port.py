@@ -256,7 +256,7 @@ class GlobalPort:
                 f"{offsets.max() + operand.dtype.itemsize}), {reason} when {name} read them at {sites.location(site)}"
             )
 
-        is_zero = gm.is_zeroed and (inside is None or bool(inside.all(axis=-1)[lanes].all()))
+        is_zero = gm.is_zeroed and (inside is None or bool(inside[lanes].all()))
         return lanes * np.uint8(self._block.origins.mark(site, (allocation.number, is_zero), describe, is_zero=is_zero))
 
     def _with_stored_garbage(

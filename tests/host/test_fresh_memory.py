@@ -120,3 +120,10 @@ def test_a_run_overrules_the_program_and_a_bad_choice_is_refused():
         assert host.Device(fresh_memory="poison").pinned(1, np.int32)[0] == 0
     with pytest.raises(host.UsageError, match="'poison' or 'zero', not 'zeros'"):
         host.Device(fresh_memory="zeros")
+
+
+@pytest.mark.parametrize(("count", "severity"), [(16, "warning"), (8, "error")])
+def test_bytes_beyond_zeroed_gm_are_still_garbage(count, severity):
+    device = host.Device(collect=True, fresh_memory="zero")
+    copied(device, device.empty(count, np.int32))
+    assert [pair for pair in verdicts(device) if pair[0] == "uninitialized"] == [("uninitialized", severity)]

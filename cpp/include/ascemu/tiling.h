@@ -100,8 +100,8 @@ struct TilingEntry {
     __ascemu_tiling_defined__(name) struct alignas(8) name {                                             \
         static constexpr const char* __ascemu_name = #name;                                              \
         static constexpr int __ascemu_first = __COUNTER__;                                               \
-        name() = default;                                                                                \
-        explicit name(void* __ascemu_to) { SetDataPtr(__ascemu_to); }                                    \
+        name() { memset(static_cast<void*>(this), 0, sizeof *this); /* the padding too */ }              \
+        explicit name(void* __ascemu_to) : name() { SetDataPtr(__ascemu_to); }                           \
         ~name() { if (::__ascemu::Mirror::first) ::__ascemu::Mirror::end(this, sizeof *this); }          \
         const char* GetTilingClassName() const { return #name; }                                         \
         size_t GetDataSize() const { return sizeof *this; }                                              \
