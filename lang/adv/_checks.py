@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
+from itertools import combinations
 from typing import Any, Final, ParamSpec, TypeVar
 
 from ascemu.emulator.architecture import UB, CoreKind
@@ -91,22 +92,20 @@ def overlap(a: Extent, b: Extent) -> bool:
     return a[0].address < b[0].address + b[1] and b[0].address < a[0].address + a[1]
 
 
-def keep_apart(name: str, written: Iterable[Extent], read: Sequence[Extent], in_place: bool) -> None:
-    """Reports a destination that overlaps a source. With `in_place`, the two may start at the same address."""
-    for target in written:
-        for source in read:
-            if overlap(target, source) and not (in_place and target[0].address == source[0].address):
-                rule = "be its source or lie apart from it" if in_place else "not overlap a source"
-                _report_overlap(name, target, source, f"a destination must {rule}")
+def keep_apart(name: str, *targets: Extent) -> None:
+    """Reports destinations that overlap each other."""
+    for first, second in combinations(targets, 2):
+        if overlap(first, second):
+            report_overlap(name, first, second, "its destinations must lie apart")
 
 
-def _report_overlap(name: str, a: Extent, b: Extent, rule: str) -> None:
+def report_overlap(name: str, a: Extent, b: Extent, rule: str, severity: str = ERROR) -> None:
     def detail() -> Detail:
         first, second = (f"{t.describe()} at bytes [{t.address}, {t.address + size})" for t, size in (a, b))
         return Detail(f"{name} writes {first} of UB, which overlaps {second}: {rule}", "give it a buffer of its own")
 
     block, site = here()
-    block.report("overlap", ERROR, (site,), detail, tag=rule)
+    block.report("overlap", severity, (site,), detail, tag=rule)
 
 
 def scratch_for(
@@ -133,5 +132,5 @@ def scratch_for(
     used = min(size_bytes, max(most, least))
     for operand in operands:
         if overlap((scratch, used), operand):
-            _report_overlap(name, (scratch, used), operand, "scratch must not overlap an operand")
+            report_overlap(name, (scratch, used), operand, "scratch must not overlap an operand")
     return scratch, used

@@ -5,7 +5,8 @@ from typing import Any, Final
 
 import ascemu.lang as asc
 from ascemu.emulator.architecture import S, V, round_up
-from ascemu.lang.adv._sequence import Run, chunks, hand_over
+from ascemu.lang.adv._edges import hand_over
+from ascemu.lang.adv._sequence import Run, chunks
 from ascemu.lang.tensor import LocalTensor
 
 STRIP: Final = 64  # the lanes of one repeat

@@ -8,6 +8,7 @@ import ascemu.lang as asc
 from ascemu.emulator.architecture import V, round_up
 from ascemu.emulator.dtypes import DataType, float32
 from ascemu.lang._call import here
+from ascemu.lang.adv._edges import Call
 from ascemu.lang.tensor import LocalTensor
 
 #: Issues a basic instruction, ordered before the next.
@@ -15,8 +16,8 @@ Run = Callable[..., None]
 
 
 @contextmanager
-def sequence() -> Iterator[Run]:
-    """A run of dependent instructions. It works in the normal mask mode, and leaves the default mask behind."""
+def sequence(call: Call) -> Iterator[Run]:
+    """The work of a call, as a run of dependent instructions."""
     block, site = here()
 
     def run(instruction: Callable[..., object], *arguments: Any) -> None:
@@ -24,15 +25,8 @@ def sequence() -> Iterator[Run]:
         if not block.auto_sync:
             block.barrier(V, site)
 
-    block.registers.reset_mask()
-    yield run
-    block.registers.reset_mask()
-
-
-def hand_over(source: int, target: int) -> None:
-    """Orders one pipe after another, without taking one of the kernel's event ids."""
-    block, site = here()
-    block.receive(block.send(source, target, "library", site), source, target, "library", site)
+    with call.running():
+        yield run
 
 
 def slices(scratch: LocalTensor, dtype: DataType, *counts: int) -> list[LocalTensor]:

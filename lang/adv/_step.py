@@ -8,47 +8,22 @@ from typing import Any, Final, NamedTuple
 import attrs
 import numpy as np
 
-from ascemu.emulator.architecture import POISON, UB, V
+from ascemu.emulator.architecture import POISON, V
 from ascemu.emulator.core import NEVER_WRITTEN
-from ascemu.emulator.dtypes import Array, DataType, uint8
-from ascemu.emulator.instruction import READ, WRITE, Instruction, Operand
+from ascemu.emulator.dtypes import Array
+from ascemu.emulator.instruction import READ, WRITE, Instruction
+from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.emulator.timing.costs import VectorCost
 from ascemu.lang._call import here
-from ascemu.lang.adv._checks import Extent, keep_apart, overlap, scratch_for
+from ascemu.lang.adv._checks import overlap
+from ascemu.lang.adv._edges import NO_CASES, Call, Cases
+from ascemu.lang.adv._lanes import Lanes, Layout
 from ascemu.lang.tensor import LocalTensor
 
 #: Called with an array for each source and then the call's scalars. It returns an array for each destination.
 Compute = Callable[..., Any]
 #: The same for the marks of unwritten lanes, with the destinations' shapes first.
 Trace = Callable[..., Any]
-
-
-class Layout(NamedTuple):
-    """An array in a tensor. `pitch` is the elements from one row of the last axis to the next, `first` to the first."""
-
-    dtype: DataType
-    shape: tuple[int, ...]
-    pitch: int
-    first: int = 0
-
-    def operand(self, access: int) -> Operand:
-        size, stored = self.dtype.numpy.itemsize, (*self.shape[:-1], self.pitch)
-        strides = [size * math.prod(stored[axis + 1 :]) for axis in range(len(stored))]
-        return Operand(access, UB, self.dtype, self.shape, strides, offset=self.first * size)
-
-
-class Lanes(NamedTuple):
-    tensor: LocalTensor
-    layout: Layout
-
-    @property
-    def extent(self) -> Extent:
-        dtype, shape, pitch, first = self.layout
-        return self.tensor, (first + (math.prod(shape[:-1]) - 1) * pitch + shape[-1]) * dtype.numpy.itemsize
-
-
-def lanes(tensor: LocalTensor, *shape: int, pitch: int | None = None, first: int = 0) -> Lanes:
-    return Lanes(tensor, Layout(tensor.dtype, shape, pitch or shape[-1], first))
 
 
 @attrs.frozen
@@ -95,27 +70,31 @@ def issue(
     *scalars: Any,
     scratch: LocalTensor | None = None,
     sizes: tuple[int, int] = (0, 0),
-    in_place: bool = False,
     spoilt: Sequence[Lanes] = (),
+    cases: Cases = NO_CASES,
+    mask: int = FULL_MASK,
 ) -> None:
-    """Issues a step. `sizes` is the most and least scratch that it uses; that and `spoilt` are left undefined."""
+    """Issues a step. `sizes` is the most and least scratch that it uses; that and `spoilt` are left undefined.
+
+    `cases` choose its row of the table of conduct, and `mask` is what it leaves if that says a partial one.
+    """
     block, site = here()
     if not all(min(each.layout.shape) for each in targets):
         return
-    written, read = [each.extent for each in targets], [each.extent for each in sources]
-    updated = {id(each) for each in targets}  # a source that is one of the targets is read, then written
-    keep_apart(step.name, written, [each.extent for each in sources if id(each) not in updated], in_place)
+    call = Call(step.name, targets, sources, cases)
+    written = [each.extent for each in targets]
+    spoilt = [*spoilt, *call.named(call.conduct.spoils)]
     waste = [each for each in spoilt if not any(overlap(each.extent, extent) for extent in written)]
     passes = 1
-    if sizes[0]:
-        tensor, used = scratch_for(step.name, scratch, sizes, written + read)
-        waste.append(Lanes(tensor, Layout(uint8, (used,), used)))
-        passes = -(-sizes[0] // used)
+    if sizes[0] and call.conduct.scratch:
+        waste.append(call.take_scratch(scratch, sizes))
+        passes = -(-sizes[0] // waste[-1].extent[1])
     groups = (sources, waste, targets)
     plan = _plan(step, passes, *[tuple([each.layout for each in group]) for group in groups])
-    block.issue(plan, site, [each.tensor for group in groups for each in group], *scalars)
-    if not block.auto_sync:
-        block.barrier(V, site)
+    with call.running(mask):
+        block.issue(plan, site, [each.tensor for group in groups for each in group], *scalars)
+        if not block.auto_sync:
+            block.barrier(V, site)
 
 
 @lru_cache(maxsize=1024)

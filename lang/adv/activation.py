@@ -6,7 +6,9 @@ from typing import Final
 
 import ascemu.lang as asc
 from ascemu.emulator.dtypes import DataType, float16, float32
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, keep_apart, scratch_for, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, vector_function
+from ascemu.lang.adv._edges import Call
+from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
@@ -29,14 +31,13 @@ def _pieces(
     count = count_of(name, count, src)
     if not count:
         return
-    target, source = ((tensor, count * src.dtype.sizeof()) for tensor in (dst, src))
-    keep_apart(name, [target], [source], in_place=name == "Gelu")
-    most, least = scratch_sizes(name.lower(), -(-count // 32) * 32, src.dtype.sizeof())
-    scratch, size_bytes = scratch_for(name, given, (most, least), (target, source))
-    lanes = 32 // src.dtype.sizeof()
-    chunk = size_bytes // (temporaries * dtype.sizeof()) // lanes * lanes
+    call = Call(name, [lanes(dst, count)], [lanes(src, count)])
+    sizes = scratch_sizes(name.lower(), -(-count // 32) * 32, src.dtype.sizeof())
+    scratch, size_bytes = call.take_scratch(given, sizes).extent
+    per_block = 32 // src.dtype.sizeof()
+    chunk = size_bytes // (temporaries * dtype.sizeof()) // per_block * per_block
     work = slices(scratch, dtype, *[chunk] * temporaries)
-    with sequence() as run:
+    with sequence(call) as run:
         for start, length in chunks(count, chunk):
             yield run, dst[start], src[start], work, length
 

@@ -11,10 +11,12 @@ from ascemu.emulator.dtypes import Array, float16, float32, uint16, uint32
 from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
+from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
+from ascemu.lang.adv._edges import hand_over
+from ascemu.lang.adv._lanes import Lanes, lanes
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
-from ascemu.lang.adv._sequence import hand_over
-from ascemu.lang.adv._step import Lanes, Mixing, Step, issue, lanes
+from ascemu.lang.adv._step import Mixing, Step, issue
 from ascemu.lang.tensor import LocalTensor
 
 
@@ -71,7 +73,7 @@ def simple_softmax(
     rows, pitch, _ = matrix_of(name, src, shape_info, tiling, basic_block, data_format_nz)
     sizes = library_tiling.softmax_tmp_size((rows, pitch), dtype.sizeof())
     sources = [lanes(src, rows, pitch), _blocks(sum, rows), _blocks(max, rows)]
-    issue(_SIMPLE, [lanes(dst, rows, pitch)], sources, scratch=temp_buffer, sizes=sizes, in_place=True)
+    issue(_SIMPLE, [lanes(dst, rows, pitch)], sources, scratch=temp_buffer, sizes=sizes, cases={"basic": basic_block})
 
 
 def _flash(x: Array, *rest: Any) -> tuple[Any, ...]:
@@ -111,6 +113,7 @@ def softmax_flash(
     """A tile of the first FlashAttention: dst = exp(x - max) / sum, with the running sum and maximum.
 
     With `is_update` it carries on from `in_sum` and `in_max`, and `exp_max` gets the earlier tiles' share of the sum.
+    As on the card, a float32 update of a basic block leaves its result in `src`, and does not write `dst`.
     """
     name = "SoftmaxFlash"
     dtype = common_type(name, FLOATS, dst, src, *[exp_max] * is_update)
@@ -118,16 +121,15 @@ def softmax_flash(
     rows, pitch, length = matrix = matrix_of(name, src, shape_info, tiling, basic_block)
     outputs, inputs = ([sum, max, exp_max], [in_sum, in_max]) if is_update else ([sum, max], [])
     most, row_bytes = library_tiling.softmax_flash_tmp_size((rows, pitch), dtype.sizeof(), is_update)
-    x = lanes(src, rows, pitch)
+    result = src if is_update and basic_block and dtype is float32 else dst
     issue(
         Step(name, _normalised_flash, 22 if is_update else 12, Mixing(length)),
-        [lanes(dst, rows, pitch), *[_blocks(each, rows) for each in outputs]],
-        [x, *[_blocks(each, rows) for each in inputs]],
+        [lanes(result, rows, pitch), *[_blocks(each, rows) for each in outputs]],
+        [lanes(src, rows, pitch), *[_blocks(each, rows) for each in inputs]],
         length,
         scratch=temp_buffer,
         sizes=(most, least_scratch(tiling, matrix, row_bytes)),
-        in_place=True,
-        spoilt=[x] * (is_update and basic_block and dtype is float32),
+        cases={"update": is_update, "ragged": rows % 8},
     )
 
 
@@ -174,7 +176,7 @@ def softmax_flash_v2(
         length,
         scratch=temp_buffer,
         sizes=(most, library_tiling.softmax_flash_v2_tmp_size(*sizing).min_bytes),
-        in_place=True,
+        cases={"basic": basic_block, "update": is_update, "packed": packed_statistics, "wide": statistic is float32},
     )
 
 
@@ -241,7 +243,6 @@ def softmax_flash_v3(
         params.alpha,
         scratch=temp_buffer,
         sizes=(most, least),
-        in_place=True,
     )
 
 
@@ -277,7 +278,7 @@ def softmax_grad(
         is_front,
         scratch=temp_buffer,
         sizes=(most, least_scratch(tiling, matrix, row_bytes)),
-        in_place=True,
+        cases={"basic": basic_block, "ragged": rows % 8},
     )
 
 
@@ -311,6 +312,7 @@ def adjust_softmax_res(
     hand_over(V, S)
     found = any(top.get_value(row * step) == bits for row in range(rows))
     hand_over(S, V)
+    here()[0].registers.reset_mask()
     if found:
         target = lanes(result, rows, pitch)
         issue(_ADJUST, [target], [target, lanes(top, rows, 1, pitch=step)], bits, dtype.convert(to))

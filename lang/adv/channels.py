@@ -5,10 +5,13 @@ from typing import Any, Final
 
 import numpy as np
 
+from ascemu.emulator.checks.narrowing import UINT8, narrow
 from ascemu.emulator.dtypes import Array, float32
 from ascemu.host.library_tiling.records import BatchNormTiling, GroupNormTiling
+from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
-from ascemu.lang.adv._step import LANEWISE, Step, issue, lanes
+from ascemu.lang.adv._lanes import lanes
+from ascemu.lang.adv._step import LANEWISE, Step, issue
 from ascemu.lang.tensor import LocalTensor
 
 
@@ -51,6 +54,8 @@ def batchnorm(
         f"{name} is promised a basic block, but {rows} x {columns} is not one",
         "that takes B to be a multiple of 8, and S x H of 64",
     )
+    if basic_block:
+        narrow(*here(), name, "stride from row to row, in blocks,", columns // 8, UINT8, "do not promise a basic block")
     size_bytes = 4 * (tiling.third_tmp_start_pos + tiling.one_tmp_size)
     issue(
         _BATCHNORM,
@@ -59,7 +64,7 @@ def batchnorm(
         dtype.convert(epsilon),
         scratch=temp_buffer,
         sizes=(size_bytes, size_bytes),
-        in_place=True,
+        cases={"basic": basic_block},
     )
 
 

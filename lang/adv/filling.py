@@ -6,11 +6,14 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import MTE3, V, round_up
+from ascemu.emulator.architecture import MTE3, S, V, round_up
+from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.lang._call import here
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, scratch_for, vector_function
-from ascemu.lang.adv._sequence import chunks, hand_over, sequence
-from ascemu.lang.adv._step import Step, issue, lanes
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
+from ascemu.lang.adv._edges import Call, hand_over
+from ascemu.lang.adv._lanes import lanes
+from ascemu.lang.adv._sequence import chunks, sequence
+from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.tensor import GlobalTensor, LocalTensor
 
 _FILL_TYPES: Final = (*FLOATS, dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.uint32)
@@ -29,9 +32,17 @@ _ARANGE: Final = Step("Arange", _progression, 9)
 def arange(dst: LocalTensor, first_value: float, diff_value: float, count: int) -> None:
     """first_value, first_value + diff_value, and so on. More than one block is written as whole blocks."""
     dtype = common_type("Arange", (*FLOATS, dtypes.int16, dtypes.int32), dst)
-    count, block = number("Arange", "its count", count), 32 // dtype.sizeof()
-    count = round_up(count, block) if count > block else count
-    issue(_ARANGE, [lanes(dst, count)], [], dtype.convert(first_value), dtype.convert(diff_value), count)
+    count, per_block = number("Arange", "its count", count), 32 // dtype.sizeof()
+    first, difference, short = dtype.convert(first_value), dtype.convert(diff_value), count <= per_block
+    if short:
+        hand_over(V, S)
+    for index, value in enumerate(_progression(first, difference, min(count, per_block)).astype(dtype.numpy)):
+        dst.set_value(index, value)  # the scalar unit writes the first block, and the vector unit goes on from there
+    hand_over(S, V)
+    if not short:
+        last_lanes = round_up(count % (8 * per_block), per_block) if count > 8 * per_block else per_block
+        count = round_up(count, per_block)
+        issue(_ARANGE, [lanes(dst, count)], [], first, difference, count, mask=(1 << last_lanes) - 1 or FULL_MASK)
 
 
 @vector_function
@@ -43,9 +54,10 @@ def fill(dst: GlobalTensor, size: int, value: float) -> None:
     size, element = number("Fill", "its size", size, 0, 2**63), dst.dtype.sizeof()
     if not size:
         return
-    scratch, size_bytes = scratch_for("Fill", None, (_LARGEST_FILL_BYTES, 32), ())
+    call = Call("Fill", [], [])
+    scratch, size_bytes = call.take_scratch(None, (min(round_up(size * element), _LARGEST_FILL_BYTES), 32)).extent
     pattern, chunk = scratch.reinterpret_cast(dst.dtype), min(size_bytes // element, size)
-    with sequence() as run:
+    with sequence(call) as run:
         run(asc.duplicate, pattern, value, chunk)
     hand_over(V, MTE3)
     for start, count in chunks(size, chunk):

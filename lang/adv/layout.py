@@ -15,7 +15,8 @@ from ascemu.emulator.widths import I32, U16
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import ConfusionTransposeTiling, PadTiling, UnPadTiling
 from ascemu.lang.adv._checks import common_type, number, require, row_length, vector_function
-from ascemu.lang.adv._step import Step, issue, lanes
+from ascemu.lang.adv._lanes import lanes
+from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.enums import DataFormat
 from ascemu.lang.tensor import LocalTensor
 
@@ -61,7 +62,8 @@ def broadcast(
     if grown == [0] and source[-1] > 1:
         row_length(name, "the source's last axis", source[-1], dtype)
     sizes = library_tiling.broadcast_tmp_size(source, target, dtype.sizeof())
-    issue(_BROADCAST, [lanes(dst, *target)], [lanes(src, *source)], scratch=temp_buffer, sizes=sizes)
+    cases = {"last": source[-1] == 1, "scalar": math.prod(source) == 1, "same": not grown}
+    issue(_BROADCAST, [lanes(dst, *target)], [lanes(src, *source)], scratch=temp_buffer, sizes=sizes, cases=cases)
 
 
 def _pad(x: Array, left: int, right: int, value: Any) -> Array:
@@ -81,7 +83,8 @@ def pad(
     dtype = common_type(name, _HALVES_AND_WORDS, dst, src)
     require(isinstance(tiling, PadTiling), f"{name} needs a PadTiling, not {type(tiling).__name__}")
     rows, stored = number(name, "srcHeight", tiling.src_height), number(name, "srcWidth", tiling.src_width)
-    pitch = round_up(stored, 32 // dtype.sizeof())
+    per_block = 32 // dtype.sizeof()
+    pitch = round_up(stored, per_block)
     width = number(name, "srcOriWidth", tiling.src_ori_width, 1, stored) if pitch == stored else stored
     left = number(name, "leftPad", params.left_pad, 0, pitch - stored)
     right = number(name, "rightPad", params.right_pad, 0, pitch - width - left)
@@ -94,7 +97,8 @@ def pad(
         dtype.convert(params.pad_value),
         scratch=temp_buffer,
         sizes=(0, 0) if pitch == stored else library_tiling.pad_tmp_size((rows, stored)),
-        in_place=pitch == stored,
+        cases={"aligned": pitch == stored},
+        mask=(1 << right) - 1 << width % per_block if pitch == stored else (1 << per_block) - 1,
     )
 
 
@@ -109,7 +113,7 @@ def unpad(
     require(not params.left_pad, f"{name} removes columns only on the right, so leftPad must be 0")
     rows, pitch = number(name, "srcHeight", tiling.src_height), row_length(name, "srcWidth", tiling.src_width, dtype)
     width = pitch - number(name, "rightPad", params.right_pad, 1, 32 // dtype.sizeof() - 1)
-    issue(_UNPAD, [lanes(dst, rows, width)], [lanes(src, rows, width, pitch=pitch)], in_place=True)
+    issue(_UNPAD, [lanes(dst, rows, width)], [lanes(src, rows, width, pitch=pitch)])
 
 
 class Permutation(IntEnum):
@@ -182,7 +186,8 @@ def transpose(
         counts = (split, split), (split, swapped), (merged, split), (merged, split), (split, merged), (split, merged)
         shape, (read, written) = (b, n, s, head), counts[kind - 1]
     sizes = library_tiling.transpose_tmp_size(shape, size, kind)
-    issue(_TRANSPOSE, [lanes(dst, written)], [lanes(src, read)], kind, b, n, s, head, scratch=temp_buffer, sizes=sizes)
+    target, source, cases = lanes(dst, written), lanes(src, read), {"plain": len(shape) == 2}
+    issue(_TRANSPOSE, [target], [source], kind, b, n, s, head, scratch=temp_buffer, sizes=sizes, cases=cases)
 
 
 def _pack(x: Array, fractal: bool) -> Array:
@@ -230,5 +235,5 @@ def trans_data(
         source = lanes(src, n, c, d, h * w, pitch=pitch)
         issue(_PACK, [lanes(dst, count)], [source], fractal, scratch=temp_buffer, sizes=sizes)
     else:
-        target = lanes(dst, n, c, d, pitch)
-        issue(_UNPACK, [target], [lanes(src, count)], fractal, n, c, d, h * w, scratch=temp_buffer, sizes=sizes)
+        target, source, cases = lanes(dst, n, c, d, pitch), lanes(src, count), {formats[0].name: True}
+        issue(_UNPACK, [target], [source], fractal, n, c, d, h * w, scratch=temp_buffer, sizes=sizes, cases=cases)

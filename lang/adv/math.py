@@ -11,7 +11,8 @@ from ascemu.emulator.dtypes import Array, DataType, bfloat16, float16, float32, 
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.elementwise import overwrites_source
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, vector_function
-from ascemu.lang.adv._step import Step, issue, lanes
+from ascemu.lang.adv._lanes import lanes
+from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.tensor import LocalTensor
 
 _LARGEST_ANGLE: Final = 65504
@@ -59,7 +60,7 @@ def _apply(
 ) -> None:
     size = common_type(step.name, types, dst, *sources).sizeof()
     count = count_of(step.name, count, sources[0])
-    read = [lanes(source, count) for source in sources]
+    read, reuse = [lanes(source, count) for source in sources], reuse_source and overwrites_source(sizing, size)
     issue(
         step,
         [lanes(dst, count)],
@@ -67,8 +68,8 @@ def _apply(
         *scalars,
         scratch=scratch,
         sizes=scratch_sizes(sizing, count or 1, size, reuse_source),
-        in_place=sizing in ("gelu", "round"),
-        spoilt=read if reuse_source and overwrites_source(sizing, size) else (),
+        spoilt=read if reuse else (),
+        cases={"reuse": reuse, "plain": sizing == "log"},
     )
 
 
@@ -222,7 +223,9 @@ def power(
     shapes = [max(count, 2) if isinstance(each, LocalTensor) else 1 for each in (src0, src1)]
     sizes = library_tiling.power_tmp_size(shapes[0], shapes[1], dtype is int32, dtype.sizeof())
     read = [lanes(tensor, count) for tensor in tensors]
-    issue(_POWER, [lanes(dst, count)], read, *scalars, tensors[0] is not src0, scratch=temp_buffer, sizes=sizes)
+    swapped = tensors[0] is not src0
+    cases = {"exponents": swapped}
+    issue(_POWER, [lanes(dst, count)], read, *scalars, swapped, scratch=temp_buffer, sizes=sizes, cases=cases)
 
 
 @vector_function
@@ -239,7 +242,8 @@ def axpy(
     count = count_of("Axpy", count, src)
     target, source = lanes(dst, count), lanes(src, count)
     sizes = scratch_sizes("axpy", count or 1, src.dtype.sizeof())
-    issue(_AXPY, [target], [target, source], src.dtype.convert(scalar), scratch=temp_buffer, sizes=sizes)
+    cases = {"float": src.dtype is float32}
+    issue(_AXPY, [target], [target, source], src.dtype.convert(scalar), scratch=temp_buffer, sizes=sizes, cases=cases)
 
 
 def _with_scalar(step: Step, sizing: str) -> Callable[..., None]:

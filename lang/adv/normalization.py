@@ -19,9 +19,10 @@ from ascemu.lang.adv._checks import (
     require,
     require_basic_block,
     row_length,
-    scratch_for,
     vector_function,
 )
+from ascemu.lang.adv._edges import Call
+from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._matrix import Matrix
 from ascemu.lang.adv._rows import MOST_ROWS, Rows
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
@@ -74,19 +75,16 @@ def rmsnorm(
     total, pitch, length = tiled_matrix(name, tiling, RmsNormTiling, dtype)
     if basic_block:
         require_basic_block(name, total, pitch)
-    target, source = ((tensor, total * pitch * dtype.sizeof()) for tensor in (dst, src))
-    weights = gamma, pitch * dtype.sizeof()
-    keep_apart(name, [target], [source], in_place=True)
-    keep_apart(name, [target], [weights], in_place=False)
+    call = Call(name, [lanes(dst, total, pitch)], [lanes(src, total, pitch), lanes(gamma, pitch)])
     split, matrices = min(number(name, "the tiling's mainBsLength", tiling.main_bs_length), total), 4 // dtype.sizeof()
     sizes = 4 * (split * pitch * matrices + round_up(split, 8)), 4 * (split * pitch * matrices + 8)
-    scratch, size_bytes = scratch_for(name, temp_buffer, sizes, (target, source, weights))
+    scratch, size_bytes = call.take_scratch(temp_buffer, sizes).extent
     split = min(split - (size_bytes < sizes[0]), MOST_ROWS)
     while 4 * (split * pitch * matrices + round_up(split, 8)) > size_bytes:
         split -= 1
     scales, squares, staging = slices(scratch, float32, split, split * pitch, 0)
 
-    with sequence() as run:
+    with sequence(call) as run:
         for first, count in chunks(total, split):
             rows, y = Rows(run, count, pitch, length), dst[first * pitch]
             x = widened(run, src[first * pitch], staging, rows.size)
@@ -113,7 +111,10 @@ def layernorm(
     temp_buffer: LocalTensor | None = None,
     is_reuse_source: bool = False,
 ) -> None:
-    """(x - mean) / sqrt(variance + epsilon) x gamma + beta along the last axis of [B, S, H]. `dst` may be `src`."""
+    """(x - mean) / sqrt(variance + epsilon) x gamma + beta along the last axis of [B, S, H]. `dst` may be `src`.
+
+    As on the card, a row's padding is added into its mean and variance, which are then divided by the original H.
+    """
     name = "LayerNorm"
     dtype = common_type(name, FLOATS, dst, mean, variance, src, gamma, beta)
     matrix = tiled_matrix(name, tiling, LayerNormTiling, dtype)
@@ -167,27 +168,24 @@ def _layernorm(
     keep_rstd: bool,
 ) -> None:
     name, (dst, mean, spread), (total, pitch, length) = "LayerNorm", outputs, matrix
-    target, source = ((tensor, total * pitch * src.dtype.sizeof()) for tensor in (dst, src))
-    kept = [(tensor, total * tensor.dtype.sizeof()) for tensor in (mean, spread)]
-    read = [(tensor, pitch * tensor.dtype.sizeof()) for tensor in weights if tensor is not None]
-    keep_apart(name, [target], [source], in_place=True)
-    keep_apart(name, [target, *kept], read, in_place=False)
-    keep_apart(name, kept, [target, source], in_place=False)
-    keep_apart(name, kept[:1], kept[1:], in_place=False)
+    targets = [lanes(dst, total, pitch), lanes(mean, total), lanes(spread, total)]
+    sources = [lanes(src, total, pitch), *[lanes(each, pitch) for each in weights if each is not None]]
+    call = Call(name, targets, sources, {"rstd": keep_rstd})
+    keep_apart(name, *[each.extent for each in targets])
     # Statistics gather in float32, in the outputs if they can. The scratch also holds two matrices and a pass's values.
     narrow, split = mean.dtype is not float32, min(split, total)
     gathered = round_up(total, 8) * narrow
     least = max(sizes[1], 4 * (2 * gathered + 2 * split * pitch))
-    scratch, size_bytes = scratch_for(name, given, (sizes[0], least), [target, source, *kept, *read])
+    scratch, size_bytes = call.take_scratch(given, (sizes[0], least)).extent
     split = min(split, MOST_ROWS)
     while split > 1 and 4 * (2 * gathered + 2 * split * pitch + round_up(split, 8)) > size_bytes:
         split -= 1
     means, spreads, values, work, staging = slices(scratch, float32, gathered, gathered, split, split * pitch, 0)
     means, spreads = (means, spreads) if narrow else (mean, spread)
 
-    with sequence() as run:
+    with sequence(call) as run:
         for first, count in chunks(total, split):
-            rows, y = Rows(run, count, pitch, length), dst[first * pitch]
+            rows, y = Rows(run, count, pitch, length if keep_rstd else pitch), dst[first * pitch]
             x = widened(run, src[first * pitch], staging, rows.size)
             centred = x if reuse_source else y if src.dtype is float32 else staging
             run(asc.muls, work, x, 1 / length, rows.size)

@@ -11,7 +11,8 @@ from ascemu.emulator.dtypes import Array, bfloat16, float16, float32, int4, int8
 from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, row_length, vector_function
-from ascemu.lang.adv._step import LANEWISE, Lanes, Step, issue, lanes
+from ascemu.lang.adv._lanes import Lanes, lanes
+from ascemu.lang.adv._step import LANEWISE, Step, issue
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
 
@@ -64,7 +65,10 @@ def quant(
     scale_count: int | None = None,
     offset_count: int | None = None,
 ) -> None:
-    """round(src x scale + offset) as int8, computed in float16. Tensors of scales and offsets repeat along `src`."""
+    """round(src x scale + offset) as int8, computed in float16. Tensors of scales and offsets repeat along `src`.
+
+    As on the card, float32 ones are narrowed where they are, and so cannot be used again.
+    """
     name, config = _QUANT.name, config or QuantConfig()
     common_type(name, (int8,), dst)
     tensors = [each for each in (scale, offset) if isinstance(each, LocalTensor)]
@@ -89,7 +93,7 @@ def quant(
         *[dtype.convert(each) for each in (scale, offset) if not isinstance(each, LocalTensor)],
         scratch=temp_buffer,
         sizes=scratch_sizes("quant", count or 1, dtype.sizeof()),
-        in_place=True,
+        cases={"float": dtype is float32, "channels": tensors},
     )
 
 

@@ -11,7 +11,8 @@ from ascemu.emulator.dtypes import Array, DataType, float16, float32, int16, int
 from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
-from ascemu.lang.adv._step import Step, issue, lanes
+from ascemu.lang.adv._lanes import lanes
+from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.tensor import LocalTensor
 
 
@@ -53,10 +54,13 @@ _MEAN: Final = Step("Mean", lambda x, kind: _pairwise(x.astype(kind)) * kind.typ
 
 @vector_function
 def sum(dst: LocalTensor, src: LocalTensor, params: SumParams, temp_buffer: LocalTensor | None = None) -> None:
-    """Each row's sum, added up in pairs."""
+    """Each row's sum, added up in pairs. Rows longer than a repeat leave their last count behind as the mask."""
     size = common_type("Sum", FLOATS, dst, src).sizeof()
     sizes = library_tiling.sum_tmp_size(number("Sum", "n", params.n), size)
-    _row_sums(_SUM, dst, src, params, scratch=temp_buffer, sizes=sizes)
+    partial = repeats = -(-params.n * size // 256)
+    while partial * size > 256:
+        partial = -(-partial * size // 256)
+    _row_sums(_SUM, dst, src, params, scratch=temp_buffer, sizes=sizes, cases={"short": repeats == 1}, mask=partial)
 
 
 @vector_function
@@ -72,7 +76,10 @@ def mean(
     acc_type = acc_type or dtype
     require(acc_type in (dtype, float32), f"Mean cannot add up {dtype} in {acc_type}")
     sizes = library_tiling.mean_tmp_size(number("Mean", "n", params.n), dtype.sizeof(), acc_type.sizeof())
-    _row_sums(_MEAN, dst, src, params, acc_type.numpy, scratch=temp_buffer, sizes=sizes)
+    cases = {"short": params.n * dtype.sizeof() <= 256, "widened": acc_type is not dtype}
+    _row_sums(
+        _MEAN, dst, src, params, acc_type.numpy, scratch=temp_buffer, sizes=sizes, cases=cases, mask=params.outter
+    )
 
 
 class Reduction(Protocol):
@@ -121,6 +128,7 @@ def _reduction(kind: str, function: Callable[..., Any], *types: DataType) -> Red
             scratch=temp_buffer,
             sizes=library_tiling.reduce_tmp_size(kind, (rows, columns), size, pattern, is_reuse_source),
             spoilt=[source] * is_reuse_source,
+            cases={pattern: True},
         )
 
     call.__name__ = call.__qualname__ = f"reduce_{kind}"
@@ -196,5 +204,5 @@ def cumsum(
         int(is_last_axis),
         scratch=temp_buffer,
         sizes=library_tiling.cumsum_tmp_size((rows, columns), dtype.sizeof(), is_last_axis),
-        in_place=True,
+        cases={"down": not is_last_axis},
     )

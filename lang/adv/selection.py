@@ -1,6 +1,7 @@
 """Choosing elements by a mask, as single steps."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Final
 
 import attrs
@@ -8,14 +9,19 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu.emulator import dtypes
+from ascemu.emulator.architecture import V
+from ascemu.emulator.block import Block
 from ascemu.emulator.dtypes import Array, float32, uint8
+from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang._call import here
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, scratch_for, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
+from ascemu.lang.adv._edges import Call
+from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import sequence
-from ascemu.lang.adv._step import Step, issue, lanes
+from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
 
@@ -48,10 +54,18 @@ _DROP_BY_BYTES: Final = Step("DropOut", lambda x, mask, scale, _: x * mask.astyp
 @vector_function
 def dropout_bit_mode_init(temp_buffer: LocalTensor | None = None) -> None:
     """Puts zeros in the compare register, from which a `dropout` by bits takes what it drops."""
-    zeros = scratch_for("DropOut", temp_buffer, (256, 256), ())[0].reinterpret_cast(dtypes.int16)
-    with sequence() as run:
+    call = Call("DropOutBitModeInit", [], [])
+    zeros = call.take_scratch(temp_buffer, (256, 256)).tensor.reinterpret_cast(dtypes.int16)
+    with sequence(call) as run:
         run(asc.duplicate, zeros, 0, 128)
         run(asc.set_cmp_mask, zeros)
+
+
+def _require_zeros(block: Block, site: int, size: int) -> None:
+    if block.registers.vector.compare[:size].any():
+        message = "DropOut is promised that the compare register holds zeros, and it does not"
+        repair = "call DropOutBitModeInit after the last comparison or selection, or leave isInitBitMode false"
+        block.report("uninitialized", ERROR, (site,), Detail(message, repair))
 
 
 @vector_function
@@ -68,6 +82,7 @@ def dropout(
     """src / keep_prob where the mask is set, and 0 elsewhere.
 
     The mask has a byte for each element in modes 1 and 2, and a bit in modes 3 and 4. Mode 0 goes by the shapes.
+    A mask with padded rows is packed where it is, and so cannot be used again.
     `is_init_bit_mode` promises that the compare register is as `dropout_bit_mode_init` left it.
     """
     name = "DropOut"
@@ -81,17 +96,21 @@ def dropout(
     is_bits = mode > 2 if number(name, "dropOutMode", mode, 0, 4) else info.mask_last_axis < columns
     used = columns // 8 if is_bits else columns
     pitch = number(name, "maskLastAxis", info.mask_last_axis, used)
-    if is_bits and not is_init_bit_mode:
+    pitch = used if mode in (2, 3) else pitch
+    block, site = here()
+    if is_bits and is_init_bit_mode:
+        block.when_free(V, partial(_require_zeros, block, site, dtype.sizeof()))
+    elif is_bits:
         dropout_bit_mode_init(temp_buffer)
     issue(
         _DROP_BY_BITS if is_bits else _DROP_BY_BYTES,
         [lanes(dst, rows, columns)],
-        [lanes(src, rows, columns), lanes(mask, rows, used, pitch=used if mode in (2, 3) else pitch)],
+        [lanes(src, rows, columns), lanes(mask, rows, used, pitch=pitch)],
         dtype.convert(1 / float32.convert(keep_prob)),
-        here()[0].registers.vector,
+        block.registers.vector,
         scratch=temp_buffer,
         sizes=(0, 0) if is_bits else scratch_sizes("dropout", rows * columns, dtype.sizeof()),
-        in_place=True,
+        spoilt=[lanes(mask, (rows - 1) * used, first=used)] * (pitch != used and rows > 1),
     )
 
 
@@ -114,7 +133,8 @@ def select(
 ) -> None:
     """`src0` where the mask's element is 0, and `src1` elsewhere. One of the two is a scalar.
 
-    With `is_reuse_mask`, a mask whose rows are longer than the source's is left undefined.
+    With `is_reuse_mask`, a mask whose rows are longer than the source's is left undefined. The card goes by the
+    source's size, so one that is larger than `info` says leaves that much more of `dst` undefined.
     """
     name, tensor_first = _SELECT.name, isinstance(src0, LocalTensor)
     src, scalar = (src0, src1) if tensor_first else (src1, src0)
@@ -127,6 +147,9 @@ def select(
         row_length(name, "srcLastAxis", info.src_last_axis, dtype),
     )
     pitch = number(name, "maskLastAxis", info.mask_last_axis, columns)
+    count, beyond = rows * columns, src.get_size() - rows * columns
+    require(beyond >= 0, f"{name} goes by the size of its source, {src.get_size()}, which is not {rows} x {columns}")
+    spoilt = [lanes(mask, count)] * (is_reuse_mask and pitch != columns and rows > 1)
     issue(
         _SELECT,
         [lanes(dst, rows, columns)],
@@ -135,6 +158,5 @@ def select(
         tensor_first,
         scratch=temp_buffer,
         sizes=library_tiling.select_tmp_size((rows, columns), (rows, pitch), mask_size, is_reuse_mask),
-        in_place=True,
-        spoilt=[lanes(mask, rows * columns)] * (is_reuse_mask and pitch != columns and rows > 1),
+        spoilt=[*spoilt, lanes(dst[count], beyond)] if beyond else spoilt,
     )

@@ -10,11 +10,13 @@ import ascemu.lang as asc
 from ascemu.emulator.dtypes import Array, float32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
-from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, scratch_for, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, vector_function
+from ascemu.lang.adv._edges import Call
+from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._rows import MOST_ROWS, STRIP, Rows
 from ascemu.lang.adv._sequence import chunks, sequence, slices, store, widened
-from ascemu.lang.adv._step import Mixing, Step, issue, lanes
+from ascemu.lang.adv._step import Mixing, Step, issue
 from ascemu.lang.tensor import LocalTensor
 
 
@@ -66,35 +68,34 @@ def _softmax(
     total, pitch, length = matrix = matrix_of(name, src, shape_info, tiling, basic_block)
     sums, maxima = statistics
     require((sums is None) == (maxima is None), f"{name} takes both a sum and a max tensor, or neither")
-    kept = [(tensor, total * 32) for tensor in statistics if tensor is not None]
-    if kept:
+    if sums is not None:
         common_type(name, (dtype, float32), sums, maxima)
-    target, source = ((tensor, total * pitch * dtype.sizeof()) for tensor in (dst, src))
+    kept = [lanes(each, total, 32 // each.dtype.sizeof()) for each in statistics if each is not None]
     most, row_bytes = library_tiling.softmax_tmp_size((total, pitch), dtype.sizeof())
     if data_format_nz:
         require(total % 16 == pitch % 16 == 0, f"{name} in NZ needs whole 16 x 16 fractals, not {total} x {pitch}")
         issue(
             Step(name, _fractal_softmax, 12, _fractal_trace),
-            [lanes(dst, pitch // 16, total, 16), *[lanes(each, total, 32 // each.dtype.sizeof()) for each, _ in kept]],
+            [lanes(dst, pitch // 16, total, 16), *kept],
             [lanes(src, pitch // 16, total, 16)],
             length,
             logarithm,
             scratch=given,
             sizes=(most, row_bytes),
-            in_place=not logarithm,
+            cases={"NZ": True},
         )
         return
-    keep_apart(name, [target], [source], in_place=not logarithm)
-    keep_apart(name, kept, [target, source], in_place=False)
-    keep_apart(name, kept[:1], kept[1:], in_place=False)
+    targets = [lanes(dst, total, pitch), *kept]
+    call = Call(name, targets, [lanes(src, total, pitch)], {"statistics": kept, "basic": basic_block})
+    keep_apart(name, *[each.extent for each in targets])
     least = least_scratch(tiling, matrix, row_bytes)
     if (tiling.src_m, tiling.src_k) == (total, pitch):
         most = least
-    scratch, size_bytes = scratch_for(name, given, (most, least), [target, source, *kept])
+    scratch, size_bytes = call.take_scratch(given, (most, least)).extent
     split = min(size_bytes // row_bytes, MOST_ROWS)
     staging, work, packed = slices(scratch, float32, split * pitch, split * STRIP, split * 8)
 
-    with sequence() as run:
+    with sequence(call) as run:
         for first, count in chunks(total, split):
             rows, y = Rows(run, count, pitch, length), dst[first * pitch]
             x = widened(run, src[first * pitch], staging, rows.size)

@@ -13,7 +13,8 @@ from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import TopkTiling
 from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
-from ascemu.lang.adv._step import Step, issue, lanes
+from ascemu.lang.adv._lanes import lanes
+from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.tensor import LocalTensor
 
 
@@ -111,4 +112,5 @@ def topk(
         src_index is not None,
         scratch=temp_buffer,
         sizes=library_tiling.topk_tmp_size(inner, rows, src_index is not None, small, is_largest),
+        cases={"small": small, "smallest": not is_largest},
     )

@@ -11,7 +11,9 @@ from typing import Final
 import ascemu.lang as asc
 from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import float16, float32, int16, int32
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, keep_apart, scratch_for, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, vector_function
+from ascemu.lang.adv._edges import Call
+from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.tensor import LocalTensor
@@ -37,14 +39,13 @@ def digamma(
         return
     narrow = dtype is float16
     reuse = is_reuse_source and not narrow
-    target, source = ((tensor, count * dtype.sizeof()) for tensor in (dst, src))
-    keep_apart("Digamma", [target], [source], in_place=False)
+    call = Call("Digamma", [lanes(dst, count)], [lanes(src, count)])
     sizes = scratch_sizes("digamma", round_up(count, 32), dtype.sizeof(), reuse)
-    scratch, size_bytes = scratch_for("Digamma", temp_buffer, sizes, (target, source))
+    scratch, size_bytes = call.take_scratch(temp_buffer, sizes).extent
     temporaries = 8 if narrow else 6 if reuse else 7
     chunk = size_bytes // (4 * temporaries) // 32 * 32
     work = slices(scratch, float32, *[chunk] * temporaries)
-    with sequence() as run:
+    with sequence(call) as run:
         for start, n in chunks(count, chunk):
             x = widened(run, src[start], work[-1], n)
             reflection, a, total, one, t, u = work[:6]

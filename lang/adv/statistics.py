@@ -19,7 +19,8 @@ from ascemu.lang.adv._checks import (
     row_length,
     vector_function,
 )
-from ascemu.lang.adv._step import LANEWISE, Mixing, Step, issue, lanes
+from ascemu.lang.adv._lanes import lanes
+from ascemu.lang.adv._step import LANEWISE, Mixing, Step, issue
 from ascemu.lang.adv.normalization import LayerNormPara, para_matrix, tiled_matrix
 from ascemu.lang.tensor import LocalTensor
 
@@ -100,7 +101,7 @@ def deepnorm(
         length,
         scratch=temp_buffer,
         sizes=library_tiling.layernorm_tmp_size((1, rows, pitch), dtype.sizeof(), reuse),
-        in_place=is_reuse_source,
+        cases={"shared": is_reuse_source, "basic": basic_block},
         spoilt=[x] * reuse,
     )
 
@@ -189,7 +190,7 @@ def layernorm_grad(
     name = _GRAD.name
     dtype = common_type(name, FLOATS, pd_x, res_for_gamma, dy, src, variance, mean, gamma)
     rows, pitch, length = tiled_matrix(name, tiling, LayerNormGradTiling, dtype)
-    x, incoming = lanes(src, rows, pitch), lanes(dy, rows, pitch)
+    x, incoming, reuse = lanes(src, rows, pitch), lanes(dy, rows, pitch), is_reuse_source and dtype is float32
     issue(
         _GRAD,
         [lanes(pd_x, rows, pitch), lanes(res_for_gamma, rows, pitch)],
@@ -198,8 +199,8 @@ def layernorm_grad(
         length,
         scratch=temp_buffer,
         sizes=library_tiling.layernorm_grad_tmp_size((1, rows, pitch), dtype.sizeof(), is_reuse_source),
-        in_place=True,
-        spoilt=[x, incoming] * (is_reuse_source and dtype is float32),
+        spoilt=[x, incoming] * reuse,
+        cases={"reuse": reuse},
     )
 
 
@@ -225,14 +226,15 @@ def layernorm_grad_beta(
     name = _GRAD_BETA.name
     dtype = common_type(name, FLOATS, pd_gamma, pd_beta, res_for_gamma, dy)
     rows, pitch, _ = tiled_matrix(name, tiling, LayerNormGradBetaTiling, dtype)
-    normal = lanes(res_for_gamma, rows, pitch)
+    normal, reuse = lanes(res_for_gamma, rows, pitch), is_reuse_source and dtype is float32
     issue(
         _GRAD_BETA,
         [lanes(pd_gamma, 1, pitch), lanes(pd_beta, 1, pitch)],
         [lanes(dy, rows, pitch), normal],
         scratch=temp_buffer,
         sizes=library_tiling.layernorm_grad_beta_tmp_size((1, rows, pitch), dtype.sizeof()),
-        spoilt=[normal] * (is_reuse_source and dtype is float32),
+        spoilt=[normal] * reuse,
+        cases={"reuse": reuse},
     )
 
 
@@ -274,6 +276,7 @@ def welford_update(
     length = row_length(name, "abLength", para.ab_length, dtype)
     used = number(name, "abComputeLength", para.ab_compute_length, 1, length)
     written, x = length if is_inplace else used, lanes(src, used)
+    reuse = is_reuse_source and dtype is float32
     issue(
         _UPDATE,
         [lanes(mean, written), lanes(variance, written)],
@@ -281,8 +284,8 @@ def welford_update(
         float32.convert(para.n_rec),
         scratch=temp_buffer,
         sizes=library_tiling.welford_update_tmp_size(used, dtype.sizeof(), is_reuse_source),
-        in_place=True,
-        spoilt=[x] * (is_reuse_source and dtype is float32),
+        spoilt=[x] * reuse,
+        cases={"reuse": reuse},
     )
 
 

@@ -28,6 +28,12 @@ from ascemu.host.library_tiling import records
         (sizes.topk_tmp_size(32, 2), (640, 640)),
         (sizes.broadcast_tmp_size((96, 1), (96, 96), 4), (3072, 256)),
         (sizes.dequant_tmp_size((128, 32)), (16800, 544)),
+        (sizes.dequant_tmp_factor((128, 32)), (1, 104)),
+        (sizes.antiquant_tmp_factor((64, 128), 128, False, True), (0, 17408)),
+        (sizes.softmax_flash_tmp_size((8, 64), 2, is_update=True), (6144, 768)),
+        (sizes.batchnorm_tmp_size((8, 4, 16), 4), (6656, 1280)),
+        (sizes.groupnorm_tmp_size((2, 4, 3, 4), 4, 2), (1600, 448)),
+        (sizes.reduce_xor_sum_tmp_size(200), (1200, 1200)),
     ],
 )
 def test_sizes(answer, expected):
@@ -55,6 +61,8 @@ def test_passes_cover_every_row_and_fit(rows, blocks, size, share):
     ("misuse", "message"),
     [
         (lambda: sizes.tmp_size("gamma", 8, 4), "must be one of"),
+        (lambda: sizes.groupnorm_tmp_size((2, 5, 3, 4), 4, 2), "equal groups"),
+        (lambda: sizes.batchnorm_tiling((8, 1, 12), 4, 4096), "whole 32-byte blocks"),
         (lambda: sizes.tmp_size("erf", 8, 8), "2 or 4"),
         (lambda: sizes.tmp_size("erf", (8, 0), 4), "at least 1"),
         (lambda: sizes.softmax_tiling((8, 64), 4, 543), "at least 544"),

@@ -113,7 +113,7 @@ def test_concat_then_extract(dtype):
 
 def test_dropout_by_bits_and_by_bytes():
     x, y = np.arange(1, 17, dtype=np.float32), Out(16)
-    call(adv.dropout, y, x, np.uint8([0b10101001, 0xEE, 1, 0xEE]), 0.5, adv.MaskShapeInfo(2, 8, 2))
+    call(adv.dropout, y, x, np.uint8([0b10101001, 1]), 0.5, adv.MaskShapeInfo(2, 8, 1))
     assert y.value.tolist() == [2, 0, 0, 8, 0, 12, 0, 16, 18, *[0] * 7]
     call(adv.dropout, y, x, np.uint8([1, 0] * 8), 0.25, adv.MaskShapeInfo(2, 8, 8))
     assert y.value.tolist() == [4 * i * (i % 2) for i in range(1, 17)]
