@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import itertools
 import os
 import re
 from pathlib import Path
@@ -55,9 +54,10 @@ def _words(umbrella: str) -> frozenset[str]:
 
 def _expanded(pattern: str) -> list[str]:
     """`a{b,c}` as a shell reads it."""
-    parts = re.split(r"\{([^{}]*)\}", pattern)
-    choices = [part.split(",") if index % 2 else [part] for index, part in enumerate(parts)]
-    return ["".join(chosen) for chosen in itertools.product(*choices)]
+    head, *rest = re.split(r"\{([^{}]*)\}", pattern, maxsplit=1)  # An innermost group, so that groups may nest.
+    if not rest:
+        return [pattern]
+    return list(dict.fromkeys(name for choice in rest[0].split(",") for name in _expanded(head + choice + rest[1])))
 
 
 def _generate() -> dict[str, dict[str, str]]:

@@ -4,6 +4,7 @@
 #include "kernel_operator.h"
 #include "lib/math/kernel_operator_cos_intf.h"
 #include "lib/sigmoid/kernel_operator_sigmoid_intf.h"
+#include "tiling/normalization/batchnorm_tiling.h"
 #include "tiling/tiling_api.h"
 
 using namespace AscendC;
