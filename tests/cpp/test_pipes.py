@@ -124,3 +124,7 @@ def test_each_block_has_its_own_block_local_variables(module):
 
 def test_copies_of_parts_of_the_tiling(module):
     assert found(module.TilingParts, 3, np.arange(7, dtype=np.int32)) == [2, 3, 6]
+
+
+def test_the_operator_libraries_round_without_wrapping(module):
+    assert found(module.OperatorHelpers, 3, 2**32 - 1) == [2**28, 2**31, 2**32 - 16]

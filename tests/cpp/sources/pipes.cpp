@@ -4,6 +4,7 @@
 #include "impl/dav_c220/kernel_operator_reg_others_impl.h"
 #include "kernel_operator.h"
 #include "lib/matmul_intf.h"
+#include "op_kernel/math_util.h"
 using namespace AscendC;
 
 #if DT_FLOAT != 0 || DT_BF16 != 27 || FORMAT_FRACTAL_NZ != 29
@@ -32,8 +33,8 @@ __aicore__ GlobalTensor<int32_t> Words(GM_ADDR at)
 
 __global__ __aicore__ void Bits(GM_ADDR z, int64_t x)
 {
-    Out{z}(clz(x), bcnt1(x), GetBitCount<0>(x), GetSFFValue<1>(x), sff0(x), CountBitsCntSameAsSignBit(x), sbitset1(x, 3),
-           sbitset0(x, 3));
+    Out{z}(clz(x), bcnt1(x), GetBitCount<0>(x), GetSFFValue<1>(x), sff0(x), CountBitsCntSameAsSignBit(x),
+           sbitset1(x, 3), sbitset0(x, 3));
 }
 
 __global__ __aicore__ void Rounding(GM_ADDR z, int64_t x)
@@ -197,4 +198,9 @@ __global__ __aicore__ void TilingParts(GM_ADDR z, GM_ADDR tiling)
     int32_t last[3];
     copy_data_align64((uint8_t*)last, (uint8_t*)whole->last, sizeof last);
     Out{z}(part->first, part->second, last[2]);
+}
+
+__global__ __aicore__ void OperatorHelpers(GM_ADDR z, uint32_t x)
+{
+    Out{z}(Ops::Base::CeilDiv(x, 16u), Ops::Base::CeilAlign(x / 2, 16u), Ops::Base::FloorAlign(x, 16u));
 }
