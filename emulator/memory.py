@@ -1,13 +1,10 @@
-"""The device's bytes: one lazily committed mapping, and the allocations of GM within it."""
+"""The allocations of GM, within a device's arena."""
 
 import mmap
-import os
-import weakref
 from bisect import bisect_right
 
-import numpy as np
-
 from ascemu.emulator.architecture import GM, POISON, round_up
+from ascemu.emulator.arena import Arena
 from ascemu.emulator.checks.coverage import Coverage
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import AscemuError
@@ -24,24 +21,6 @@ SMALL_BYTES = 1 << 20
 
 class OutOfMemory(AscemuError, MemoryError):
     """GM has no room for an allocation."""
-
-
-class Arena:
-    """Every memory of a device. Where the system can share it, a child process maps the same bytes through `fd`."""
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.fd = -1
-        if hasattr(os, "memfd_create"):
-            self.fd = os.memfd_create("ascemu")
-            weakref.finalize(self, os.close, self.fd)
-            os.ftruncate(self.fd, size)
-        self.map = mmap.mmap(self.fd, size)
-        self.bytes: Array = np.frombuffer(self.map, np.uint8)
-
-    def release(self, start: int, end: int) -> None:
-        """Gives the pages of a range back to the system."""
-        self.map.madvise(getattr(mmap, "MADV_REMOVE", mmap.MADV_DONTNEED), start, round_up(end - start, mmap.PAGESIZE))
 
 
 class Allocation(Buffer):
@@ -95,10 +74,12 @@ class GlobalMemory:
         self._starts[first:last], self._allocations[first:last] = [start], [allocation]
         self._next = round_up(allocation.padded_end + _GUARD_BYTES // 2, _GUARD_BYTES // 2)
         self.used_bytes += padded
-        if self.holds(size_bytes):
-            self.arena.bytes[start if poison else allocation.end : allocation.padded_end] = self.fresh_byte
-        else:
+        if not self.holds(size_bytes):
             self.skipped.mark(start, allocation.padded_end, True)
+        elif poison:
+            self.arena.fill(start, allocation.padded_end, self.fresh_byte)
+        else:
+            self.arena.bytes[allocation.end : allocation.padded_end] = self.fresh_byte
         return allocation
 
     def holds(self, size_bytes: int) -> bool:
