@@ -1,16 +1,18 @@
 """Races on GM, within a block and between blocks, found from a launch's log when it ends.
 
 Accesses with the same shape, address and kind share a cell. One sort finds the cells that overlap, and only their
-accesses are replayed, each against the latest access that every block's pipes made to the cells that it meets.
+accesses are replayed, each against the latest access that every block's pipes made to the cells that it meets. Cells
+that lie thickly, as sliding windows do, would make too many pairs. They meet each other byte by byte instead.
 """
 
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import numpy as np
 
 from ascemu.emulator.architecture import FIX, MTE2, MTE3, S
 from ascemu.emulator.checks import races, repairs
+from ascemu.emulator.checks.gm_layers import Layer
 from ascemu.emulator.checks.gm_log import ATOMIC, LINE, LOAD, STORE
 from ascemu.emulator.checks.races import Touch
 from ascemu.emulator.clocks import covers
@@ -20,6 +22,10 @@ from ascemu.emulator.instruction import shared_bytes
 
 if TYPE_CHECKING:
     from ascemu.emulator.launch import KernelRun
+
+
+#: A cell is thick if one of its runs starts within more runs than this. It changes only how often a race is counted.
+THICK: Final = 16
 
 
 class _Entry(NamedTuple):
@@ -51,8 +57,8 @@ def check(run: "KernelRun") -> None:
     numbers = np.flatnonzero(relevant)
     entries = entries[numbers]
     cell_of, examples = _cells(run, entries)
-    meets = _conflicts(run, examples, np.bincount(cell_of))
-    involved = np.zeros(len(examples), bool)
+    meets, is_thick = _conflicts(run, examples, np.bincount(cell_of))
+    involved, thicket = is_thick.copy(), _Thicket(run)
     involved[list(meets)] = True
     chosen = involved[cell_of]
 
@@ -61,6 +67,10 @@ def check(run: "KernelRun") -> None:
         numbers[chosen].tolist(), cell_of[chosen].tolist(), entries[chosen].tolist(), strict=True
     ):
         entry = _Entry(number, *fields)
+        if is_thick[cell]:
+            thicket.enter(entry)
+        if cell not in meets:
+            continue
         for other in meets[cell]:
             earlier = latest[other]
             for pipe in (S, MTE2, MTE3, FIX):
@@ -71,6 +81,44 @@ def check(run: "KernelRun") -> None:
                     break
         latest[cell].pop((entry.block, entry.pipe), None)
         latest[cell][entry.block, entry.pipe] = entry
+
+
+class _Thicket:
+    """The accesses of thick cells: by kind and variant, a layer for each block, pipe and site."""
+
+    def __init__(self, run: "KernelRun") -> None:
+        self._run = run
+        self._layers: dict[tuple[int, int], dict[tuple[int, int, int], Layer[_Entry]]] = {}
+
+    def enter(self, entry: _Entry) -> None:
+        run, allocation = self._run, self._run.log.allocations[entry.allocation]
+        edges = (edge.tolist() for edge in run.log.operand(entry.code).runs.shifted(entry.address))
+        clipped = [(max(start, allocation.start), min(end, allocation.end)) for start, end in zip(*edges, strict=True)]
+        runs = [(start, end) for start, end in clipped if start < end]
+        low, high = run.log.changed.get(entry.number, (0, 0))
+        changed = [(max(start, low), min(end, high)) for start, end in runs]
+        for (kind, variant), layers in self._layers.items():
+            for (block, pipe, _), layer in (
+                () if _harmless(kind, variant, entry.kind, entry.variant) else layers.items()
+            ):
+                if not _precedes(run, entry._replace(block=block, pipe=pipe, kind=LOAD), layer.seq, entry):
+                    # One race stands for the layer's. Those over bytes that a store changed are the graver.
+                    any(_judge(run, rival, entry) for part in changed + runs for rival in layer.under(*part))
+        layers = self._layers.setdefault((entry.kind, entry.variant), {})
+        layer = layers.setdefault((entry.block, entry.pipe, entry.site), Layer())
+        layer.seq = max(layer.seq, entry.seq)
+        for start, end in runs:
+            layer.cover(start, end, entry)
+
+
+def _harmless(kind: Any, variant: Any, other_kind: Any, other_variant: Any) -> Any:
+    """Whether two accesses, or each of two arrays of them, may overlap in any order."""
+    commute = (kind == ATOMIC) & (other_kind == ATOMIC) & (variant == other_variant)
+    return (
+        commute
+        | ((kind == LOAD) & ((other_kind == LOAD) | (other_kind == LINE)))
+        | ((kind == LINE) & (other_kind == LOAD))
+    )
 
 
 def _cells(run: "KernelRun", entries: Array) -> tuple[Array, Array]:
@@ -88,8 +136,11 @@ def _cells(run: "KernelRun", entries: Array) -> tuple[Array, Array]:
     return cell_of, entries[order[is_new]]
 
 
-def _conflicts(run: "KernelRun", cells: Array, uses: Array) -> dict[int, list[int]]:
-    """For each cell that has any, the cells whose accesses it may race with, itself included."""
+def _conflicts(run: "KernelRun", cells: Array, uses: Array) -> tuple[dict[int, list[int]], Array]:
+    """For each cell that has any, the cells whose accesses it may race with, itself included; and which are thick.
+
+    Pairs of thick cells are left out.
+    """
     limits = np.zeros((max(run.log.allocations) + 1, 2), np.int64)
     for number, allocation in run.log.allocations.items():
         limits[number] = allocation.start, allocation.end
@@ -104,28 +155,35 @@ def _conflicts(run: "KernelRun", cells: Array, uses: Array) -> dict[int, list[in
     order = np.argsort(starts, kind="stable")
     starts, ends, owner = starts[order], ends[order], owner[order]
 
+    depth = np.searchsorted(starts, starts, "right") - np.searchsorted(np.sort(ends), starts, "right")
+    is_thick = np.zeros(len(cells), bool)
+    is_thick[owner[depth > THICK]] = True
+
     # Of two runs that overlap, one starts inside the other. Loads are paired only with stores.
-    kinds = cells["kind"]
-    is_store = kinds[owner] != LOAD
+    kinds, variants = cells["kind"], cells["variant"]
+    is_store, is_thin = kinds[owner] != LOAD, ~is_thick[owner]
     pairs = []
     for outer, inner in (
-        (np.flatnonzero(is_store), np.arange(len(starts))),
-        (np.flatnonzero(~is_store), np.flatnonzero(is_store)),
+        map(np.flatnonzero, sides)
+        for sides in (
+            (is_store & is_thin, np.ones_like(is_thin)),
+            (is_store & ~is_thin, is_thin),
+            (~is_store & is_thin, is_store),
+            (~is_store & ~is_thin, is_store & is_thin),
+        )
     ):
         first = np.searchsorted(inner, outer, "right")
         counts = np.maximum(np.searchsorted(starts[inner], ends[outer], "left") - first, 0)
         a = np.repeat(outer, counts)
         b = inner[np.arange(len(a)) + np.repeat(first - (np.cumsum(counts) - counts), counts)]
         pairs += [owner[a] * len(cells) + owner[b], owner[b] * len(cells) + owner[a]]
-    repeated = np.intersect1d(np.flatnonzero(uses > 1), owner[is_store])
+    repeated = np.intersect1d(np.flatnonzero(uses > 1), owner[is_store & is_thin])
     a, b = np.divmod(np.unique(np.concatenate([*pairs, repeated * (len(cells) + 1)])), len(cells))
-    harmless = ((kinds[a] == ATOMIC) & (kinds[b] == ATOMIC) & (cells["variant"][a] == cells["variant"][b])) | (
-        (np.minimum(kinds[a], kinds[b]) == LOAD) & (np.maximum(kinds[a], kinds[b]) == LINE)
-    )
+    harmless = _harmless(kinds[a], variants[a], kinds[b], variants[b])
     meets: dict[int, list[int]] = {}
     for one, other in zip(a[~harmless].tolist(), b[~harmless].tolist(), strict=True):
         meets.setdefault(one, []).append(other)
-    return meets
+    return meets, is_thick
 
 
 def _precedes(run: "KernelRun", first: _Entry, seq: int, second: _Entry) -> bool:
