@@ -17,9 +17,11 @@ LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
 HOT = [
     *(f"emulator/{name}" for name in ("block", "clocks", "core", "gm_port", "instruction", "ordering")),
     *(f"emulator/{name}" for name in ("queues", "registers", "scalar", "sites", "tensor")),
-    *("emulator/checks/gm_log", "emulator/checks/unwritten", "emulator/isa/copy", "lang/syntax/arithmetic"),
-    *(f"emulator/timing/{name}" for name in ("footprints", "l2", "memory_system", "pipes")),
-    *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "tensor", "vector/elementwise")),
+    *(f"emulator/checks/{name}" for name in ("gm_log", "operands", "unwritten")),
+    *("emulator/isa/copy", "lang/syntax/arithmetic"),
+    *(f"emulator/timing/{name}" for name in ("banks", "footprints", "l2", "memory_system", "pipes")),
+    *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "sync", "tensor")),
+    *(f"lang/vector/{name}" for name in ("_context", "_forms", "_replay")),
 ]
 DIRECTIVES = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}
 

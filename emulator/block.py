@@ -15,7 +15,7 @@ from ascemu.emulator.core import Binding, Cell, Core
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.gm_port import GlobalPort
 from ascemu.emulator.instruction import Instruction, Timing
-from ascemu.emulator.ordering import RUN_AHEAD, Ordering
+from ascemu.emulator.ordering import Ordering
 from ascemu.emulator.probing import Prober
 from ascemu.emulator.registers import Atomic, Registers
 from ascemu.emulator.scalar import ScalarUnit
@@ -74,10 +74,16 @@ class Block(Ordering):
         self._bindings = core.bindings
         self._values = machine.values
         self._checks = machine.checks
-        core.begin_block(V if self.auto_sync else -1)
+        core.begin_block()
 
     def issue(self, instruction: Instruction | None, site: int, tensors: Sequence[Tensor], *arguments: Any) -> None:
         """Issues an instruction on one tensor for each operand. None stands for one that has nothing to do."""
+        self.issue_with(instruction, site, tensors, arguments)
+
+    def issue_with(
+        self, instruction: Instruction | None, site: int, tensors: Sequence[Tensor], arguments: tuple[Any, ...]
+    ) -> None:
+        """The same, in a form that compiled code can call directly."""
         if instruction is None:
             return
         binding = self._bind(instruction, site, tensors)
@@ -129,7 +135,7 @@ class Block(Ordering):
             self.held[pipe].append(partial(self._execute, binding, seq, site, frozen, arguments, atomic))
         else:
             self._execute(binding, seq, site, tensors, arguments, atomic)
-        if len(self.backlog) > RUN_AHEAD:
+        if self.backlog.is_long():
             self.catch_up()
 
     def _execute(
@@ -148,15 +154,17 @@ class Block(Ordering):
         clean = True
         if self._checks:
             clock = self.clocks[pipe]
+            exempt = pipe if instruction.ordered or (self.auto_sync and pipe == V) else -1  # in order with itself
             racy = self.scalar.last_store > clock[S]
             for cell, _ in binding.local:
-                for other in cell.conflicts:
-                    if other.seq > clock[other.pipe]:
+                for other in cell.listed:
+                    if other.pipe != exempt and other.seq > clock[other.pipe]:
                         racy = True
+                if (cell.crowded or cell.memory.crowd is not None) and cell.rivals(clock, exempt):
+                    racy = True
             if racy:
-                races.report(self, binding, seq, site, tensors)
+                races.report(self, binding, seq, site, tensors, exempt)
             for cell, index in binding.local:
-                cell.seq = seq
                 cell.site = site
                 cell.code = binding.code
                 cell.tensor = tensors[index]
@@ -164,9 +172,10 @@ class Block(Ordering):
                     clean = False
             if instruction.leaves_garbage or instruction.leaves_filler:
                 clean = False
-        else:
-            for cell, _ in binding.local:
-                cell.seq = seq  # automatic sync still needs to know
+        for cell, _ in binding.local:
+            cell.seq = seq  # even without checks, automatic sync needs to know
+            if cell.crowded:
+                cell.memory.gathered().note(cell)
         if instruction.gm >= 0:
             self.gm.transfer(binding, seq, site, tensors, arguments, atomic, clean, previous)
             return

@@ -27,6 +27,20 @@ def join(a: Clock, b: Clock) -> Clock:
     )
 
 
+def replaced(clock: Clock, pipe: int, seq: int) -> Clock:
+    """A clock with one pipe's entry changed."""
+    c0, c1, c2, c3, c4, c5, c6 = clock
+    return (
+        seq if pipe == 0 else c0,
+        seq if pipe == 1 else c1,
+        seq if pipe == 2 else c2,
+        seq if pipe == 3 else c3,
+        seq if pipe == 4 else c4,
+        seq if pipe == 5 else c5,
+        seq if pipe == 6 else c6,
+    )
+
+
 def covers(known: Knowledge, block: int, pipe: int, seq: int, stored_at: int = 0) -> bool:
     """Whether an instruction of some block is known to be complete. A store gives its address."""
     return known.get(block, ZERO)[pipe] >= seq or known.get((block, stored_at), ZERO)[pipe] >= seq

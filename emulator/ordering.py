@@ -9,9 +9,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Final
 
+from ascemu.emulator import clocks
 from ascemu.emulator.architecture import ALL, PIPES, CoreKind, S
-from ascemu.emulator.clocks import ZERO, Clock, join
-from ascemu.emulator.timing.pipes import AWAIT, DRAIN, RAISE, Signal, Step
+from ascemu.emulator.clocks import ZERO, Clock
+from ascemu.emulator.timing.pipes import AWAIT, DRAIN, RAISE, Backlog, Signal
 from ascemu.emulator.trace import BARRIER_CODES, SET_CODES, WAIT_CODES
 
 #: How many instructions a block issues before they are timed. It changes no result, only the speed.
@@ -25,9 +26,10 @@ _HAS_EVENT: Final = {
 class Ordering:
     """`clocks[pipe]` is what is complete before the pipe's next instruction starts; `last[pipe]` is its latest work."""
 
-    def __init__(self, kind: CoreKind, backlog: deque[Step]) -> None:
+    def __init__(self, kind: CoreKind, backlog: Backlog) -> None:
         self.seq = 0
         self.backlog = backlog
+        backlog.limit = RUN_AHEAD
         self.clocks: list[Clock] = [ZERO] * 7
         self.last = [0] * 7
         self.flags: dict[int, Signal] = {}  # for each key, its oldest set or wait that lacks the other
@@ -47,7 +49,7 @@ class Ordering:
     def emit(self, kind: int, pipe: int, code: int, site: int, argument: Any) -> int:
         """Numbers an instruction and hands it over to be timed. Returns its seq."""
         self.seq = seq = self.seq + 1
-        self.backlog.append((kind, pipe, seq, code, site, argument))
+        self.backlog.add(kind, pipe, seq, code, site, argument)
         return seq
 
     def set_flag(self, key: int, site: int) -> None:
@@ -106,28 +108,30 @@ class Ordering:
         """The wait half. It holds back only `pipe`, but holding back the scalar unit holds back all that follows."""
         self.emit(AWAIT, pipe, code, site, signal)
         clock = signal.clock
-        if len(self.backlog) > RUN_AHEAD or (clock is None and pipe == S):
+        if self.backlog.is_long() or (clock is None and pipe == S):
             self.catch_up()
         if clock is None or (self.held and pipe in self.held):
             self.held.setdefault(pipe, deque()).append(signal)
         elif pipe == S:
             self.scalar_learns(clock)
         else:
-            self.clocks[pipe] = join(self.clocks[pipe], clock)
+            self.clocks[pipe] = clocks.join(self.clocks[pipe], clock)
 
     def barrier(self, pipe: int, site: int) -> None:
         """PipeBarrier on one pipe, or on ALL."""
         if pipe != ALL and pipe not in self._pipes:
             return
         self.emit(DRAIN, S if pipe == ALL else pipe, BARRIER_CODES + pipe, site, None)
-        if len(self.backlog) > RUN_AHEAD or (self.held and pipe == ALL):
+        if self.backlog.is_long() or (self.held and pipe == ALL):
             self.catch_up()
         if pipe == ALL:
             self.clocks[:] = [tuple(self.last)] * 7
             if self.on_wait is not None:
                 self.on_wait()
+        elif pipe in self.held:
+            self.held[pipe].append(partial(self._drain, pipe))
         else:
-            self.when_free(pipe, partial(self._drain, pipe))
+            self.clocks[pipe] = self.vouched(pipe)
 
     def scalar_learns(self, clock: Clock) -> None:
         """What the scalar unit has waited for is complete before anything that it issues later."""
@@ -145,9 +149,7 @@ class Ordering:
 
     def vouched(self, pipe: int) -> Clock:
         """What is complete once the pipe's work so far is."""
-        clock = list(self.clocks[pipe])
-        clock[pipe] = self.last[pipe]
-        return tuple(clock)
+        return clocks.replaced(self.clocks[pipe], pipe, self.last[pipe])
 
     def _vouch(self, signal: Signal, pipe: int) -> None:
         signal.clock = self.vouched(pipe)
@@ -156,7 +158,7 @@ class Ordering:
         self.clocks[pipe] = self.vouched(pipe)
 
     def _learn(self, pipe: int, clock: Clock) -> None:
-        self.clocks[pipe] = join(self.clocks[pipe], clock)
+        self.clocks[pipe] = clocks.join(self.clocks[pipe], clock)
 
     def _release(self) -> None:
         """Lets held pipes go as far as the sets issued so far allow."""

@@ -55,7 +55,3 @@ class Registers:
         self.mask_site = 0
         self.counter_mode = False
         self.counter_mode_site = 0
-
-    def vector_defaults(self) -> bool:
-        """Whether a count form would find the modes that it reads at their defaults, and change none."""
-        return self.mask is FULL_MASK and not self.counter_mode and self.saturation is DEFAULT_SATURATION

@@ -1,6 +1,6 @@
 """Tensors as the engine sees them: an address in a buffer, and how far they may reach."""
 
-from typing import Final
+from typing import Any, Final
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import GM, SPACE_NAMES
@@ -38,31 +38,52 @@ class Tensor:
     is the local address and memory as one number, 0 in GM. `site` made this view, and `root` the tensor it is of.
     """
 
-    __slots__ = ("address", "buffer", "dtype", "place", "room", "root", "site")
-
-    #: Whether reads and writes of this GM tensor go through L2.
-    l2_reads = True
-    l2_writes = True
+    __slots__ = (
+        "address",
+        "buffer",
+        "dtype",
+        "l2_reads",
+        "l2_writes",
+        "place",
+        "room",
+        "root",
+        "shape_info",
+        "site",
+        "size_bytes",
+    )
 
     address: int
     buffer: Buffer
     dtype: DataType
+    l2_reads: bool  # whether reads and writes of this GM tensor go through L2
+    l2_writes: bool
     place: int
     room: int
     root: int
+    shape_info: Any
     site: int
+    size_bytes: int | None  # the size that the kernel gave it, where that is not `room`
 
     def bind(self, buffer: Buffer, dtype: DataType, address: int, end: int, site: int, root: int) -> None:
+        """Sets up a new tensor."""
+        self.l2_reads = self.l2_writes = True
+        self.shape_info = self.size_bytes = None
+        self.point(buffer, dtype, address, end, site, root)
+
+    def point(self, buffer: Buffer, dtype: DataType, address: int, end: int, site: int, root: int) -> None:
+        """Moves a tensor. It keeps its size, its shape and its cache modes."""
         self.buffer = buffer
         self.dtype = dtype
         self.address = address
         self.room = end - address if address >= buffer.start else -1
-        self.place = buffer.space and address << 3 | buffer.space
+        self.place = address << 3 | buffer.space if buffer.space else 0
         self.site = site
         self.root = root
 
     def cover(self, buffer: Buffer, dtype: DataType, site: int) -> None:
-        """Makes this a tensor over all of a local buffer."""
+        """Makes a new tensor one over all of a local buffer."""
+        self.l2_reads = self.l2_writes = True
+        self.shape_info = self.size_bytes = None
         self.buffer = buffer
         self.dtype = dtype
         self.address = buffer.start
@@ -71,9 +92,13 @@ class Tensor:
         self.site = self.root = site
 
     def follow(self, base: "Tensor", offset_bytes: int) -> None:
-        """Makes this a view of another tensor that starts further on."""
+        """Makes a new tensor a view of another that starts further on."""
         end = base.address + base.room if base.room >= 0 else base.end
-        self.bind(base.buffer, base.dtype, base.address + offset_bytes, end, base.site, base.root)
+        self.point(base.buffer, base.dtype, base.address + offset_bytes, end, base.site, base.root)
+        self.l2_reads = base.l2_reads
+        self.l2_writes = base.l2_writes
+        self.shape_info = base.shape_info
+        self.size_bytes = None if base.size_bytes is None else base.size_bytes - offset_bytes
 
     def shifted(self, offset_bytes: int) -> "Tensor":
         """A copy that starts further on, and stays there if the kernel rebinds this tensor."""

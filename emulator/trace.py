@@ -1,6 +1,5 @@
 """The trace of a launch: a packed row for each instruction."""
 
-import struct
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Final, NamedTuple
@@ -27,7 +26,6 @@ CROSS_WAIT: Final = 5
 ROW: Final = np.dtype(
     [(name, "<u4") for name in ("seq", "code", "site", "extra")] + [(name, "<i8") for name in ("issue", "start", "end")]
 )
-pack_row: Final = struct.Struct("<4I3q").pack
 
 # A flag's or barrier's code is one of these plus its key, so issuing one needs no look-up.
 SET_CODES: Final = 0

@@ -45,9 +45,9 @@ class LocalTensorAuto(LocalTensor):
         self.shape = tuple(map(operator.index, shape if isinstance(shape, Iterable) else (shape,)))
         if not isinstance(dtype, DataType) or min(self.shape, default=0) < 1:
             raise Fault("bad-argument", f"LocalTensorAuto takes a type and a positive shape, not {dtype!r} and {shape}")
-        self.size_bytes = math.prod(self.shape) * dtype.bits + 7 >> 3
-        buffer = run.interceptor.allocate(self, self.size_bytes, site)
-        self.bind(buffer, dtype, buffer.start, buffer.end, site, site)
+        size_bytes = math.prod(self.shape) * dtype.bits + 7 >> 3
+        self.cover(run.interceptor.allocate(self, size_bytes, site), dtype, site)
+        self.size_bytes = size_bytes
 
 
 class _Tracked:

@@ -86,7 +86,7 @@ class TQueBind:
             return tensor_in(self._queue.alloc(block, site), dtype, site)
         tensor = self._in_place("AllocTensor", tensor or dtype)
         slot = self._queue.alloc(block, site)
-        tensor.bind(slot, tensor.dtype, slot.start, slot.end, site, tensor.root)
+        tensor.point(slot, tensor.dtype, slot.start, slot.end, site, tensor.root)
         return None
 
     def enque(

@@ -81,11 +81,9 @@ def get_shape_size(shape_info: ShapeInfo) -> int:
 
 
 class BaseTensor(Tensor):
-    """`t[i]` and `t[i:]` are both views that start at element i. Rarely set attributes default on the class."""
+    """`t[i]` and `t[i:]` are both views that start at element i."""
 
     shape: tuple[int, ...] | None = None
-    shape_info: ShapeInfo | None = None
-    size_bytes: int | None = None  # what GetSize goes by, where it is not `room`
 
     def __getitem__(self: Self, index: int | slice) -> Self:
         if isinstance(index, slice):
@@ -94,18 +92,9 @@ class BaseTensor(Tensor):
             index = index.start or 0
         if not isinstance(index, int):
             index = whole("a tensor's subscript", "its start", index)
-        offset = index * self.dtype.bits >> 3
-        kind = type(self)
-        view = kind.__new__(kind)
-        view.follow(self, offset)
+        view: Self = view_of(self, index * self.dtype.bits >> 3)
         if self.place:
             view.site = here()[1]
-        attributes = self.__dict__
-        if attributes:
-            view.__dict__ = attributes = attributes.copy()
-            attributes.pop("shape", None)
-            if self.size_bytes is not None:
-                view.size_bytes = self.size_bytes - offset
         return view
 
     def __setitem__(self, index: object, value: object) -> NoReturn:
@@ -163,9 +152,8 @@ class GlobalTensor(BaseTensor):
             raise mismatch("set_global_buffer", "buffer", GlobalAddress, buffer)
         if buffer_size is not None:
             buffer_size = whole("set_global_buffer", "buffer_size", buffer_size)
-        self.bind(buffer.buffer, buffer.dtype, buffer.address, buffer.buffer.end, site, site)
-        if buffer_size is not None or self.size_bytes is not None:
-            self.size_bytes = None if buffer_size is None else buffer_size * self.dtype.bits >> 3
+        self.point(buffer.buffer, buffer.dtype, buffer.address, buffer.buffer.end, site, site)
+        self.size_bytes = None if buffer_size is None else buffer_size * self.dtype.bits >> 3
 
     def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
         return GlobalAddress(self.buffer, self.address, self.dtype) + offset
@@ -219,9 +207,9 @@ class LocalTensor(BaseTensor):
             )
         if tile_size:
             block.trace.buffers.setdefault((space, start, end), site)
-            self.size_bytes = end - start
         limit = min(start + round_up(end - start, arch.ALIGNMENT[space] if space != arch.UB else 32), capacity)
         self.bind(Buffer(space, start, limit, site, position=position), dtype, start, limit, site, site)
+        self.size_bytes = end - start if tile_size else None
 
     def get_length(self) -> int:
         """The size in bytes."""
@@ -252,7 +240,7 @@ class LocalTensor(BaseTensor):
 
     def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> None:
         view = expect("set_addr_with_offset", "src", src, LocalTensor)[offset]
-        self.bind(view.buffer, self.dtype, view.address, view.end, view.site, view.site)
+        self.point(view.buffer, self.dtype, view.address, view.end, view.site, view.site)
 
     def print(self, data_len: int | None = None) -> None:
         """Prints the elements as they stand, as CPU debugging does. It is not an access."""
@@ -265,6 +253,14 @@ class LocalTensor(BaseTensor):
         require_bound("Print", self)
         memory = here()[0].core.memories[self.space].bytes[self.address :]
         return memory[: self.get_length() if count is None else count * self.dtype.bits >> 3].view(self.dtype.numpy)
+
+
+def view_of(base: Tensor, offset_bytes: int) -> Any:
+    """A tensor of the same class that starts further on, and counts as made where the first was."""
+    kind = type(base)
+    view = kind.__new__(kind)
+    view.follow(base, offset_bytes)
+    return view
 
 
 def tensor_in(buffer: Buffer, dtype: DataType, site: int) -> LocalTensor:

@@ -91,12 +91,12 @@ def report_deadlock(run: "KernelRun", blocks: "list[Block]") -> None:
 
 
 def _wait(block: "Block", step: Step) -> tuple[int, str] | None:
-    kind, pipe, seq, code, site, signal = step
+    kind, pipe, code, site, signal = step.kind, step.pipe, step.code, step.site, step.argument
     operations, line = block.machine.operations, sites.location(site)
-    if pipe != S and block.pipes.backlog and step is block.pipes.backlog[0]:
+    if pipe != S and step in block.backlog.steps[block.backlog.head :]:
         return site, f"S cannot issue {line}: the queue of {PIPE_NAMES[pipe]} is full"
     if kind == DRAIN:
-        return (site, f"S waits at {line} for every pipe to drain") if seq else None
+        return (site, f"S waits at {line} for every pipe to drain") if step.seq else None
     if kind != AWAIT:
         return None
     key = operations[code].flag

@@ -12,7 +12,6 @@ from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.instruction import Instruction, Operand
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.tensor import FREED, QUEUED, UNBOUND, Tensor
-from ascemu.emulator.trace import WORK, Operation
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
@@ -20,36 +19,41 @@ if TYPE_CHECKING:
 
 def bind(block: "Block", instruction: Instruction, site: int, tensors: Sequence[Tensor]) -> Binding | None:
     """Lays an instruction onto the block's core. None if it is the other kind of core's work."""
-    core, name = block.core, instruction.name
-    for operand, tensor in zip(instruction.operands, tensors, strict=True):
+    core, name, machine = block.core, instruction.name, block.machine
+    memories = core.memories
+    is_here = core.has_pipe[instruction.pipe]
+    for index, operand in enumerate(instruction.operands):
+        tensor = tensors[index]
         require_bound(name, tensor)
-        if tensor.space != operand.space:
+        if tensor.buffer.space != operand.space:
             raise Fault(
                 "bad-argument",
                 f"{name} needs a tensor in {SPACE_NAMES[operand.space]}, "
                 f"but {name_of(block, tensor)} is in {SPACE_NAMES[tensor.space]}",
             )
-    if not core.has_pipe[instruction.pipe] or any(
-        o.space and o.space not in core.memories for o in instruction.operands
-    ):
+        if operand.space != GM and operand.space not in memories:
+            is_here = False
+    if not is_here:
         skipped(block, name, site)
         return None
     cells: list[Cell | None] = []
-    for operand, tensor in zip(instruction.operands, tensors, strict=True):
+    addresses = []
+    guards = block.state.get(watches.Watches)
+    for index, operand in enumerate(instruction.operands):
+        tensor = tensors[index]
         if operand.space == GM:
             cells.append(None)
-        else:
+            addresses.append(0)
+            continue
+        memory = memories[operand.space]
+        if tensor.address < 0 or tensor.address + operand.end > memory.size:
             require_inside_memory(block, name, operand, tensor)
+        if guards is not None:
             watches.check(block, name, instruction.pipe, operand, tensor.address)
-            cells.append(
-                core.memories[operand.space].cell(operand, tensor.address, instruction.pipe, core.self_ordered)
-            )
-    addresses = tuple([cell.address if cell else 0 for cell in cells])
-    machine = block.machine
-    code = machine.operations.code(Operation(name, WORK, instruction.pipe, 0, instruction, addresses))
-    if code not in machine.timings:
-        machine.timings[code] = instruction.cost.timing(block.chip, instruction, addresses)
-    return Binding(instruction, code, machine.timings[code], cells)
+        cells.append(memory.cell(operand, tensor.address, instruction.pipe))
+        addresses.append(tensor.address)
+    code, timing = machine.work(instruction, tuple(addresses))
+    return Binding(instruction, code, timing, cells)
 
 
 def skipped(block: "Block", name: str, site: int) -> None:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import MTE1, PIPE_NAMES, SPACE_NAMES, S, flag_parts
 from ascemu.emulator.checks import repairs
+from ascemu.emulator.checks.ledger import Ledger
 from ascemu.emulator.core import Binding, Cell
 from ascemu.emulator.findings import ERROR, WARNING, Access, Detail
 from ascemu.emulator.instruction import shared_bytes
@@ -33,9 +32,8 @@ class Touch(NamedTuple):
     tensor: Tensor | str
 
     def access(self, start: int, end: int) -> Access:
-        block, operations = self.block, self.block.machine.operations
-        seqs, codes, places = block.pipes.issued().T
-        earlier = zip(*np.unique(codes[(seqs < self.seq) & (places == self.site)], return_counts=True), strict=True)
+        block = self.block
+        earlier = Ledger.of(block).before(self.seq, self.site)
         return Access(
             site=sites.location(self.site),
             core=block.core.name,
@@ -47,7 +45,7 @@ class Touch(NamedTuple):
             tensor=self.tensor if isinstance(self.tensor, str) else self.tensor.describe(),
             start=start,
             end=end,
-            iteration=sum(int(count) for code, count in earlier if operations[code].name == self.operation),
+            iteration=sum(count for operation, count in earlier if operation.name == self.operation),
         )
 
 
@@ -56,19 +54,18 @@ def touch_of(block: "Block", cell: Cell) -> Touch:
     return Touch(block, cell.seq, cell.pipe, cell.site, name, cell.operand.writes, cell.tensor)
 
 
-def report(block: "Block", binding: Binding, seq: int, site: int, tensors: Sequence[Tensor]) -> None:
-    """Reports an instruction's race with the latest unordered access of each pipe, if it has any."""
+def report(block: "Block", binding: Binding, seq: int, site: int, tensors: Sequence[Tensor], exempt: int) -> None:
+    """Reports an instruction's race with the latest unordered access of each pipe but `exempt`, if it has any."""
     instruction = binding.instruction
     pipe = instruction.pipe
     clock = block.clocks[pipe]
     latest: dict[int, tuple[Touch, Cell, int, tuple[int, int]]] = {}
     for cell, index in binding.local:
         found = block.scalar.stores_under(cell)
-        for other in cell.conflicts:
-            if other.seq > clock[other.pipe] and not (other.pipe == pipe and instruction.ordered):
-                shared = shared_bytes(cell.operand, cell.address, other.operand, other.address)
-                assert shared is not None
-                found.append((touch_of(block, other), shared))
+        for other in cell.rivals(clock, exempt):
+            shared = shared_bytes(cell.operand, cell.address, other.operand, other.address)
+            assert shared is not None
+            found.append((touch_of(block, other), shared))
         for touch, shared in found:
             if touch.pipe not in latest or touch.seq > latest[touch.pipe][0].seq:
                 latest[touch.pipe] = touch, cell, index, shared
@@ -96,8 +93,7 @@ def _explain(first: Touch, second: Touch, memory: str, start: int, end: int) -> 
     message = (
         f"{hazard_name(first, second)} on bytes [{start}, {end}) of {memory}: {a}, and nothing orders that before {b}"
     )
-    seqs, _, places = first.block.pipes.issued().T
-    between = map(sites.location, set(places[(seqs > first.seq) & (seqs < second.seq)].tolist()))
+    between = map(sites.location, Ledger.of(first.block).sites_between(first.seq, second.seq))
     repair = repairs.ordering(a.site, b.site, (a.pipe, b.pipe), between)
     return Detail(". ".join([message, *_near_misses(first, second)]), repair, (a, b))
 
@@ -107,9 +103,9 @@ def _near_misses(first: Touch, second: Touch) -> list[str]:
     block = first.block
     a, b = PIPE_NAMES[first.pipe], PIPE_NAMES[second.pipe]
     remarks: dict[str, str] = {}
-    issued = block.pipes.issued()
-    for seq, code, site in issued[issued[:, 0] < second.seq][-_LOOK_BACK:].tolist():
-        operation, line = block.machine.operations[code], _nearest(sites.location(site), first, second)
+    since = second.seq - _LOOK_BACK
+    for seq, operation, site in Ledger.of(block).signals(since, max(since, first.seq), second.seq):
+        line = _nearest(sites.location(site), first, second)
         source, target, _ = flag_parts(operation.flag)
         if operation.kind == SET and (source, target) == (first.pipe, second.pipe):
             remarks["set"] = (

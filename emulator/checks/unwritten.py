@@ -71,8 +71,11 @@ class Origins:
             marks[instruction.gm] = loaded
         for cell, index in binding.local:
             if cell.operand.reads and not cell.clean:
-                marks[index] = self._read(cell, instruction, site, index, tensors[index])
-                dirty = dirty or not cell.clean
+                if cell.is_written():
+                    cell.set_clean()
+                else:
+                    marks[index] = self._read(cell, instruction, site, index, tensors[index])
+                    dirty = dirty or not cell.clean
         if not (dirty or instruction.leaves_garbage or instruction.leaves_filler):
             for cell, _ in binding.local:
                 if cell.operand.writes and not cell.clean:
@@ -101,16 +104,13 @@ class Origins:
 
     def _read(self, cell: Cell, instruction: Instruction, site: int, index: int, tensor: Tensor) -> Array | None:
         """The marks of a source's lanes, or None if all are written."""
-        if not np.count_nonzero(cell.marks):
-            cell.clean = True
-            return None
         lanes: Array = cell.marks[..., 0].copy()
         for byte in range(1, cell.marks.shape[-1]):
             np.maximum(lanes, cell.marks[..., byte], out=lanes)
         if cell.operand.mask is not None:
             lanes *= cell.operand.mask
             if not lanes.any():
-                cell.clean = True
+                cell.set_clean()
                 return None
         fresh = lanes == NEVER_WRITTEN
 
@@ -142,12 +142,14 @@ def _flow(instruction: Instruction, lanes: list[Array], arguments: Sequence[Any]
 
 def _write(cell: Cell, lanes: Array | None) -> None:
     mask = cell.operand.mask
-    if lanes is None and mask is None:
+    if lanes is None and cell.operand.dense:
+        cell.memory.raw_marks[cell.start : cell.end] = cell.memory.zeros[: cell.end - cell.start]
+    elif lanes is None and mask is None:
         cell.marks.fill(0)
     else:
         for byte in range(cell.marks.shape[-1]):
             np.copyto(cell.marks[..., byte], 0 if lanes is None else lanes, where=True if mask is None else mask)
-    cell.clean = lanes is None
     if lanes is not None:
-        for other in cell.overlaps:
-            other.clean = False
+        cell.soil()
+    elif not cell.clean:
+        cell.set_clean()

@@ -32,6 +32,24 @@ class Walk(NamedTuple):
         return Walk(self.first - self.first % _BANK_SPAN + self.first % GROUPS, self.step, self.offsets)
 
 
+def pattern(addresses: tuple[int, ...], strides: tuple[tuple[int, int] | None, ...], repeats: int) -> tuple[int, ...]:
+    """For each operand that has strides, the lowest block with the same banks, and the first operand that starts there.
+
+    Operands that are given as the same tensor are read once, so that is part of the pattern.
+    """
+    found, blocks = [], []
+    for index in range(min(len(addresses), len(strides))):
+        walk = strides[index]
+        if walk is not None:
+            first = addresses[index] // BLOCK_BYTES
+            blocks.append(first)
+            within = first % _BANK_SPAN
+            last = within + (repeats - 1) * walk[1] + (_REPEAT_BLOCKS - 1) * walk[0]
+            found.append(first - within + first % GROUPS if last < _BANK_SPAN else ~first)
+            found.append(blocks.index(first))
+    return tuple(found)
+
+
 @lru_cache(maxsize=4096)
 def block_offsets(operand: Operand, block_stride: int, bits: int) -> tuple[int, ...]:
     """The distinct blocks of a repeat on elements of `bits`: fewer than 8 for a narrower operand, or under a mask."""

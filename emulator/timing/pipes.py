@@ -5,7 +5,6 @@ that follows from earlier ones is computed directly. Only a GM transfer must wai
 length depends on what other cores are doing when it starts.
 """
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from typing import Any, Final
@@ -19,7 +18,7 @@ from ascemu.emulator.chip import Chip
 from ascemu.emulator.clocks import Clock
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.timing.memory_system import MemorySystem
-from ascemu.emulator.trace import ROW, pack_row
+from ascemu.emulator.trace import ROW
 
 # Kinds of step, and the argument of each.
 RAISE: Final = 0  # a Signal
@@ -29,10 +28,59 @@ MOVE: Final = 3  # a Timing, then the GM operand, its address and whether it is 
 DRAIN: Final = 4  # nothing; on the scalar pipe it drains every pipe
 NOTIFY: Final = 5  # a function to call with the time at which the pipe's earlier work is complete
 
+# A compiled module can keep only its private names as C numbers.
+_RAISE, _AWAIT, _RUN, _MOVE, _DRAIN, _NOTIFY = RAISE, AWAIT, RUN, MOVE, DRAIN, NOTIFY
 _RANK_BITS: Final = 16
 
-#: Kind, pipe, seq, code, site and argument. A step with seq 0 leaves no row in the trace.
-Step = tuple[int, int, int, int, int, Any]
+
+class Step:
+    """An instruction on its way to being timed. One with seq 0 leaves no row in the trace.
+
+    It entered its pipe's queue at `issue`, and made room there at `left`.
+    """
+
+    __slots__ = ("argument", "code", "issue", "kind", "left", "pipe", "seq", "site")
+
+    argument: Any
+    code: int
+    issue: int
+    kind: int
+    left: int
+    pipe: int
+    seq: int
+    site: int
+
+
+class Backlog:
+    """The steps that the scalar unit has yet to reach: `steps` from `head` on."""
+
+    __slots__ = ("head", "limit", "steps")
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.head = 0
+        self.limit = 0
+
+    def __len__(self) -> int:
+        return len(self.steps) - self.head
+
+    def is_long(self) -> bool:
+        """Whether the kernel is to stop issuing, and let time catch up."""
+        return len(self.steps) - self.head > self.limit
+
+    def add(self, kind: int, pipe: int, seq: int, code: int, site: int, argument: Any) -> None:
+        step = Step.__new__(Step)
+        step.kind = kind
+        step.pipe = pipe
+        step.seq = seq
+        step.code = code
+        step.site = site
+        step.argument = argument
+        self.steps.append(step)
+
+    def clear(self) -> None:
+        self.steps = []
+        self.head = 0
 
 
 class Signal:
@@ -51,17 +99,23 @@ class Signal:
 
 
 class Lane:
-    """One pipe's queue. Its head is the step that it is held up by."""
+    """One pipe's queue. Of the steps that have `entered`, so many have `ended`, and the next is what holds it up.
 
-    __slots__ = ("done", "free", "leave", "queue", "rank", "slots", "vacate")
+    A transfer has `vacated` its place when it starts, before it has ended.
+    """
+
+    __slots__ = ("depth", "done", "ended", "entered", "free", "rank", "ring", "vacated")
 
     def __init__(self, rank: int, depth: int, now: int) -> None:
-        self.queue: deque[tuple[int, Step]] = deque()
-        self.slots = deque([now] * depth)  # when each empty place in the queue fell empty
+        self.ring: list[Any] = [None] * (depth + 1)  # the latest steps, by their number modulo its length
+        self.depth = depth
+        self.entered = self.vacated = self.ended = 0
         self.free = now  # when it can start something else
         self.done = now  # when all that it has started is complete
         self.rank = rank
-        self.leave, self.vacate = self.queue.popleft, self.slots.append  # bound once, since every step calls both
+
+    def queued(self) -> list[Step]:
+        return [self.ring[number % len(self.ring)] for number in range(self.ended, self.entered)]
 
 
 class Arbiter:
@@ -118,7 +172,7 @@ class Pipes:
 
     def __init__(self, arbiter: Arbiter, chip: Chip, kind: CoreKind, rank: int, rows: bytearray) -> None:
         self.env = arbiter.env
-        self.backlog: deque[Step] = deque()
+        self.backlog = Backlog()
         self.time = int(self.env.now)  # the scalar unit's
         self.lanes = [Lane(0, 0, self.time)] * 7  # the scalar unit and the pipes that the core lacks share an idle one
         for pipe in PIPES[kind][1:]:
@@ -126,156 +180,199 @@ class Pipes:
         self.caught_up: simpy.Event | None = None
         self._arbiter = arbiter
         self._rows = rows
+        self._row = bytearray(ROW.itemsize)
+        self._words, self._times = memoryview(self._row).cast("I"), memoryview(self._row).cast("q")
         self._issue_cycles = chip.issue_cycles
         self._flag_cycles = chip.flag_cycles
 
-    def finish(self, steps: Iterable[Step] = ()) -> None:
-        """Takes a block's last steps, after which it ends when every pipe has drained."""
-        self.backlog.extend((*steps, (DRAIN, S, 0, 0, 0, None)))
+    def finish(self, steps: Iterable[tuple[int, int, int, int, int, Any]] = ()) -> None:
+        """Takes a block's last steps, as `Backlog.add` does, after which it ends when every pipe has drained."""
+        for kind, pipe, seq, code, site, argument in steps:
+            self.backlog.add(kind, pipe, seq, code, site, argument)
+        self.backlog.add(DRAIN, S, 0, 0, 0, None)
 
     def advance(self, ready: list[Lane]) -> None:
         """Works out every time that can be known now, starting with the lanes that are `ready` to move."""
-        backlog, lanes, rows, issue_cycles = self.backlog, self.lanes, self._rows, self._issue_cycles
+        backlog = self.backlog
         while True:
             while ready:
-                lane = ready.pop()
-                queue, free = lane.queue, lane.free
-                while queue:
-                    issue, step = queue[0]
-                    kind, _, seq, code, site, argument = step
-                    start = free if free > issue else issue
-                    if kind == AWAIT:
-                        signal = argument
-                        if signal.arrival < 0:
-                            signal.waiter = lane
-                            break
-                        left = free = signal.arrival if signal.arrival > start else start
-                        rows += pack_row(seq, code, site, signal.seq, issue, start, free)
-                    elif kind == RAISE:
-                        signal = argument
-                        left = free = start
-                        end = lane.done if lane.done > start else start
-                        if signal.lead:
-                            end = max(lane.done - signal.lead, issue, self._arbiter.time, int(self.env.now))
-                        signal.arrival = end + self._flag_cycles
-                        if signal.waiter is not None:
-                            ready.append(signal.waiter)
-                        rows += pack_row(seq, code, site, 0, issue, end, end)
-                    elif kind == MOVE:
-                        self._arbiter.request(start, self, lane)
-                        lane.vacate(start)
-                        break
-                    elif kind == RUN:
-                        left, free = start, start + argument[0]
-                        end = free + argument[1]
-                        if end > lane.done:
-                            lane.done = end
-                        rows += pack_row(seq, code, site, argument[2], issue, start, end)
-                    else:
-                        end = max(start, lane.done)
-                        left = free = end if kind == DRAIN else start
-                        rows += pack_row(seq, code, site, 0, issue, start if kind == DRAIN else end, end)
-                        if kind == NOTIFY:
-                            argument(end)
-                    lane.vacate(left)
-                    lane.leave()
-                lane.free = free
-
-            time = self.time
-            while backlog:
-                step = backlog[0]
-                pipe = step[1]
-                if pipe == S:
-                    if ready:
-                        break
-                    end = self._scalar(step, time, ready)
-                    if end < 0:
-                        break
-                    time = end
-                else:
-                    lane = lanes[pipe]
-                    if not lane.slots:
-                        break
-                    left = lane.slots.popleft()
-                    time = (left if left > time else time) + issue_cycles
-                    if not lane.queue:
-                        ready.append(lane)
-                    lane.queue.append((time, step))
-                backlog.popleft()
-            self.time = time
+                self._run(ready.pop(), ready)
+            if backlog.steps:
+                self._feed(ready)
             if not ready:
                 break
-        if not backlog and self.caught_up is not None:
+        if not backlog.steps and self.caught_up is not None:
             self.caught_up.succeed()
             self.caught_up = None
 
+    def _run(self, lane: Lane, ready: list[Lane]) -> None:
+        """Times a pipe's steps as far as a wait whose set has no time yet, or a transfer."""
+        ring, free = lane.ring, lane.free
+        while lane.ended < lane.entered:
+            step = ring[lane.ended % len(ring)]
+            kind, issue = step.kind, step.issue
+            start = free if free > issue else issue
+            if kind == _AWAIT:
+                signal = step.argument
+                if signal.arrival < 0:
+                    signal.waiter = lane
+                    break
+                left = free = signal.arrival if signal.arrival > start else start
+                self._add_row(step.seq, step.code, step.site, signal.seq, issue, start, free)
+            elif kind == _RAISE:
+                signal = step.argument
+                left = free = start
+                end = lane.done if lane.done > start else start
+                if signal.lead:
+                    end = max(lane.done - signal.lead, issue, self._arbiter.time, int(self.env.now))
+                signal.arrival = end + self._flag_cycles
+                if signal.waiter is not None:
+                    ready.append(signal.waiter)
+                self._add_row(step.seq, step.code, step.site, 0, issue, end, end)
+            elif kind == _MOVE:
+                self._arbiter.request(start, self, lane)
+                step.left = start
+                lane.vacated += 1
+                break
+            elif kind == _RUN:
+                timing = step.argument
+                occupancy, latency = timing[0], timing[1]
+                left, free = start, start + occupancy
+                end = free + latency
+                if end > lane.done:
+                    lane.done = end
+                self._add_row(step.seq, step.code, step.site, timing[2], issue, start, end)
+            else:
+                end = max(start, lane.done)
+                left = free = end if kind == _DRAIN else start
+                self._add_row(step.seq, step.code, step.site, 0, issue, start if kind == _DRAIN else end, end)
+                if kind == _NOTIFY:
+                    step.argument(end)
+            step.left = left
+            lane.vacated += 1
+            lane.ended += 1
+        lane.free = free
+
+    def _feed(self, ready: list[Lane]) -> None:
+        """Lets the scalar unit go through the backlog, until it must wait or a pipe's queue is full."""
+        backlog, time = self.backlog, self.time
+        steps, head = backlog.steps, backlog.head
+        while head < len(steps):
+            step = steps[head]
+            if step.pipe == S:
+                if ready:
+                    break
+                end = self._scalar(step, time, ready)
+                if end < 0:
+                    break
+                time = end
+            else:
+                lane = self.lanes[step.pipe]
+                ring, number = lane.ring, lane.entered
+                if number - lane.vacated >= lane.depth:
+                    break
+                if number >= lane.depth:  # it takes the place of an earlier step
+                    earlier = ring[(number - lane.depth) % len(ring)]
+                    if earlier.left > time:
+                        time = earlier.left
+                step.issue = time = time + self._issue_cycles
+                if number == lane.ended:
+                    ready.append(lane)
+                ring[number % len(ring)] = step
+                lane.entered = number + 1
+            head += 1
+        backlog.head = head
+        if head == len(steps):
+            backlog.clear()
+        self.time = time
+
     def _scalar(self, step: Step, start: int, ready: list[Lane]) -> int:
         """Runs a step on the scalar unit itself. Returns when it ends, or -1 if that is not known yet."""
-        kind, _, seq, code, site, argument = step
+        kind = step.kind
         end: int
         extra = 0
-        if kind == RUN:
-            end, extra = start + argument[0], argument[2]
+        if kind == _RUN:
+            end, extra = start + step.argument[0], step.argument[2]
         else:
-            if seq:
+            if step.seq:
                 start += self._issue_cycles
             end = start
-            if kind == AWAIT:
-                if argument.arrival < 0:
+            if kind == _AWAIT:
+                signal = step.argument
+                if signal.arrival < 0:
                     return -1
-                end, extra = max(start, argument.arrival), argument.seq
-            elif kind == RAISE:
-                argument.arrival = start + self._flag_cycles
-                if argument.waiter is not None:
-                    ready.append(argument.waiter)
-            elif kind == NOTIFY:
-                argument(start)
+                end, extra = max(start, signal.arrival), signal.seq
+            elif kind == _RAISE:
+                signal = step.argument
+                signal.arrival = start + self._flag_cycles
+                if signal.waiter is not None:
+                    ready.append(signal.waiter)
+            elif kind == _NOTIFY:
+                step.argument(start)
             else:
                 for lane in self.lanes:
-                    if lane.queue:
+                    if lane.ended < lane.entered:
                         return -1
                     end = max(end, lane.free, lane.done)
-        if seq:
-            self._rows += pack_row(seq, code, site, extra, start, start, end)
+        if step.seq:
+            self._add_row(step.seq, step.code, step.site, extra, start, start, end)
         return end
+
+    def _add_row(self, seq: int, code: int, site: int, extra: int, issue: int, start: int, end: int) -> None:
+        """Fills in a `ROW` field by field, which compiled code does without making a Python number of each."""
+        self._words[0] = seq
+        self._words[1] = code
+        self._words[2] = site
+        self._words[3] = extra
+        self._times[2] = issue
+        self._times[3] = start
+        self._times[4] = end
+        self._rows += self._row
 
     def transfer(self, lane: Lane) -> None:
         """Times the transfer at the head of a lane, whose turn has come."""
-        if not lane.queue:  # the block was abandoned
+        if lane.ended == lane.entered:  # the block was abandoned
             return
-        issue, (_, _, seq, code, site, argument) = lane.leave()
-        start = lane.free if lane.free > issue else issue
-        lane.free, end, penalty = self._arbiter.memory.transfer(start, *argument)
+        step = lane.ring[lane.ended % len(lane.ring)]
+        lane.ended += 1
+        start = lane.free if lane.free > step.issue else step.issue
+        link, operand, address, cached = step.argument
+        lane.free, end, penalty = self._arbiter.memory.transfer(start, link, operand, address, cached)
         if end > lane.done:
             lane.done = end
-        self._rows += pack_row(seq, code, site, penalty, issue, start, end)
+        self._add_row(step.seq, step.code, step.site, penalty, step.issue, start, end)
         self.advance([lane])
 
     def record(self, seq: int, code: int, site: int, end: int) -> None:
         """Adds a row for time that the scalar unit, having caught up, spent waiting for another core."""
         end = max(end, self.time)
-        self._rows += pack_row(seq, code, site, 0, self.time, self.time, end)
+        self._add_row(seq, code, site, 0, self.time, self.time, end)
         self.time = end
 
     def held_up(self) -> Iterator[tuple[int, Step]]:
         """The step at which each pipe is stuck, and since when. The scalar unit's comes last."""
         for lane in self.lanes:
-            if lane.queue:
-                yield max(lane.free, lane.queue[0][0]), lane.queue[0][1]
-        if self.backlog:
-            yield self.time, self.backlog[0]
+            for step in lane.queued()[:1]:
+                yield max(lane.free, step.issue), step
+        if self.backlog.steps:
+            yield self.time, self.backlog.steps[self.backlog.head]
 
-    def issued(self) -> Array:
-        """The seq, code and site of everything issued so far, in program order, as the columns of an array."""
-        rows = np.frombuffer(self._rows, ROW)
-        steps = [step for lane in self.lanes for _, step in lane.queue] + list(self.backlog)
-        waiting = np.array([step[2:5] for step in steps if step[2]], np.uint32).reshape(-1, 3)
-        issued = np.concatenate([np.stack([rows["seq"], rows["code"], rows["site"]], axis=1), waiting])
+    def _untimed(self) -> list[Step]:
+        return [step for lane in self.lanes for step in lane.queued()] + self.backlog.steps[self.backlog.head :]
+
+    def issued(self, first_row: int = 0) -> Array:
+        """The seq, code and site of everything issued so far, in program order, as the columns of an array.
+
+        So many of the rows that were timed first can be left out.
+        """
+        rows = np.frombuffer(self._rows, ROW)[first_row:]
+        waiting = np.array([(step.seq, step.code, step.site) for step in self._untimed() if step.seq], np.uint32)
+        issued = np.concatenate([np.stack([rows["seq"], rows["code"], rows["site"]], axis=1), waiting.reshape(-1, 3)])
         return issued[np.argsort(issued[:, 0], kind="stable")]
 
     def completion(self, seq: int) -> int | None:
         """When a recent instruction is complete, if that is known yet."""
-        if any(step[2] == seq for step in [*self.backlog, *(step for lane in self.lanes for _, step in lane.queue)]):
+        if any(step.seq == seq for step in self._untimed()):
             return None
         rows = np.frombuffer(self._rows[-1024 * ROW.itemsize :], ROW)
         return int(rows["end"][rows["seq"] == seq].max(initial=0))
@@ -283,11 +380,11 @@ class Pipes:
     def abandon(self) -> int:
         """Drops what has not run, keeping rows for the waits that never ended. Returns the time."""
         end = max(int(self.env.now), self.time, *(lane.done for lane in self.lanes))
-        for since, (kind, _, seq, code, site, _) in self.held_up():
-            if seq and kind in (AWAIT, DRAIN):
-                self._rows += pack_row(seq, code, site, 0, since, since, max(since, end))
+        for since, step in self.held_up():
+            if step.seq and step.kind in (AWAIT, DRAIN):
+                self._add_row(step.seq, step.code, step.site, 0, since, since, max(since, end))
         self.backlog.clear()
         for lane in self.lanes:
-            lane.queue.clear()
+            lane.vacated = lane.ended = lane.entered
         self.caught_up = None
         return end

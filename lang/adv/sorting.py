@@ -32,7 +32,7 @@ def concat(dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, repeat_time: in
     common_type("Concat", FLOATS, src)
     require(isinstance(dst, LocalTensor), f"Concat needs a LocalTensor, not {type(dst).__name__}")
     number("Concat", "repeat_time", repeat_time, 0, 255)
-    dst.bind(src.buffer, src.dtype, src.address, src.end, here()[1], src.root)
+    dst.point(src.buffer, src.dtype, src.address, src.end, here()[1], src.root)
     dst.size_bytes = src.size_bytes
 
 

@@ -1,7 +1,7 @@
 """One vector call in progress: the mask register that it reads and leaves, and the way that it issues."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ascemu.emulator.dtypes import Array, DataType, uint8
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.isa.vector.lanes import FULL_MASK, Lanes, Strides, check_range
-from ascemu.emulator.isa.vector.overlap import Plan, Problem, placed
+from ascemu.emulator.isa.vector.overlap import Plan, placed
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import Saturation
 from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS, in_two, spoil
@@ -28,6 +28,7 @@ Mask = int | tuple[int, ...]
 Repeats = Annotated[int, CType("uint8_t", "repeatTime")]
 
 _WORD = (1 << 64) - 1
+_FAR = 1 << 29
 
 
 def mask_bits(name: str, mask: Mask) -> int:
@@ -40,9 +41,35 @@ def mask_bits(name: str, mask: Mask) -> int:
     return mask[0] & _WORD | (mask[1] & _WORD if len(mask) > 1 else 0) << 64
 
 
-def report_overlap(block: Block, site: int, problem: Problem, tensors: Sequence[Tensor]) -> None:
-    if all(tensor.space == UB for tensor in tensors):  # if not, the engine has a better complaint
+def converted(name: str, dtype: DataType, value: Any, shifts: bool) -> Any:
+    """A call's scalar in a tensor's type. One that `shifts` is a number of bits."""
+    try:
+        result = dtype.convert(value)
+    except (ValueError, OverflowError):
+        raise Fault("bad-argument", f"{name}'s scalar, {value}, has no value in {dtype}") from None
+    if shifts and dtype.is_int():
+        check_range(name, "shift", int(value), dtype.bits)
+    return result
+
+
+def place(block: Block, site: int, plan: Plan, tensors: Sequence[Tensor]) -> Plan:
+    """Holds a plan to its overlap rule."""
+    plan, problem = placed(plan, *distances(plan, tensors))
+    if problem is not None and {tensor.space for tensor in tensors} == {UB}:  # else the engine has a better complaint
         block.report(problem.kind, problem.severity, (site,), problem.detail)
+    return plan
+
+
+def distances(plan: Plan, tensors: Sequence[Tensor]) -> list[int]:
+    """How far each tensor lies after the first. Those that are clear of a sole destination all count as far away."""
+    found, operands, is_sole = [0], plan.operands, plan.destinations == 1
+    first, dst = tensors[0], operands[0]
+    for index in range(1, len(operands)):
+        tensor, operand = tensors[index], operands[index]
+        distance = tensor.address - first.address
+        is_clear = is_sole and (distance + operand.start >= dst.end or distance + operand.end <= dst.start)
+        found.append(_FAR if is_clear else distance)
+    return found
 
 
 class _Reserved:
@@ -53,36 +80,60 @@ class _Reserved:
         self.lowest: int | None = None
 
 
-class Call(NamedTuple):
-    block: Block
-    site: int
-    name: str
+class Call:
+    """What a form works through. `_replay.py` records the methods that leave `block` and `registers` alone."""
+
+    def __init__(self, block: Block, site: int, name: str) -> None:
+        self._block = block
+        self.site = site
+        self.name = name
+
+    @property
+    def block(self) -> Block:
+        return self._block
 
     @property
     def registers(self) -> VectorRegisters:
         return self.block.registers.vector
 
     @property
+    def for_instruction(self) -> VectorRegisters:
+        """`registers`, only to be passed to an instruction."""
+        return self._block.registers.vector
+
+    @property
     def saturation(self) -> Saturation:
-        return self.block.registers.saturation
+        return self._block.registers.saturation
 
     @property
     def counter_mode(self) -> bool:
-        return self.block.registers.counter_mode
+        return self._block.registers.counter_mode
+
+    def held_mask(self) -> int:
+        return self._block.registers.mask
+
+    def set_mask(self, bits: int, answers: bool = False) -> None:
+        """`answers` says that this call must answer for the mask, if the kernel ends with it."""
+        registers = self._block.registers
+        registers.mask, registers.mask_site = bits, self.site if answers else 0
+
+    def set_mode(self, counter: bool) -> None:
+        registers = self._block.registers
+        registers.counter_mode, registers.counter_mode_site = counter, self.site if counter else 0
 
     def first(self, width: int, count: int, is_set_mask: bool = True) -> Lanes:
         """The lanes of a count form, which leaves normal mode and a full mask behind."""
         if not is_set_mask:
             return self.lanes(width, 0, 1, False)
         check_range(self.name, "count", count, 2**31 - 1)
-        self.block.registers.reset_mask()
+        self.set_mask(FULL_MASK)
+        self.set_mode(False)
         return Lanes.first(width, count)
 
     def mask(self, mask: Mask, is_set_mask: bool) -> int:
         """The mask register, after the call has set it if it is to."""
-        registers = self.block.registers
         if not is_set_mask:
-            return registers.mask
+            return self.held_mask()
         bits = mask_bits(self.name, mask)
         if isinstance(mask, int) and mask > 1 and self.counter_mode:
             self.warn(
@@ -91,7 +142,7 @@ class Call(NamedTuple):
                 f"pass the count as the bit mask [{mask}, 0], or call SetMaskNorm first",
             )
             bits = mask
-        registers.mask, registers.mask_site = bits, 0
+        self.set_mask(bits)
         return bits
 
     def lanes(self, width: int, mask: Mask, repeats: int, is_set_mask: bool = True) -> Lanes:
@@ -112,11 +163,8 @@ class Call(NamedTuple):
         message = f"{self.name}'s destination has a block stride of 0, for which the card's result is undefined"
         self.error(message, "use 1 for consecutive blocks")
 
-    def scalar(self, dtype: DataType, value: Any) -> Any:
-        try:
-            return dtype.convert(value)
-        except (ValueError, OverflowError):
-            raise Fault("bad-argument", f"{self.name}'s scalar, {value}, has no value in {dtype}") from None
+    def scalar(self, dtype: DataType, value: Any, shifts: bool = False) -> Any:
+        return converted(self.name, dtype, value, shifts)
 
     def warn(self, message: str, repair: str = "") -> None:
         self.block.report("bad-argument", WARNING, (self.site,), Detail(message, repair))
@@ -128,17 +176,9 @@ class Call(NamedTuple):
     def error(self, message: str, repair: str = "") -> None:
         self.block.report("bad-argument", ERROR, (self.site,), Detail(message, repair))
 
-    def place(self, plan: Plan, tensors: Sequence[Tensor]) -> Plan:
-        """Holds a plan to its overlap rule."""
-        origin = tensors[0].address
-        plan, problem = placed(plan, *[tensor.address - origin for tensor in tensors])
-        if problem:
-            report_overlap(self.block, self.site, problem, tensors)
-        return plan
-
     def issue(self, plan: Plan | None, tensors: Sequence[Tensor], *arguments: Any) -> None:
         if plan is not None:
-            self.block.issue(self.place(plan, tensors), self.site, tensors, *arguments)
+            self._block.issue_with(place(self._block, self.site, plan, tensors), self.site, tensors, arguments)
 
     def perform(
         self,
@@ -153,7 +193,7 @@ class Call(NamedTuple):
         """Issues a plan as its row says. It `spoils` that many bytes of those tensors before it stores its result."""
         self.begin(conduct, any_mode)
         if plan is not None and conduct.within:
-            self.place(plan, tensors)
+            place(self.block, self.site, plan, tensors)
             work, result = in_two(plan)
             waiting: dict[str, Array] = {}
             self.block.issue(work, self.site, tensors[1:], *arguments, waiting)
@@ -178,13 +218,12 @@ class Call(NamedTuple):
 
     def end(self, conduct: Conduct, mask: int | None = None) -> None:
         """`mask` is what the call's last instruction set, if any did."""
-        registers = self.block.registers
         self.sync(conduct.after)
-        left = {Leaves.USUAL: None, Leaves.FULL: FULL_MASK}.get(conduct.mask, mask)
+        left = None if conduct.mask is Leaves.USUAL else FULL_MASK if conduct.mask is Leaves.FULL else mask
         if left is not None:
-            registers.mask, registers.mask_site = left, 0
+            self.set_mask(left)
         if conduct.mode is Mode.NORMAL:
-            registers.counter_mode, registers.counter_mode_site = False, 0
+            self.set_mode(False)
 
     def sync(self, steps: Syncs) -> None:
         """The call's own barriers and flags. Automatic sync leaves a barrier nothing to order."""

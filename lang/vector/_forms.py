@@ -5,27 +5,34 @@ import re
 from collections.abc import Callable, Sequence
 from enum import Enum
 from functools import cache
-from operator import index
+from itertools import repeat
+from operator import attrgetter, index, is_
 from types import UnionType
 from typing import Annotated, Any, Final, get_args, get_origin
 
 import attrs
 import numpy as np
 
+from ascemu.emulator.block import Block
 from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.checks.narrowing import narrow, narrow_fields, width_of
+from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
+from ascemu.emulator.tensor import Tensor
 from ascemu.lang._call import here
+from ascemu.lang.tensor import view_of
 from ascemu.lang.vector._context import Call, Mask, Repeats
+from ascemu.lang.vector._replay import Recorder
 
 Form = Callable[..., Any]
 Converter = Callable[[Any], Any]
 Narrower = Callable[[Call, Any], Any]
-#: A form, and what to do to the arguments at these positions or keywords.
-Choice = tuple[Form, list[tuple[Any, Converter]], list[tuple[Any, Narrower]]]
 
 #: The name in Ascend C of every vector call, by its name in Python.
 CALLS: Final[dict[str, str]] = {}
+#: How many calls are kept for each choice of a form. It changes no result, only the speed.
+REPLAYS_KEPT: Final = 1024
+_BY_MASK: Final = object()  # in place of the actions of a call that reads the mask: they are kept with the mask too
 
 
 def _whole(kind: type) -> bool:
@@ -117,6 +124,124 @@ def _converter(wanted: Any, given: type) -> Converter | bool:
     return issubclass(given, wanted)
 
 
+class Choice:
+    """The form that arguments of certain types take, and what it did with the values that it has had.
+
+    Arguments are counted with the keywords last.
+    """
+
+    def __init__(self, name: str, form: Form, keywords: list[str]) -> None:
+        self.name = name
+        self.form = form
+        self.keywords = keywords
+        self.conversions: list[tuple[int, Converter]] = []
+        self.narrowings: list[tuple[int, Narrower]] = []
+        self.tensors: list[int] = []
+        self.plain: list[int] = []  # numbers, members and types
+        self.lists: list[tuple[int, Callable[[Any], tuple[Any, ...]]]] = []  # records and masks, and how to list each
+        self.scalar = -1
+        self.is_kept = True
+        self.replays: dict[tuple[Any, ...], Any] = {}
+
+    def take(self, position: int, parameter: inspect.Parameter, given: type, how: Converter | bool) -> None:
+        """Notes what is to be done with one argument."""
+        wanted = _plain(parameter.annotation)
+        if not isinstance(how, bool):
+            self.conversions.append((position, how))
+        if narrower := _narrower(parameter):
+            self.narrowings.append((position, narrower))
+        if issubclass(given, Tensor):
+            self.tensors.append(position)
+        elif float in (wanted, *get_args(wanted)):
+            self.is_kept &= self.scalar < 0
+            self.scalar = position
+        elif issubclass(given, int | np.integer | np.bool_ | Enum | DataType | None):
+            self.plain.append(position)
+        elif how is _words:
+            self.lists.append((position, tuple))
+        elif how is _record:
+            self.lists.append((position, attrgetter(*[field.name for field in attrs.fields(given)])))
+        else:
+            self.is_kept = False
+
+    def run(self, block: Block, site: int, values: list[Any]) -> Any:
+        key = self._key(block, values)
+        if key is None:
+            return self._call(Call(block, site, self.name), self._admitted(block, site, values))
+        actions = self.replays.get(key)
+        if actions is _BY_MASK:
+            actions = self.replays.get((key, block.registers.mask))
+        if actions is None:
+            return self._record(block, site, values, key)
+        if actions is False:
+            return self._call(Call(block, site, self.name), values)
+        for action in actions:
+            action.run(block, site, values)
+        return None
+
+    def _key(self, block: Block, values: list[Any]) -> tuple[Any, ...] | None:
+        """All that the form may depend on, or None if that cannot be told."""
+        if not self.is_kept:
+            return None
+        key = [block.registers.counter_mode, block.registers.saturation]
+        for position in self.tensors:
+            tensor = values[position]
+            key.append(tensor.dtype)
+        for position in self.plain:
+            key.append(values[position])
+        for position, listed in self.lists:
+            numbers = listed(values[position])
+            for number in numbers:
+                if not isinstance(number, int) and not isinstance(number, np.integer):
+                    return None
+            key.append(numbers)
+        return tuple(key)
+
+    def _admitted(self, block: Block, site: int, values: list[Any]) -> list[Any]:
+        return self._narrowed(block, site, self._converted(values))
+
+    def _converted(self, values: list[Any]) -> list[Any]:
+        values = list(values)
+        for position, convert in self.conversions:
+            values[position] = convert(values[position])
+        return values
+
+    def _narrowed(self, block: Block, site: int, values: list[Any]) -> list[Any]:
+        values, call = list(values), Call(block, site, self.name)
+        for position, narrower in self.narrowings:
+            values[position] = narrower(call, values[position])
+        return values
+
+    def _call(self, call: Call, values: list[Any]) -> Any:
+        if not self.keywords:
+            return self.form(call, *values)
+        count = len(values) - len(self.keywords)
+        return self.form(call, *values[:count], **dict(zip(self.keywords, values[count:], strict=True)))
+
+    def _record(self, block: Block, site: int, given: list[Any], key: tuple[Any, ...]) -> Any:
+        """Runs the form, and keeps its actions or, as False, that the arguments suit it as they are."""
+        converted = self._converted(given)
+        values = self._narrowed(block, site, converted)
+        if not all(map(is_, values, converted)):
+            return self._call(Call(block, site, self.name), values)
+        is_unchanged, mask = all(map(is_, values, given)), block.registers.mask
+        for position in self.tensors:
+            if sum(map(is_, values, repeat(values[position]))) > 1:
+                values[position] = view_of(values[position], 0)
+        recorder = Recorder(block, site, self.name, values, self.scalar)
+        result = self._call(recorder, values)
+        if len(self.replays) >= REPLAYS_KEPT:
+            self.replays.clear()
+        if recorder.actions is None or result is not None:
+            if is_unchanged:
+                self.replays[key] = False
+        elif recorder.reads_mask:
+            self.replays[key], self.replays[key, mask] = _BY_MASK, recorder.actions
+        else:
+            self.replays[key] = recorder.actions
+        return result
+
+
 class Forms:
     """Each form is a function of a `Call` and then the user's arguments, whose annotations say what it takes."""
 
@@ -127,21 +252,16 @@ class Forms:
         self._forms = forms
         self._chosen: dict[tuple[Any, ...], Choice] = {}
 
-    def run(self, call: Call, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        key = (*map(type, args), *kwargs, *map(type, kwargs.values()))
-        chosen = self._chosen.get(key)
-        if chosen is None:
-            chosen = self._chosen[key] = self._choose(args, kwargs)
-        form, conversions, narrowings = chosen
-        if conversions or narrowings:
-            args = list(args)
-            for where, convert in conversions:
-                holder: Any = kwargs if isinstance(where, str) else args
-                holder[where] = convert(holder[where])
-            for where, narrower in narrowings:
-                holder = kwargs if isinstance(where, str) else args
-                holder[where] = narrower(call, holder[where])
-        return form(call, *args, **kwargs)
+    def run(self, block: Block, site: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        values = [*args, *kwargs.values()] if kwargs else list(args)
+        kinds: list[Any] = [type(value) for value in values]
+        if kwargs:
+            kinds += kwargs
+        key = tuple(kinds)
+        choice = self._chosen.get(key)
+        if choice is None:
+            choice = self._chosen[key] = self._choose(args, kwargs)
+        return choice.run(block, site, values)
 
     def _choose(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Choice:
         misfits: list[list[Fault]] = []
@@ -156,12 +276,11 @@ class Forms:
                 for position, (name, value) in enumerate(list(bound.items())[1:])
             ]
             if all(how for _, how in found):
-                narrowers = [_narrower(signature.parameters[name]) for name in list(bound)[1:]]
-                return (
-                    form,
-                    [(where, how) for where, how in found if not isinstance(how, bool)],
-                    [(where, how) for (where, _), how in zip(found, narrowers, strict=True) if how],
-                )
+                choice = Choice(self.name, form, list(kwargs))
+                for (name, value), (where, how) in zip(list(bound.items())[1:], found, strict=True):
+                    position = len(args) + list(kwargs).index(where) if isinstance(where, str) else where
+                    choice.take(position, signature.parameters[name], type(value), how)
+                return choice
             misfits.append(
                 [
                     mismatch(self.python_name, name, _plain(signature.parameters[name].annotation), value)
@@ -195,6 +314,6 @@ def overloaded(python_name: str, name: str, *forms: Form) -> Form:
 
     def function(*args: Any, **kwargs: Any) -> Any:
         block, site = here()
-        return overloads.run(Call(block, site, name), args, kwargs)
+        return overloads.run(block, site, args, kwargs)
 
     return overloads.publish(function)

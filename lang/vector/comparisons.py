@@ -75,7 +75,8 @@ def _compare_to_register(
 ) -> None:  # fmt: skip
     lanes, strides = call.lanes(width_of(src0.dtype), mask, 1, is_set_mask), repeat_params.strides()[1:]
     check_range(call.name, "number of repeats into the register", lanes.repeats, 1)
-    call.issue(isa.compare_to_register(lanes, src0.dtype, src1.dtype, cmp_mode, strides), (src0, src1), call.registers)
+    plan = isa.compare_to_register(lanes, src0.dtype, src1.dtype, cmp_mode, strides)
+    call.issue(plan, (src0, src1), call.for_instruction)
 
 
 def _scalar_count(
@@ -94,11 +95,11 @@ def _scalar_mask(
 
 
 def _get(call: Call, dst: LocalTensor) -> None:
-    call.issue(isa.GET_MASK, (dst,), call.registers)
+    call.issue(isa.GET_MASK, (dst,), call.for_instruction)
 
 
 def _set(call: Call, src: LocalTensor) -> None:
-    call.issue(isa.SET_MASK, (src,), call.registers)
+    call.issue(isa.SET_MASK, (src,), call.for_instruction)
 
 
 def _issue_select(

@@ -3,14 +3,13 @@
 from operator import index
 from typing import Any
 
-from ascemu.emulator.dtypes import float16, float32, int32, uint16, uint32
-from ascemu.emulator.isa.vector.elementwise import OPERATIONS, counted, elementwise
+from ascemu.emulator.dtypes import int32, uint16, uint32
+from ascemu.emulator.isa.vector.elementwise import OPERATIONS, elementwise
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_range, check_strides, width_of
 from ascemu.emulator.widths import I32, U8, U16
-from ascemu.lang._call import here
 from ascemu.lang.tensor import LocalTensor
-from ascemu.lang.vector._context import Call, Mask, Repeats, report_overlap
-from ascemu.lang.vector._forms import Form, Forms, overloaded
+from ascemu.lang.vector._context import Call, Mask, Repeats
+from ascemu.lang.vector._forms import Form, overloaded
 from ascemu.lang.vector.params import BinaryRepeatParams, CopyRepeatParams, UnaryRepeatParams
 
 __all__ = [
@@ -21,8 +20,6 @@ __all__ = [
 ]  # fmt: skip
 
 Tensors = tuple[LocalTensor, ...]
-_COUNT = frozenset({"count"})
-_MOST = 2**31 - 1
 
 
 def _issue(call: Call, tensors: Tensors, lanes: Lanes, strides: tuple[Strides, ...] | None, *scalars: Any) -> None:
@@ -81,10 +78,7 @@ def _binary_mask(
 
 
 def _scalar(call: Call, src: LocalTensor, scalar: float) -> Any:
-    value = call.scalar(src.dtype, scalar)
-    if OPERATIONS[call.name].shifts and src.dtype.is_int():
-        check_range(call.name, "shift", int(scalar), src.dtype.bits)
-    return value
+    return call.scalar(src.dtype, scalar, OPERATIONS[call.name].shifts)
 
 
 def _scalar_count(
@@ -139,72 +133,16 @@ def _copy(
     _issue(call, (dst, src), Lanes.masked(width, repeat_time, (1 << lanes.total) - 1), strides)
 
 
-# The count form with every register at its default is the commonest call of all, so the next three give it a short
-# way: one look-up and one issue.
-
-
 def _unary(python_name: str, name: str) -> Form:
-    forms = Forms(python_name, name, _unary_count, _unary_mask)
-
-    def function(*args: Any, **kwargs: Any) -> None:
-        block, site = here()
-        if kwargs and len(args) == 2 and kwargs.keys() == _COUNT:
-            args, kwargs = (*args, kwargs["count"]), {}
-        if len(args) == 3 and not kwargs and block.registers.vector_defaults():
-            dst, src, count = args
-            if type(dst) is type(src) is LocalTensor and isinstance(count, int) and count <= _MOST:
-                plan, problem = counted(name, count, dst.dtype, src.dtype, src.address - dst.address)
-                if problem:
-                    report_overlap(block, site, problem, (dst, src))
-                block.issue(plan, site, (dst, src))
-                return
-        forms.run(Call(block, site, name), args, kwargs)
-
-    return forms.publish(function)
+    return overloaded(python_name, name, _unary_count, _unary_mask)
 
 
 def _with_scalar(python_name: str, name: str) -> Form:
-    forms = Forms(python_name, name, _scalar_count, _scalar_mask)
-
-    def function(*args: Any, **kwargs: Any) -> None:
-        block, site = here()
-        if kwargs and len(args) == 3 and kwargs.keys() == _COUNT:
-            args, kwargs = (*args, kwargs["count"]), {}
-        if len(args) == 4 and not kwargs and block.registers.vector_defaults():
-            dst, src, scalar, count = args
-            plain = type(dst) is type(src) is LocalTensor and isinstance(count, int) and isinstance(scalar, float)
-            if plain and count <= _MOST and src.dtype in (float32, float16):
-                plan, problem = counted(name, count, dst.dtype, src.dtype, src.address - dst.address)
-                if problem:
-                    report_overlap(block, site, problem, (dst, src))
-                block.issue(plan, site, (dst, src), src.dtype.convert(scalar))
-                return
-        forms.run(Call(block, site, name), args, kwargs)
-
-    return forms.publish(function)
+    return overloaded(python_name, name, _scalar_count, _scalar_mask)
 
 
 def _binary(python_name: str, name: str) -> Form:
-    forms = Forms(python_name, name, _binary_count, _binary_mask)
-
-    def function(*args: Any, **kwargs: Any) -> None:
-        block, site = here()
-        if kwargs and len(args) == 3 and kwargs.keys() == _COUNT:
-            args, kwargs = (*args, kwargs["count"]), {}
-        if len(args) == 4 and not kwargs and block.registers.vector_defaults():
-            dst, src0, src1, count = args
-            if type(dst) is type(src0) is type(src1) is LocalTensor and isinstance(count, int) and count <= _MOST:
-                at = dst.address
-                plan, problem = counted(
-                    name, count, dst.dtype, src0.dtype, src0.address - at, src1.dtype, src1.address - at
-                )
-                if problem:
-                    report_overlap(block, site, problem, (dst, src0, src1))
-                block.issue(plan, site, (dst, src0, src1))
-                return
-        forms.run(Call(block, site, name), args, kwargs)
-
-    return forms.publish(function)
+    return overloaded(python_name, name, _binary_count, _binary_mask)
 
 
 abs = _unary("abs", "Abs")

@@ -17,7 +17,7 @@ __all__ = [
 def _set(call: Call, bits: int) -> None:
     """Anything short of all 128 bits is a change, since the next kernel may work in 16-bit lanes."""
     everything = bits == FULL_MASK and not call.counter_mode
-    call.block.registers.mask, call.block.registers.mask_site = bits, 0 if everything else call.site
+    call.set_mask(bits, not everything)
 
 
 def _leading(call: Call, length: int, dtype: DataType) -> int:
@@ -37,15 +37,15 @@ def _words(call: Call, mask_high: int, mask_low: int, dtype: DataType, mode: Mas
 
 
 def _counter(call: Call) -> None:
-    call.block.registers.counter_mode, call.block.registers.counter_mode_site = True, call.site
+    call.set_mode(True)
 
 
 def _normal(call: Call) -> None:
-    call.block.registers.counter_mode, call.block.registers.counter_mode_site = False, 0
+    call.set_mode(False)
 
 
 def _reset(call: Call) -> None:
-    call.block.registers.mask, call.block.registers.mask_site = FULL_MASK, 0
+    call.set_mask(FULL_MASK)
 
 
 def _set_saturation(call: Call, mode: SaturationMode, enable_sat: bool) -> None:

@@ -27,7 +27,7 @@ def _whole_extreme(
 ) -> None:  # fmt: skip
     lanes, strides = call.lanes(width_of(src.dtype), mask, repeat_time, is_set_mask), (src_blk_stride, src_rep_stride)
     plan = isa.grouped(call.name, lanes, (dst.dtype, src.dtype), dst_rep_stride, strides, order, call.saturation.floats)
-    call.issue(plan, (dst, src), call.registers)
+    call.issue(plan, (dst, src), call.for_instruction)
 
 
 def _whole_sum(
@@ -94,7 +94,7 @@ def _in_passes(
     elif indexed:
         plan = isa.grouped(call.name, lanes, dtypes[:2], 1, (1, stride), ReduceOrder.ORDER_VALUE_INDEX, saturate)
         conduct, tensors = ONE_INDEXED_REPEAT, tensors[:2]
-    call.perform(conduct, plan, tensors, call.registers, mask=mask, any_mode=any_mode)
+    call.perform(conduct, plan, tensors, call.for_instruction, mask=mask, any_mode=any_mode)
 
 
 def _extreme_count(
@@ -125,7 +125,7 @@ def _sum_count(
     lanes = call.first(width, count, is_set_mask) if count else Lanes.masked(width, 0)
     plan = isa.running_sum(lanes, (dst.dtype, src.dtype, shared_tmp_buffer.dtype), call.saturation.floats)
     if plan:
-        call.perform(SUM_COUNT, plan, (dst, src), call.registers)
+        call.perform(SUM_COUNT, plan, (dst, src), call.for_instruction)
 
 
 def _sum_mask(

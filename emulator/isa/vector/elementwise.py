@@ -9,8 +9,8 @@ import numpy as np
 from ascemu.emulator.dtypes import Array, DataType, float16, float32, int8, int16, int32, uint8, uint16, uint32
 from ascemu.emulator.instruction import READ, UPDATE, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector import half
-from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Stream, Strides, check_range, lay_out, store, width_of
-from ascemu.emulator.isa.vector.overlap import Plan, Problem, placed
+from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Stream, Strides, lay_out, store
+from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation, convert, widened
 from ascemu.emulator.isa.vector.table import FLOATS, NUMBERS, WORDS, Entry, Overlap, Types, declare, same
 from ascemu.emulator.timing.costs import VectorCost
@@ -202,12 +202,3 @@ def elementwise(
     if operation.accumulates and dst is not int16 and strides and 0 in (strides[0][1], strides[2][1]):
         plan.accumulator = 2
     return plan
-
-
-@lru_cache(maxsize=8192)
-def counted(name: str, count: int, *operands: Any) -> tuple[Plan | None, Problem | None]:
-    """The count form in one look-up. `operands` is the destination's type, then each source's type and distance."""
-    count, dtypes = count.__index__(), (operands[0], *operands[1::2])
-    check_range(name, "count", count, 2**31 - 1)
-    plan = elementwise(name, Lanes.first(width_of(*dtypes), count), dtypes)
-    return placed(plan, 0, *operands[2::2]) if plan else (None, None)

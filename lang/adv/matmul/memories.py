@@ -21,8 +21,7 @@ def view(tensor: Tensor, dtype: DataType, offset_bytes: int = 0) -> BaseTensor:
     kind = GlobalTensor if tensor.space == GM else LocalTensor
     part = kind.__new__(kind)
     part.bind(tensor.buffer, dtype, tensor.address + offset_bytes, tensor.end, tensor.site, tensor.root)
-    if not (tensor.l2_reads and tensor.l2_writes):
-        part.l2_reads, part.l2_writes = tensor.l2_reads, tensor.l2_writes
+    part.l2_reads, part.l2_writes = tensor.l2_reads, tensor.l2_writes
     return part
 
 

@@ -8,6 +8,9 @@ from ascemu.emulator.registers cimport Registers
 from ascemu.emulator.scalar cimport ScalarUnit
 from ascemu.emulator.tensor cimport Tensor
 
+cdef int S, V, MOVE, RUN
+
+@cython.final
 cdef class Block(Ordering):
     cdef dict __dict__
     cdef object __weakref__
@@ -20,11 +23,16 @@ cdef class Block(Ordering):
     cdef dict _bindings
     cdef bint _values, _checks
 
+    @cython.locals(binding=Binding)
+    cpdef issue_with(self, Instruction instruction, site, tensors, tuple arguments)
+
     @cython.locals(tensor=Tensor, operand=Operand, binding=Binding, key=list, suspect=bint, index=int)
     cdef Binding _bind(self, Instruction instruction, site, tensors)
 
-    @cython.locals(tensor=Tensor, operand=Operand, instruction=Instruction, pipe=int)
+    @cython.locals(tensor=Tensor, operand=Operand, instruction=Instruction, pipe=int, seq=object)
     cdef _enqueue(self, Binding binding, site, tensors, tuple arguments)
 
-    @cython.locals(instruction=Instruction, cell=Cell, other=Cell, clock=tuple, pipe=int, racy=bint, clean=bint)
+    @cython.locals(
+        instruction=Instruction, cell=Cell, other=Cell, clock=tuple, pipe=int, exempt=int, racy=bint, clean=bint,
+    )
     cpdef _execute(self, Binding binding, seq, site, tensors, tuple arguments, atomic)

@@ -1,13 +1,61 @@
+cimport cython
+
 from ascemu.emulator.instruction cimport Instruction, Operand
 
+cdef class LocalMemory
+
+@cython.final
 cdef class Cell:
+    cdef public LocalMemory memory
     cdef public Operand operand
     cdef public int pipe
-    cdef public long long seq
-    cdef public bint clean
-    cdef public list overlaps, conflicts
-    cdef public object address, view, marks, site, code, tensor
+    cdef public long long seq, start, end
+    cdef public bint clean, crowded
+    cdef public list listed
+    cdef public object address, view, site, code, tensor
+    cdef object _marks
 
+    @cython.locals(mine=Operand, theirs=Operand)
+    cdef bint conflicts_with(self, Cell other) except -1
+
+    @cython.locals(other=Cell, found=list)
+    cpdef list rivals(self, tuple clock, int exempt)
+
+    cpdef bint is_written(self) except -1
+    cpdef set_clean(self)
+
+    @cython.locals(other=Cell)
+    cpdef soil(self)
+
+@cython.final
+cdef class LocalMemory:
+    cdef dict __dict__
+    cdef public dict cells, pages
+    cdef public object crowd, raw_marks, zeros, size
+    cdef dict _listed, _typed
+
+    @cython.locals(size=cython.longlong, start=cython.longlong)
+    cpdef view(self, Operand operand, address)
+
+    @cython.locals(cell=Cell)
+    cpdef Cell cell(self, Operand operand, address, pipe)
+
+    @cython.locals(other=Cell, near=list, alike=int)
+    cdef _enter(self, Cell cell)
+
+    @cython.locals(
+        other=Cell, found=list, residents=list, start=cython.longlong, end=cython.longlong, page=cython.longlong,
+        shift=int,
+    )
+    cpdef list listed_near(self, Cell cell)
+
+    @cython.locals(cell=Cell)
+    cpdef begin_block(self, bint keeps_cells)
+
+@cython.locals(page=cython.longlong, shift=int, residents=list)
+cdef _enter_pages(dict pages, Cell cell)
+
+@cython.final
 cdef class Binding:
     cdef public Instruction instruction
     cdef public list cells, local, views

@@ -1,18 +1,22 @@
 cimport cython
 
-from ascemu.emulator.timing.pipes cimport Signal
+from ascemu.emulator cimport clocks
+from ascemu.emulator.timing.pipes cimport Backlog, Signal
+
+cdef int ALL, S, AWAIT, DRAIN, RAISE, BARRIER_CODES, SET_CODES, WAIT_CODES
 
 cdef class Ordering:
     cdef public long long seq
     cdef public list clocks, last
     cdef public dict flags, held
-    cdef public object backlog, on_wait
+    cdef public Backlog backlog
+    cdef public object on_wait
     cdef dict _newest
     cdef list _has_event
     cdef tuple _pipes
 
-    @cython.locals(seq=object)
-    cpdef emit(self, kind, pipe, code, site, argument)
+    @cython.locals(seq=cython.longlong)
+    cpdef long long emit(self, int kind, int pipe, long long code, site, argument) except -1
 
     @cython.locals(signal=Signal)
     cpdef set_flag(self, int key, site)
@@ -20,8 +24,7 @@ cdef class Ordering:
     @cython.locals(signal=Signal)
     cpdef wait_flag(self, int key, site)
 
-    cpdef raise_signal(self, Signal signal, int pipe, code, site)
-    cpdef await_signal(self, Signal signal, int pipe, code, site)
-
-    @cython.locals(clock=list)
+    cpdef raise_signal(self, Signal signal, int pipe, long long code, site)
+    cpdef await_signal(self, Signal signal, int pipe, long long code, site)
+    cpdef barrier(self, int pipe, site)
     cpdef tuple vouched(self, int pipe)

@@ -2,5 +2,18 @@ cimport cython
 
 from ascemu.emulator.tensor cimport Buffer, Tensor
 
+cdef class BaseTensor(Tensor):
+    cdef dict __dict__
+    cdef object __weakref__
+
+cdef class GlobalTensor(BaseTensor):
+    pass
+
+cdef class LocalTensor(BaseTensor):
+    pass
+
+@cython.locals(view=Tensor)
+cpdef view_of(Tensor base, offset_bytes)
+
 @cython.locals(tensor=Tensor)
 cpdef tensor_in(Buffer buffer, dtype, site)

@@ -9,5 +9,4 @@ cdef class Origins:
     @cython.locals(instruction=Instruction, cell=Cell, marks=list, dirty=bint)
     cpdef follow(self, Binding binding, site, tensors, arguments, loaded)
 
-@cython.locals(other=Cell)
 cdef _write(Cell cell, lanes)

@@ -1,0 +1,15 @@
+cimport cython
+
+from ascemu.emulator.core cimport Binding, LocalMemory
+from ascemu.emulator.instruction cimport Instruction, Operand
+from ascemu.emulator.tensor cimport Tensor
+
+cdef int GM, UNBOUND
+
+@cython.locals(
+    operand=Operand, tensor=Tensor, memory=LocalMemory, memories=dict, cells=list, addresses=list, index=int,
+    is_here=bint,
+)
+cpdef Binding bind(block, Instruction instruction, site, tensors)
+
+cpdef require_bound(name, Tensor tensor)
