@@ -12,7 +12,7 @@ from ascemu.emulator.checks.unwritten import Origins
 from ascemu.emulator.checks.watchdog import Watchdog
 from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.core import Binding, Cell, Core
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.gm_port import GlobalPort
 from ascemu.emulator.instruction import Instruction, Timing
 from ascemu.emulator.ordering import Ordering
@@ -268,14 +268,18 @@ class Block(Ordering):
         """Records a finding and goes on. To stop the block, raise `Fault` instead."""
         self.machine.findings.report(kind, severity, sites, detail, launch=self.run.number, tag=tag)
 
-    def set_twice(self, key: int, first: int, second: int) -> None:
+    def set_twice(self, key: int, first: int, second: int, is_freed: bool) -> None:
+        """`is_freed` says that a wait comes straight after the second set, so that nothing can hang behind it."""
         flag = f"{event_name(key)} id {key & 7}"
+        outcome = "is undefined and can hang" if not is_freed else "is undefined. Only the wait straight after it frees"
         message = (
-            f"{self} sets {flag} twice with no wait in between. A flag is one bit, so the second set is undefined "
-            f"and can hang {PIPE_NAMES[key >> 6]}"
+            f"{self} sets {flag} twice with no wait in between. A flag is one bit, so the second set {outcome} "
+            f"{PIPE_NAMES[key >> 6]}"
         )
+        if is_freed:
+            message += ", and that wait is answered by the first set"
         repair = f"wait for {flag} before setting it again, or take another id from AllocEventID"
-        self.report("flag-misuse", ERROR, (first, second), Detail(message, repair))
+        self.report("flag-misuse", WARNING if is_freed else ERROR, (first, second), Detail(message, repair))
 
     def __str__(self) -> str:
         return f"block {self.block_idx} on {self.core.name}"

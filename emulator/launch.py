@@ -231,6 +231,7 @@ class KernelRun:
         self.machine.findings.report(fault.kind, ERROR, places, detail, launch=self.number, tag=wording, fatal=True)
 
     def _retire(self, block: Block, end: int) -> None:
+        block.report_unawaited_sets()
         block.prober.finish(self.failed)
         block.trace.finish(end)
         block.ended.succeed()

@@ -43,8 +43,15 @@ class Ordering:
         """Returns once simulated time has reached the scalar unit: never, if that waits for what will not come."""
         raise NotImplementedError
 
-    def set_twice(self, key: int, first: int, second: int) -> None:
+    def set_twice(self, key: int, first: int, second: int, is_freed: bool) -> None:
         raise NotImplementedError
+
+    def report_unawaited_sets(self) -> None:
+        """When the block is over: the second sets that no wait has judged."""
+        for key, signal in self.flags.items():
+            while signal.seq and signal.later is not None:
+                self.set_twice(key, signal.site, signal.later.site, False)
+                signal = signal.later
 
     def emit(self, kind: int, pipe: int, code: int, site: int, argument: Any) -> int:
         """Numbers an instruction and hands it over to be timed. Returns its seq."""
@@ -62,7 +69,6 @@ class Ordering:
         if signal is None:
             signal = self.flags[key] = Signal()
         elif signal.seq:
-            self.set_twice(key, signal.site, site)
             signal = self._append(key, signal)
         else:
             self._pair(key, signal)
@@ -79,6 +85,8 @@ class Ordering:
         elif signal.later is None:
             del self.flags[key]
         else:
+            second = signal.later
+            self.set_twice(key, signal.site, second.site, second.seq == self.seq and not self.held)
             self._pair(key, signal)
         self.await_signal(signal, key >> 3 & 7, WAIT_CODES + key, site)
 

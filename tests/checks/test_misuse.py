@@ -333,3 +333,16 @@ def test_a_block_cannot_count_on_what_an_earlier_one_left(by_scalar, device):
         launch(lambda: far().set_value(0, 1) if by_scalar else asc.duplicate(far(), 1, 8), device=device)
     launch(lambda: far().get_value(0), device=device)
     assert kinds(device) == ["uninitialized"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [("sbwsw", []), ("sbsww", ["warning"]), ("ssbww", ["error"]), ("sssww", ["error"]), ("ss", ["error"])],
+)
+def test_a_second_set_is_a_warning_only_if_a_wait_follows_at_once(steps, expected):
+    def kernel():
+        for step in steps:
+            fence() if step == "b" else (asc.set_flag if step == "s" else asc.wait_flag)(E.V_MTE2, 0)
+
+    twice = [f.severity for f in findings(launch(kernel)) if "twice" in f.message]
+    assert twice == expected
