@@ -21,7 +21,9 @@ OPAQUE = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _RAW_QUALIFIER = r"\[[ ]*(?:host[ ]*,[ ]*)?aicore(?:[ ]*,[ ]*host)?[ ]*\](?=\s*[A-Za-z_~])"
+_RAW_RATIO = r"\[\[[ ]*bisheng::core_ratio[ ]*(\([^()\n]*\))[ ]*\]\]"
 _SCOPE = re.compile(r"\s*(?:(?:inline\s+)?namespace\s*([\w:]*)|extern)\s*")
+_ATTRIBUTE = re.compile(r"\[\[.*?\]\]", re.DOTALL)
 _NOT_A_NAME = re.compile(r"__\w+__|decltype|alignas|noexcept|sizeof|throw")
 _OMISSION = "#pragma ascemu omitted\n"
 _CLOSER = {"(": ")", "{": "}"}
@@ -81,6 +83,7 @@ class Unit:
         self.text = _OMISSION.join(["", *pieces, ""])
         if re.search(_RAW_QUALIFIER, self.text):
             self.text = re.sub(f"(?msx)(?P<raw>{_RAW_QUALIFIER})|{OPAQUE.pattern}", _spelt, self.text)
+        self.text = re.sub(_RAW_RATIO, r" __mix__\1 ", self.text)
         self.code = OPAQUE.sub(_blanked, self.text)
         self._mentions: dict[Definition, frozenset[str]] = {}
         self.definitions = list(self._definitions())
@@ -143,7 +146,7 @@ class Unit:
             start = position
 
     def _define(self, namespace: str, start: int, body: int | None, end: int) -> Definition:
-        head = " ".join(self.code[start : body or end].split())
+        head = " ".join(_ATTRIBUTE.sub(" ", self.code[start : body or end]).split())
         is_template = bool(re.search(r"\btemplate\b", head))
         count = 1
         while count:

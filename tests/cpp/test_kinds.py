@@ -15,6 +15,8 @@ KINDS = {
     "ByCore": "MIX_AIC_1_2",
     "MarkedCube": "AIC_ONLY",
     "MarkedMix": "MIX_AIC_1_1",
+    "ByRatio": "MIX_AIC_1_1",
+    "WithAttribute": "AIC_ONLY",
     "Declared": "MIX_AIV_1_0",
     "OfAnotherChip": "AIV_ONLY",
 }

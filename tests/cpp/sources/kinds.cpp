@@ -29,6 +29,8 @@ __global__ __aicore__ void ByCore(bool runs)
 }
 __global__ __cube__ void MarkedCube(bool) {}
 __global__ __mix__(1, 1) void MarkedMix(bool) {}
+[[bisheng::core_ratio(1, 1)]] __global__ __aicore__ void ByRatio(bool) {}
+[[gnu::aligned(16)]] __global__ __cube__ void WithAttribute(bool) {}
 __global__ __aicore__ void Declared(bool) { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0); }
 __global__ __aicore__ void OfAnotherChip(bool) { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_VECTOR_CORE); }
 __global__ __aicore__ void ByKey(bool)
