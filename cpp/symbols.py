@@ -46,7 +46,8 @@ class Symbols:
         if not shutil.which("addr2line"):
             raise CompilerMissing("Ascend C source needs addr2line to tell its lines. Install binutils.")
         descriptor = self._image.file.fileno()  # The cache may have dropped the file's name.
-        command = ["addr2line", "--addresses", "--inlines", "--functions", "--demangle", "-e", f"/dev/fd/{descriptor}"]
+        names = ["--functions", "--demangle", "--no-recurse-limit"]  # A template library's can be thousands long.
+        command = ["addr2line", "--addresses", "--inlines", *names, "-e", f"/dev/fd/{descriptor}"]
         pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
         process = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=nowhere, pass_fds=[descriptor], start_new_session=True

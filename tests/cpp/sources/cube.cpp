@@ -192,3 +192,11 @@ extern "C" __global__ __aicore__ void Unset(GM_ADDR out, uint32_t stage)
     const int32_t event = EventOf(stage);
     Global<int32_t>(out).SetValue(0, event);
 }
+
+// A fault in a function whose mangled name is several thousand characters long.
+template <int... tags> struct Tagged {
+    static __aicore__ __attribute__((noinline)) void Load(GM_ADDR x) { Global<int32_t>(x).GetValue(1000); }
+};
+template <int count, int... tags> struct Many : Many<count - 1, count, tags...> {};
+template <int... tags> struct Many<0, tags...> : Tagged<tags...> {};
+extern "C" __global__ __aicore__ void LongName(GM_ADDR x) { Many<400>::Load(x); }
