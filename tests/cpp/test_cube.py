@@ -104,4 +104,4 @@ def test_a_local_that_nothing_sets_is_zero_on_every_run(module, device):
 
 def test_a_function_with_a_very_long_name_is_shown_by_its_short_one(module, device):
     module.LongName[1](np.zeros(8, np.int32))
-    assert only(device, "out-of-bounds").sites[0].frames[0].function == "Tagged::Load"
+    assert only(device, "out-of-bounds").sites[0].frames[1].function == "Tagged::Load"

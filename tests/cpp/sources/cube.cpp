@@ -194,8 +194,9 @@ extern "C" __global__ __aicore__ void Unset(GM_ADDR out, uint32_t stage)
 }
 
 // A fault in a function whose mangled name is several thousand characters long.
+__aicore__ __attribute__((noinline)) void Stray(GM_ADDR x) { Global<int32_t>(x).GetValue(1000); }
 template <int... tags> struct Tagged {
-    static __aicore__ __attribute__((noinline)) void Load(GM_ADDR x) { Global<int32_t>(x).GetValue(1000); }
+    static __aicore__ __attribute__((noinline)) void Load(GM_ADDR x) { Stray(x); }
 };
 template <int count, int... tags> struct Many : Many<count - 1, count, tags...> {};
 template <int... tags> struct Many<0, tags...> : Tagged<tags...> {};
