@@ -78,8 +78,7 @@ class Arguments:
             program.streams[id(value)] = value
             return id(value)
         if isinstance(value, Struct | bytes | bytearray):
-            data = bytes(value)  # A tiling struct in C++ is padded to 8 bytes.
-            value = device.to_device(np.frombuffer(data.ljust(round_up(len(data), 8), b"\0"), np.uint8))
+            value = device.to_device(np.frombuffer(bytes(value), np.uint8))
         elif (array := _as_array(value)) is not None:
             place = array.ctypes.data, array.shape, array.strides, array.dtype
             if place not in self._copies:

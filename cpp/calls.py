@@ -56,7 +56,7 @@ class Stacks:
             run = self._shown(run)
         if in_kernel and (again := self._recursions.get(stack)):
             message = "a kernel cannot recurse as it runs. It runs here, but would not build for a card"
-            here()[0].report("not-ascend-c", WARNING, (again,), message)
+            here(False)[0].report("not-ascend-c", WARNING, (again,), message)
         context = {"program": self._program, "site": site}
         if wanted := {name: context[name] for name in context.keys() & targets.parameters(path)}:
             run = functools.partial(run, **wanted)

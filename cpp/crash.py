@@ -11,8 +11,8 @@ _SIGNALS: dict[int, str] = {
 }
 _CAUSES = {
     EXITED: "called exit({detail}), which a kernel cannot do",
-    STUCK: "ran for {detail} s without calling Ascend C, so it was taken for an endless loop. A raw pointer never "
-    "sees another core's later write: poll with GetValue. If the loop is meant to be this long, raise --patience",
+    STUCK: "ran for {detail} s without an instruction or an access, so it was taken for an endless loop. A loop that "
+    "waits for another core needs a volatile pointer. If the loop is meant to be this long, raise --patience",
     CIRCLING: "made call after call without coming to any new address in GM, so it was taken for an endless loop. "
     "If the loop is meant to be this long, raise --patience",
     UNLAUNCHED: "called this kernel like a function; launch it with <<<block_dim, nullptr, stream>>>",

@@ -11,6 +11,7 @@ from ascemu.cpp.truncation import Cuts
 from ascemu.cpp.wire import DECODERS, HANDLE, INT
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
+from ascemu.emulator.tensor import Tensor
 from ascemu.lang import GlobalTensor, LocalTensor
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class Fiber:
         #: The line of the call that is running.
         self.site = 0
         #: The tensor in GM that was last named. A block that comes to new addresses is making progress.
-        self.last_global: GlobalTensor | None = None
+        self.last_global: Tensor | None = None
         self._reached: set[int] = set()
         self._idle_words = 0
         self._lent: dict[int, int] = {}
@@ -116,7 +117,7 @@ class Fiber:
                         arguments.append(DECODERS[tag](self, word >> 8, words))
                     else:
                         break
-                if cuts and block:
+                if cuts and block and not shapes:
                     self.cuts.check(block, self.site, arguments)
                 # END carries the result's handle, or -1 if C++ is waiting, or 0.
                 if word > 0:

@@ -7,6 +7,8 @@ from array import array
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ascemu import host
 from ascemu.cpp import crash
 from ascemu.cpp.builds import reach
@@ -16,6 +18,7 @@ from ascemu.emulator.architecture import CoreKind, KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.findings import NOTE, WARNING, Detail
+from ascemu.emulator.scalar import ARITHMETIC
 from ascemu.emulator.trace import WORK
 from ascemu.lang._call import here
 
@@ -63,7 +66,14 @@ class Work:
 
     def _end(self, block: Block) -> None:
         trace = block.trace
-        self.has_worked = self.has_worked or bool(trace.dropped) or WORK in trace.column("kind")
+        self.has_worked = (
+            self.has_worked
+            or bool(trace.dropped)
+            or any(
+                operation.kind == WORK and operation != ARITHMETIC
+                for operation in map(trace.operations.__getitem__, np.unique(trace.rows["code"]).tolist())
+            )
+        )
         self._finished += 1
         if self._finished == block.run.block_count:
             if not self.has_worked:
@@ -78,7 +88,7 @@ class Work:
             repair = "give the key as the define TILING_KEY_VAR, or with ICPU_SET_TILING_KEY"
             block.report("idle-kernel", WARNING, (next(iter(self.tested.values())),), Detail(message, repair))
         else:
-            message = f"the kernel {name} issued no instruction on any core, so it did nothing unless by raw pointers"
+            message = f"the kernel {name} did nothing: no core read, wrote or printed anything"
             block.report("idle-kernel", NOTE, (block.run.site,), Detail(message))
 
 
@@ -170,7 +180,7 @@ def test_key(wanted: int, program: Program, site: int) -> None:
 
 
 def zero_divisor() -> None:
-    block, site = here()
+    block, site = here(False)
     message = (
         f"{block} divides an integer by zero, or takes a remainder by it. A card goes on with a result that nothing "
         "defines; here the quotient is all ones and the remainder is the dividend"

@@ -16,6 +16,7 @@ from ascemu.cpp.fiber import Fiber
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import CoreKind
 from ascemu.emulator.block import Block
+from ascemu.emulator.checks.watchdog import STAGNANT_INSTRUCTIONS
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import WARNING
 from ascemu.emulator.launch import KernelRun
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from ascemu.cpp.launching import Work
 
 T = TypeVar("T")
+# A block may make 100 million summarised accesses for each second of patience, with nothing new in GM.
+_WEIGHT = STAGNANT_INSTRUCTIONS / 1e8
 
 
 class Ended(Exception):
@@ -49,6 +52,9 @@ class Program:
 
     A header's target receives this if it has a parameter named `program`.
     """
+
+    #: Whether the child counts the accesses of an open run. Otherwise Python does, with the same result.
+    takes_runs = True
 
     def __init__(
         self,
@@ -231,9 +237,10 @@ class Program:
         taken = {fiber.number for fiber, _ in self._running.values()}
         fiber = Fiber(self, next(n for n in range(1, len(taken) + 2) if n not in taken), block)
         self._running[block] = fiber, work
-        block.site = block.run.site
+        block.site, kind = block.run.site, 1 if block.core.kind is CoreKind.CUBE else 2
+        block.scalar.runs.weight = self.patience_seconds and _WEIGHT / self.patience_seconds
         try:
-            fiber.serve(self.turn(fiber, START, address, 1 if block.core.kind is CoreKind.CUBE else 2, work.words))
+            fiber.serve(self.turn(fiber, START, address, kind | block.chip.scalar_hidden_operations << 8, work.words))
         finally:
             del self._running[block]
 

@@ -80,7 +80,8 @@ class Cuts:
     def check(self, block: Block, site: int, arguments: Sequence[Any]) -> None:
         for cut in [cut for cut in self.waiting if self._relates(cut, site)]:
             kept = cut.width.wrap(cut.value)
-            if name := next((name for name, value in _numbers(arguments, cut.width) if value == kept), None):
+            if names := [name for name, value in _numbers(arguments, cut.width) if value == kept]:
+                name = max(names, key=lambda name: name in cut.statement)
                 called = re.findall(r"\b([A-Z]\w*)\s*(?:<[^()]*>)?\(", _statement(sites.location(site).frames[0]))
                 narrow(block, site, called[0] if called else "the call", name, cut.value, cut.width)
                 self.waiting.remove(cut)
@@ -90,4 +91,4 @@ def note(file: str, value: int, bits: int, is_signed: bool, program: Program, si
     """What the runtime sends for a conversion."""
     width, frames = width_of(f"{'u' * (not is_signed)}int{bits}_t"), sites.location(site).frames
     if width and frames and os.path.normpath(file) == frames[0].file:
-        program.fiber_of(here()[0]).cuts.waiting.append(Cut(site, value, width, _statement(frames[0])))
+        program.fiber_of(here(False)[0]).cuts.waiting.append(Cut(site, value, width, _statement(frames[0])))

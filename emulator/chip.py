@@ -19,6 +19,8 @@ else:
 FORMAT = 1
 DEFAULT_CHIP = "Ascend910B1"
 _FOLDER = Path(__file__).with_name("chips")
+#: Fields that a file with no base may lack, since format 1 did not always have them.
+_OPTIONAL = ("scalar_operation_cycles", "scalar_hidden_operations")
 _LIMITS = {"cube_cores": 1024, "vector_cores": 2048, "hbm_bytes": 1 << 40, "l2_dirty_share": 1}
 _MAX_LOCAL_BYTES = 1 << 24
 
@@ -74,6 +76,8 @@ class Chip:
     scalar_write_cycles: int
     scalar_miss_cycles: int
     scalar_cache_bytes: int
+    scalar_operation_cycles: int
+    scalar_hidden_operations: int
     mmad_latency_cycles: int
     launch_one_core_us: float
     launch_all_cores_us: float
@@ -155,8 +159,9 @@ def _checked(fields: Any, types: Mapping[str, Any], prefix: str = "") -> dict[st
 
 def _build(path: Path) -> Chip:
     try:
-        fields = _checked({"name": path.stem} | _read(path), Chip.__annotations__)
         family = _read(_FOLDER / "dav-2201.toml")
+        defaults = {"name": path.stem} | {key: family[key] for key in _OPTIONAL}
+        fields = _checked(defaults | _read(path), Chip.__annotations__)
         for table, record in (("links", Link), ("vector", VectorRate)):
             entries = _checked(fields[table], dict.fromkeys(family[table]), f"{table}.")
             fields[table] = {

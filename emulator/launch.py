@@ -202,8 +202,11 @@ class KernelRun:
     def _main(self) -> None:
         block: Block = greenlet.getcurrent().block  # type: ignore[attr-defined]
         try:
-            with suppress(EndOfBlock):
-                self._kernel(block)
+            try:
+                with suppress(EndOfBlock):
+                    self._kernel(block)
+            finally:
+                block.scalar.runs.interrupt()
             while block.at_exit:
                 block.at_exit.pop()()
             if self.machine.checks and not self.failed:

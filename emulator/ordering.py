@@ -35,6 +35,7 @@ class Ordering:
         self.flags: dict[int, Signal] = {}  # for each key, its oldest set or wait that lacks the other
         self.held: dict[int, deque[Signal | Callable[[], object]]] = {}
         self.on_wait: Callable[[], object] | None = None  # called whenever the scalar unit has waited
+        self.scalar_run: Any = None  # an open run of scalar accesses, which whatever is issued next closes
         self._newest: dict[int, Signal] = {}  # the end of a key's chain, while it has one
         self._pipes = PIPES[kind]
         self._has_event = _HAS_EVENT[kind]
@@ -55,6 +56,8 @@ class Ordering:
 
     def emit(self, kind: int, pipe: int, code: int, site: int, argument: Any) -> int:
         """Numbers an instruction and hands it over to be timed. Returns its seq."""
+        if self.scalar_run is not None:
+            self.scalar_run.close()
         self.seq = seq = self.seq + 1
         self.backlog.add(kind, pipe, seq, code, site, argument)
         return seq

@@ -70,6 +70,11 @@ class Prober:
         self._landings: dict[Cell, _Landing] = {}
         self._inspected: set[Cell] = set()  # where the scalar unit itself has looked at what was loaded
 
+    @property
+    def awaits_a_look(self) -> bool:
+        """Whether a scalar read of UB may be the look at a flag that a load brought."""
+        return bool(self._landings)
+
     def is_probe(self, address: int) -> bool:
         """Whether a read is only part of the experiment, and so takes no time: the card's loop has ended by now."""
         return min(self._probed, self._read_at.get(address, -1)) >= self._block.gm.progress

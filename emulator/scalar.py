@@ -13,8 +13,10 @@ from ascemu.emulator.core import NEVER_WRITTEN, PAGE_BITS, Binding, Cell
 from ascemu.emulator.dtypes import Array, DataType
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import READ, WRITE, Operand, Timing, shared_bytes
+from ascemu.emulator.intervals import Runs
 from ascemu.emulator.ordering import RUN_AHEAD
 from ascemu.emulator.scalar_cache import ScalarCache
+from ascemu.emulator.scalar_runs import ScalarRuns
 from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.timing.pipes import RUN
 from ascemu.emulator.timing_only import Skipper
@@ -23,7 +25,8 @@ from ascemu.emulator.trace import WORK, Operation
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
-_NAMES = ("GetValue", "SetValue")
+_NAMES = (("GetValue", "SetValue"), ("a pointer's load", "a pointer's store"))
+ARITHMETIC = Operation("scalar arithmetic (estimate)", WORK, S)
 _WRITTEN = [bytes(size) for size in range(9)]  # the marks of an element
 
 
@@ -44,16 +47,21 @@ class ScalarUnit:
         self._marks = self._ub.marks.data if self._ub else memoryview(b"")  # quicker than NumPy for a few bytes
         self.accesses = 0
         self.watched = False  # whether CheckLocalMemoryIA guards any of UB
+        self.pointer_sites: set[int] = set()  # those whose accesses go through a pointer, not a tensor
         self.cache = ScalarCache(block)
+        self.runs = ScalarRuns(block)
         self.skipper = None if block.machine.values else Skipper(block)
         self.last_store = 0
         self._stores: Array | None = None  # seq << 32 | site
         self._stored_through: dict[int, Tensor] = {}  # by site
         self._low, self._high = 1 << 62, 0
         self._views: dict[DataType, Array] = {}
-        self._codes: dict[tuple[bool, int], int] = {}
+        self._codes: dict[tuple[str, int], int] = {}
         self._seq = -1  # while the block's seq is this, nothing but scalar work was issued and `_in_flight` holds
         self._in_flight: dict[int, list[Cell]] = {}
+
+    def name(self, writes: bool, site: int) -> str:
+        return _NAMES[site in self.pointer_sites][writes]
 
     def read(self, tensor: Tensor, index: int, site: int) -> Any:
         """Element `index` of a tensor, as a NumPy scalar."""
@@ -84,18 +92,34 @@ class ScalarUnit:
         end = address + size
         self._typed(dtype, address)[address // size] = dtype.convert(value)
         self._marks[address:end] = _WRITTEN[size]
+        self._note_store(address, end, tensor, self._seq, site)
+
+    def stored(self, runs: Runs, tensor: Tensor, seq: int, site: int) -> None:
+        """Notes the stores to UB of one place in a run."""
+        for start, end in zip(runs.starts.tolist(), runs.ends.tolist(), strict=True):
+            self._note_store(start, end, tensor, seq, site)
+
+    def _note_store(self, start: int, end: int, tensor: Tensor, seq: int, site: int) -> None:
         if self.skipper is not None:
-            self.skipper.store(UB, address, size, site)
+            self.skipper.store(UB, start, end - start, site)
         if self._stores is None:
+            assert self._ub is not None
             self._stores = np.zeros(self._ub.size, np.int64)
             self._ub.marked_loosely = True
-        self.last_store = self._block.last[S] = self._seq
-        self._stores[address:end] = self._seq << 32 | site
+        self.last_store = self._block.last[S] = seq
+        self._stores[start:end] = seq << 32 | site
         self._stored_through[site] = tensor
-        if address < self._low:
-            self._low = address
+        if start < self._low:
+            self._low = start
         if end > self._high:
             self._high = end
+
+    def compute(self, operations: int, site: int) -> None:
+        """Issues the arithmetic and branches since the last instruction, beyond those that its own time covers."""
+        block = self._block
+        if (counted := operations - block.chip.scalar_hidden_operations) > 0:
+            cycles = counted * block.chip.scalar_operation_cycles
+            block.emit(RUN, S, block.machine.operations.code(ARITHMETIC), site, Timing(cycles))
 
     def spend(self, name: str, cycles: int, site: int) -> None:
         """Issues other work that keeps the scalar unit busy."""
@@ -119,19 +143,20 @@ class ScalarUnit:
         if not tensor.place:
             return -1
         block, size = self._block, tensor.dtype.numpy.itemsize
+        name = _NAMES[site in self.pointer_sites][writes]
         offset = index * size
         address = tensor.address + offset
         if tensor.place & 7 != UB:
             raise Fault("bad-argument", f"scalar code reaches only UB and GM, not {SPACE_NAMES[tensor.space]}")
         if self._ub is None:
-            operands.skipped(block, _NAMES[writes], site)
+            operands.skipped(block, name, site)
             return 0
         if not 0 <= offset <= tensor.room - size or tensor.buffer.state or address % size or address >= self._ub.size:
             view, operand = tensor.shifted(offset), element(writes, UB, tensor.dtype)
-            operands.require_inside_memory(block, _NAMES[writes], operand, view)
-            operands.inspect_tensor(block, _NAMES[writes], operand, view, site)
+            operands.require_inside_memory(block, name, operand, view)
+            operands.inspect_tensor(block, name, operand, view, site)
         if self.watched:
-            watches.check(block, _NAMES[writes], S, element(writes, UB, tensor.dtype), address)
+            watches.check(block, name, S, element(writes, UB, tensor.dtype), address)
 
         if block.seq != self._seq:
             self._in_flight.clear()
@@ -144,15 +169,15 @@ class ScalarUnit:
             self._wait_for(rivals, element(writes, UB, tensor.dtype), address, site)
             rivals = ()
 
-        code = self._codes.get((writes, size))
+        code = self._codes.get((name, size))
         if code is None:
-            operation = Operation(_NAMES[writes], WORK, S, size_bytes=size, writes=writes)
-            code = self._codes[writes, size] = block.machine.operations.code(operation)
+            operation = Operation(name, WORK, S, size_bytes=size, writes=writes)
+            code = self._codes[name, size] = block.machine.operations.code(operation)
         self.accesses += 1
         cycles = block.chip.scalar_write_cycles if writes else block.chip.scalar_read_cycles
         self._seq = seq = block.emit(RUN, S, code, site, (cycles, 0, address))
         for cell in rivals if block.machine.checks else ():
-            mine = Touch(block, seq, S, site, _NAMES[writes], writes, tensor)
+            mine = Touch(block, seq, S, site, name, writes, tensor)
             races.report_pair(races.touch_of(block, cell), mine, "UB", address, address + size)
         if len(block.backlog) > RUN_AHEAD:
             block.catch_up()
@@ -201,7 +226,7 @@ class ScalarUnit:
         if seq <= self._block.clocks[cell.pipe][S]:
             return []
         found = np.flatnonzero(stores == latest) + start
-        touch = Touch(self._block, seq, S, site, "SetValue", True, self._stored_through[site])
+        touch = Touch(self._block, seq, S, site, self.name(True, site), True, self._stored_through[site])
         return [(touch, (int(found[0]), int(found[-1]) + 1))]
 
     def _read_garbage(self, mark: int, tensor: Tensor, index: int, address: int, site: int) -> None:
@@ -210,5 +235,9 @@ class ScalarUnit:
             place = f"address {address} of UB, which nothing had written by {sites.location(site)}"
             mark = block.origins.mark(site, None, place.__str__)
         block.origins.report(
-            mark, site, lambda: f"GetValue in {block} reads garbage bytes as element {index} of {tensor.describe()}"
+            mark,
+            site,
+            lambda: (
+                f"{self.name(False, site)} in {block} reads garbage bytes as element {index} of {tensor.describe()}"
+            ),
         )

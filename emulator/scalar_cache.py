@@ -3,9 +3,10 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Final
 
+import attrs
 import numpy as np
 
-from ascemu.emulator import sites
+from ascemu.emulator import intervals, sites
 from ascemu.emulator.architecture import FIX, GM, MTE2, MTE3, POISON, S
 from ascemu.emulator.checks import operands
 from ascemu.emulator.checks.gm_log import LINE, LOAD, STORE, pack_entry
@@ -23,6 +24,7 @@ from ascemu.emulator.trace import WORK, Operation
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
+    from ascemu.emulator.scalar_leases import Lease
 
 LINE_BYTES: Final = 64
 
@@ -30,15 +32,27 @@ LINE_BYTES: Final = 64
 @lru_cache(maxsize=128)
 def scalar_access(name: str, writes: bool, size: int, *, cached: bool = False) -> Operation:
     """A scalar access, described as an instruction for the sake of the log."""
-    operand = Operand(WRITE if writes else READ, GM, uint8, (size,), alignment=size)
+    operand = Operand(WRITE if writes else READ, GM, uint8, (size,), alignment=size if size <= 8 else 1)
     instruction = Instruction(name, S, [operand], np.copyto, TransferCost("gm_to_ub", 1, size))
     return Operation(name, WORK, S, 0, instruction, (0,), cached=cached)
 
 
-def _operation(writes: bool, size: int, bypass: bool = False) -> Operation:
-    if bypass:
-        return scalar_access("WriteGmByPassDCache" if writes else "ReadGmByPassDCache", writes, size)
-    return scalar_access("SetValue" if writes else "GetValue", writes, size, cached=True)
+_BYPASSING: Final = ("ReadGmByPassDCache", "WriteGmByPassDCache")
+_SPINS: Final = 4  # A pointer that has read the same so often in a row is taken to fetch its line afresh.
+
+
+@attrs.define
+class LentLine:
+    """A line during a run, when GM holds its data. `stored` has a bit for each byte that a store in the cache covers.
+
+    The run cannot use a line that `is_stale`. `before` is what the line held until the run's first store to it.
+    """
+
+    filled_by: "Lease | None" = None  # or it was in the cache already
+    is_stale: bool = False
+    stored: int = 0
+    before: bytes = b""
+    stores: "dict[int, Lease]" = attrs.Factory(dict)
 
 
 class _Line:
@@ -62,17 +76,25 @@ class ScalarCache:
         self._block = block
         self._arena = block.machine.arena.map
         self._lines: dict[int, _Line] = {}
+        self._covered: dict[int, bytes] = {}  # during a run, what GM really holds under the dirty lines
 
     @property
     def dirty(self) -> bool:
         return any(line.stores for line in self._lines.values())
 
+    def _operation(self, writes: bool, size: int, site: int, bypass: bool = False) -> Operation:
+        name = _BYPASSING[writes] if bypass else self._block.scalar.name(writes, site)
+        return scalar_access(name, writes, size, cached=not bypass)
+
     def read(self, tensor: Tensor, index: int, site: int, bypass: bool = False) -> Any:
         block, dtype = self._block, tensor.dtype.numpy
         size = dtype.itemsize
-        operation = _operation(False, size, bypass)
+        operation = self._operation(False, size, site, bypass)
         address = tensor.address + index * size
         base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
+        spins = site in block.scalar.pointer_sites and block.run.signals.repeats.get(block, 0) >= _SPINS
+        if spins and base in self._lines and not self._lines[base].stores:
+            del self._lines[base]
         fresh = bypass or base not in self._lines
         allocation, code = self._access(operation, False, tensor, address, site, fresh)
         if allocation is None:
@@ -122,7 +144,7 @@ class ScalarCache:
         block, data = self._block, value.tobytes()
         address = tensor.address + index * len(data)
         base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
-        operation = _operation(True, len(data), bypass)
+        operation = self._operation(True, len(data), site, bypass)
         allocation, _ = self._access(operation, True, tensor, address, site, bypass or base not in self._lines)
         if allocation is None:
             return
@@ -168,6 +190,65 @@ class ScalarCache:
         self._block.seq += 1
         for base in list(self._lines):
             self._evict(base)
+
+    def lend(self) -> dict[int, LentLine]:
+        """Hands the cache to a run, which works straight on GM. No other block runs until it is taken back."""
+        lent = {}
+        for base, line in self._lines.items():
+            lent[base] = state = LentLine()
+            actual = self._arena[base : base + LINE_BYTES]
+            merged = bytearray(actual)
+            for offset, (size, *_) in line.stores.items():
+                state.stored |= ((1 << size) - 1) << offset
+                merged[offset : offset + size] = line.data[offset : offset + size]
+            state.is_stale = merged != line.data or bool(line.allocation.state)
+            if line.stores and not state.is_stale:
+                self._covered[base], self._arena[base : base + LINE_BYTES] = actual, merged
+        return lent
+
+    def take_back(self, lent: dict[int, LentLine], leases: "list[Lease]", changed: bool) -> None:
+        """Moves the stores that a run left in the cache out of GM again, and logs what it read and wrote back."""
+        block, arena, clock = self._block, self._arena, self._block.clocks[S]
+        lines = {}
+        for base, state in lent.items():
+            data, before = bytearray(arena[base : base + LINE_BYTES]), state.before
+            if (filler := state.filled_by) is None:
+                line, before = self._lines.pop(base), self._covered.pop(base, before)
+                line.data = line.data if state.is_stale else data
+            else:
+                line = _Line(filler.allocation, data, filler.seq, clock, filler.site)
+            line.stores |= {at: (by.size, by.seq, by.site, clock) for at, by in sorted(state.stores.items())}
+            if before:
+                arena[base : base + LINE_BYTES] = before
+            if state.stores and block.scalar.skipper is not None:
+                for at, by in state.stores.items():
+                    block.scalar.skipper.store(GM, base + at, by.size, by.site)
+            lines[base] = line
+        for base, actual in self._covered.items():  # The run evicted these, so their write-back is still to be logged.
+            latest, arena[base : base + LINE_BYTES] = arena[base : base + LINE_BYTES], actual
+            self._evict(base)
+            arena[base : base + LINE_BYTES] = latest
+        self._lines, self._covered = lines, {}
+        for lease in leases:
+            self._log_run(lease, changed)
+
+    def _log_run(self, lease: "Lease", changed: bool) -> None:
+        block, allocation, (starts, ends) = self._block, lease.allocation, lease.touched
+        if lease.writes and block.scalar.skipper is not None:
+            for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+                block.scalar.skipper.store(GM, start, end - start, lease.site)
+        if not block.machine.checks:
+            return
+        parts = {STORE if lease.writes else LOAD: lease.touched}
+        if lease.writes:
+            allocation.written.add(lease.touched.shifted(-allocation.start))
+            parts[LINE] = intervals.merged(starts & -LINE_BYTES, ends + LINE_BYTES - 1 & -LINE_BYTES)
+        for kind, runs in parts.items():
+            for start, end in zip(runs.starts.tolist(), runs.ends.tolist(), strict=True):
+                code = block.machine.operations.code(self._operation(lease.writes, end - start, lease.site))
+                self._log(start, allocation, code, lease.site, lease.seq, block.clocks[S], kind)
+                if lease.writes and not changed:
+                    block.run.log.changed[len(block.run.log) - 1] = (0, 0)
 
     def _access(
         self, operation: Operation, writes: bool, tensor: Tensor, address: int, site: int, misses: bool
@@ -216,13 +297,13 @@ class ScalarCache:
             return
         operations, site = block.machine.operations, 0
         for offset, (size, seq, site, clock) in line.stores.items():
-            code = operations.code(_operation(True, size))
+            code = operations.code(self._operation(True, size, site))
             self._store(
                 base + offset, bytes(line.data[offset : offset + size]), line.allocation, code, site, seq, clock
             )
         data = bytes(line.data[: line.allocation.end - base])
         if block.machine.checks:
-            code = operations.code(_operation(True, LINE_BYTES))
+            code = operations.code(self._operation(True, LINE_BYTES, site))
             self._log(base, line.allocation, code, site, line.filled, line.clock, LINE)
             self._compare(base, data)
         for offset, (size, *_) in line.stores.items():
@@ -287,7 +368,8 @@ class ScalarCache:
         def detail() -> Detail:
             where = address - line.allocation.start
             return Detail(
-                f"GetValue in {block} reads a stale value at byte {where} of {block.run.name_of(line.allocation)}: "
+                f"{block.scalar.name(False, site)} in {block} reads a stale value at byte {where} of "
+                f"{block.run.name_of(line.allocation)}: "
                 f"GM has changed since the access at {sites.location(line.site)} put its line in the scalar cache",
                 "call DataCacheCleanAndInvalid on the line before reading it again, or use ReadGmByPassDCache",
             )

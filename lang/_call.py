@@ -19,12 +19,17 @@ T = TypeVar("T")
 _DEPTH = 2 if __file__.endswith(".py") else 0
 
 
-def here() -> tuple[Block, int]:
-    """The running block, and the site of the call to the function that calls this."""
+def here(ends_run: bool = True) -> tuple[Block, int]:
+    """The running block, and the site of the call to the function that calls this.
+
+    Any call but a scalar access ends a run of those.
+    """
     try:
         block: Block = getcurrent().block  # type: ignore[attr-defined]
     except AttributeError:
         raise UsageError("this can be called only in a running kernel: launch it as kernel[block_dim](...)") from None
+    if ends_run and block.scalar_run is not None:
+        block.scalar_run.close()
     if block.site:
         return block, block.site
     frame = _getframe(_DEPTH)

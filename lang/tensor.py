@@ -111,22 +111,28 @@ class BaseTensor(Tensor):
 
     def get_value(self, index: int = 0, *, offset: int = 0) -> Any:
         """One element, read by the scalar unit. A GlobalTensor's argument is called `offset`."""
-        block, site = here()
+        block, site = here(False)
         if offset or not isinstance(index, int):
             index = whole("get_value", "index", index) + whole("get_value", "offset", offset)
-        return block.scalar.read(self, index, site).item()
+        return self._access(block, index, None, site).item()
 
     __call__ = get_value
 
     def set_value(self, index: int = 0, value: Any = None, *, offset: int = 0) -> None:
-        block, site = here()
+        block, site = here(False)
         if value is None:
             raise Fault("bad-argument", "set_value needs an index and a value")
         if offset or not isinstance(index, int):
             index = whole("set_value", "index", index) + whole("set_value", "offset", offset)
         if not isinstance(value, (int, float)) and (not hasattr(value, "__float__") or getattr(value, "ndim", 0) != 0):
             raise mismatch("set_value", "value", float, value)
-        block.scalar.write(self, index, value, site)
+        self._access(block, index, value, site)
+
+    def _access(self, block: Block, index: int, value: Any, site: int) -> Any:
+        """A library function's accesses, which have its caller's site, are not summarised."""
+        is_plain = not block.site and self.room >= 0 and (index >= 0 or not self.place)
+        key = (site, self.buffer, self.address + self.room, self.dtype, value is None) if is_plain else None
+        return block.scalar.runs.access(self, index, value, site, key)
 
     def get_shape_info(self) -> ShapeInfo:
         return self.shape_info or ShapeInfo()

@@ -12,7 +12,7 @@ from typing import Any
 from ascemu.cpp.builds import cache, diagnostics, headers, objects, reach
 from ascemu.cpp.builds.image import Image
 from ascemu.cpp.builds.recipe import Recipe
-from ascemu.cpp.builds.toolchain import HERE, Compiler, call
+from ascemu.cpp.builds.toolchain import HERE, WRAPPED, Compiler, call
 from ascemu.cpp.errors import CompileError, MissingNames
 from ascemu.cpp.source.rewrite import Rewritten, rewrite
 from ascemu.cpp.source.unit import Unit
@@ -21,6 +21,7 @@ _VECTOR_MACROS = ["-D__DAV_C220_VEC__", "-D__DAV_VEC__", "-Dg_coreType=2"]
 _CUBE_MACROS = ["-D__DAV_C220_CUBE__", "-D__DAV_CUBE__", "-Dg_coreType=1"]
 _CORE_MACRO = re.compile(rb"\b(__DAV_(C220_)?(VEC|CUBE)__|g_coreType)\b")
 _LAUNCH_HEADER = re.compile(r"error: '?aclrtlaunch_(\w+)\.h(?:: No such file|' file not found)")
+_RUNTIME_FLAGS = ["-O1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fno-strict-aliasing"]
 _TOOLKIT_HEADERS = ("kernel_operator.h", "acl/acl.h")
 
 
@@ -77,7 +78,7 @@ class Compilation:
     def _build_runtime(self) -> None:
         def step(*arguments: str | Path) -> Any:
             def make(output: Path) -> None:
-                done = call([*self.cxx.language, "-O1", "-fno-omit-frame-pointer", *arguments, "-o", output])
+                done = call([*self.cxx.language, *_RUNTIME_FLAGS, *arguments, "-o", output])
                 if done.returncode:
                     name = self.cxx.command[0]
                     raise CompileError(f"{name} cannot build ascemu's runtime; it may be too old:\n{done.stderr}")
@@ -124,7 +125,7 @@ class Compilation:
         }
 
         def make(output: Path) -> dict[str, Any]:
-            done = call([*self.cxx.language, *flags, *files, "-Wl,--no-as-needed", *linked, "-o", output])
+            done = call([*self.cxx.language, *flags, *WRAPPED, *files, "-Wl,--no-as-needed", *linked, "-o", output])
             if done.returncode:
                 raise self._failure(done.stderr)
             graph = reach.Graph(files)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ascemu.cpp.builds import cache, diagnostics
 from ascemu.cpp.builds.toolchain import Compiler, call
+from ascemu.cpp.source.operations import CHARGE
 from ascemu.cpp.source.rewrite import Rewritten
 
 _NESTING = re.compile(r'(?m)^(# \d+ ".*") [12]\b')  # A file cannot be entered in one part and left in the other.
@@ -42,19 +43,20 @@ def _precompiled(cxx: Compiler, command: list[str], headers: str) -> Path | None
 
 def compiled(cxx: Compiler, unit: Rewritten, debug: bool, failure: Callable[[str], Exception]) -> Path:
     """The object file, from the cache if it is there. `failure` makes an error of the compiler's complaints."""
-    command = cxx.compile(debug)
+    command = cxx.compile(debug, unit.has_device_code)
 
     def make(output: Path) -> None:
-        source = output.with_name("unit.ii")
-        if not debug and (headers := _precompiled(cxx, command, unit.text[: unit.own_start])):
+        source, text = output.with_name("unit.ii"), unit.text
+        flags: list[str] = []
+        if not debug and (headers := _precompiled(cxx, command, text[: unit.own_start])):
             flags, opening = cxx.including(headers)
-            _write(source, opening + _NESTING.sub(r"\1", unit.text[unit.own_start :]))
-            if not call([*command, *flags, "-c", source, "-o", output]).returncode:
-                return
-        # Errors are told from the whole text, which shows how each header came to be included.
-        done = call([*command, "-c", _write(source, unit.text), "-o", output])
-        if done.returncode and diagnostics.is_pedantry(done.stderr):
-            done = call([*command, "-fpermissive", "-c", source, "-o", output])
+            text = opening + _NESTING.sub(r"\1", text[unit.own_start :])
+        if not call([*command, *flags, "-c", _write(source, text), "-o", output]).returncode:
+            return
+        # Errors are told from the whole text, which shows how each header came to be included, as the user wrote it.
+        done = call([*command, "-fsyntax-only", _write(source, CHARGE.sub("", unit.text))])
+        if not done.returncode or diagnostics.is_pedantry(done.stderr):
+            done = call([*command, "-fpermissive", "-c", _write(source, unit.text), "-o", output])
         if done.returncode:
             raise failure(done.stderr)
 

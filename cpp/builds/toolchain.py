@@ -25,8 +25,14 @@ _VALUES = ["-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"]
 _ZEROED = "-ftrivial-auto-var-init=zero"
 # Each call keeps a frame and an address of its own, and each function a section, from which kinds are read.
 _STACKS = ["-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-gdwarf-4"]
-_SECTIONS = ["-ffunction-sections", "-fdata-sections", "-fno-semantic-interposition"]
+_SECTIONS = ["-ffunction-sections", "-fdata-sections", "-fno-semantic-interposition", "-fno-plt"]
 _UNMERGED = ["-enable-tail-merge=0", "-simplifycfg-sink-common=0", "-simplifycfg-hoist-common=0"]
+_CLANG_HOOKS = [f"-tsan-instrument-{what}" for what in ("func-entry-exit=0", "atomics=0", "read-before-write")]
+_CLANG_HOOKS += ["-disable-loop-idiom-all"]  # A loop of stores stays one.
+_COPIES = ("memcpy", "memmove", "memset")
+_CALLED = [f"-fno-builtin-{name}" for name in _COPIES]
+#: Sends a build's own calls of these through the runtime, which sees whether they touch the device's memory.
+WRAPPED = [f"-Wl,--wrap={name}" for name in _COPIES]
 
 
 @attrs.frozen
@@ -58,21 +64,23 @@ class Compiler:
     def including(self, precompiled: Path) -> tuple[list[str], str]:
         """The flags, and the first lines of the text, that bring in what was precompiled."""
         if self.is_clang:
-            return [
-                word for flag in ("-fno-validate-pch", "-include-pch", str(precompiled)) for word in ("-Xclang", flag)
-            ], ""
+            return _each("-Xclang", ["-fno-validate-pch", "-include-pch", str(precompiled)]), ""
         return [], f'#pragma GCC pch_preprocess "{precompiled}"\n'
 
-    def compile(self, debug: bool) -> list[str]:
-        if debug:
-            level = ["-O0", "-g"]
-        elif self.is_clang:
-            level = ["-O1", "-g1", *(word for option in _UNMERGED for word in ("-mllvm", option))]
+    def compile(self, debug: bool, has_device_code: bool) -> list[str]:
+        """Device code calls hooks of the runtime's, for its accesses and, under clang, its lossy conversions."""
+        level = ["-O0", "-g"] if debug else ["-O1" if self.is_clang else "-Og", "-g1"]
+        if self.is_clang:
+            hooks = ["-fsanitize=thread,implicit-integer-truncation", *_each("-mllvm", _CLANG_HOOKS)]
+            level += [*_each("-mllvm", _UNMERGED), "-Xclang", _ZEROED]
         else:
-            level = ["-Og", "-g1"]
-        conversions = ["-fsanitize=implicit-integer-truncation"] * self.is_clang  # The runtime has its handler.
-        zeroed = ["-Xclang", _ZEROED] if self.is_clang else [_ZEROED, "-fno-lifetime-dse"]
-        return [*self.language, *_VALUES, *zeroed, *_STACKS, *_SECTIONS, *conversions, *level]
+            hooks = ["-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", *_CALLED]
+            level += [_ZEROED, "-fno-lifetime-dse"]
+        return [*self.language, *_VALUES, *_STACKS, *_SECTIONS, *level, *hooks * has_device_code]
+
+
+def _each(flag: str, options: Sequence[str]) -> list[str]:
+    return [word for option in options for word in (flag, option)]
 
 
 def call(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:

@@ -28,7 +28,7 @@ extern "C" void __ubsan_handle_implicit_conversion(const Conversion* conversion,
     int spare = 64 - conversion->from->bits();
     conversion->from->is_signed() ? __ascemu_put_signed(int64_t(value << spare) >> spare) : __ascemu_put_unsigned(value);
     __ascemu_put_signed(conversion->to->bits()), __ascemu_tagged(Tag::boolean, conversion->to->is_signed());
-    __ascemu_post(0), take_up(outer);
+    __ascemu_tagged(Tag::end, 0), complete = outbox.size, take_up(outer);
 }
 
 }  // namespace __ascemu

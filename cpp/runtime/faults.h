@@ -14,7 +14,7 @@ void report_fault(int cause, Word detail, uintptr_t interrupted)
     Locked locked;
     Word* unfinished = set_aside();
     // A block's queued calls are dropped: running them would give other blocks turns from inside this handler.
-    outbox.size = current ? 1 : complete;
+    outbox.size = complete = current ? 1 : complete;
     outbox.push(FAULT), __ascemu_put_signed(cause), __ascemu_put_signed(detail);
     __ascemu_put_unsigned(uintptr_t(unwound(nullptr, nullptr, interrupted)));
     __ascemu_wait();

@@ -22,7 +22,11 @@
 #include "state.h"
 #include "values.h"
 #include "stacks.h"
+#include "leases.h"
 #include "turns.h"
+#include "accesses.h"
+#include "pointers.h"
+#include "atomics.h"
 #include "faults.h"
 #include "conversions.h"
 
@@ -83,6 +87,7 @@ int __ascemu_new_handle(void* owner)
     if (!free_slots.size) free_slots.push(slots.size), slots.push({});
     int handle = free_slots.items[--free_slots.size];
     slots.items[handle] = {1, owner};
+    if (current) pointed_for(handle).key = 0;
     return handle;
 }
 
@@ -134,30 +139,6 @@ Word* __ascemu_remembered(const char* target, bool& known)
     if (current->known == 32) return &nowhere;
     current->memo[current->known][0] = Word(target);
     return &current->memo[current->known++][1];
-}
-
-void __ascemu_stop_batching()
-{
-    if (current) current->eager = true;
-}
-
-uint64_t __ascemu_map_local(int space, uint64_t arena_offset, uint64_t size)
-{
-    for (size_t i = 0; i < windows.size; ++i)
-        if (windows.items[i].arena_offset == arena_offset) return windows.items[i].address;
-    uint64_t address = LOCAL_BASE + ((windows.size * 16 + space) << 32);
-    void* wanted = reinterpret_cast<void*>(address);
-    if (mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_SHARED, arena_fd, arena_offset) != wanted)
-        perror("ascemu: cannot map a local memory"), abort();
-    windows.push({arena_offset, address});
-    return address;
-}
-
-uint64_t __ascemu_as_on_device(uint64_t value)
-{
-    for (size_t i = 0; i < windows.size; ++i)
-        if (value - windows.items[i].address < 1 << 24) return uint32_t(value);
-    return value;
 }
 
 }  // extern "C"

@@ -13,6 +13,11 @@ struct Stack {
 
 namespace {
 
+struct Frame {
+    const Frame* caller;
+    uintptr_t return_address;
+};
+
 constexpr int MAX_DEPTH = 64;
 Stack* buckets[1 << 14];
 
@@ -42,17 +47,13 @@ const Stack* unwound(const char* target, void (*shapes)(), uintptr_t interrupted
 }
 
 // All of a block's code is compiled with frame pointers, which are a hundred times quicker to follow.
-const Stack* walked(void* from, const char* target, void (*shapes)())
+const Stack* walked(const void* from, const char* target, void (*shapes)())
 {
     if (!current) return unwound(target, shapes);
-    struct Frame {
-        Frame* caller;
-        uintptr_t return_address;
-    };
     uintptr_t frames[MAX_DEPTH];
     int depth = 0;
     auto* top = reinterpret_cast<Frame*>(current->stack + STACK_BYTES) - 1;
-    for (auto* frame = static_cast<Frame*>(from); depth < MAX_DEPTH; frame = frame->caller) {
+    for (auto* frame = static_cast<const Frame*>(from); depth < MAX_DEPTH; frame = frame->caller) {
         frames[depth++] = frame->return_address - 1;
         if (frame->caller <= frame || frame->caller > top) break;
     }

@@ -24,11 +24,18 @@ struct Growing {
     void push(T item) { reserve(size + 1), items[size++] = item; }
 };
 
+// The pointer to the tensor that a key names, and the offsets from there that are in bounds.
+struct Pointed {
+    Word key;
+    uintptr_t base;
+    Word low, high;
+};
+
 // One block's thread of control.
 struct Fiber {
     ucontext_t context;
     char* stack;
-    bool eager;
+    Pointed pointed[31];
     int core_kind;
     uint64_t tiling_key;
     void* pending_launch;
@@ -55,6 +62,7 @@ Growing<Word> outbox, inbox;
 size_t complete, cursor;  // Words of whole messages in the outbox; words read from the inbox.
 Growing<Fiber*> fibers;   // By Python's number for them; 0 is the host.
 __attribute__((tls_model("initial-exec"))) thread_local Fiber* current;
+Pointed& pointed_for(Word key) { return current->pointed[uint64_t(key) % 31]; }
 Growing<Slot> slots;
 Growing<int> free_slots;
 Growing<Window> windows;

@@ -64,15 +64,19 @@ void list_entries()
 }
 
 void await_turn();
+void settle_scalars();
+Word stretch;  // The running block's scalar accesses since its last other message.
 
 void run_block()
 {
     reinterpret_cast<void (*)(const void*)>(command[2])(inbox.items + 1);
-    outbox.push(DONE), __ascemu_tagged(Tag::end, 0);
+    outbox.push(Word(walked(__builtin_frame_address(0), nullptr, nullptr))), settle_scalars();
+    outbox.items[outbox.size - 1] = DONE, __ascemu_tagged(Tag::end, 0);
     await_turn();  // Never comes: the next START for this number makes a new context.
 }
 
-// START has the kernel's function and the kind of core. Its words are the tiling key, then the arguments' bytes.
+// START has the kernel's function, then the kind of core and above that the operations that an instruction hides.
+// Its words are the tiling key, then the arguments' bytes.
 Fiber* start_fiber(size_t number)
 {
     while (fibers.size <= number) fibers.push(nullptr);
@@ -83,8 +87,9 @@ Fiber* start_fiber(size_t number)
                                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
         mprotect(fiber->stack, GUARD_BYTES, PROT_NONE);
     }
-    fiber->eager = false, fiber->known = 0, fiber->conversions.size = 0, fiber->pending_launch = nullptr;
-    fiber->core_kind = command[3], fiber->tiling_key = inbox.items[0];
+    memset(fiber->pointed, 0, sizeof fiber->pointed);
+    fiber->known = 0, fiber->conversions.size = 0, fiber->pending_launch = nullptr;
+    fiber->core_kind = command[3] & 255, hidden_operations = command[3] >> 8, fiber->tiling_key = inbox.items[0];
     getcontext(&fiber->context);
     fiber->context.uc_stack = {fiber->stack, 0, STACK_BYTES};
     fiber->context.uc_link = nullptr;
@@ -136,6 +141,8 @@ void await_turn()
 {
     for (;;) {
         flush();
+        Word own_stretch = stretch, own_operations = __ascemu_operations - counted_operations;
+        stretch = 0, counted_operations = __ascemu_operations;
         receive_command();
         Fiber* self = current;
         bool starting = command[0] == START;
@@ -144,6 +151,7 @@ void await_turn()
         if (starting && current == self) setcontext(&current->context);
         if (current != self)
             swapcontext(self ? &self->context : &host_context, current ? &current->context : &host_context);
+        stretch = own_stretch, counted_operations = __ascemu_operations - own_operations;
         if (command[0] == RESUME) return;
         reinterpret_cast<void (*)(void*)>(command[2])(reinterpret_cast<void*>(command[3]));
         __ascemu_tagged(Tag::end, 0), unlock();
@@ -167,6 +175,13 @@ void take_up(Word* unfinished)
     free(unfinished);
 }
 
+void queue_message(int result_handle)
+{
+    __ascemu_tagged(Tag::end, result_handle);
+    complete = outbox.size;
+    if (!current || outbox.size >= BATCH_WORDS) await_turn();
+}
+
 }  // namespace
 
 extern "C" {
@@ -186,17 +201,22 @@ void __ascemu_keep_per_block(char* first, char* end)
 }
 
 void __ascemu_end(Word* outer) { take_up(outer), unlock(); }
-void __ascemu_done() { lock(), outbox.push(DONE); }
+void __ascemu_done()
+{
+    lock(), outbox.push(Word(walked(__builtin_frame_address(0), nullptr, nullptr)));
+    if (current) settle_scalars();
+    outbox.items[outbox.size - 1] = DONE;
+}
 
 void __ascemu_post(int result_handle)
 {
-    __ascemu_tagged(Tag::end, result_handle);
-    complete = outbox.size;
-    if (!current || current->eager || outbox.size >= BATCH_WORDS) await_turn();
+    if (current) settle_scalars();
+    queue_message(result_handle);
 }
 
 void __ascemu_wait()
 {
+    if (current && outbox.items[complete] != FAULT) settle_scalars();
     __ascemu_tagged(Tag::end, -1);
     await_turn();
 }

@@ -20,6 +20,7 @@ class Editor:
     def __init__(self, unit: Unit) -> None:
         self.unit, self.code = unit, unit.code
         self.edits: list[tuple[int, int, str]] = []
+        self.leading: list[tuple[int, int, str]] = []
         self.ending = ["", '# 1 "<ascemu>"']
         self.kernels = [d for d in unit.definitions if d.body and "__global__" in unit.head(d)]
         #: Each marker's name, its span, and the text between its parentheses.
@@ -37,8 +38,9 @@ class Editor:
         kept = re.sub(r"(?m)^(#.*)|[^\n]", lambda m: m[1] or " ", self.unit.text[start:end])
         self.edits.append((start, end, text + kept))
 
-    def insert(self, offset: int, text: str) -> None:
-        self.edits.append((offset, offset, text))
+    def insert(self, offset: int, text: str, first: bool = False) -> None:
+        """It goes after what was inserted there before, unless it is to be `first`."""
+        (self.leading if first else self.edits).append((offset, offset, text))
 
     def append(self, statement: str) -> None:
         """Register something with the runtime."""
@@ -49,7 +51,7 @@ class Editor:
 
     def applied(self) -> tuple[str, int]:
         pieces, position = [], 0
-        for start, end, text in sorted(self.edits, key=lambda edit: edit[:2]):
+        for start, end, text in sorted([*self.leading, *self.edits], key=lambda edit: edit[:2]):
             if start >= position:  # One inside a launch's chevrons has gone with them.
                 pieces += [self.unit.text[position:start], text]
                 position = end

@@ -8,9 +8,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ascemu.cpp.source.functions import ON_DEVICE, on_device
 from ascemu.cpp.source.unit import Definition, Unit
 
-_ON_DEVICE = re.compile(r"\b__(?:aicore|global)__\b")
 # Parts of the standard library that leave no code behind, such as traits and limits, are the device's too.
 _LIBRARY = re.compile(
     r"\bstd\s*::\s*(vector|string|map|unordered_map|set|unordered_set|list|deque|queue|stack|function|unique_ptr"
@@ -28,23 +28,8 @@ _KEYWORDS = {
 _CALL = re.compile(r"(?<![\w.])(?<!->)([A-Za-z_]\w*)\s*(?:<[^;(){}<>]*>\s*)?\(")
 # A method, a variable or a type may have the name of a host function.
 _NAMESAKE = re.compile(r"__aicore__[^;{}()]*\b(\w+)\s*\(|\bauto\b\s*&?\s*(\w+)\s*=|\b(?:struct|class|using)\s+(\w+)")
-_OPENING = re.compile(r"[({;]")
 
 Place = tuple[str, int, str]
-
-
-def _device_functions(unit: Unit, definition: Definition) -> Iterator[tuple[int, int, int]]:
-    """Where each one's declaration begins, and the span of its body."""
-    position = definition.start
-    while mark := _ON_DEVICE.search(unit.code, position, definition.end):
-        start = max(definition.start, *(unit.code.rfind(end, definition.start, mark.start()) + 1 for end in ";{}"))
-        position = mark.end()
-        while (opening := _OPENING.search(unit.code, position)) and opening[0] == "(":
-            position = unit.closing(opening.start()) + 1
-        if opening is None:
-            return
-        position = opening.end() if opening[0] == ";" else unit.closing(opening.start())
-        yield start, opening.start(), position
 
 
 def _host_functions(unit: Unit) -> set[str]:
@@ -52,7 +37,7 @@ def _host_functions(unit: Unit) -> set[str]:
     plain = [d for d in unit.definitions if d.is_function and "::" not in d.name]
     heads = {d: unit.head(d) for d in plain}
     on_host = {d.name for d in plain if d.body and not re.search(r"\bconstexpr\b", heads[d])}
-    on_host -= {d.name for d in plain if _ON_DEVICE.search(heads[d]) or "constexpr" in heads[d]}
+    on_host -= {d.name for d in plain if ON_DEVICE.search(heads[d]) or "constexpr" in heads[d]}
     return on_host.difference(*_NAMESAKE.findall(unit.code))
 
 
@@ -71,7 +56,7 @@ class Finder:
 
     def _read(self, definition: Definition) -> Iterator[tuple[int, str]]:
         code = self._unit.code
-        for start, body, end in _device_functions(self._unit, definition):
+        for start, body, end in on_device(self._unit, definition.start, definition.end):
             if virtual := re.compile(r"\bvirtual\b").search(code, start, body):
                 yield virtual.start(), "a kernel cannot call a virtual function"
             for match in _LIBRARY.finditer(code, body, end):

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 import attrs
 
-from ascemu.cpp.source import kernels, launches, overloads, tiling
+from ascemu.cpp.source import kernels, launches, operations, overloads, tiling
 from ascemu.cpp.source.editor import Editor
 from ascemu.cpp.source.forbidden import Finder
+from ascemu.cpp.source.functions import ON_DEVICE
 from ascemu.cpp.source.unit import Unit
 
 _PRINTF = re.compile(
@@ -23,6 +24,7 @@ class Rewritten:
 
     text: str
     own_start: int  # the offset of the line marker before the user's first token
+    has_device_code: bool
     may_use_cube: bool
     exports: dict[str, list[str] | None]
     instances: dict[str, str]  # by the symbol of a variable that points to the kernel
@@ -56,10 +58,11 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None, core: int | None =
         editor.replace(start, end)
     for step in (tiling.rewrite, launches.rewrite, overloads.merge, kernels.unclash, kernels.register_tables):
         step(editor)
+    operations.charge(editor)
     _route_prints(editor)
     if core:
         _fix_core(editor, core)
     exported, instances = ({}, {}) if exports is None else kernels.exports(editor, exports)
     finder = Finder(unit)
     forbidden = {kernel.full_name: found for kernel in editor.kernels if (found := finder.within(kernel))}
-    return Rewritten(*editor.applied(), may_use_cube, exported, instances, forbidden)
+    return Rewritten(*editor.applied(), bool(ON_DEVICE.search(unit.code)), may_use_cube, exported, instances, forbidden)

@@ -45,7 +45,7 @@ class Touch(NamedTuple):
             tensor=self.tensor if isinstance(self.tensor, str) else self.tensor.describe(),
             start=start,
             end=end,
-            iteration=sum(count for operation, count in earlier if operation.name == self.operation),
+            iteration=sum(count * each.accesses for each, count in earlier if each.name == self.operation),
         )
 
 

@@ -24,7 +24,7 @@ class Watchdog:
         self._counted = 0
 
     def check(self, block: "Block") -> None:
-        issued = block.seq - block.scalar.accesses * 9 // 10
+        issued = block.seq - block.scalar.accesses * 9 // 10 + int(block.scalar.runs.effort)
         if block.gm.touched not in self._addresses:
             if len(self._addresses) >= _REMEMBERED:
                 self._addresses.clear()

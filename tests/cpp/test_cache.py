@@ -88,13 +88,13 @@ def test_a_header_that_changes_or_appears(folder, write, device, monkeypatch, in
 
 
 def test_an_edit_in_the_middle_of_a_build(write, device, monkeypatch):
-    main = write("a.cpp", "int main() { return 1; }")
+    main = write("a.cpp", "int in_mid_build; int main() { return 1; }")
     with monkeypatch.context() as patch:
         edit = lambda command: write("a.cpp", "int main() { return 22; }") and toolchain.call(command)  # noqa: E731
         patch.setattr(objects, "call", edit)
         patch.setattr(stamp, "_COARSEST_CLOCK_NS", 10**7)
-        assert cpp.run(main, defines=["UNUSED"], includes=[write("unique.h", "int in_mid_build;")]) == 1
-    assert cpp.run(main, defines=["UNUSED"], includes=[main.with_name("unique.h")]) == 22
+        assert cpp.run(main) == 1
+    assert cpp.run(main) == 22
 
 
 def test_whatever_is_damaged_is_made_again(write, tmp_path, device, monkeypatch):

@@ -22,6 +22,14 @@ struct Entry {
     Entry* previous;
 };
 
+// Part of a tensor, from `offset_bits` into the whole that `key` names: a handle, an address in a local memory with
+// a length, or a pointer into GM. Lengths and offsets count bits, so that they mean the same under any element type.
+struct Place {
+    Word key = 0;
+    int64_t offset_bits = 0;
+    int64_t length_bits = -1;  // Negative: as far as the whole goes.
+};
+
 extern "C" {
 
 // A kernel's kind follows from which of these its code can reach; see cpp/builds/reach.py.
@@ -65,15 +73,32 @@ bool __ascemu_in_kernel();
 int __ascemu_core_kind();           // Of the running block: 1 on a cube core, 2 on a vector core.
 uint64_t* __ascemu_tiling_key_at();  // The running block's key or, on the host, that of the launches to come.
 Word* __ascemu_remembered(const char* target, bool& known);  // A value that is fixed for the running block.
-void __ascemu_stop_batching();
-// Maps one of the core's memories, such that a pointer's low 32 bits are the local address.
-uint64_t __ascemu_map_local(int space, uint64_t arena_offset, uint64_t size);
-uint64_t __ascemu_as_on_device(uint64_t value);  // A pointer into such a mapping becomes its local address.
+
+// The scalar unit. `put` sends the tensor that a Place is part of; given null, it refuses a call by the host.
+extern Word __ascemu_operations;  // Arithmetic and branches so far.
+#define __ASCEMU_ELEMENT(size)                                                                \
+    uint64_t __ascemu_load##size(const Place* tensor, void (*put)(const void*), Word index); \
+    void __ascemu_store##size(const Place* tensor, void (*put)(const void*), Word index, uint64_t bits);
+__ASCEMU_ELEMENT(1) __ASCEMU_ELEMENT(2) __ASCEMU_ELEMENT(4) __ASCEMU_ELEMENT(8)
+#undef __ASCEMU_ELEMENT
+// A pointer to an element. The low 32 bits of one into a local memory are the local address.
+uintptr_t __ascemu_point(const Place* tensor, void (*put)(const void*), Word index, int size);
+uint64_t __ascemu_as_on_device(uint64_t value);  // Such a pointer becomes its local address.
 void** __ascemu_pending_launch();                // This thread's innermost <<<...>>>.
 }
 
 inline bool in_kernel() { return __ascemu_in_kernel(); }
 inline uint64_t as_on_device(uint64_t value) { return __ascemu_as_on_device(value); }
-inline void stop_batching() { __ascemu_stop_batching(); }
+
+// In assembly, so that the compiler calls no hook for it.
+template <int operations>
+__attribute__((always_inline, artificial)) inline void charge()
+{
+#ifdef __x86_64__
+    asm volatile("addq %1, %0" : "+m"(__ascemu_operations) : "i"(operations) : "cc");
+#else
+    __ascemu_operations += operations;
+#endif
+}
 
 }  // namespace __ascemu

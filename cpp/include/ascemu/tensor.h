@@ -8,11 +8,7 @@ namespace __ascemu {
 template <class T>
 constexpr int64_t bits = std::is_same_v<element<T>, int4b_t> ? 4 : 8 * sizeof(element<T>);
 
-// Lengths and offsets count bits, so that they mean the same under any element type.
-struct Part {
-    int64_t offset_bits = 0;
-    int64_t length_bits = -1;  // Negative: as far as the whole goes.
-
+struct Part : Place {
     void skip(int64_t count_bits)
     {
         offset_bits += count_bits;
@@ -27,32 +23,39 @@ struct Local : Part {
 };
 
 struct Global : Part {
-    uintptr_t origin = 0;  // What SetGlobalBuffer was given, and where. It decides the allocation.
-    Site site;
+    Site site;  // Of SetGlobalBuffer. The pointer that it was given is the key, and decides the allocation.
     uint8_t read_mode = 0, write_mode = 0;
 };
 
-// What `tensor(i)` gives. Reading and writing it are the tensor's GetValue and SetValue.
-template <class Tensor, class T>
-struct Reference {
-    Tensor tensor;
-    uint64_t index;
+// Sends the tensor whose Place this is.
+template <class Tensor>
+void put_around(const void* place)
+{
+    if (!place) ask("lang._call.here");
+    reinterpret_cast<const Tensor*>(static_cast<const char*>(place) - Tensor::__ascemu_place_at())->__ascemu_put();
+}
 
-    operator T() const { return tensor.GetValue(index); }
-    T* operator&() const { return (T*)tensor.GetPhyAddr(index); }
-    Reference& operator=(T value) { return tensor.SetValue(index, value), *this; }
-    Reference& operator=(const Reference& other) { return *this = T(other); }
-#define __ASCEMU_UPDATE(op) \
-    template <class U>      \
-    Reference& operator op##=(U value) { return *this = T(T(*this) op value); }
-    __ASCEMU_UPDATE(+) __ASCEMU_UPDATE(-) __ASCEMU_UPDATE(*) __ASCEMU_UPDATE(/) __ASCEMU_UPDATE(%)
-    __ASCEMU_UPDATE(&) __ASCEMU_UPDATE(|) __ASCEMU_UPDATE(^) __ASCEMU_UPDATE(<<) __ASCEMU_UPDATE(>>)
-#undef __ASCEMU_UPDATE
-    Reference& operator++() { return *this += 1; }
-    Reference& operator--() { return *this -= 1; }
-    T operator++(int) { T old = *this; return *this = T(old + 1), old; }
-    T operator--(int) { T old = *this; return *this = T(old - 1), old; }
-    void __ascemu_put() const { put(T(*this)); }
-};
+template <size_t size>
+using Bits = std::conditional_t<size == 1, uint8_t, std::conditional_t<size == 2, uint16_t,
+                                std::conditional_t<size == 4, uint32_t, uint64_t>>>;
+
+template <class T, class Tensor>
+__attribute__((always_inline)) inline T load_element(const Tensor& tensor, const Place& place, Word index)
+{
+    constexpr auto load = sizeof(T) == 1 ? __ascemu_load1 : sizeof(T) == 2 ? __ascemu_load2
+                        : sizeof(T) == 4 ? __ascemu_load4 : __ascemu_load8;
+    if constexpr (bits<T> < 8) return ask<T>("lang.BaseTensor.get_value", tensor, index);
+    else if constexpr (std::is_same_v<T, bool>) return load(&place, put_around<Tensor>, index) != 0;
+    else return __builtin_bit_cast(T, Bits<sizeof(T)>(load(&place, put_around<Tensor>, index)));
+}
+
+template <class T, class Tensor>
+__attribute__((always_inline)) inline void store_element(const Tensor& tensor, const Place& place, Word index, T value)
+{
+    constexpr auto store = sizeof(T) == 1 ? __ascemu_store1 : sizeof(T) == 2 ? __ascemu_store2
+                         : sizeof(T) == 4 ? __ascemu_store4 : __ascemu_store8;
+    if constexpr (bits<T> < 8) call("lang.BaseTensor.set_value", tensor, index, value);
+    else store(&place, put_around<Tensor>, index, __builtin_bit_cast(Bits<sizeof(T)>, value));
+}
 
 }  // namespace __ascemu

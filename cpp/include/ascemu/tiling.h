@@ -7,13 +7,23 @@
 
 #include "call.h"
 
+extern "C" void* __wrap_memcpy(void* to, const void* from, size_t size);  // The runtime's, which checks and times it.
+
 namespace __ascemu {
 
+// The padding at the end of a struct from BEGIN_TILING_DATA_DEF is not read: a class derived from it starts there.
 template <class T>
 T load(const void* from)
 {
     T value;
-    memcpy(static_cast<void*>(&value), from, sizeof value);
+    size_t size = sizeof value;
+    if constexpr (std::is_class_v<T> && !std::is_final_v<T>) {
+        struct Derived : T {
+            char next;
+        };
+        size = __builtin_offsetof(Derived, next);
+    }
+    __wrap_memcpy(static_cast<void*>(&value), from, size);
     return value;
 }
 

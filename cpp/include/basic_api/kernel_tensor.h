@@ -101,6 +101,11 @@ struct TBuffAddr {
         __ascemu_part.put(), shape.__ascemu_put();
     }
     void __ascemu_put() const { __ascemu_put_as(__ascemu::dtype_code<uint8_t>(), {}); }
+    void __ascemu_rekey()
+    {
+        __ascemu::Word spelt = __ascemu::Word(logicPos.value) << 56 | __ascemu::Word(dataLen.value & 0xffffff) << 32;
+        if (!__ascemu_part.whole.__ascemu_handle) __ascemu_part.key = spelt | bufferAddr.value;
+    }
     // The same place, told by the fields alone.
     TBuffAddr __ascemu_spelt() const
     {
@@ -124,7 +129,7 @@ template <class T, size_t offset>
 __ascemu_Field<T, offset>& __ascemu_Field<T, offset>::operator=(T given)
 {
     auto* address = reinterpret_cast<TBuffAddr*>(reinterpret_cast<char*>(this) - offset);
-    return *address = address->__ascemu_spelt(), value = given, *this;
+    return *address = address->__ascemu_spelt(), value = given, address->__ascemu_rekey(), *this;
 }
 
 template <typename T>
@@ -133,7 +138,7 @@ public:
     using PrimType = PrimT<T>;
     TBuffAddr address_;
 
-    void SetAddr(const TBuffAddr& address) { address_ = address; }
+    void SetAddr(const TBuffAddr& address) { address_ = address, address_.__ascemu_rekey(); }
     TBufHandle GetBufferHandle() const { return __ascemu::ask<TBufHandle>("cpp.api.queues.handle_of", address_); }
     void InitBuffer(const uint32_t bufferOffset, const uint32_t bufferSize)
     {
@@ -158,22 +163,19 @@ public:
     uint64_t GetPhyAddr() const { return GetPhyAddr(0); }
     uint64_t GetPhyAddr(const uint32_t offset) const
     {
-        int space;
-        uint64_t base, size;
-        auto address = __ascemu::ask<uint64_t>("cpp.api.tensors.expose", (*this)[offset], __ascemu::out(space),
-                                               __ascemu::out(base), __ascemu::out(size));
-        return __ascemu::stop_batching(), __ascemu::__ascemu_map_local(space, base, size) + address;
+        if constexpr (__ascemu::bits<T> < 8) return (*this)[offset].template ReinterpretCast<uint8_t>().GetPhyAddr();
+        else return __ascemu_point(&this->address_.__ascemu_part, __ascemu::put_around<LocalTensor>, int32_t(offset), sizeof(PrimType));
     }
-    PrimType GetValue(const uint32_t index) const
+    __attribute__((always_inline)) PrimType GetValue(const uint32_t index) const
     {
-        return __ascemu::ask<PrimType>("lang.BaseTensor.get_value", *this, int32_t(index));
+        return __ascemu::load_element<PrimType>(*this, this->address_.__ascemu_part, int32_t(index));
     }
     template <typename S>
-    void SetValue(const uint32_t index, const S value) const
+    __attribute__((always_inline)) void SetValue(const uint32_t index, const S value) const
     {
-        __ascemu::call("lang.BaseTensor.set_value", *this, int32_t(index), PrimType(value));
+        __ascemu::store_element(*this, this->address_.__ascemu_part, int32_t(index), PrimType(value));
     }
-    __ascemu::Reference<LocalTensor, PrimType> operator()(const uint32_t offset) const { return {*this, offset}; }
+    PrimType& operator()(const uint32_t offset) const { return *reinterpret_cast<PrimType*>(GetPhyAddr(offset)); }
     LocalTensor operator[](const uint32_t offset) const
     {
         LocalTensor view = *this;
@@ -211,7 +213,7 @@ public:
     int __ascemu_adopt()
     {
         this->address_.__ascemu_part.dtype = __ascemu::dtype_code<PrimType>();
-        return this->address_.__ascemu_part.whole.__ascemu_adopt();
+        return this->address_.__ascemu_part.key = this->address_.__ascemu_part.whole.__ascemu_adopt();
     }
     void __ascemu_put() const
     {
@@ -219,20 +221,26 @@ public:
         static_assert(dtype != 0, "a tensor's elements must be numbers");
         this->address_.__ascemu_put_as(dtype, shapeInfo_);
     }
-    void __ascemu_get() { *this = LocalTensor(), this->address_.__ascemu_part.whole.__ascemu_get(); }
+    void __ascemu_get()
+    {
+        *this = LocalTensor(), this->address_.__ascemu_part.whole.__ascemu_get();
+        this->address_.__ascemu_part.key = this->address_.__ascemu_part.whole.__ascemu_handle;
+    }
+    static size_t __ascemu_place_at() { return __builtin_offsetof(TBuffAddr, __ascemu_part); }
 };
 
 template <typename T>
 class GlobalTensor {
 public:
     using PrimType = PrimT<T>;
-    ShapeInfo shapeInfo_;
     __ascemu::Global __ascemu_part;
+    ShapeInfo shapeInfo_;
+    static size_t __ascemu_place_at() { return 0; }
 
     GlobalTensor() {}
     void SetGlobalBuffer(const PrimType* buffer)
     {
-        __ascemu_part.origin = uintptr_t(buffer), __ascemu_part.site = {__ascemu::__ascemu_stack()};
+        __ascemu_part.key = uintptr_t(buffer), __ascemu_part.site = {__ascemu::__ascemu_stack()};
         __ascemu_part.offset_bits = 0, __ascemu_part.length_bits = -1;
     }
     void SetGlobalBuffer(const PrimType* buffer, uint64_t bufferSize)
@@ -243,17 +251,21 @@ public:
     PrimType* GetPhyAddr(const uint64_t offset) const
     {
         int64_t offset_bits = __ascemu_part.offset_bits + int64_t(offset) * __ascemu::bits<T>;
-        return reinterpret_cast<PrimType*>(__ascemu_part.origin + offset_bits / 8);
+        return reinterpret_cast<PrimType*>(__ascemu_part.key + offset_bits / 8);
     }
-    PrimType GetValue(const uint64_t offset) const
+    __attribute__((always_inline)) PrimType GetValue(const uint64_t offset) const
     {
-        return __ascemu::ask<PrimType>("lang.BaseTensor.get_value", *this, int64_t(offset));
+        return __ascemu::load_element<PrimType>(*this, __ascemu_part, offset);
     }
-    void SetValue(const uint64_t offset, PrimType value) const
+    __attribute__((always_inline)) void SetValue(const uint64_t offset, PrimType value) const
     {
-        __ascemu::call("lang.BaseTensor.set_value", *this, int64_t(offset), value);
+        __ascemu::store_element(*this, __ascemu_part, offset, value);
     }
-    __ascemu::Reference<GlobalTensor, PrimType> operator()(const uint64_t offset) const { return {*this, offset}; }
+    PrimType& operator()(const uint64_t offset) const
+    {
+        auto pointer = __ascemu_point(&__ascemu_part, __ascemu::put_around<GlobalTensor>, offset, sizeof(PrimType));
+        return *reinterpret_cast<PrimType*>(pointer);
+    }
     GlobalTensor operator[](const uint64_t offset) const
     {
         GlobalTensor view = *this;
@@ -279,13 +291,13 @@ public:
         static_assert(dtype != 0, "a tensor's elements must be numbers");
         const __ascemu::Global& part = __ascemu_part;
         __ascemu_tagged(__ascemu::Tag::global, dtype | part.read_mode << 16 | __ascemu::Word(part.write_mode) << 24);
-        __ascemu::__ascemu_word(part.origin), __ascemu::__ascemu_word(__ascemu::Word(part.site.stack));
+        __ascemu::__ascemu_word(part.key), __ascemu::__ascemu_word(__ascemu::Word(part.site.stack));
         part.put(), shapeInfo_.__ascemu_put();
     }
     void __ascemu_get()
     {
         *this = GlobalTensor(), __ascemu::__ascemu_next();
-        __ascemu_part.origin = __ascemu::__ascemu_next(), __ascemu_part.length_bits = __ascemu::__ascemu_next();
+        __ascemu_part.key = __ascemu::__ascemu_next(), __ascemu_part.length_bits = __ascemu::__ascemu_next();
     }
 };
 

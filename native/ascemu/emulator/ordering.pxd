@@ -10,7 +10,7 @@ cdef class Ordering:
     cdef public list clocks, last
     cdef public dict flags, held
     cdef public Backlog backlog
-    cdef public object on_wait
+    cdef public object on_wait, scalar_run
     cdef dict _newest
     cdef list _has_event
     cdef tuple _pipes

@@ -5,7 +5,7 @@ from ascemu.emulator.block cimport Block
 cdef list extensions
 
 @cython.locals(block=Block)
-cpdef tuple here()
+cpdef tuple here(bint ends_run=*)
 
 @cython.locals(known=dict, entry=tuple)
 cdef _stack(Block block, innermost)
