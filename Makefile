@@ -14,7 +14,7 @@ demo: .venv/installed
 	$(BIN)/ascemu run examples/add.py
 
 test: .venv/dev
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist loadfile $(TESTS)
 
 lint: .venv/dev $(LINKS)
 	$(BIN)/ruff check .

@@ -118,6 +118,7 @@ def launch(
         block_dim,
         site=site,
         kernel_type=work.kind,
+        batch_mode=kernel.is_batch,
         auto_sync=program.auto_sync if auto_sync is None else auto_sync,
         arguments=buffers or {name: program.lent[held] for held, name in names.items() if held in program.lent},
         names=None if buffers else names,

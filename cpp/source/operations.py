@@ -11,7 +11,7 @@ import re
 from ascemu.cpp.source import functions
 from ascemu.cpp.source.editor import Editor
 
-CHARGE = re.compile(r"::__ascemu::charge<\d+>\(\);")
+CHARGE = re.compile(r" ::__ascemu::charge<\d+>\(\);")
 _SPACE = r"(?:\s+|\[\[[^\]]*\]\]|__ascemu_\w+__\s*\([^()]*\))*"
 _START = re.compile(
     rf"{_SPACE}(?P<word>(?:if|for|while|switch|do|else|try)\b|[{{}}]|(?:case\b[^;{{}}]*?|\w+\s*)(?<!:):(?!:))?"
@@ -133,4 +133,4 @@ def charge(editor: Editor) -> None:
             editor.insert(end, "}", first=True)
         for offset, operations in counter.charges:
             if operations:
-                editor.insert(offset, f"::__ascemu::charge<{operations}>();")
+                editor.insert(offset, f" ::__ascemu::charge<{operations}>();")
