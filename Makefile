@@ -24,7 +24,7 @@ lint: .venv/dev $(LINKS)
 
 # `make bench PEERS=1` first installs Triton and JAX, to measure them in the same run.
 bench: $(if $(PEERS),.venv/peers,.venv/installed)
-	for part in speed calls growth startup matmul bridge peers; do OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/$$part.py || exit; done
+	for part in speed calls growth startup matmul bridge scalar peers; do OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/$$part.py || exit; done
 
 accuracy: .venv/installed
 	$(BIN)/python benchmarks/accuracy.py

@@ -5,21 +5,20 @@ Times are CPU time, child processes included. Each ratio is the median over inte
 
 import argparse
 import os
+import resource
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from speed import WORKLOADS, emulated, inputs
 
 from ascemu import cpp, host
-from ascemu.cpp.builds import compilation, toolchain
-from ascemu.cpp.builds.recipe import Recipe
 
 HERE = Path(__file__).resolve().parent
 PROGRAM = [str(HERE.parent / "examples" / "cpp" / name) for name in ("add_main.cpp", "add_kernel.cpp")]
@@ -27,9 +26,13 @@ PROGRAM = [str(HERE.parent / "examples" / "cpp" / name) for name in ("add_main.c
 
 def seconds(job: Callable[[], object]) -> float:
     """A child counts once it has ended."""
-    start = sum(os.times()[:4])
+
+    def used() -> float:
+        return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    start = used()
     job()
-    return sum(os.times()[:4]) - start
+    return used() - start
 
 
 def bridge_ratio(rounds: int) -> float:
@@ -47,20 +50,31 @@ def bridge_ratio(rounds: int) -> float:
     return ratio
 
 
-def build_ratios(rounds: int) -> tuple[float, float]:
-    """`ascemu run` of a new program, and of one that is in the cache, over the compiler's commands alone."""
-    run = [sys.executable, "-c", "from ascemu.tools.cli import main; raise SystemExit(main())", "run", *PROGRAM]
-    with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, ASCEMU_CACHE_DIR=cache):
-        with mock.patch.object(compilation, "call", wraps=toolchain.call) as calls:
-            compilation.Compilation(Recipe(tuple(PROGRAM)), Path(cache)).link()
-        fresh, cached = [], []
-        for _ in range(rounds):
-            for folder in Path(cache).glob("build-*"):
-                shutil.rmtree(folder)
-            alone = seconds(lambda: [toolchain.call(*call.args) for call in calls.call_args_list])
-            for ratios in (fresh, cached):
-                ratios.append(seconds(lambda: subprocess.run(run, check=True, capture_output=True)) / alone)
-    return statistics.median(fresh), statistics.median(cached)
+def build_ratios(rounds: int) -> dict[str, float]:
+    """`ascemu run` of the C++ Add in three states of the cache, over compiling a plain C++ program with <vector>."""
+    run = [sys.executable, "-c", "from ascemu.tools.cli import main; raise SystemExit(main())", "run"]
+    ratios: dict[str, list[float]] = {"empty cache": [], "both files edited": [], "cached": []}
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory() as folder:
+            sources = [shutil.copy(path, folder) for path in PROGRAM]
+            environment = {**os.environ, "ASCEMU_CACHE_DIR": f"{folder}/cache"}
+
+            def call(*command: str, environment: dict[str, str] = environment) -> float:
+                return seconds(lambda: subprocess.run(command, check=True, capture_output=True, env=environment))
+
+            Path(folder, "plain.cpp").write_text("#include <vector>\nint main() { return std::vector<int>(1)[0]; }")
+            plain = call("g++", f"{folder}/plain.cpp", "-o", f"{folder}/plain")
+            ratios["empty cache"].append(call(*run, *sources) / plain)
+            for edit in range(2):  # The first edit also precompiles the headers.
+                for number, source in enumerate(sources):
+                    with open(source, "a") as file:
+                        print(f"int edit_{edit}_{number};", file=file)
+                edited = call(*run, *sources)
+            ratios["both files edited"].append(edited / plain)
+            time.sleep(2)  # Files this new are preprocessed again.
+            call(*run, *sources)
+            ratios["cached"].append(call(*run, *sources) / plain)
+    return {state: statistics.median(found) for state, found in ratios.items()}
 
 
 def main() -> None:
@@ -68,7 +82,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     rounds = parser.parse_args().rounds
     print(f"W3 from C++ over W3 from Python: {bridge_ratio(rounds):.2f}")
-    print("ascemu run of the C++ Add over the compiler alone: {:.1f} new, {:.1f} cached".format(*build_ratios(rounds)))
+    for state, times in build_ratios(rounds).items():
+        print(f"ascemu run of the C++ Add, {state}, over g++ on a one-line program: {times:.1f}")
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def scalar_access(name: str, writes: bool, size: int, *, cached: bool = False) -
 
 
 _BYPASSING: Final = ("ReadGmByPassDCache", "WriteGmByPassDCache")
-_SPINS: Final = 4  # A pointer that has read the same so often in a row is taken to fetch its line afresh.
+_SPINS: Final = 4  # A pointer that has read the same so often in a row fetches a line that has changed.
 
 
 @attrs.define
@@ -93,7 +93,8 @@ class ScalarCache:
         address = tensor.address + index * size
         base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
         spins = site in block.scalar.pointer_sites and block.run.signals.repeats.get(block, 0) >= _SPINS
-        if spins and base in self._lines and not self._lines[base].stores:
+        held = self._lines.get(base) if spins else None
+        if held and not held.stores and held.data[offset : offset + size] != self._arena[address : address + size]:
             del self._lines[base]
         fresh = bypass or base not in self._lines
         allocation, code = self._access(operation, False, tensor, address, site, fresh)

@@ -94,7 +94,7 @@ class BaseTensor(Tensor):
             index = whole("a tensor's subscript", "its start", index)
         view: Self = view_of(self, index * self.dtype.bits >> 3)
         if self.place:
-            view.site = here()[1]
+            view.site = here(False)[1]
         return view
 
     def __setitem__(self, index: object, value: object) -> NoReturn:

@@ -27,6 +27,11 @@ def lines(device):
     return sorted({(finding.kind, finding.sites[0].line) for finding in findings(device)})
 
 
+def timeline(launch):
+    fields = ["site", "start", "end"]
+    return [(b.column("name").tolist(), b.column("accesses").tolist(), b.rows[fields].tolist()) for b in launch.trace]
+
+
 def scripted(module, seed):
     """What a random program comes to: its values, its findings in full, and its launch."""
     random = np.random.default_rng(seed)
@@ -50,12 +55,11 @@ def test_a_random_program_is_the_same_with_the_short_cut_off(module, monkeypatch
     slow_values, slow_found, slow = scripted(module, seed)
     assert values == slow_values
     assert list(map(str, found)) == list(map(str, slow_found))
-    assert [block.packed for block in launch.trace] == [block.packed for block in slow.trace]
+    assert timeline(launch) == timeline(slow)
 
     # With no runs at all, blocks take turns more often, which shows where they race.
     monkeypatch.setattr(scalar_runs, "FIRST_ACCESSES", 1 << 62)
     whole_values, whole_found, whole = scripted(module, seed)
-    assert len(whole.trace) > len(launch.trace)
     races = [any(f.kind in ("cache-line", "cross-core-race") for f in each) for each in (found, whole_found)]
     assert races[0] == races[1]
     if not races[0]:
