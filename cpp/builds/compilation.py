@@ -21,7 +21,7 @@ _VECTOR_MACROS = ["-D__DAV_C220_VEC__", "-D__DAV_VEC__", "-Dg_coreType=2"]
 _CUBE_MACROS = ["-D__DAV_C220_CUBE__", "-D__DAV_CUBE__", "-Dg_coreType=1"]
 _CORE_MACRO = re.compile(rb"\b(__DAV_(C220_)?(VEC|CUBE)__|g_coreType)\b")
 _LAUNCH_HEADER = re.compile(r"error: '?aclrtlaunch_(\w+)\.h(?:: No such file|' file not found)")
-_RUNTIME_FLAGS = ["-O1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fno-strict-aliasing"]
+_RUNTIME_FLAGS = ["-O2", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fno-strict-aliasing"]
 _TOOLKIT_HEADERS = ("kernel_operator.h", "acl/acl.h")
 
 

@@ -103,9 +103,9 @@ void settle_pointers(size_t load_size = 0)
     char* bytes = static_cast<char*>(memcpy(malloc(2 * stored.size), memory, stored.size));
     memcpy(memory, covered_bytes.items, stored.size);
     Word since = take_operations();
-    counted_operations -= stored.operations;
+    __ascemu_operations += stored.operations;
     move_bytes(stored.stack, stored.address, bytes, stored.size, true, stored.is_whole);
-    counted_operations -= since;
+    __ascemu_operations += since;
     if (is_unchanged && load_size == stored.size) {
         covered_bytes.reserve(stored.size), memcpy(covered_bytes.items, memory, stored.size);
         suspect = stored, suspect.operations = 0;
@@ -138,40 +138,48 @@ __attribute__((noinline)) void through_pointer(const Frame* frame, void* pointer
     if (stored.size) memcpy(before.items, reinterpret_cast<void*>(stored.address), stored.size);
 }
 
+__attribute__((noinline)) void through_hook(const Frame* frame, void* pointer, int size, bool writes)
+{
+    Lease* lease = lease_of(frame, 0);
+    if (!lease || !covers(lease, uintptr_t(pointer), size, writes)) through_pointer(frame, pointer, size, writes, true);
+}
+
 template <int size, bool writes>
 __attribute__((always_inline)) inline void hook(void* pointer)
 {
-    if (!is_on_device(pointer)) return;
     auto* frame = static_cast<const Frame*>(__builtin_frame_address(0));
-    if (Lease* lease = lease_of(frame, 0); lease && covers(lease, uintptr_t(pointer), size, writes)) return;
-    through_pointer(frame, pointer, size, writes, true);
+    if (is_on_device(pointer) && !covers_at_once(leases_at(frame->return_address), frame, uintptr_t(pointer), size, writes))
+        through_hook(frame, pointer, size, writes);
 }
 
-__attribute__((noinline)) uint64_t through_tensor(const Frame* frame, Word key, const Place* tensor,
-                                                  void (*put)(const void*), Word index, int size, const uint64_t* bits)
+// `kind` is the size, negative for a store.
+__attribute__((noinline)) uint64_t through_tensor(const Place* tensor, void (*put)(const void*), Word index, uint64_t bits,
+                                                  int kind, const Frame* frame)
 {
     if (!current) put(nullptr);
-    const Stack* stack = walked(frame, ACCESS, two_plain_values);
-    settle_pointers();
-    Word offset = tensor->offset_bits >> 3;
-    if (Lease* lease = lease_of(stack, key); lease && (!lease->is_local || (offset | index) >= 0)) {
+    Word key = tensor->key, offset = tensor->offset_bits >> 3;
+    int size = abs(kind);
+    const Stack* stack = nullptr;
+    Lease* lease = lease_of(frame, key);
+    if (!lease) stack = walked(frame, ACCESS, two_plain_values), settle_pointers(), lease = lease_of(stack, key);
+    if (lease && (!lease->is_local || (offset | index) >= 0)) {
         uintptr_t address = lease->base + offset + index * size;
-        if (covers(lease, address, size, bits)) return bits ? (store(address, size, *bits), 0) : loaded(address, size);
+        if (covers(lease, address, size, kind < 0)) return kind < 0 ? (store(address, size, bits), 0) : loaded(address, size);
     }
-    return checked(stack, key, tensor, put, offset, index, size, bits, take_operations());
+    if (!stack) stack = walked(frame, ACCESS, two_plain_values), settle_pointers();
+    return checked(stack, key, tensor, put, offset, index, size, kind < 0 ? &bits : nullptr, take_operations());
 }
 
 template <int size, bool writes>
 __attribute__((always_inline)) inline uint64_t element(const Place* tensor, void (*put)(const void*), Word index, uint64_t bits)
 {
     auto* frame = static_cast<const Frame*>(__builtin_frame_address(0));
-    Word key = tensor->key, offset = tensor->offset_bits >> 3;
-    if (Lease* lease = lease_of(frame, key); lease && (!lease->is_local || (offset | index) >= 0)) {
-        uintptr_t address = lease->base + offset + index * size;
-        if (covers(lease, address, size, writes)) return writes ? (store(address, size, bits), 0) : loaded(address, size);
-    }
-    uint64_t kept = bits;
-    return through_tensor(frame, key, tensor, put, index, size, writes ? &kept : nullptr);
+    Lease* lease = leases_at(frame->return_address);
+    Word offset = tensor->offset_bits >> 3;
+    uintptr_t address = lease->base + offset + index * size;
+    if (lease->key == tensor->key && (offset | index) >= 0 && covers_at_once(lease, frame, address, size, writes))
+        return writes ? (store(address, size, bits), 0) : loaded(address, size);
+    return through_tensor(tensor, put, index, bits, writes ? -size : size, frame);
 }
 
 void* copy(const Frame* frame, void* to, const void* from, size_t size)
@@ -197,10 +205,7 @@ void* fill(const Frame* frame, void* to, int byte, size_t size)
 // Before any other message of a block's: its accesses so far, and then its arithmetic.
 void settle_scalars()
 {
-    if (!(stretch || pending.size || __ascemu_operations - counted_operations > hidden_operations)) {
-        counted_operations = __ascemu_operations;
-        return;
-    }
+    if (!(stretch || pending.size || __ascemu_operations > 0)) return void(take_operations());
     auto* stack = reinterpret_cast<const Stack*>(outbox.items[complete]);
     Word* message = set_aside();
     settle_pointers(), close_run(stack);

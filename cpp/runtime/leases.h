@@ -9,10 +9,11 @@ constexpr uintptr_t LINE_BYTES = 64;
 constexpr int ENTRY_FRAMES = 3;  // Those of every block's stack that are outside the kernel.
 
 struct Line {
-    uintptr_t base;
+    uintptr_t tag;  // Its address, plus 1 if it is stale.
+    uint64_t used;  // When it last was, by `uses`, unless its Recent says later.
+    Line* next;
     uint64_t stored;
-    Line *older, *newer, *next;
-    bool is_stale, is_changed;
+    bool is_changed;
     uint8_t filled_by;  // Leases count from 1 here.
     uint8_t stores[LINE_BYTES];
     char before[LINE_BYTES];
@@ -26,87 +27,138 @@ struct Lease {
     intptr_t marks;
     Word size, writes, is_local;
 
-    uintptr_t return_address, room;
+    uintptr_t return_address, second_address, elements;
     int depth;
     Word left, misses, operations;
-    uint8_t* touched;  // A byte for each element of UB, and a bit for each of GM.
-    uintptr_t first, last;  // The lowest and highest line that it has come to.
-    Line* line;
+    uint8_t* touched;       // A byte for each element of UB, and a bit for each of GM.
+    uintptr_t first, last;  // The lowest and highest of those in GM.
     Lease* next;
 };
 constexpr size_t LEASE_WORDS = 11;
 
+// All that a load which hits needs of its line, in a table of its own that stays in the processor's cache.
+struct Recent {
+    uintptr_t tag;
+    uint64_t used;
+};
+
+struct Use {
+    uint64_t when;
+    Line* line;
+};
+
 bool is_run_open, run_has_changed;
-Word budget, hidden_operations, counted_operations;
+Word budget, hidden_operations;
 Growing<Lease> leases;
-Lease* lease_table[1024];
+Lease no_lease, *lease_table[1024];
 Growing<Line> lines;
 size_t line_capacity;
-Line ring;  // Its `newer` is the least recently used line.
-Line* line_table[4096];
+Line no_line, *line_table[4096];
+Recent recent[1 << 13];
+uint64_t uses;
+Growing<Use> by_age;  // The lines as they stood at some time, the least recently used last.
+char no_marks[1 << 24];
 
 Lease*& leases_at(uintptr_t return_address) { return lease_table[return_address & 1023]; }
 Line*& lines_at(uintptr_t base) { return line_table[(base * 0x9e3779b97f4a7c15) >> 52]; }
-void unlink(Line* line) { line->older->newer = line->newer, line->newer->older = line->older; }
-void make_newest(Line* line) { line->older = ring.older, line->newer = &ring, ring.older->newer = line, ring.older = line; }
+
+Recent& recent_at(uintptr_t base) { return recent[(base >> 6 ^ base >> 19) & 8191]; }
+
+Line* find(uintptr_t base)
+{
+    Line* line = lines_at(base);
+    while (line != &no_line && (line->tag & -LINE_BYTES) != base) line = line->next;
+    return line;
+}
+
+uint64_t last_use(const Line* line) { return recent_at(line->tag).tag == line->tag ? recent_at(line->tag).used : line->used; }
+
+void use(Line* line)
+{
+    Recent& entry = recent_at(line->tag);
+    if (entry.tag && entry.tag != line->tag) find(entry.tag)->used = entry.used;
+    entry = {line->tag, ++uses};
+}
+
+void forget(Line* line)
+{
+    if (recent_at(line->tag).tag == line->tag) recent_at(line->tag).tag = 0;
+}
 
 void admit(Line* line, uintptr_t base)
 {
-    line->base = base, line->next = lines_at(base), lines_at(base) = line;
-    line->stored = 0, line->is_stale = line->is_changed = false;
-    make_newest(line);
+    line->tag = base, line->used = ++uses, line->next = lines_at(base), lines_at(base) = line;
+    line->stored = 0, line->is_changed = false;
 }
 
-__attribute__((always_inline)) inline void touch(Lease* lease, uintptr_t address, int size)
+// A radix sort, since it runs every few misses.
+void sort_by_age()
 {
-    uintptr_t element = (address - lease->low) >> __builtin_ctz(size);
+    static Growing<Use> sorted;
+    uint64_t ages = 0;
+    by_age.size = 0, sorted.reserve(lines.size);
+    for (Line* line = lines.items; line < lines.items + lines.size; ++line)
+        by_age.push({last_use(line), line}), ages |= uses - last_use(line);
+    for (int shift = 0; shift < 64 && ages >> shift; shift += 8) {
+        unsigned starts[257] = {};
+        for (size_t i = 0; i < by_age.size; ++i) ++starts[((uses - by_age.items[i].when) >> shift & 255) + 1];
+        for (int digit = 1; digit < 256; ++digit) starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < by_age.size; ++i)
+            sorted.items[starts[(uses - by_age.items[i].when) >> shift & 255]++] = by_age.items[i];
+        memcpy(by_age.items, sorted.items, by_age.size * sizeof(Use));
+    }
+}
+
+// A line that has been used since the sort is younger than all that have not.
+Line* oldest()
+{
+    for (;; --by_age.size) {
+        if (!by_age.size) sort_by_age();
+        if (Use use = by_age.items[by_age.size - 1]; last_use(use.line) == use.when) return use.line;
+    }
+}
+
+void touch(Lease* lease, uintptr_t address)
+{
+    uintptr_t element = (address - lease->low) >> __builtin_ctz(lease->size);
     lease->touched[element >> 3] |= 1 << (element & 7);
+    if (element < lease->first) lease->first = element;
+    if (element > lease->last) lease->last = element;
 }
 
 bool evict(Line* line)
 {
-    if (line->is_stale) return false;
-    unlink(line);
-    Line** link = &lines_at(line->base);
+    if (line->tag & 1) return false;
+    Line** link = &lines_at(line->tag);
     while (*link != line) link = &(*link)->next;
-    *link = line->next;
+    *link = line->next, forget(line);
     if (!line->is_changed) return true;
-    run_has_changed |= memcmp(line->before, reinterpret_cast<void*>(line->base), LINE_BYTES) != 0;
+    run_has_changed |= memcmp(line->before, reinterpret_cast<void*>(line->tag), LINE_BYTES) != 0;
     for (uintptr_t offset = 0; offset < LINE_BYTES; ++offset)
-        if (int number = line->stores[offset])
-            touch(&leases.items[number - 1], line->base + offset, leases.items[number - 1].size);
+        if (int number = line->stores[offset]) touch(&leases.items[number - 1], line->tag + offset);
     return true;
 }
 
-Line* fetch(Lease* lease, uintptr_t base)
-{
-    Line* line = lines.size < line_capacity ? &lines.items[lines.size++] : evict(line = ring.newer) ? line : nullptr;
-    if (line) admit(line, base), line->filled_by = lease - leases.items + 1, ++lease->misses;
-    return line;
-}
-
-__attribute__((always_inline)) inline bool through_cache(Lease* lease, uintptr_t address, int size, bool writes)
+bool through_cache(Lease* lease, uintptr_t address, int size, bool writes)
 {
     uintptr_t base = address & -LINE_BYTES, offset = address - base;
     uint64_t lanes = ((uint64_t(1) << size) - 1) << offset;
-    Line* line = lease->line;
-    if (line->base != base) {
-        for (line = lines_at(base); line && line->base != base;) line = line->next;
-        if (base < lease->first) lease->first = base;
-        if (base > lease->last) lease->last = base;
-    }
-    bool is_stored = line && line->stored & lanes;
+    Line* line = find(base);
+    bool is_stored = line->stored & lanes;
     if (!(writes || is_stored || (address >= lease->written_low && address + size <= lease->written_high))) return false;
-    if (line ? line->is_stale : !(line = fetch(lease, base))) return false;
-    if (ring.older != line) unlink(line), make_newest(line);
-    if (base >= lease->first && base <= lease->last) lease->line = line;
+    if (line == &no_line) {
+        if (lines.size < line_capacity) line = &lines.items[lines.size++];
+        else if (!evict(line = oldest())) return false;
+        admit(line, base), line->filled_by = lease - leases.items + 1, ++lease->misses;
+    } else if (line->tag & 1) return false;
+    use(line);
     if (writes) {
         if (!line->is_changed) {
             memcpy(line->before, reinterpret_cast<void*>(base), LINE_BYTES), memset(line->stores, 0, LINE_BYTES);
             line->is_changed = true;
         }
         line->stored |= lanes, line->stores[offset] = lease - leases.items + 1;
-    } else if (!is_stored) touch(lease, address, size);
+    } else if (!is_stored) touch(lease, address);
     return true;
 }
 
@@ -125,42 +177,82 @@ __attribute__((always_inline)) inline void store(uintptr_t address, int size, ui
     else *(uint64_t*)at = bits;
 }
 
-__attribute__((always_inline)) inline Word take_operations()
+// The counter starts below zero by the operations that an instruction hides.
+Word take_operations()
 {
-    Word operations = __ascemu_operations - counted_operations;
-    return counted_operations = __ascemu_operations, operations;
+    Word operations = __ascemu_operations + hidden_operations;
+    return __ascemu_operations = -hidden_operations, operations;
 }
 
-__attribute__((always_inline)) inline bool covers(Lease* lease, uintptr_t address, int size, bool writes)
+// A misaligned address gives a number beyond every lease's elements.
+__attribute__((always_inline)) inline uintptr_t element_at(const Lease* lease, uintptr_t address, int size)
 {
-    if (address - lease->low > lease->room || address & (size - 1) || !lease->left) return false;
-    if (!lease->is_local) {
-        if (!through_cache(lease, address, size, writes)) return false;
-    } else if (writes) store(address + lease->marks, size, 0), lease->touched[(address - lease->low) >> __builtin_ctz(size)] = 1;
-    else if (lease->marks && loaded(address + lease->marks, size)) return false;
-    --lease->left;
-    if (Word counted = take_operations() - hidden_operations; counted > 0) lease->operations += counted;
+    uintptr_t offset = address - lease->low;
+    int shift = __builtin_ctz(size);
+    return offset >> shift | offset << (-shift & 63);
+}
+
+__attribute__((always_inline)) inline bool in_ub(Lease* lease, uintptr_t address, uintptr_t element, int size, bool writes)
+{
+    if (!writes) return !loaded(address + lease->marks, size);
+    return store(address + lease->marks, size, 0), lease->touched[element] = 1, true;
+}
+
+__attribute__((always_inline)) inline bool counted(Lease* lease)
+{
+    if (Word operations = __ascemu_operations; __builtin_expect(operations > 0, 0)) lease->operations += operations;
+    return __ascemu_operations = -hidden_operations, --lease->left, true;
+}
+
+bool covers(Lease* lease, uintptr_t address, int size, bool writes)
+{
+    uintptr_t element = element_at(lease, address, size);
+    if (element >= lease->elements || !lease->left) return false;
+    return (lease->is_local ? in_ub(lease, address, element, size, writes) : through_cache(lease, address, size, writes)) &&
+           counted(lease);
+}
+
+// Whether a lease is that of the place that called the function whose frame this is.
+__attribute__((always_inline)) inline bool is_for(const Lease* lease, const Frame* frame)
+{
+    if (lease->return_address != frame->return_address) return false;
+    if (lease->second_address != (frame = frame->caller)->return_address) return false;
+    for (int depth = 2; __builtin_expect(depth < lease->depth, 0); ++depth)
+        if ((frame = frame->caller)->return_address - 1 != lease->stack->frames[depth]) return false;
     return true;
 }
 
-// The lease of the place that called the function whose frame this is.
-__attribute__((always_inline)) inline Lease* lease_of(const Frame* frame, Word key)
+// The commonest cases of `covers`: UB, and a load of GM that repeats an earlier one and hits.
+__attribute__((always_inline)) inline bool covers_at_once(Lease* lease, const Frame* frame, uintptr_t address, int size,
+                                                          bool writes)
 {
-    for (Lease* lease = leases_at(frame->return_address); lease; lease = lease->next) {
-        if (lease->return_address != frame->return_address || lease->key != key) continue;
-        int depth = 1;
-        for (const Frame* outer = frame->caller; depth < lease->depth; outer = outer->caller, ++depth)
-            if (outer->return_address - 1 != lease->stack->frames[depth]) break;
-        if (depth >= lease->depth) return lease;
-    }
+    uintptr_t element = element_at(lease, address, size);
+    if (!is_for(lease, frame) || element >= lease->elements || !lease->left) return false;
+    if (lease->is_local) return in_ub(lease, address, element, size, writes) && counted(lease);
+    Recent& entry = recent_at(address);
+    if (writes || entry.tag != (address & -LINE_BYTES)) return false;
+    if (!(reinterpret_cast<uint64_t*>(lease->touched)[element >> 6] >> (element & 63) & 1)) return false;
+    return entry.used = ++uses, counted(lease);
+}
+
+Lease* lease_of(const Frame* frame, Word key)
+{
+    for (Lease* lease = leases_at(frame->return_address); lease != &no_lease; lease = lease->next)
+        if (lease->key == key && is_for(lease, frame)) return lease;
     return nullptr;
 }
 
 Lease* lease_of(const Stack* stack, Word key)
 {
-    Lease* lease = leases_at(stack->frames[0] + 1);
-    while (lease && (lease->stack != stack || lease->key != key)) lease = lease->next;
-    return lease;
+    for (Lease* lease = leases_at(stack->frames[0] + 1); lease != &no_lease; lease = lease->next)
+        if (lease->stack == stack && lease->key == key) return lease;
+    return nullptr;
+}
+
+void prepare_tables()
+{
+    for (Lease*& lease : lease_table) lease = &no_lease;
+    for (Line*& line : line_table) line = &no_line;
 }
 
 void open_run(const Word* words)
@@ -172,29 +264,26 @@ void open_run(const Word* words)
     for (Lease* lease = leases.items; lease < leases.items + lease_count; ++lease, words += LEASE_WORDS) {
         *lease = {};
         memcpy(lease, words, LEASE_WORDS * sizeof(Word));
+        lease->low += -lease->low % lease->size;
         lease->return_address = lease->stack->frames[0] + 1, lease->depth = lease->stack->depth - ENTRY_FRAMES;
-        lease->room = lease->high - lease->size - lease->low, lease->left = budget;
-        lease->first = ~uintptr_t(0), lease->line = &ring;
-        size_t elements = lease->room / lease->size + 1;
-        lease->touched = static_cast<uint8_t*>(calloc((lease->is_local ? elements * lease->writes : elements / 8) + 16, 1));
+        lease->second_address = lease->stack->frames[1] + 1;
+        lease->elements = (lease->high - lease->low) / lease->size, lease->left = budget, lease->first = ~uintptr_t(0);
+        if (!lease->marks) lease->marks = uintptr_t(no_marks) - lease->low;
+        size_t bytes = lease->is_local ? lease->elements * lease->writes : lease->elements / 8;
+        lease->touched = static_cast<uint8_t*>(calloc(bytes + 16, 1));
         lease->next = leases_at(lease->return_address), leases_at(lease->return_address) = lease;
     }
-    ring.older = ring.newer = &ring;
-    lines.reserve(line_capacity), lines.size = line_count;
+    lines.reserve(line_capacity), lines.size = line_count, by_age.size = 0;
     for (Line* line = lines.items; line < lines.items + line_count; ++line, words += 3)
-        admit(line, words[0]), line->is_stale = words[1], line->stored = words[2], line->filled_by = 0;
+        admit(line, words[0]), line->tag += words[1], line->stored = words[2], line->filled_by = 0;
 }
 
 // The edges of the ranges that a lease touched, after their number.
 void put_touched(const Lease& lease, Growing<Word>& words)
 {
-    size_t count_at = words.size, element = 0, end = lease.room / lease.size + 1;
+    size_t count_at = words.size, element = lease.is_local ? 0 : lease.first;
+    size_t end = lease.is_local ? lease.elements * lease.writes : lease.last + 1;
     words.push(0);
-    if (lease.is_local ? !lease.writes : lease.first > lease.last) return;
-    if (!lease.is_local) {
-        if (lease.first > lease.low) element = (lease.first - lease.low) / lease.size;
-        if (lease.last + LINE_BYTES < lease.high) end = (lease.last + LINE_BYTES - lease.low) / lease.size;
-    }
     size_t stride = lease.is_local ? 8 : 64;  // The elements in a word of the map.
     uint64_t all = lease.is_local ? 0x0101010101010101 : ~uint64_t(0);
     bool is_inside = false;
@@ -220,11 +309,12 @@ const Growing<Word>& outcome()
     for (Lease* lease = leases.items; lease < leases.items + leases.size; ++lease) {
         words.push(budget - lease->left), words.push(lease->misses), words.push(lease->operations);
         put_touched(*lease, words);
-        free(lease->touched), leases_at(lease->return_address) = nullptr;
+        free(lease->touched), leases_at(lease->return_address) = &no_lease;
     }
-    for (Line* line = ring.newer; line != &ring; line = line->newer) {
-        words.push(line->base), words.push(line->filled_by), words.push(line->is_changed);
-        lines_at(line->base) = nullptr;
+    for (sort_by_age(); by_age.size; --by_age.size) {
+        Line* line = by_age.items[by_age.size - 1].line;
+        words.push(line->tag & -LINE_BYTES), words.push(line->filled_by), words.push(line->is_changed);
+        lines_at(line->tag & -LINE_BYTES) = &no_line, forget(line);
         if (!line->is_changed) continue;
         words.reserve(words.size + 16);
         memcpy(words.items + words.size, line->before, LINE_BYTES);

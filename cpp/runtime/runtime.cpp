@@ -49,7 +49,7 @@ __attribute__((constructor)) void connect()
     prctl(PR_SET_PTRACER, getppid());  // Lets a debugger that Python starts attach.
     outbox.push(0), complete = 1;
     outbox.reserve(2 * BATCH_WORDS);
-    slots.push({});
+    slots.push({}), prepare_tables();
 
     void* base = reinterpret_cast<void*>(strtoull(getenv("ASCEMU_BASE"), nullptr, 10));
     size_t size = strtoull(getenv("ASCEMU_SIZE"), nullptr, 10);

@@ -90,6 +90,7 @@ Fiber* start_fiber(size_t number)
     memset(fiber->pointed, 0, sizeof fiber->pointed);
     fiber->known = 0, fiber->conversions.size = 0, fiber->pending_launch = nullptr;
     fiber->core_kind = command[3] & 255, hidden_operations = command[3] >> 8, fiber->tiling_key = inbox.items[0];
+    stretch = 0, __ascemu_operations = -hidden_operations;
     getcontext(&fiber->context);
     fiber->context.uc_stack = {fiber->stack, 0, STACK_BYTES};
     fiber->context.uc_link = nullptr;
@@ -141,8 +142,7 @@ void await_turn()
 {
     for (;;) {
         flush();
-        Word own_stretch = stretch, own_operations = __ascemu_operations - counted_operations;
-        stretch = 0, counted_operations = __ascemu_operations;
+        Word own_stretch = stretch, own_operations = take_operations();
         receive_command();
         Fiber* self = current;
         bool starting = command[0] == START;
@@ -151,7 +151,7 @@ void await_turn()
         if (starting && current == self) setcontext(&current->context);
         if (current != self)
             swapcontext(self ? &self->context : &host_context, current ? &current->context : &host_context);
-        stretch = own_stretch, counted_operations = __ascemu_operations - own_operations;
+        stretch = own_stretch, __ascemu_operations = own_operations - hidden_operations;
         if (command[0] == RESUME) return;
         reinterpret_cast<void (*)(void*)>(command[2])(reinterpret_cast<void*>(command[3]));
         __ascemu_tagged(Tag::end, 0), unlock();

@@ -79,10 +79,10 @@ def test_each_kind_of_core_runs_its_own_build_of_a_kernel_launched_by_name(sourc
 
 
 def test_each_kind_of_core_runs_its_own_build_from_python(source, device):
-    out = np.zeros(2, np.int32)
+    out = np.zeros(17, np.int32)
     with source("two_sided.cpp").load() as module:
         module.sides[1](1, out, struct.pack("ii", 10, 20), 2.0)
-    assert out.tolist() == [-11, 22]
+    assert out[::16].tolist() == [-11, 22]
 
 
 @pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")

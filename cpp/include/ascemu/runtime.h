@@ -75,7 +75,7 @@ uint64_t* __ascemu_tiling_key_at();  // The running block's key or, on the host,
 Word* __ascemu_remembered(const char* target, bool& known);  // A value that is fixed for the running block.
 
 // The scalar unit. `put` sends the tensor that a Place is part of; given null, it refuses a call by the host.
-extern Word __ascemu_operations;  // Arithmetic and branches so far.
+extern Word __ascemu_operations;  // Arithmetic and branches since the last instruction.
 #define __ASCEMU_ELEMENT(size)                                                                \
     uint64_t __ascemu_load##size(const Place* tensor, void (*put)(const void*), Word index); \
     void __ascemu_store##size(const Place* tensor, void (*put)(const void*), Word index, uint64_t bits);

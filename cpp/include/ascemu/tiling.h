@@ -28,6 +28,9 @@ T load(const void* from)
 }
 
 template <class T>
+T load(const std::enable_if_t<std::is_class_v<T>, T>& from) { return load<T>(static_cast<const void*>(&from)); }
+
+template <class T>
 T load_default(const void* from, bool key_has_another_struct)
 {
     if (key_has_another_struct) ask("cpp.api.operators.refuse_keyed_struct");

@@ -21,6 +21,6 @@ extern "C" __global__ __mix__(1, 1) void sides(int32_t cubeOnly, __gm__ int32_t*
     out[0] = Side<g_coreType>::sign * (cubeOnly + offsets.cube);
 #endif
 #ifdef __DAV_C220_VEC__
-    out[1] = Side<g_coreType>::sign * (vectorOnly + offsets.vector);
+    out[16] = Side<g_coreType>::sign * (vectorOnly + offsets.vector);
 #endif
 }
