@@ -10,6 +10,7 @@ from ascemu.emulator.architecture import CoreKind, S, V
 from ascemu.emulator.clocks import ZERO, Clock, Knowledge, pooled
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.ordering import Ordering
+from ascemu.emulator.timing.pipes import Backlog
 from ascemu.emulator.trace import BARRIER, CROSS_SET, SET, WORK, BlockTrace, Trace
 from ascemu.tools.analysis.edits import UNEDITED, Edits, steps
 
@@ -22,7 +23,7 @@ class Replay(Ordering):
     """
 
     def __init__(self, block: BlockTrace, edits: Edits = UNEDITED) -> None:
-        super().__init__(block.kind, deque(maxlen=0))
+        super().__init__(block.kind, Backlog())
         self.block = block
         self.before: list[Clock] = [ZERO] * len(block)
         self.turns: list[int] = []
@@ -30,7 +31,8 @@ class Replay(Ordering):
         self._steps = deque(steps(block, edits))
 
     def catch_up(self) -> None:
-        """There is no time to wait for."""
+        """There is no time to wait for, so the steps are dropped."""
+        self.backlog.steps.clear()
 
     def advance(self, last_seq: float = np.inf) -> "Replay":
         while self._steps and self._seqs[self._steps[0].row] <= last_seq:
