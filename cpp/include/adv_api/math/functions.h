@@ -12,6 +12,8 @@
 // refuses: LogicalAnd* LogicalNot* LogicalOr* LogicalXor*: only later chips have it
 // refuses: AtanAlgo AtanConfig CosAlgo CosConfig ErfAlgo ErfConfig FmodAlgo FmodConfig: only later chips have it
 // refuses: PowerAlgo PowerConfig SinAlgo SinConfig TanhAlgo TanhConfig: only later chips have it
+// refuses: DEFAULT_{BITWISE,LOGICAL,IS}_* DEFAULT_{CLAMP,FMA,FMOD,RINT,SINCOS,TANH}_CONFIG: only later chips have it
+// refuses: default{Atan,Cos,Erf,Sin}Config FMOD_ITERATION_NUM_MAX PHILOX_*: only later chips have it
 #pragma once
 #include "../utils/overloads.h"
 

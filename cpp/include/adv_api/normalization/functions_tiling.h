@@ -1,6 +1,7 @@
 // The host's scratch sizes and tilings for the normalisations.
 // paths: {adv_api,tiling}/normalization/{{batch,deep,layer,rms}norm,welfordfinalize}_tiling{,_intf}.h
 // paths: {adv_api,tiling}/normalization/{layernorm_grad{,_beta}_tiling{,_intf},{groupnorm,normalize}_tiling}.h
+// refuses: LAYERNORM_GRAD_* LayerNormGradBetaTilingTmp: it belongs to the inside of the vendor's calculators
 #pragma once
 #include "../utils/calculators.h"
 

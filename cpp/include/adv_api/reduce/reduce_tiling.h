@@ -2,6 +2,7 @@
 // paths: {adv_api,tiling}/reduce/{{mean,sum}_tiling{,_intf},reduce_xor_sum_tiling}.h tiling/reduce/reduce_tiling.h
 // paths: {adv_api,tiling}/math/cumsum_tiling{,_intf}.h {adv_api,tiling}/sort/{topk_tiling{,_intf},sort_tiling_intf}.h
 // paths: adv_api/sort/sort_utils_constants.h
+// refuses: REGION_PROPOSAL_DATA_SIZE_*: it belongs to the inside of the vendor's calculators
 #pragma once
 #include "../sort/topk_utils_constants.h"
 #include "../utils/calculators.h"
