@@ -18,7 +18,7 @@ from ascemu.emulator.architecture import CoreKind
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.watchdog import STAGNANT_INSTRUCTIONS
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import WARNING
+from ascemu.emulator.findings import NOTE, WARNING
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory import Allocation
 
@@ -143,9 +143,14 @@ class Program:
 
     def start(self) -> None:
         """Let the program run until it waits to be called, or raise `Ended`."""
-        for file, line, message in (warning for image in self.image for warning in image.implied):
-            detail = f"{message}. It runs here, but would not build for a card"
-            self.device.machine.findings.report("not-ascend-c", WARNING, (sites.site_of(file, line),), detail)
+        report = self.device.machine.findings.report
+        for image in self.image:
+            for file, line, message in image.implied:
+                detail = f"{message}. It runs here, but would not build for a card"
+                report("not-ascend-c", WARNING, (sites.site_of(file, line),), detail)
+            for place in image.uncounted:
+                detail = "this function's statements could not be told apart, so its arithmetic takes no time"
+                report("not-modelled", NOTE, (sites.site_of(*place),), detail)
         self.host.serve(self._guarded(self.host, self.child.release))
 
     def finish(self) -> None:

@@ -121,6 +121,7 @@ class Compilation:
             "library_files": self._library_files(),
             "exports": {name: names for unit in units for name, names in unit.exports.items()},
             "forbidden": {name: found for unit in units for name, found in unit.forbidden.items()},
+            "uncounted": [place for unit in units for place in unit.uncounted],
             "implied": list(self._implied.values()),
         }
 

@@ -41,6 +41,8 @@ class Image:
     forbidden: dict[str, list[tuple[str, int, str]]]
     #: The like for headers that the source uses and does not include.
     implied: list[tuple[str, int, str]]
+    #: The functions whose arithmetic is not counted, by file and line.
+    uncounted: list[tuple[str, int]]
     cube: Image | None
     libraries: tuple[Image, ...]
     frames: dict[int, list[Frame]] = attrs.Factory(dict)
@@ -69,6 +71,7 @@ def _image(path: Path, facts: dict[str, Any], cube: Image | None, libraries: tup
         facts["instances"],
         facts["forbidden"],
         facts["implied"],
+        facts["uncounted"],
         cube,
         libraries,
     )

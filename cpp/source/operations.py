@@ -119,7 +119,9 @@ class _Counter:
         return first.end()
 
 
-def charge(editor: Editor) -> None:
+def charge(editor: Editor) -> list[tuple[str, int]]:
+    """Returns the file and line of each function that could not be read."""
+    unread = []
     for function in functions.on_device(editor.unit, 0, len(editor.code)):
         if function.body == function.end or re.search(r"\bconstexpr\b", editor.code[function.start : function.body]):
             continue
@@ -127,6 +129,7 @@ def charge(editor: Editor) -> None:
         try:
             counter.block(function.body + 1)
         except _Unreadable:
+            unread.append(editor.unit.site(function.body))
             continue
         for start, end in counter.braces:
             editor.insert(start, "{")
@@ -134,3 +137,4 @@ def charge(editor: Editor) -> None:
         for offset, operations in counter.charges:
             if operations:
                 editor.insert(offset, f" ::__ascemu::charge<{operations}>();")
+    return unread

@@ -29,6 +29,7 @@ class Rewritten:
     exports: dict[str, list[str] | None]
     instances: dict[str, str]  # by the symbol of a variable that points to the kernel
     forbidden: dict[str, list[tuple[str, int, str]]]
+    uncounted: list[tuple[str, int]]
 
 
 def _route_prints(editor: Editor) -> None:
@@ -58,11 +59,13 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None, core: int | None =
         editor.replace(start, end)
     for step in (tiling.rewrite, launches.rewrite, overloads.merge, kernels.unclash, kernels.register_tables):
         step(editor)
-    operations.charge(editor)
+    uncounted = operations.charge(editor)
     _route_prints(editor)
     if core:
         _fix_core(editor, core)
     exported, instances = ({}, {}) if exports is None else kernels.exports(editor, exports)
     finder = Finder(unit)
     forbidden = {kernel.full_name: found for kernel in editor.kernels if (found := finder.within(kernel))}
-    return Rewritten(*editor.applied(), bool(ON_DEVICE.search(unit.code)), may_use_cube, exported, instances, forbidden)
+    return Rewritten(
+        *editor.applied(), bool(ON_DEVICE.search(unit.code)), may_use_cube, exported, instances, forbidden, uncounted
+    )

@@ -116,8 +116,12 @@ def test_printf_and_assert(module, file, device, capfd, limit, expected):
 
 @pytest.mark.parametrize(
     ("how", "mark", "words"),
-    [(1, "segfault", "bad pointer, 0x10"), (2, "exit", r"exit\(0\)"), (3, "loop", "endless loop")]
-    + [(6, "circle", "endless loop")],
+    [
+        (1, "segfault", "bad pointer, 0x10"),
+        (2, "exit", r"exit\(0\)"),
+        (3, "loop", "endless loop"),
+        (6, "circle", "endless loop"),
+    ],
 )
 def test_a_crash_names_core_and_line_and_the_module_recovers(module, file, device, how, mark, words):
     x = np.zeros(1, np.int32)

@@ -45,7 +45,8 @@ def test_in_a_build_for_one_kind_of_core_the_other_branch_is_discarded(tmp_path,
         """#include "kernel_operator.h"
         template <int core> struct Side { __aicore__ static int OnCube() { return 1; } };
         template <> struct Side<AscendC::AIV> { __aicore__ static int OnVector() { return 2; } };
-        template <class S> __aicore__ int Run() { if ASCEND_IS_AIC { return S::OnCube(); } else { return S::OnVector(); } }
+        template <class S> __aicore__ int Run()
+        { if ASCEND_IS_AIC { return S::OnCube(); } else { return S::OnVector(); } }
         __global__ __mix__(1, 1) void K() { printf("%d\\n", Run<Side<g_coreType>>()); }"""
     )
     cpp.load(tmp_path / "a.cpp").K[1]().wait()

@@ -34,7 +34,7 @@ def test_a_finding_leads_with_the_users_own_frame(tmp_path, device, folder, lead
     for name, text in {
         f"{folder}/store.h": """#include "kernel_operator.h"
             template <class T> struct Tile {
-                __aicore__ static void Store(AscendC::GlobalTensor<T> to, AscendC::LocalTensor<T> from) { DataCopy(to, from, 8); }
+                template <class A, class B> __aicore__ static void Store(A to, B from) { DataCopy(to, from, 8); }
             };""",
         "project/src/k.cpp": """#include "store.h"
             __global__ __vector__ void K(__gm__ float* y, bool first) {

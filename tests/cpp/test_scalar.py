@@ -157,3 +157,10 @@ def test_arithmetic_takes_cycles(module, device):
 )
 def test_which_operators_count(text, operations):
     assert count(text) == operations
+
+
+@pytest.mark.parametrize(("body", "noted"), [("try { *x += 1; } catch (...) {}", [1]), ("{ *x += 1; }", [])])
+def test_a_function_whose_arithmetic_is_not_counted_says_so(tmp_path, device, body, noted):
+    (tmp_path / "a.cpp").write_text(f"__global__ __vector__ void K(__gm__ int* x) {{ {body} }}")
+    cpp.load(tmp_path / "a.cpp").K[1](np.zeros(1, np.int32))
+    assert [f.sites[0].line for f in device.findings if f.kind == "not-modelled"] == noted
