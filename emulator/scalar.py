@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ascemu.emulator.block import Block
 
 _NAMES = (("GetValue", "SetValue"), ("a pointer's load", "a pointer's store"))
-ARITHMETIC = Operation("scalar arithmetic (estimate)", WORK, S)
+ARITHMETIC = Operation("scalar arithmetic", WORK, S, estimated=True)
 _WRITTEN = [bytes(size) for size in range(9)]  # the marks of an element
 
 

@@ -52,6 +52,7 @@ class Operation(NamedTuple):
     cached: bool = False  # a scalar access to GM through the cache
     inserted: bool = False  # a set or wait that the hardware, the compiler or a library adds to the kernel's own
     unit_flag: bool = False
+    estimated: bool = False  # the scalar unit's arithmetic, whose time is not fitted to anything
     accesses: int = 1  # more in the summary of a run of scalar accesses
 
 

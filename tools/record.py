@@ -29,11 +29,13 @@ PIPE_ORDER: Final = ("S", "MTE2", "MTE1", "M", "FIX", "V", "MTE3")
 
 
 def is_estimated(operation: Operation) -> bool:
-    return operation.instruction is not None and operation.instruction.estimated
+    return operation.estimated or (operation.instruction is not None and operation.instruction.estimated)
 
 
 def label(operation: Operation) -> str:
-    return operation.name + " (estimated)" * is_estimated(operation)
+    return (
+        operation.name + f" ×{operation.accesses}" * (operation.accesses > 1) + " (estimated)" * is_estimated(operation)
+    )
 
 
 @attrs.frozen(kw_only=True, eq=False, slots=False)

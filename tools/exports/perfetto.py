@@ -121,6 +121,7 @@ class _Device:
             name, category = _json(operation.name), _CATEGORIES[operation.kind]
             heads[code] = f'{{"ph":"X","name":{name},"cat":"{category}",{places[operation.pipe]}'
             notes[code] = '"estimated":true,' * is_estimated(operation)
+            notes[code] += f'"accesses":{operation.accesses},' * (operation.accesses > 1)
         sets = np.where(bars.kinds == WAIT, np.searchsorted(rows["seq"], rows["extra"]), -1)
         sets[(sets >= len(rows)) | (rows["extra"] == 0)] = -1
         for first in range(0, len(rows), _CHUNK):
