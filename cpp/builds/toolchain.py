@@ -58,7 +58,7 @@ class Compiler:
     def precompile(self) -> list[str]:
         """What a compile command needs besides to precompile preprocessed headers, whose file is then deleted."""
         if self.is_clang:
-            return ["-c", "-Xclang", "-emit-pch", "-Xclang", "-fmodules-embed-all-files"]
+            return ["-c", *_each("-Xclang", ["-emit-pch", "-fmodules-embed-all-files", "-fpch-instantiate-templates"])]
         return ["-x", "c++-header", "-fpreprocessed"]
 
     def including(self, precompiled: Path) -> tuple[list[str], str]:
