@@ -239,7 +239,7 @@ class GlobalPort:
             missing = ~inside
             if not allocation.written.complete:
                 missing[inside] = allocation.written.byte_map()[_addresses(operand, offset)[inside]] == 0
-        if self._values and missing.any():  # a raw pointer may have written them unseen
+        if self._values and missing.any():  # the host may have written them unseen, through a pointer
             fresh = gm.fresh_byte if inside is None else np.where(inside, gm.fresh_byte, POISON)
             missing &= ~(missing & (self._gather(operand, address, inside) != fresh)).any(axis=-1, keepdims=True)
         lanes: Array = missing.any(axis=-1) if operand.mask is None else missing.any(axis=-1) & operand.mask

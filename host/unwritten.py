@@ -1,4 +1,4 @@
-"""Which bytes of an allocation nothing has written, although writes through raw pointers are not seen."""
+"""Which bytes of an allocation nothing has written, although the host's writes through pointers are not seen."""
 
 from __future__ import annotations
 

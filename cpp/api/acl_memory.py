@@ -90,7 +90,7 @@ def free(runtime: Runtime, pointer: int, on_host: bool) -> None:
             runtime.watch.forget(allocation.start, allocation.end)
     del runtime.allocations[allocation]
     launch = _unfinished_launch_given(runtime.device, allocation)
-    if launch is not None:  # what it reads through a raw pointer, such as its tiling, no other check sees
+    if launch is not None:  # with other values it may read what it leaves alone this time
         detail = Detail(
             f"argument {launch.run.names[allocation]} of {launch.kernel}, launched at "
             f"{sites.location(launch.run.site)}, is freed before the kernel has ended",

@@ -14,15 +14,9 @@ enum mem_dsb_t : int32_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
 enum cache_line_t : int32_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum dcci_dst_t : int32_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 
-// A call that holds the scalar unit waits for Python, because a read through a raw pointer may follow it.
-inline void pipe_barrier(pipe_t pipe)
-{ pipe == PIPE_ALL ? __ascemu::ask("lang.pipe_barrier", pipe) : __ascemu::call("lang.pipe_barrier", pipe); }
+inline void pipe_barrier(pipe_t pipe) { __ascemu::call("lang.pipe_barrier", pipe); }
 inline void set_flag(pipe_t src, pipe_t dst, int32_t id) { __ascemu::call("cpp.api.sync.set_flag", src, dst, id); }
-inline void wait_flag(pipe_t src, pipe_t dst, int32_t id)
-{
-    if (dst == PIPE_S) __ascemu::ask("cpp.api.sync.wait_flag", src, dst, id);
-    else __ascemu::call("cpp.api.sync.wait_flag", src, dst, id);
-}
+inline void wait_flag(pipe_t src, pipe_t dst, int32_t id) { __ascemu::call("cpp.api.sync.wait_flag", src, dst, id); }
 inline void trap() { __ascemu::ask("lang.trap"); }
 
 // These count logical blocks, where GetBlockIdx counts vector cores.

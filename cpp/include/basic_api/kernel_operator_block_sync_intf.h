@@ -9,13 +9,7 @@ namespace AscendC {
 template <HardEvent event>
 inline void SetFlag(int32_t eventID) { __ascemu::call("lang.set_flag", event, eventID); }
 template <HardEvent event>
-inline void WaitFlag(int32_t eventID)
-{
-    using E = HardEvent;
-    if constexpr (event == E::V_S || event == E::MTE2_S || event == E::MTE3_S || event == E::M_S || event == E::FIX_S)
-        __ascemu::ask("lang.wait_flag", event, eventID);
-    else __ascemu::call("lang.wait_flag", event, eventID);
-}
+inline void WaitFlag(int32_t eventID) { __ascemu::call("lang.wait_flag", event, eventID); }
 template <pipe_t pipe>
 inline void PipeBarrier() { pipe_barrier(pipe); }
 template <MemDsbT arg0>
