@@ -17,7 +17,7 @@ from ascemu.emulator.errors import UsageError
 from ascemu.host.structs import Struct
 
 
-def _as_array(value: Any) -> Array | None:
+def as_array(value: Any) -> Array | None:
     """The NumPy array that shares a host array's or a CPU torch tensor's memory."""
     if isinstance(value, np.ndarray):
         return value
@@ -79,7 +79,7 @@ class Arguments:
             return id(value)
         if isinstance(value, Struct | bytes | bytearray):
             value = device.to_device(np.frombuffer(bytes(value), np.uint8))
-        elif (array := _as_array(value)) is not None:
+        elif (array := as_array(value)) is not None:
             place = array.ctypes.data, array.shape, array.strides, array.dtype
             if place not in self._copies:
                 self._copies[place] = name, array, device.to_device(array)

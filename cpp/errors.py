@@ -25,6 +25,10 @@ class Crash(CppError):
     """The program crashed, or a kernel exited or looped without end."""
 
 
+class OperatorError(CppError):
+    """An operator's tiling function or inference refused a call. The message has the lines that it logged."""
+
+
 class MissingNames(NotEmulated):
     """The source uses names that the emulator lacks. `names` has the first use of each."""
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ascemu import host
-from ascemu.cpp import launching
+from ascemu.cpp import entries, launching
 from ascemu.cpp.arguments import Arguments
 from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
@@ -82,7 +82,7 @@ class Module:
             program.close()
         self._running.clear()
 
-    def _program(self, device: host.Device) -> Program:
+    def program(self, device: host.Device) -> Program:
         """A process shares one device's memory, so each device in use has its own."""
         with self._lock:
             ours, found = threading.current_thread(), None
@@ -95,6 +95,12 @@ class Module:
             found = found or self._start(device)
             self._running[found] = ours
             return found
+
+    @staticmethod
+    def kernel_in(program: Program, name: str) -> entries.Kernel:
+        """The kernel that a running process exports under this name."""
+        known, key = program.entries(), program.image.instances.get(name)
+        return known.kernels[key] if key else next(k for k in known.named(name) if k.key in program.image.uses)
 
     def _start(self, device: host.Device) -> Program:
         if not self._image.is_kept:
@@ -131,12 +137,8 @@ class Kernel:
     ) -> host.Launch:
         stream = stream or _device_of(given).default_stream
         with stream.device.turns:
-            program = self._module._program(stream.device)
-            name, entries = self.__name__, program.entries()
-            key = program.image.instances.get(name)
-            kernel = (
-                entries.kernels[key] if key else next(k for k in entries.named(name) if k.key in program.image.uses)
-            )
+            program = self._module.program(stream.device)
+            name, kernel = self.__name__, self._module.kernel_in(program, self.__name__)
             arguments = Arguments(program, name, kernel.parameters, kernel.slots, given)
             data, buffers = kernel.pack(arguments.values), arguments.buffers
             launch = launching.launch(
@@ -161,7 +163,7 @@ class Launcher:
             return self._call(device, given)
 
     def _call(self, device: host.Device, given: tuple[Any, ...]) -> Any:
-        program = self._module._program(device)
+        program = self._module.program(device)
         entry = program.entries().launchers[self.__name__]
         arguments = Arguments(program, self.__name__, self._parameters, entry.slots, given)
         program.lent = {buffer.allocation: buffer for buffer in arguments.buffers.values()}

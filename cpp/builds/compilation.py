@@ -12,7 +12,7 @@ from typing import Any
 from ascemu.cpp.builds import cache, diagnostics, headers, objects, reach
 from ascemu.cpp.builds.image import Image
 from ascemu.cpp.builds.recipe import Recipe
-from ascemu.cpp.builds.toolchain import HERE, WRAPPED, Compiler, call
+from ascemu.cpp.builds.toolchain import HERE, WRAPPED, Compiler, call, compiler
 from ascemu.cpp.errors import CompileError, MissingNames
 from ascemu.cpp.source.rewrite import Rewritten, rewrite
 from ascemu.cpp.source.unit import Unit
@@ -23,6 +23,23 @@ _CORE_MACRO = re.compile(rb"\b(__DAV_(C220_)?(VEC|CUBE)__|g_coreType)\b")
 _LAUNCH_HEADER = re.compile(r"error: '?aclrtlaunch_(\w+)\.h(?:: No such file|' file not found)")
 _RUNTIME_FLAGS = ["-O2", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fno-strict-aliasing"]
 _TOOLKIT_HEADERS = ("kernel_operator.h", "acl/acl.h")
+_UNDEFINED = re.compile(r"undefined reference to [`']([\w.$]+)'")
+
+
+def _stubs(symbols: Sequence[str]) -> str:
+    """Definitions that say, if they are ever called, that no source has them."""
+    lines = (
+        f'void stub{n}() asm("{symbol}"); void stub{n}() {{ __ascemu_unresolved("{symbol}"); }}'
+        for n, symbol in enumerate(symbols)
+    )
+    return "\n".join(['extern "C" void __ascemu_unresolved(const char*);', *lines, ""])
+
+
+def preprocessed(recipe: Recipe) -> list[Unit]:
+    """A recipe's one source as the vector cores see it and, if that may differ, as the cube cores do."""
+    build = Compilation(recipe, compiler(), [], cache.folder())
+    units = [build._preprocess(recipe.sources[0], _VECTOR_MACROS)]
+    return [*units, build._preprocess(recipe.sources[0], _CUBE_MACROS)] if build._is_split else units
 
 
 class Compilation:
@@ -73,7 +90,7 @@ class Compilation:
         return unit
 
     def _compile(self, unit: Rewritten) -> Path:
-        return objects.compiled(self.cxx, unit, self.recipe.debug, self._failure)
+        return objects.compiled(self.cxx, unit, self.recipe, self._failure)
 
     def _build_runtime(self) -> None:
         def step(*arguments: str | Path) -> Any:
@@ -98,10 +115,11 @@ class Compilation:
     def _library_files(self) -> list[str]:
         """The files from an include folder that neither holds a source nor stands beside a folder that does."""
         sources = [Path(source) for source in self.recipe.sources]
-        own = [str(source.parent) for source in sources]
+        own = [*(str(source.parent) for source in sources), *filter(None, [self.recipe.home])]
         others: list[str] = []
         for folder in self.recipe.include_dirs:
             is_near = any(source.is_relative_to(os.path.dirname(folder)) for source in sources)
+            is_near |= bool(self.recipe.home) and Path(folder).is_relative_to(self.recipe.home)
             (own if is_near else others).append(folder)
 
         def depth(file: str, folders: list[str]) -> int:
@@ -126,21 +144,31 @@ class Compilation:
         }
 
         def make(output: Path) -> dict[str, Any]:
-            done = call([*self.cxx.language, *flags, *WRAPPED, *files, "-Wl,--no-as-needed", *linked, "-o", output])
+            command = [*self.cxx.language, *flags, *WRAPPED, *files, "-Wl,--no-as-needed", *linked, "-o", output]
+            done = call([*command, *["-Wl,--no-demangle"] * self.recipe.is_host_library])
+            unresolved = sorted(set(_UNDEFINED.findall(done.stderr))) if self.recipe.is_host_library else []
+            if unresolved:
+                output.with_name("stubs.cpp").write_text(_stubs(unresolved))
+                done = call([*command, output.with_name("stubs.cpp")])
             if done.returncode:
                 raise self._failure(done.stderr)
-            graph = reach.Graph(files)
+            graph = reach.Graph([] if self.recipe.is_host_library else files)
             instances = {name: graph.kernel_behind(symbol) for unit in units for name, symbol in unit.instances.items()}
-            return {**facts, "uses": graph.uses(), "instances": instances}
+            return {**facts, "uses": graph.uses(), "instances": instances, "unresolved": unresolved}
 
         path = self.folder / cache.digest(files, flags, linked, facts)
         return path, cache.kept(path, make)
+
+    @property
+    def _is_split(self) -> bool:
+        """Whether what has been read is conditional on the kind of core."""
+        return any(_CORE_MACRO.search(Path(file).read_bytes()) for file in self.user_files if os.path.isfile(file))
 
     def _translate(self, pool: ThreadPoolExecutor) -> list[list[Rewritten]]:
         """Each source as standard C++: for the vector cores and, if they need their own, for the cube cores."""
         recipe = self.recipe
         units = list(pool.map(lambda source: self._preprocess(source, _VECTOR_MACROS), recipe.sources))
-        is_split = any(_CORE_MACRO.search(Path(file).read_bytes()) for file in self.user_files if os.path.isfile(file))
+        is_split = self._is_split and not recipe.is_host_library
         builds = [[rewrite(unit, recipe.exports, 2 if is_split else None) for unit in units]]
         if recipe.exports is None and not any(d.name == "main" and d.body for u in units for d in u.definitions):
             raise CompileError(

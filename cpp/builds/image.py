@@ -43,6 +43,8 @@ class Image:
     implied: list[tuple[str, int, str]]
     #: The functions whose arithmetic is not counted, by file and line.
     uncounted: list[tuple[str, int]]
+    #: The symbols that a host library uses and does not define.
+    unresolved: list[str]
     cube: Image | None
     libraries: tuple[Image, ...]
     frames: dict[int, list[Frame]] = attrs.Factory(dict)
@@ -72,6 +74,7 @@ def _image(path: Path, facts: dict[str, Any], cube: Image | None, libraries: tup
         facts["forbidden"],
         facts["implied"],
         facts["uncounted"],
+        facts["unresolved"],
         cube,
         libraries,
     )

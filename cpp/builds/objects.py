@@ -11,6 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ascemu.cpp.builds import cache, diagnostics
+from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.builds.toolchain import Compiler, call
 from ascemu.cpp.source.operations import CHARGE
 from ascemu.cpp.source.rewrite import Rewritten
@@ -41,14 +42,14 @@ def _precompiled(cxx: Compiler, command: list[str], headers: str) -> Path | None
     return path if cache.kept(path, make)["is_usable"] else None
 
 
-def compiled(cxx: Compiler, unit: Rewritten, debug: bool, failure: Callable[[str], Exception]) -> Path:
+def compiled(cxx: Compiler, unit: Rewritten, recipe: Recipe, failure: Callable[[str], Exception]) -> Path:
     """The object file, from the cache if it is there. `failure` makes an error of the compiler's complaints."""
-    command = cxx.compile(debug, unit.has_device_code)
+    command = cxx.compile(recipe.debug, unit.has_device_code and not recipe.is_host_library, recipe.is_host_library)
 
     def make(output: Path) -> None:
         source, text = output.with_name("unit.ii"), unit.text
         flags: list[str] = []
-        if not debug and (headers := _precompiled(cxx, command, text[: unit.own_start])):
+        if not recipe.debug and (headers := _precompiled(cxx, command, text[: unit.own_start])):
             flags, opening = cxx.including(headers)
             text = opening + _NESTING.sub(r"\1", text[unit.own_start :])
         if not call([*command, *flags, "-c", _write(source, text), "-o", output]).returncode:

@@ -27,6 +27,10 @@ class Recipe:
     exports: tuple[str, ...] | None = None
     debug: bool = False
     libraries: tuple[Recipe, ...] = ()
+    #: An operator's host code: it is not optimised, and may name functions that only another chip's sources define.
+    is_host_library: bool = False
+    #: A folder whose files all count as the user's own, rather than as a template library's.
+    home: str = ""
 
     @classmethod
     def of(

@@ -67,9 +67,9 @@ class Compiler:
             return _each("-Xclang", ["-fno-validate-pch", "-include-pch", str(precompiled)]), ""
         return [], f'#pragma GCC pch_preprocess "{precompiled}"\n'
 
-    def compile(self, debug: bool, has_device_code: bool) -> list[str]:
+    def compile(self, debug: bool, has_device_code: bool, is_quick: bool = False) -> list[str]:
         """Device code calls hooks of the runtime's, for its accesses and, under clang, its lossy conversions."""
-        level = ["-O0", "-g"] if debug else ["-O1" if self.is_clang else "-Og", "-g1"]
+        level = ["-O0", "-g"] if debug else ["-O0" if is_quick else "-O1" if self.is_clang else "-Og", "-g1"]
         if self.is_clang:
             hooks = ["-fsanitize=thread,implicit-integer-truncation", *_each("-mllvm", _CLANG_HOOKS)]
             level += [*_each("-mllvm", _UNMERGED), "-Xclang", _ZEROED]

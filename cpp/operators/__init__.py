@@ -1,0 +1,1 @@
+"""Operator projects: a definition, a tiling function and a kernel, built and run together."""

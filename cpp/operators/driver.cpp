@@ -1,0 +1,2 @@
+// The part of an operator's host library that Python calls.
+#include <ascemu/operator_driver.h>

@@ -1,0 +1,95 @@
+"""What a project's CMake files and `ascendc_config.json` say about building one operator for this chip.
+
+CMake is read, not run: a command counts whichever branch it is in.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ascemu.cpp.operators.definition import CHIP
+from ascemu.emulator.errors import UsageError
+
+_CONFIGURATION = Path("scripts/kernel/binary_config/ascendc_config.json")
+_KEYWORD = re.compile(r"[A-Z][A-Z_]{2,}")
+
+
+def plain(name: str) -> str:
+    """The same for `AddRmsNorm` and `add_rms_norm`."""
+    return name.replace("_", "").lower()
+
+
+class Command(NamedTuple):
+    """`words` holds the arguments after each keyword, and under "" those before any."""
+
+    name: str
+    words: dict[str, list[str]]
+
+    @property
+    def is_for_this_chip(self) -> bool:
+        chips = self.words.get("COMPUTE_UNITS") or self.words.get("COMPUTE_UNIT") or [CHIP]
+        return CHIP in map(str.lower, chips)
+
+
+def commands(files: Iterable[Path]) -> Iterator[Command]:
+    for file in filter(Path.is_file, files):
+        variables: dict[str, list[str]] = {}
+        text = re.sub(r"(?m)(^|\s)#.*", "", file.read_text(errors="replace"))
+        for name, arguments in re.findall(r"(\w+)\s*\(([^()]*)\)", text):
+            given = re.findall(r'[^\s";]+', arguments)
+            given = [one for word in given for one in variables.get(word, [word])]
+            if name.lower() == "set" and given:
+                variables[f"${{{arguments.split()[0]}}}"] = given[1:]
+            words: dict[str, list[str]] = {}
+            current = words.setdefault("", [])
+            for word in given:
+                if _KEYWORD.fullmatch(word) and word not in ("ALL", "OFF", "FALSE", "TRUE"):
+                    current = words.setdefault(word, [])
+                else:
+                    current.append(word)
+            yield Command(name.lower(), words)
+
+
+class KernelOptions(NamedTuple):
+    auto_sync: bool
+    defines: tuple[str, ...]
+    #: The kernel's file within `op_kernel`, if CMake names it.
+    source: str | None
+
+
+def _configured(root: Path, op_type: str) -> Iterator[str]:
+    """The compiler's flags that the library's own list gives an operator."""
+    path = root / _CONFIGURATION
+    if not path.is_file():
+        return
+    try:
+        entries: list[dict[str, Any]] = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise UsageError(f"{path} is not JSON: {error}") from None
+    for entry in entries:
+        if entry.get("name") == op_type and CHIP in entry.get("compute_units", [CHIP]):
+            choice = entry.get("auto_sync", True)
+            if not (choice.get(CHIP, True) if isinstance(choice, dict) else choice):
+                yield "--cce-auto-sync=off"
+            yield from entry.get("compile_options", {}).get(CHIP, ())
+
+
+def for_kernel(root: Path, listed: Iterable[Command], op_type: str) -> KernelOptions:
+    flags, source = list(_configured(root, op_type)), None
+    for command in listed:
+        words = command.words
+        if not command.is_for_this_chip:
+            continue
+        if command.name == "add_kernel_sources":
+            flags += words.get("OPTIONS", [])
+            flags += ["--cce-auto-sync=off" for word in words.get("AUTO_SYNC", ()) if word.lower() in ("false", "off")]
+            source = next(iter(words.get("KERNEL_SRC", ())), source)
+        elif command.name in ("add_ops_compile_options", "npu_op_kernel_options"):
+            names = set(map(plain, words.get("OP_NAME", words[""])))
+            flags += words.get("OPTIONS", []) if names & {"all", plain(op_type)} else []
+    defines = tuple(flag[2:] for flag in flags if re.fullmatch(r"-D\w+(=[^$]*)?", flag))
+    return KernelOptions("--cce-auto-sync=off" not in flags, defines, source)
