@@ -100,7 +100,8 @@ def trim() -> None:
         return
     mark.touch()
     files = []
-    for path in folder().rglob("*"):
+    # Unlike rglob, os.walk passes over a folder that another build has just removed.
+    for path in [Path(parent, name) for parent, _, names in os.walk(folder()) for name in names]:
         with contextlib.suppress(OSError):  # Another process may be trimming too.
             if path.is_file():
                 used = (_note(path) if _note(path).exists() else path).stat().st_mtime

@@ -126,6 +126,21 @@ def test_the_oldest_files_go_when_the_cache_is_full(tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.glob("?")) == ["0", "1"]
 
 
+def test_trimming_survives_a_folder_that_goes_meanwhile(tmp_path, monkeypatch):
+    monkeypatch.setenv("ASCEMU_CACHE_DIR", str(tmp_path))
+    doomed, scan = tmp_path / "scratch", os.scandir
+    doomed.mkdir()
+
+    def vanishing(path):
+        if str(path) == str(doomed):
+            doomed.rmdir()
+        return scan(path)
+
+    monkeypatch.setattr(os, "scandir", vanishing)
+    cache.trim()
+    assert not doomed.exists()
+
+
 def test_a_dropped_module_ends_its_process_once_its_launches_have_run(write, device):
     write("value.h", "#define VALUE 5")
     gc.collect()
