@@ -57,7 +57,7 @@ class Block(Ordering):
         self.site = 0
         self.code: object = None  # a Python kernel's own function, the identity of its frame, and its known sites
         self.frame_id = 0
-        self.calls: dict[int, int] = {}
+        self.calls: list[int] = []
         self.registers = Registers()
         self.state = State()
         self.at_exit: list[Callable[[], object]] = []  # run last first when the kernel returns, as destructors are
@@ -94,21 +94,20 @@ class Block(Ordering):
 
     def _bind(self, instruction: Instruction, site: int, tensors: Sequence[Tensor]) -> Binding | None:
         """The instruction at its tensors' addresses on this core, once the tensors are checked."""
-        key: list[object] = [instruction]
         suspect = False
-        index = 0
-        for operand in instruction.operands:
+        places = [instruction] * (len(instruction.operands) + 1)
+        for index, operand in enumerate(instruction.operands):
             tensor = tensors[index]
-            index += 1  # noqa: SIM113
-            key.append(tensor.place)
+            places[index] = tensor.place  # type: ignore[call-overload]
             if tensor.room < operand.end or tensor.buffer.state:
                 suspect = True
-        binding = self._bindings.get(tuple(key))
+        key = tuple(places)
+        binding = self._bindings.get(key)
         if binding is None:
             binding = operands.bind(self, instruction, site, tensors)
             if binding is None:
                 return None
-            self._bindings[tuple(key)] = binding
+            self._bindings[key] = binding
         if suspect or binding.misaligned:
             operands.inspect(self, binding, site, tensors)
         return binding
@@ -181,7 +180,7 @@ class Block(Ordering):
             return
         if not clean:
             self.origins.follow(binding, site, tensors, arguments, None)
-        if self._values or self.scalar.skipper.runs(binding, site, tensors, False):  # type: ignore[union-attr]
+        if self._values or (instruction.in_ub and self.scalar.skipper.runs(binding, site, tensors, False)):  # type: ignore[union-attr]
             instruction.effect(*binding.views, *arguments)
 
     def held_cells(self) -> list[Cell]:

@@ -1,29 +1,25 @@
 """A physical core: its local memories, and the instructions that have been laid onto them."""
 
-from functools import cache
 from typing import Final
 
 import numpy as np
 
+from ascemu.emulator import primitives
 from ascemu.emulator.architecture import PIPES, POISON, SPACES, CoreKind, round_up
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.clocks import ZERO, Clock
 from ascemu.emulator.crowd import Crowd
 from ascemu.emulator.dtypes import Array
-from ascemu.emulator.instruction import Instruction, Operand, Timing, shared_bytes
+from ascemu.emulator.instruction import Instruction, Operand, shared_bytes
 from ascemu.emulator.tensor import Tensor
 
 PAGE_BITS: Final = 12
+_LISTED_BITS: Final = 10  # of the smaller pages, by which cells find their neighbours
 NEVER_WRITTEN: Final = 1  # the mark of a fresh byte; 0 is a written one, and higher marks are origins
 #: A new cell is crowded if this many listed cells each span half of it. It changes no result, only the speed.
 CROWD: Final = 24
 _CELLS_KEPT = 512  # between blocks
 _NO_VIEW: Final = np.empty(0)
-
-
-@cache
-def _zeros(size: int) -> bytes:
-    return bytes(size)
 
 
 class Cell:
@@ -53,7 +49,8 @@ class Cell:
 
     tensor: Tensor
 
-    def __init__(self, memory: "LocalMemory", operand: Operand, address: int, pipe: int) -> None:
+    def lay(self, memory: "LocalMemory", operand: Operand, address: int, pipe: int) -> None:
+        """Sets up a new cell. Compiled code calls this more quickly than it would a constructor."""
         self.memory = memory
         self.operand = operand
         self.address = address
@@ -101,7 +98,7 @@ class Cell:
     def is_written(self) -> bool:
         """Whether the marks of all its lanes are 0, those that its mask leaves out perhaps included."""
         if self.operand.dense:
-            return self.memory.zeros.startswith(self.memory.raw_marks[self.start : self.end])
+            return primitives.all_zero(self.memory.raw_marks, self.start, self.end)
         return not np.count_nonzero(self.marks)
 
     def set_clean(self) -> None:
@@ -129,25 +126,23 @@ class LocalMemory:
         self.bytes = arena[base : base + size]
         self.marks = arena[base + size : base + 2 * size]
         self.raw_marks = self.marks.data  # quicker than NumPy for one run of bytes
-        self.zeros = _zeros(size)
         self.bytes.fill(POISON)
         self.marked_loosely = True  # whether marks outside its cells may have changed
         self.cells: dict[tuple[Operand, int, int], Cell] = {}
         self.pages: dict[int, list[Cell]] = {}
         self.crowd: Crowd | None = None
-        self._listed: dict[int, list[Cell]] = {}  # as `pages`, without the crowded cells
+        self._listed: dict[int, list[Cell]] = {}  # by smaller page, the cells that are not crowded
         self._typed: dict[object, Array] = {}
 
     def view(self, operand: Operand, address: int) -> Array:
         """An operand's lanes. Slicing is the quicker way, where it can be used."""
-        size = operand.dtype.itemsize
-        start = address + operand.offset
-        if operand.strides != (size,) or operand.mask is not None or start % size:
+        size = operand.step
+        if not size or address % size:
             return operand.view(self.arena, self.base + address)
         typed = self._typed.get(operand.dtype)
         if typed is None:
             typed = self._typed[operand.dtype] = np.frombuffer(self.bytes, operand.dtype, self.size // size)
-        start //= size
+        start = address // size
         return typed[start : start + operand.shape[0]]
 
     def cell(self, operand: Operand, address: int, pipe: int) -> Cell:
@@ -155,12 +150,13 @@ class LocalMemory:
         key = operand, address, pipe
         cell = self.cells.get(key)
         if cell is None:
-            cell = self.cells[key] = Cell(self, operand, address, pipe)
+            cell = self.cells[key] = Cell.__new__(Cell)
+            cell.lay(self, operand, address, pipe)
             self._enter(cell)
         return cell
 
     def _enter(self, cell: Cell) -> None:
-        _enter_pages(self.pages, cell)
+        _enter_pages(self.pages, cell, PAGE_BITS)
         near, alike = self.listed_near(cell), 0
         for other in near:
             if 2 * (min(cell.end, other.end) - max(cell.start, other.start)) >= cell.end - cell.start:
@@ -168,7 +164,7 @@ class LocalMemory:
         if near and alike >= CROWD:
             cell.crowded = True
             return
-        _enter_pages(self._listed, cell)
+        _enter_pages(self._listed, cell, _LISTED_BITS)
         if cell.operand.writes:
             cell.listed.append(cell)
         for other in near:
@@ -178,7 +174,7 @@ class LocalMemory:
 
     def listed_near(self, cell: Cell) -> list[Cell]:
         """The cells that are not crowded, and whose spans meet one's."""
-        found, start, end, shift = [], cell.start, cell.end, PAGE_BITS
+        found, start, end, shift = [], cell.start, cell.end, _LISTED_BITS
         for page in range(start >> shift, (end - 1 >> shift) + 1):
             residents = self._listed.get(page)
             if residents is not None:
@@ -206,8 +202,7 @@ class LocalMemory:
             cell.seq, cell.clean = 0, False
 
 
-def _enter_pages(pages: dict[int, list[Cell]], cell: Cell) -> None:
-    shift = PAGE_BITS
+def _enter_pages(pages: dict[int, list[Cell]], cell: Cell, shift: int) -> None:
     for page in range(cell.start >> shift, (cell.end - 1 >> shift) + 1):
         residents = pages.get(page)
         if residents is None:
@@ -221,20 +216,23 @@ class Binding:
 
     __slots__ = ("cells", "code", "instruction", "local", "misaligned", "timing", "views")
 
-    def __init__(self, instruction: Instruction, code: int, timing: Timing, cells: list[Cell | None]) -> None:
+    def __init__(self, instruction: Instruction, code: int, timing: tuple[int, ...], cells: list[Cell | None]) -> None:
         self.instruction = instruction
         self.code = code
         self.timing = timing
         self.cells = cells
         self.local: list[tuple[Cell, int]] = []
-        self.views: list[Array] = []
+        self.views: list[Array] = [_NO_VIEW] * len(cells)
         self.misaligned = False
         for index, cell in enumerate(cells):
-            self.views.append(_NO_VIEW if cell is None else cell.view)
             if cell is not None:
-                self.local.append((cell, index))
-                if cell.address % cell.operand.alignment:
-                    self.misaligned = True
+                self._add(cell, index)
+
+    def _add(self, cell: Cell, index: int) -> None:
+        self.views[index] = cell.view
+        self.local.append((cell, index))
+        if cell.address % cell.operand.alignment:
+            self.misaligned = True
 
 
 def _stride(chip: Chip, space: int) -> int:

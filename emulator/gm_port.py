@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 
-from ascemu.emulator import sites
+from ascemu.emulator import primitives, sites
 from ascemu.emulator.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, POISON, S
-from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, pack_entry, variant_of
+from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, variant_of
 from ascemu.emulator.checks.stored_garbage import StoredGarbage
 from ascemu.emulator.checks.unwritten import GARBAGE_MARKS
-from ascemu.emulator.core import Binding
+from ascemu.emulator.core import Binding, Cell
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.findings import ERROR, WARNING
@@ -39,6 +39,7 @@ class GlobalPort:
         self._garbage = block.run.garbage
         self._arena = block.machine.arena.bytes
         self._map = block.machine.arena.map
+        self._copy = self._map.move
         self._values = block.machine.values
         self._checks = block.machine.checks
         self.recent: dict[tuple[int, int], int] = {}
@@ -113,8 +114,8 @@ class GlobalPort:
                 block.origins.follow(binding, site, tensors, arguments, loaded)
             kind = ATOMIC if atomic else STORE if operand.writes else LOAD
             log.allocations[number] = allocation
-            log.packed += pack_entry(
-                address, number, binding.code, site, block.index, seq, seq,
+            primitives.append_entry(
+                log.packed, address, number, binding.code, site, block.index, seq,
                 clock[MTE2], clock[MTE3], clock[FIX], pipe, kind, variant_of(atomic) if atomic else 0,
             )  # fmt: skip
         if not (self._values or block.scalar.skipper.runs(binding, site, tensors, bool(atomic))):  # type: ignore[union-attr]
@@ -146,6 +147,11 @@ class GlobalPort:
         instruction, views = binding.instruction, binding.views
         slot = instruction.gm
         operand = instruction.operands[slot]
+        if inside is None and not atomic and instruction.verbatim:
+            cell: Cell = binding.cells[1 - slot]  # type: ignore[assignment]
+            local = cell.memory.base + cell.start
+            self._copy(local if slot else address, address if slot else local, operand.size_bytes)
+            return None
         if inside is None and not atomic:
             views[slot] = operand.view(self._arena, address)
             instruction.effect(*views, *arguments)

@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple, Protocol
 import numpy as np
 
 from ascemu.emulator import intervals
-from ascemu.emulator.architecture import ALIGNMENT, GM
+from ascemu.emulator.architecture import ALIGNMENT, GM, UB
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.dtypes import Array, DataType, uint8
 
@@ -53,6 +53,8 @@ class Operand:
         self.mask = mask
         self.alignment = alignment or ALIGNMENT[space]
         self.plain_bytes = self.dtype == np.uint8 and self.strides == (1,)
+        #: The size of a lane, if the lanes simply follow each other from the tensor's address. Otherwise 0.
+        self.step = size if self.strides == (size,) and mask is None and not offset else 0
         if mask is None:
             self.start = offset
             self.end = offset + size + sum((n - 1) * step for n, step in zip(self.shape, self.strides, strict=True))
@@ -173,7 +175,7 @@ class Instruction:
 
     `ordered` says that the hardware orders it after earlier work on its own pipe. `estimated` marks a cost that
     stands in for many real instructions. `flops` counts arithmetic operations. `whole_blocks` marks a copy that cannot
-    move less than 32 bytes.
+    move less than 32 bytes, and `verbatim` one whose effect is to copy one run of bytes.
     """
 
     def __init__(
@@ -190,6 +192,7 @@ class Instruction:
         ordered: bool = False,
         estimated: bool = False,
         whole_blocks: bool = False,
+        verbatim: bool = False,
         flops: int = 0,
     ) -> None:
         self.name = name
@@ -203,7 +206,9 @@ class Instruction:
         self.ordered = ordered
         self.estimated = estimated
         self.whole_blocks = whole_blocks
+        self.verbatim = verbatim
         self.flops = flops
+        self.in_ub = any(operand.space == UB for operand in operands)
         self.gm = next((index for index, operand in enumerate(operands) if operand.space == GM), -1)
 
     def __repr__(self) -> str:

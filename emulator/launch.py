@@ -42,6 +42,8 @@ Process = Generator[simpy.Event, Any, None]
 class BlockGreenlet(greenlet):
     """A kernel's calls find their block through `greenlet.getcurrent()`."""
 
+    __slots__ = ("block",)
+
     block: Block
 
 
@@ -237,6 +239,7 @@ class KernelRun:
         block.report_unawaited_sets()
         block.prober.finish(self.failed)
         block.trace.finish(end)
+        block.pipes.close()
         block.ended.succeed()
         del self._live[block]
         self.finished += 1

@@ -11,13 +11,12 @@ from ascemu.emulator.block import Block
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.core import Core, footprint_bytes
 from ascemu.emulator.findings import Findings
-from ascemu.emulator.instruction import Instruction, Timing
+from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory import GlobalMemory
-from ascemu.emulator.timing.costs import VectorCost
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.timing.pipes import Arbiter
-from ascemu.emulator.trace import WORK, Operation, Operations
+from ascemu.emulator.trace import Operations
 
 TRACE_LIMIT = 20_000_000  # instructions, which take 800 MB
 _STEPS_BETWEEN_TICKS = 128
@@ -42,8 +41,8 @@ class Machine:
         self.env = simpy.Environment()
         self.findings = Findings(suppress)
         self.operations = Operations()
-        self.timings: dict[int, Timing] = {}  # by operation code
-        self._alike: dict[tuple[Instruction, object], Timing] = {}
+        #: The fields of each instruction's Timing, by what decides it of the addresses.
+        self.timings: dict[tuple[Instruction, tuple[int, ...]], tuple[int, ...]] = {}
         self.memory_system = MemorySystem(chip)
         self.arbiter = Arbiter(self.env, self.memory_system)
         self._counts = {CoreKind.VECTOR: chip.vector_cores, CoreKind.CUBE: chip.cube_cores}
@@ -66,19 +65,6 @@ class Machine:
     @property
     def now(self) -> int:
         return int(self.env.now)
-
-    def work(self, instruction: Instruction, addresses: tuple[int, ...]) -> tuple[int, Timing]:
-        """The operation code and the time of an instruction at certain local addresses."""
-        code = self.operations.code(Operation(instruction.name, WORK, instruction.pipe, 0, instruction, addresses))
-        timing = self.timings.get(code)
-        if timing is None:
-            cost = instruction.cost
-            key = instruction, cost.pattern(addresses) if isinstance(cost, VectorCost) else addresses
-            timing = self._alike.get(key)
-            if timing is None:
-                timing = self._alike[key] = cost.timing(self.chip, instruction, addresses)
-            self.timings[code] = timing
-        return code, timing
 
     def run_until(self, finished: Callable[[], bool]) -> bool:
         """Advances time until something holds. Launches that hang are reported and stopped on the way.

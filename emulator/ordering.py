@@ -18,6 +18,7 @@ from ascemu.emulator.trace import BARRIER_CODES, SET_CODES, WAIT_CODES
 #: How many instructions a block issues before they are timed. It changes no result, only the speed.
 RUN_AHEAD: Final = 256
 
+_KEYS: Final = 512
 _HAS_EVENT: Final = {
     kind: [a in pipes and b in pipes and a != b for a in range(8) for b in range(8)] for kind, pipes in PIPES.items()
 }
@@ -32,13 +33,21 @@ class Ordering:
         backlog.limit = RUN_AHEAD
         self.clocks: list[Clock] = [ZERO] * 7
         self.last = [0] * 7
-        self.flags: dict[int, Signal] = {}  # for each key, its oldest set or wait that lacks the other
+        self._flags: list[Signal | None] = [None] * _KEYS  # for each key, its oldest set or wait that lacks the other
         self.held: dict[int, deque[Signal | Callable[[], object]]] = {}
         self.on_wait: Callable[[], object] | None = None  # called whenever the scalar unit has waited
         self.scalar_run: Any = None  # an open run of scalar accesses, which whatever is issued next closes
         self._newest: dict[int, Signal] = {}  # the end of a key's chain, while it has one
         self._pipes = PIPES[kind]
         self._has_event = _HAS_EVENT[kind]
+
+    def left_set(self) -> list[tuple[int, Signal]]:
+        """The key and the oldest set of each flag that is set and not waited for, in the order of those sets."""
+        found = []
+        for key, signal in enumerate(self._flags):
+            if signal is not None and signal.seq:
+                found.append((signal.seq, key, signal))
+        return [item[1:] for item in sorted(found)]
 
     def catch_up(self) -> None:
         """Returns once simulated time has reached the scalar unit: never, if that waits for what will not come."""
@@ -49,8 +58,8 @@ class Ordering:
 
     def report_unawaited_sets(self) -> None:
         """When the block is over: the second sets that no wait has judged."""
-        for key, signal in self.flags.items():
-            while signal.seq and signal.later is not None:
+        for key, signal in self.left_set():
+            while signal.later is not None:
                 self.set_twice(key, signal.site, signal.later.site, False)
                 signal = signal.later
 
@@ -68,29 +77,29 @@ class Ordering:
             if key >> 6 == key >> 3 & 7:
                 self.barrier(key >> 6, site)
             return
-        signal = self.flags.get(key)
+        signal = self._flags[key]
         if signal is None:
-            signal = self.flags[key] = Signal()
+            signal = self._flags[key] = Signal()
         elif signal.seq:
             signal = self._append(key, signal)
         else:
-            self._pair(key, signal)
+            self._flags[key] = signal.later
         self.raise_signal(signal, key >> 6, SET_CODES + key, site)
 
     def wait_flag(self, key: int, site: int) -> None:
         if not self._has_event[key >> 3]:
             return
-        signal = self.flags.get(key)
+        signal = self._flags[key]
         if signal is None:
-            signal = self.flags[key] = Signal()
+            signal = self._flags[key] = Signal()
         elif not signal.seq:
             signal = self._append(key, signal)
         elif signal.later is None:
-            del self.flags[key]
+            self._flags[key] = None
         else:
             second = signal.later
             self.set_twice(key, signal.site, second.site, second.seq == self.seq and not self.held)
-            self._pair(key, signal)
+            self._flags[key] = signal.later
         self.await_signal(signal, key >> 3 & 7, WAIT_CODES + key, site)
 
     def _append(self, key: int, oldest: Signal) -> Signal:
@@ -98,12 +107,6 @@ class Ordering:
         last = oldest if oldest.later is None else self._newest[key]
         new = last.later = self._newest[key] = Signal()
         return new
-
-    def _pair(self, key: int, signal: Signal) -> None:
-        if signal.later is None:
-            del self.flags[key]
-        else:
-            self.flags[key] = signal.later
 
     def raise_signal(self, signal: Signal, pipe: int, code: int, site: int) -> None:
         """The set half of any handshake between pipes: it fires when the pipe's earlier work is complete."""

@@ -1,6 +1,5 @@
 """TPipe and its queues. They are the scalar unit's bookkeeping: all that they do on the device is set and wait."""
 
-from collections import deque
 from collections.abc import Sequence
 from typing import Final
 
@@ -28,7 +27,7 @@ MAX_BUFFERS: Final = 64
 FB_RESERVABLE_BYTES: Final = 7 << 10
 _NO_FLAG: Final = -1
 _PRESET: Final = [flag_key(M, MTE1, event_id) for event_id in range(3)]  # a cube core's TPipe holds these
-_LOWEST_FREE: Final = [(~taken & taken + 1).bit_length() - 1 for taken in range(1 << EVENT_IDS)]
+_LOWEST_FREE: Final = bytes((~taken & taken + 1).bit_length() - 1 for taken in range(1 << EVENT_IDS))
 
 
 class Slot(Buffer):
@@ -133,7 +132,7 @@ class TPipe(Pool):
         ranges[FB] = 0, max(FB_RESERVABLE_BYTES, block.chip.capacity(FB))
         super().__init__("a TPipe", ranges, MAX_BUFFERS)
         self.site = site
-        self.taken = [0] * 64  # for each event, a bit for each id in use
+        self.taken = bytearray(64)  # for each event, a bit for each id in use
         self.pools: list[Pool] = []
         self._live = block.state(_Pipes).live
         self._presets = False
@@ -156,7 +155,7 @@ class TPipe(Pool):
 
     def _forget(self, block: Block, site: int) -> None:
         self.take_back(block, site)
-        self.taken, self.pools = [0] * 64, []
+        self.taken, self.pools = bytearray(64), []
 
     @staticmethod
     def current(block: Block) -> "TPipe | None":
@@ -193,14 +192,16 @@ class TPipe(Pool):
 
     def take_id(self, block: Block, event: int) -> int:
         """AllocEventID: the key of an event's lowest free id, which is now taken."""
-        event_id = _LOWEST_FREE[self.taken[event >> 3]]
+        taken = self.taken[event >> 3]
+        event_id = _LOWEST_FREE[taken]
         if event_id >= EVENT_IDS:
             self.peek_id(block, event)
-        self.taken[event >> 3] |= 1 << event_id
+        self.taken[event >> 3] = taken | 1 << event_id
         return event + event_id
 
     def release_id(self, key: int) -> None:
-        self.taken[key >> 3] &= ~(1 << (key & 7))
+        taken = self.taken[key >> 3]
+        self.taken[key >> 3] = taken & ~(1 << (key & 7))
 
     def check_overlaps(self, block: Block, pool: Pool, buffers: Sequence[Buffer]) -> None:
         """A second TPipe starts from address 0 again, on top of the first one's buffers."""
@@ -267,7 +268,7 @@ class Queue:
         self.freed = freed
         self.depth = depth
         self.slots: list[Slot] = []
-        self.queued: deque[Slot] = deque()
+        self.queued: list[Slot] = []
         self._cursor = 0
         self._pipe: TPipe
 
@@ -325,7 +326,8 @@ class Queue:
     def deque(self, block: Block, site: int, event: int = _NO_FLAG) -> Slot:
         if not self.queued:
             raise Fault("queue-misuse", "DeQue on an empty queue", "EnQue a tensor first")
-        slot = self.queued.popleft()
+        slot = self.queued[0]
+        del self.queued[0]
         key = slot.filled_flag
         if key >> 3 != (self.filled if event < 0 else event) >> 3:
             expected = event_name(self.filled if event < 0 else event)
@@ -382,9 +384,10 @@ class Queue:
 
     def _own(self, call: str, buffer: Buffer, state: int) -> Slot:
         """`buffer`, if it is one of this queue's and in the state that the call needs."""
-        if not isinstance(buffer, Slot) or buffer.queue is not self:
+        slot = buffer if isinstance(buffer, Slot) else None
+        if slot is None or slot.queue is not self:
             raise Fault("queue-misuse", f"{call} is given a tensor that is not from this queue", "", [buffer.site])
         if buffer.state != state:
             actual = {FREED: "already free", QUEUED: "still in the queue", USABLE: "not in the queue"}[buffer.state]
             raise Fault("queue-misuse", f"{call} is given a tensor that is {actual}", "", [buffer.changed_at])
-        return buffer
+        return slot

@@ -87,14 +87,24 @@ class Tensor:
         self.buffer = buffer
         self.dtype = dtype
         self.address = buffer.start
-        self.room = buffer.end - buffer.start
-        self.place = buffer.start << 3 | buffer.space
+        start, end = buffer.start, buffer.end
+        self.room = end - start
+        self.place = start << 3 | buffer.space
         self.site = self.root = site
 
     def follow(self, base: "Tensor", offset_bytes: int) -> None:
         """Makes a new tensor a view of another that starts further on."""
-        end = base.address + base.room if base.room >= 0 else base.end
-        self.point(base.buffer, base.dtype, base.address + offset_bytes, end, base.site, base.root)
+        buffer, address = base.buffer, base.address + offset_bytes
+        self.buffer = buffer
+        self.dtype = base.dtype
+        self.address = address
+        if address < buffer.start:
+            self.room = -1
+        else:
+            self.room = base.room - offset_bytes if base.room >= 0 else base.end - address
+        self.place = address << 3 | buffer.space if buffer.space else 0
+        self.site = base.site
+        self.root = base.root
         self.l2_reads = base.l2_reads
         self.l2_writes = base.l2_writes
         self.shape_info = base.shape_info

@@ -56,14 +56,18 @@ class Operation(NamedTuple):
     accesses: int = 1  # more in the summary of a run of scalar accesses
 
 
+#: An instruction and its addresses, which stand for their Operation until that is asked for.
+_Work = tuple[Instruction, tuple[int, ...]]
+
+
 class Operations:
     """The operations that a device's traces refer to by code."""
 
     def __init__(self) -> None:
-        self._listed: list[Operation] = []
-        self._codes: dict[Operation, int] = {}
+        self._listed: list[Operation | _Work] = []
+        self._codes: dict[Operation | _Work, int] = {}
 
-    def code(self, operation: Operation) -> int:
+    def code(self, operation: Operation | _Work) -> int:
         code = self._codes.get(operation)
         if code is None:
             code = self._codes[operation] = _FIRST_LISTED + len(self._listed)
@@ -72,7 +76,11 @@ class Operations:
 
     def __getitem__(self, code: int) -> Operation:
         if code >= _FIRST_LISTED:
-            return self._listed[code - _FIRST_LISTED]
+            listed = self._listed[code - _FIRST_LISTED]
+            if not isinstance(listed, Operation):
+                plan, addresses = listed
+                listed = self._listed[code - _FIRST_LISTED] = Operation(plan.name, WORK, plan.pipe, 0, plan, addresses)
+            return listed
         if code >= BARRIER_CODES:
             pipe = int(code) - BARRIER_CODES
             return Operation(f"PipeBarrier {PIPE_NAMES[pipe]}", BARRIER, pipe % 7, pipe)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
-from sys import _getframe
-from types import FrameType
+from types import CodeType, FrameType
 from typing import ParamSpec, TypeVar
 
 from greenlet import getcurrent
 
+from ascemu.emulator import primitives
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.sites import UNKNOWN, extended, extensions, is_internal
@@ -15,8 +15,8 @@ from ascemu.emulator.sites import UNKNOWN, extended, extensions, is_internal
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Compiled functions have no frames, so then the search for the user's starts at the innermost one.
-_DEPTH = 2 if __file__.endswith(".py") else 0
+#: By the identity of a kernel's code: that code, and the site at each offset.
+_calls: dict[int, tuple[CodeType, list[int]]] = {}
 
 
 def here(ends_run: bool = True) -> tuple[Block, int]:
@@ -32,14 +32,14 @@ def here(ends_run: bool = True) -> tuple[Block, int]:
         block.scalar_run.close()
     if block.site:
         return block, block.site
-    frame = _getframe(_DEPTH)
-    if frame.f_code is block.code and id(frame) == block.frame_id:  # the kernel's own function, which has no callers
-        offset = frame.f_lasti
-        site = block.calls.get(offset)
-        if site is None:
-            site = block.calls[offset] = extended(UNKNOWN, frame)
-        return block, site
-    return block, _stack(block, frame)
+    frame = primitives.calling_frame()
+    if primitives.identity(frame) != block.frame_id or primitives.code_of(frame) is not block.code:
+        return block, _stack(block, frame)
+    offset = primitives.offset_of(frame)
+    site = block.calls[offset]  # of a call in the kernel's own function, which has no callers
+    if not site:
+        site = block.calls[offset] = extended(UNKNOWN, frame)
+    return block, site
 
 
 def _stack(block: Block, innermost: FrameType) -> int:
@@ -47,15 +47,15 @@ def _stack(block: Block, innermost: FrameType) -> int:
     site = UNKNOWN
     frame: FrameType | None = innermost
     while frame is not None:
-        code = frame.f_code
+        code = primitives.code_of(frame)
         known = extensions[site]
-        entry = known.get(frame.f_lasti)
+        entry = known.get(primitives.offset_of(frame))
         while entry is not None and entry[0] is not code:
             entry = entry[2]
         site = extended(site, frame) if entry is None else entry[1]
-        if code is block.code and id(frame) == block.frame_id:
+        if code is block.code and primitives.identity(frame) == block.frame_id:
             return site
-        frame = frame.f_back
+        frame = primitives.caller_of(frame)
     _find_kernel(block, innermost)
     return site
 
@@ -64,7 +64,10 @@ def _find_kernel(block: Block, frame: FrameType | None) -> None:
     """Notes the outermost of the user's frames. Holding the frame itself would keep its variables alive."""
     while frame is not None:
         if not is_internal(frame.f_code.co_filename):
-            block.code, block.frame_id, block.calls = frame.f_code, id(frame), {}
+            code = block.code = frame.f_code
+            if id(code) not in _calls:
+                _calls[id(code)] = code, [UNKNOWN] * len(code.co_code)
+            block.frame_id, block.calls = id(frame), _calls[id(code)][1]
         frame = frame.f_back
 
 

@@ -16,6 +16,7 @@ from ascemu.emulator.dtypes import Array, DataType
 from ascemu.emulator.errors import Fault, NotEmulated
 from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.isa import copy as isa
+from ascemu.emulator.isa.copy import PATHS, contiguous
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.widths import U8, U16, U32, U64
 from ascemu.lang import forms
@@ -99,16 +100,15 @@ def data_copy(dst: BaseTensor, src: BaseTensor, count: Any = None, *rest: Any, *
     block, site = here()
     if not (isinstance(dst, BaseTensor) and isinstance(src, BaseTensor)):
         _require_tensors("data_copy", dst, src)
-    target, source = dst.buffer.space, src.buffer.space
-    if (
-        rest
-        or keywords
-        or not isinstance(count, int)
-        or (source, target) not in isa.PATHS
-        or dst.dtype is not src.dtype
-    ):
+    if rest or keywords or not isinstance(count, int) or not _counted(block, site, dst, src, count):
         _other_form(block, site, dst, src, count, rest, keywords)
-        return
+
+
+def _counted(block: Block, site: int, dst: BaseTensor, src: BaseTensor, count: int) -> bool:
+    """Issues the count form, unless the tensors need another."""
+    target, source = dst.buffer.space, src.buffer.space
+    if dst.dtype is not src.dtype or (source, target) not in PATHS:
+        return False
     size = src.dtype.bits + 7 >> 3
     size_bytes = count * size
     if not 0 <= size_bytes <= _LONGEST_BYTES:
@@ -116,7 +116,8 @@ def data_copy(dst: BaseTensor, src: BaseTensor, count: Any = None, *rest: Any, *
         size_bytes = narrow(block, site, "DataCopy", "blockLen", count * size // BLOCK_BYTES, UINT16) * BLOCK_BYTES
     if size_bytes % BLOCK_BYTES:
         _report_tail(block, site, dst, src, count, size_bytes)
-    block.issue(isa.contiguous(target, source, size_bytes), site, (dst, src))
+    block.issue_with(contiguous(target, source, size_bytes), site, (dst, src), ())
+    return True
 
 
 def _require_tensors(call: str, dst: object, src: object) -> None:
@@ -170,7 +171,7 @@ def _other_form(
             "bad-argument", f"DataCopy does not convert: its source is {src.dtype}, its destination {dst.dtype}"
         )
     elif kinds == (int,):
-        isa.contiguous(dst.space, src.space, 0)  # refuses a path that does not exist
+        contiguous(dst.space, src.space, 0)  # refuses a path that does not exist
         data_copy(dst, src, int(arguments[0]))
     else:
         block.issue(

@@ -38,6 +38,9 @@ class TQueConfig:
     enable_loop_queue: bool = False
 
 
+_CONFIGS = [TQueConfig(bool(mask & 1), bool(mask & 2), bool(mask & 4)) for mask in range(8)]
+
+
 class TQueBind:
     """Buffers that pass from the pipe that fills them at `src` to the one that empties them at `dst`.
 
@@ -57,7 +60,7 @@ class TQueBind:
             raise Fault("bad-argument", f"a queue's depth is 0 or more, not {depth}")
         if not isinstance(mask, TQueConfig):
             mask = whole(type(self).__name__, "mask", mask)
-            mask = TQueConfig(bool(mask & 1), bool(mask & 2), bool(mask & 4))
+            mask = _CONFIGS[mask & 7]
         if mask.enable_loop_queue:
             raise NotEmulated("TQueConfig.enableLoopQueue", "it is reserved; free a tensor to the queue that gave it")
         space, filled, freed = queue_events(src, dst)
@@ -122,7 +125,8 @@ class TQueBind:
         self._queue.free(block, tensor.buffer, site)
 
     def free_all_event(self) -> None:
-        self._queue.free_all_events(*here())
+        block, site = here()
+        self._queue.free_all_events(block, site)
 
     def get_tensor_count_in_que(self) -> int:
         return len(self._queue.queued)

@@ -87,14 +87,10 @@ class BaseTensor(Tensor):
 
     def __getitem__(self: Self, index: int | slice) -> Self:
         if isinstance(index, slice):
-            if index.stop is not None or index.step is not None:
-                raise Fault("bad-argument", "a tensor's slice has only a start: write t[start:], and pass the length")
-            index = index.start or 0
+            index = _start_of(index)
         if not isinstance(index, int):
             index = whole("a tensor's subscript", "its start", index)
-        view: Self = view_of(self, index * self.dtype.bits >> 3)
-        if self.place:
-            view.site = here(False)[1]
+        view: Self = view_of(self, index * self.dtype.bits >> 3, here(False)[1] if self.place else self.site)
         return view
 
     def __setitem__(self, index: object, value: object) -> NoReturn:
@@ -261,18 +257,25 @@ class LocalTensor(BaseTensor):
         return memory[: self.get_length() if count is None else count * self.dtype.bits >> 3].view(self.dtype.numpy)
 
 
-def view_of(base: Tensor, offset_bytes: int) -> Any:
-    """A tensor of the same class that starts further on, and counts as made where the first was."""
-    kind = type(base)
-    view = kind.__new__(kind)
-    view.follow(base, offset_bytes)
+def _start_of(part: slice) -> Any:
+    if part.stop is not None or part.step is not None:
+        raise Fault("bad-argument", "a tensor's slice has only a start: write t[start:], and pass the length")
+    return part.start or 0
+
+
+def view_of(base: Tensor, offset_bytes: int, site: int) -> Any:
+    """A tensor of the same class that starts further on."""
+    kind = type(base)  # compiled code is quicker to make a class that it is given by name
+    view = LocalTensor.__new__(LocalTensor) if kind is LocalTensor else kind.__new__(kind)
+    Tensor.follow(view, base, offset_bytes)  # through the class, which spares compiled code a search for overrides
+    view.site = site
     return view
 
 
 def tensor_in(buffer: Buffer, dtype: DataType, site: int) -> LocalTensor:
     """A tensor over all of a buffer."""
     tensor = LocalTensor.__new__(LocalTensor)
-    tensor.cover(buffer, dtype, site)
+    Tensor.cover(tensor, buffer, dtype, site)
     return tensor
 
 

@@ -17,15 +17,10 @@ if TYPE_CHECKING:
 
 
 def check_block(block: "Block") -> None:
-    for key, signal in block.flags.items():
-        if signal.seq:
-            flag = f"{event_name(key)} id {key & 7}"
-            message = (
-                f"{block} ends with {flag} still set. It stays set, and lets a wait of the next kernel through early"
-            )
-            block.report(
-                "flag-misuse", ERROR, (signal.site,), Detail(message, f"wait for {flag} before the kernel ends")
-            )
+    for key, signal in block.left_set():
+        flag = f"{event_name(key)} id {key & 7}"
+        message = f"{block} ends with {flag} still set. It stays set, and lets a wait of the next kernel through early"
+        block.report("flag-misuse", ERROR, (signal.site,), Detail(message, f"wait for {flag} before the kernel ends"))
     registers = block.registers
     for name, site, repair in (
         ("atomic", registers.atomic_site, "call SetAtomicNone after the last atomic copy"),

@@ -3,7 +3,8 @@
 import copy
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar, get_type_hints
 
 import numpy as np
@@ -93,6 +94,11 @@ def narrow_fields(block: "Block", site: int, call: str, record: R) -> R:
     """A record as the card holds it: itself, or a copy in which the fields annotated with a C type are narrowed."""
     narrowed = record
     kind: Callable[..., Any] = type(record)
+    try:
+        if _fit(kind, _reader(kind)(record)):
+            return record
+    except TypeError:  # a field holds something that has no hash, which the call will refuse
+        pass
     for field, c_name, width in _fields(kind):
         value = getattr(record, field)
         if isinstance(value, int | np.integer) and not width.least <= value <= width.most:
@@ -103,6 +109,21 @@ def narrow_fields(block: "Block", site: int, call: str, record: R) -> R:
             else:
                 object.__setattr__(narrowed, field, narrow(block, site, call, c_name, int(value), width))
     return narrowed
+
+
+@lru_cache(maxsize=4096)
+def _fit(kind: Callable[..., Any], values: tuple[Any, ...]) -> bool:
+    """Whether a record's integer fields are known to need no narrowing."""
+    return all(
+        isinstance(value, int | np.integer) and width.least <= value <= width.most
+        for (_, _, width), value in zip(_fields(kind), values, strict=False)
+    )
+
+
+@cache
+def _reader(kind: Callable[..., Any]) -> Callable[[Any], tuple[Any, ...]]:
+    """What gives the values of a record's integer fields, followed by enough to make them always a tuple."""
+    return attrgetter(*[field for field, _, _ in _fields(kind)], "__class__", "__class__")
 
 
 def unused_strides(record: object) -> set[str]:

@@ -12,6 +12,8 @@ from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.instruction import Instruction, Operand
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.tensor import FREED, QUEUED, UNBOUND, Tensor
+from ascemu.emulator.timing import banks
+from ascemu.emulator.timing.costs import VectorCost
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
@@ -52,8 +54,12 @@ def bind(block: "Block", instruction: Instruction, site: int, tensors: Sequence[
             watches.check(block, name, instruction.pipe, operand, tensor.address)
         cells.append(memory.cell(operand, tensor.address, instruction.pipe))
         addresses.append(tensor.address)
-    code, timing = machine.work(instruction, tuple(addresses))
-    return Binding(instruction, code, timing, cells)
+    places, cost = tuple(addresses), instruction.cost
+    key = instruction, banks.pattern(places, cost.blocks, cost.repeats) if type(cost) is VectorCost else places
+    timing = machine.timings.get(key)
+    if timing is None:
+        timing = machine.timings[key] = tuple(cost.timing(block.chip, instruction, places))
+    return Binding(instruction, machine.operations.code((instruction, places)), timing, cells)
 
 
 def skipped(block: "Block", name: str, site: int) -> None:

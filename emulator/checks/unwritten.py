@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ascemu.emulator import sites
+from ascemu.emulator import primitives, sites
 from ascemu.emulator.architecture import SPACE_NAMES
 from ascemu.emulator.core import NEVER_WRITTEN, Binding, Cell
 from ascemu.emulator.dtypes import Array
@@ -143,7 +143,7 @@ def _flow(instruction: Instruction, lanes: list[Array], arguments: Sequence[Any]
 def _write(cell: Cell, lanes: Array | None) -> None:
     mask = cell.operand.mask
     if lanes is None and cell.operand.dense:
-        cell.memory.raw_marks[cell.start : cell.end] = cell.memory.zeros[: cell.end - cell.start]
+        primitives.zero(cell.memory.raw_marks, cell.start, cell.end)
     elif lanes is None and mask is None:
         cell.marks.fill(0)
     else:

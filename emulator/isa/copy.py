@@ -40,12 +40,13 @@ def copy(
     if not count or not length:
         return None
     pipe, link = PATHS[src, dst]
-    if count == 1 or dst_pitch == src_pitch == length:
+    verbatim = count == 1 or dst_pitch == src_pitch == length
+    if verbatim:
         operands = packed(WRITE, dst, uint8, count * length), packed(READ, src, uint8, count * length)
     else:
         operands = rows(WRITE, dst, count, length, dst_pitch), rows(READ, src, count, length, src_pitch)
     cost: Cost = TransferCost(link, count, length) if link else VectorCost("vcopy", 16, count * -(-length // 256))
-    return Instruction(name, pipe, operands, assign, cost, Flow.MOVE, whole_blocks=whole_blocks)
+    return Instruction(name, pipe, operands, assign, cost, Flow.MOVE, whole_blocks=whole_blocks, verbatim=verbatim)
 
 
 @lru_cache(maxsize=4096)

@@ -33,20 +33,23 @@ class Walk(NamedTuple):
 
 
 def pattern(addresses: tuple[int, ...], strides: tuple[tuple[int, int] | None, ...], repeats: int) -> tuple[int, ...]:
-    """For each operand that has strides, the lowest block with the same banks, and the first operand that starts there.
+    """For each operand that has strides, the lowest block with the same banks, and which others start with it.
 
     Operands that are given as the same tensor are read once, so that is part of the pattern.
     """
-    found, blocks = [], []
+    found = []
     for index in range(min(len(addresses), len(strides))):
         walk = strides[index]
         if walk is not None:
-            first = addresses[index] // BLOCK_BYTES
-            blocks.append(first)
+            address, (block_stride, step), alike = addresses[index], walk, 0
+            first = address // BLOCK_BYTES
             within = first % _BANK_SPAN
-            last = within + (repeats - 1) * walk[1] + (_REPEAT_BLOCKS - 1) * walk[0]
+            last = within + (repeats - 1) * step + (_REPEAT_BLOCKS - 1) * block_stride
+            for other in range(index):
+                address = addresses[other]
+                alike = alike << 1 | (address // BLOCK_BYTES == first)
             found.append(first - within + first % GROUPS if last < _BANK_SPAN else ~first)
-            found.append(blocks.index(first))
+            found.append(alike)
     return tuple(found)
 
 

@@ -33,10 +33,6 @@ class VectorCost(NamedTuple):
             cycles = max(round(slowed), unhindered)
         return Timing(self.steps * (rate.startup_cycles + cycles), 0, self.steps * (cycles - unhindered))
 
-    def pattern(self, addresses: tuple[int, ...]) -> tuple[int, ...]:
-        """What decides the time, of the addresses. Most have the same pattern as many others."""
-        return banks.pattern(addresses, self.blocks, self.repeats)
-
     def _walks(self, instruction: Instruction, addresses: tuple[int, ...]) -> list[tuple[banks.Walk, ...]]:
         """The reads and the writes. One tensor that is given as two sources is read once."""
         reads, writes = set(), set()

@@ -3,7 +3,7 @@
 from typing import Final
 
 from ascemu.emulator.chip import Chip
-from ascemu.emulator.instruction import Operand, Timing
+from ascemu.emulator.instruction import Operand
 from ascemu.emulator.timing.footprints import footprint
 from ascemu.emulator.timing.l2 import L2, LINE_BITS, LINE_BYTES
 
@@ -44,7 +44,9 @@ class MemorySystem:
         self._watch_limit = _LINES_WATCHED
         self.hbm_bytes = 0
 
-    def transfer(self, start: int, link: Timing, operand: Operand, address: int, cached: bool) -> tuple[int, int, int]:
+    def transfer(
+        self, start: int, link: tuple[int, ...], operand: Operand, address: int, cached: bool
+    ) -> tuple[int, int, int]:
         """When a transfer that starts now frees its pipe, when it completes, and the cycles lost to its layout."""
         occupancy, latency, penalty = link
         shape = footprint(operand, address & _LINE_MASK)

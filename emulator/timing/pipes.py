@@ -6,13 +6,13 @@ length depends on what other cores are doing when it starts.
 """
 
 from collections.abc import Iterable, Iterator
-from heapq import heappop, heappush
 from typing import Any, Final
 
 import numpy as np
 import simpy
 from simpy.events import EventPriority
 
+from ascemu.emulator import primitives
 from ascemu.emulator.architecture import PIPES, CoreKind, S
 from ascemu.emulator.chip import Chip
 from ascemu.emulator.clocks import Clock
@@ -118,6 +118,16 @@ class Lane:
         return [self.ring[number % len(self.ring)] for number in range(self.ended, self.entered)]
 
 
+class _Request:
+    """A transfer that is ready to start. `turn` is its time and its lane's rank as one number."""
+
+    __slots__ = ("lane", "pipes", "turn")
+
+    lane: Lane
+    pipes: "Pipes"
+    turn: int
+
+
 class Arbiter:
     """Starts every core's transfers in order of time, then of rank, and after all else that happens in that cycle.
 
@@ -128,13 +138,24 @@ class Arbiter:
         self.env = env
         self.memory = memory
         self.time = 0  # when the latest transfer started, which may be ahead of SimPy's clock
-        self._requests: list[tuple[int, int, Pipes, Lane]] = []  # a heap, by time and rank as one number
-        self._count = 0
+        self._requests: list[_Request] = []  # the next to start is the last
         self._alarm = -1  # the earliest time at which `_serve` is sure to run, or -1
 
     def request(self, start: int, pipes: "Pipes", lane: Lane) -> None:
-        self._count += 1
-        heappush(self._requests, (start << _RANK_BITS | lane.rank, self._count, pipes, lane))
+        request = _Request.__new__(_Request)
+        request.turn = turn = start << _RANK_BITS | lane.rank
+        request.pipes = pipes
+        request.lane = lane
+        requests = self._requests
+        low, high = 0, len(requests)
+        while low < high:  # spelt out, since compiled it is several times quicker than `heapq` on tuples
+            middle = low + high >> 1
+            other = requests[middle]
+            if other.turn > turn:
+                low = middle + 1
+            else:
+                high = middle
+        requests.insert(low, request)
         if self._alarm < 0 or start < self._alarm:
             self._wake_at(start)
 
@@ -150,18 +171,19 @@ class Arbiter:
         self.env.schedule(event, EventPriority(2), time - self.env.now)
 
     def _serve(self, event: simpy.Event) -> None:
-        requests, scheduled, now = self._requests, self.env._queue, self.env.now
+        requests, scheduled, now = self._requests, self.env._queue, int(self.env.now)
         if self._alarm != now:  # an earlier alarm took this one's place
             return
         self._alarm = 0
         while requests:
-            start = requests[0][0] >> _RANK_BITS
+            request = requests[-1]
+            start = request.turn >> _RANK_BITS
             if start > now and scheduled and start >= scheduled[0][0]:
                 self._wake_at(start)
                 return
-            _, _, pipes, lane = heappop(requests)
+            requests.pop()
             self.time = start
-            pipes.transfer(lane)
+            request.pipes.transfer(request.lane)
         self._alarm = -1
         if self.time > now:
             self.env.timeout(self.time - now)
@@ -180,8 +202,6 @@ class Pipes:
         self.caught_up: simpy.Event | None = None
         self._arbiter = arbiter
         self._rows = rows
-        self._row = bytearray(ROW.itemsize)
-        self._words, self._times = memoryview(self._row).cast("I"), memoryview(self._row).cast("q")
         self._issue_cycles = chip.issue_cycles
         self._flag_cycles = chip.flag_cycles
 
@@ -218,7 +238,7 @@ class Pipes:
                     signal.waiter = lane
                     break
                 left = free = signal.arrival if signal.arrival > start else start
-                self._add_row(step.seq, step.code, step.site, signal.seq, issue, start, free)
+                primitives.append_row(self._rows, step.seq, step.code, step.site, signal.seq, issue, start, free)
             elif kind == _RAISE:
                 signal = step.argument
                 left = free = start
@@ -228,24 +248,25 @@ class Pipes:
                 signal.arrival = end + self._flag_cycles
                 if signal.waiter is not None:
                     ready.append(signal.waiter)
-                self._add_row(step.seq, step.code, step.site, 0, issue, end, end)
+                primitives.append_row(self._rows, step.seq, step.code, step.site, 0, issue, end, end)
             elif kind == _MOVE:
                 self._arbiter.request(start, self, lane)
                 step.left = start
                 lane.vacated += 1
                 break
             elif kind == _RUN:
-                timing = step.argument
-                occupancy, latency = timing[0], timing[1]
+                occupancy, latency, extra = step.argument
                 left, free = start, start + occupancy
                 end = free + latency
                 if end > lane.done:
                     lane.done = end
-                self._add_row(step.seq, step.code, step.site, timing[2], issue, start, end)
+                primitives.append_row(self._rows, step.seq, step.code, step.site, extra, issue, start, end)
             else:
                 end = max(start, lane.done)
                 left = free = end if kind == _DRAIN else start
-                self._add_row(step.seq, step.code, step.site, 0, issue, start if kind == _DRAIN else end, end)
+                primitives.append_row(
+                    self._rows, step.seq, step.code, step.site, 0, issue, start if kind == _DRAIN else end, end
+                )
                 if kind == _NOTIFY:
                     step.argument(end)
             step.left = left
@@ -315,19 +336,8 @@ class Pipes:
                         return -1
                     end = max(end, lane.free, lane.done)
         if step.seq:
-            self._add_row(step.seq, step.code, step.site, extra, start, start, end)
+            primitives.append_row(self._rows, step.seq, step.code, step.site, extra, start, start, end)
         return end
-
-    def _add_row(self, seq: int, code: int, site: int, extra: int, issue: int, start: int, end: int) -> None:
-        """Fills in a `ROW` field by field, which compiled code does without making a Python number of each."""
-        self._words[0] = seq
-        self._words[1] = code
-        self._words[2] = site
-        self._words[3] = extra
-        self._times[2] = issue
-        self._times[3] = start
-        self._times[4] = end
-        self._rows += self._row
 
     def transfer(self, lane: Lane) -> None:
         """Times the transfer at the head of a lane, whose turn has come."""
@@ -340,13 +350,13 @@ class Pipes:
         lane.free, end, penalty = self._arbiter.memory.transfer(start, link, operand, address, cached)
         if end > lane.done:
             lane.done = end
-        self._add_row(step.seq, step.code, step.site, penalty, step.issue, start, end)
+        primitives.append_row(self._rows, step.seq, step.code, step.site, penalty, step.issue, start, end)
         self.advance([lane])
 
     def record(self, seq: int, code: int, site: int, end: int) -> None:
         """Adds a row for time that the scalar unit, having caught up, spent waiting for another core."""
         end = max(end, self.time)
-        self._add_row(seq, code, site, 0, self.time, self.time, end)
+        primitives.append_row(self._rows, seq, code, site, 0, self.time, self.time, end)
         self.time = end
 
     def held_up(self) -> Iterator[tuple[int, Step]]:
@@ -377,12 +387,17 @@ class Pipes:
         rows = np.frombuffer(self._rows[-1024 * ROW.itemsize :], ROW)
         return int(rows["end"][rows["seq"] == seq].max(initial=0))
 
+    def close(self) -> None:
+        """Lets go of the steps at once, since the collector takes far longer over them."""
+        for lane in self.lanes:
+            lane.ring.clear()
+
     def abandon(self) -> int:
         """Drops what has not run, keeping rows for the waits that never ended. Returns the time."""
         end = max(int(self.env.now), self.time, *(lane.done for lane in self.lanes))
         for since, step in self.held_up():
             if step.seq and step.kind in (AWAIT, DRAIN):
-                self._add_row(step.seq, step.code, step.site, 0, since, since, max(since, end))
+                primitives.append_row(self._rows, step.seq, step.code, step.site, 0, since, since, max(since, end))
         self.backlog.clear()
         for lane in self.lanes:
             lane.vacated = lane.ended = lane.entered

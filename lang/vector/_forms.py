@@ -227,7 +227,7 @@ class Choice:
         is_unchanged, mask = all(map(is_, values, given)), block.registers.mask
         for position in self.tensors:
             if sum(map(is_, values, repeat(values[position]))) > 1:
-                values[position] = view_of(values[position], 0)
+                values[position] = view_of(values[position], 0, values[position].site)
         recorder = Recorder(block, site, self.name, values, self.scalar)
         result = self._call(recorder, values)
         if len(self.replays) >= REPLAYS_KEPT:

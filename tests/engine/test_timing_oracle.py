@@ -105,7 +105,9 @@ def compare(blocks, chip):
 
     def work(line):
         code = int(rows[line]["code"])
-        return device.machine.timings[code], line in addresses and (log.operand(code), addresses[line], True)
+        operation = trace.operations[code]
+        timing = operation.instruction.cost.timing(device.chip, operation.instruction, operation.addresses)
+        return timing, line in addresses and (log.operand(code), addresses[line], True)
 
     model = Model(device.chip, trace.start, work)
     for core, ops in enumerate(blocks):

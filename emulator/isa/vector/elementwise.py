@@ -158,9 +158,11 @@ def _revisits(dst: Operand) -> bool:
 
 
 def _in_one_step(function: Callable[..., Any]) -> Callable[..., Any]:
-    if isinstance(function, np.ufunc):
-        return lambda dst, *inputs: function(*inputs, out=dst)
-    return lambda dst, *inputs: function(*inputs, dst)
+    if not isinstance(function, np.ufunc):
+        return lambda dst, *inputs: function(*inputs, dst)
+    if function in (np.add, np.subtract, np.multiply, np.divide):  # NumPy is quicker to take `out` by position
+        return lambda dst, a, b: function(a, b, dst)
+    return lambda dst, *inputs: function(*inputs, out=dst)
 
 
 def arithmetic(operation: Elementwise, dst: DataType, src: DataType, saturation: Saturation) -> Callable[..., Any]:

@@ -9,13 +9,15 @@ from ascemu.emulator.architecture import POISON
 from ascemu.emulator.core import NEVER_WRITTEN
 from ascemu.emulator.tensor import Tensor
 
+_POISONED, _UNWRITTEN = np.full(16, POISON, np.uint8), np.full(16, NEVER_WRITTEN, np.uint8)
+
 
 class VectorRegisters:
     """Instructions that use one get this as an argument, so that it changes in the vector pipe's order."""
 
     def __init__(self) -> None:
-        self.compare = np.full(16, POISON, np.uint8)
-        self.compare_marks = np.full(16, NEVER_WRITTEN, np.uint8)
+        self.compare = _POISONED.copy()
+        self.compare_marks = _UNWRITTEN.copy()
         self.deq_scale: Any = None
         self.relu_scale: Any = None  # AddDeqRelu's copy, which the other forms of SetDeqScale leave
         self.deq_word: int | None = None

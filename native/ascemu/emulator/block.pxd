@@ -17,16 +17,17 @@ cdef class Block(Ordering):
     cdef public GlobalPort gm
     cdef public ScalarUnit scalar
     cdef public Registers registers
-    cdef public dict calls
+    cdef public list calls
     cdef public bint auto_sync
-    cdef public object site, index, code, frame_id
+    cdef public object site, index, code
+    cdef public size_t frame_id
     cdef dict _bindings
     cdef bint _values, _checks
 
     @cython.locals(binding=Binding)
     cpdef issue_with(self, Instruction instruction, site, tensors, tuple arguments)
 
-    @cython.locals(tensor=Tensor, operand=Operand, binding=Binding, key=list, suspect=bint, index=int)
+    @cython.locals(tensor=Tensor, operand=Operand, binding=Binding, places=list, suspect=bint, index=int)
     cdef Binding _bind(self, Instruction instruction, site, tensors)
 
     @cython.locals(tensor=Tensor, operand=Operand, instruction=Instruction, pipe=int, seq=object)

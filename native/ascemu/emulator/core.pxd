@@ -1,5 +1,6 @@
 cimport cython
 
+from ascemu.emulator cimport primitives
 from ascemu.emulator.instruction cimport Instruction, Operand
 
 cdef class LocalMemory
@@ -14,6 +15,8 @@ cdef class Cell:
     cdef public list listed
     cdef public object address, view, site, code, tensor
     cdef object _marks
+
+    cdef lay(self, LocalMemory memory, Operand operand, address, pipe)
 
     @cython.locals(mine=Operand, theirs=Operand)
     cdef bint conflicts_with(self, Cell other) except -1
@@ -31,11 +34,12 @@ cdef class Cell:
 cdef class LocalMemory:
     cdef dict __dict__
     cdef public dict cells, pages
-    cdef public object crowd, raw_marks, zeros, size
+    cdef public object crowd, raw_marks, size
+    cdef public long long base
     cdef dict _listed, _typed
 
     @cython.locals(size=cython.longlong, start=cython.longlong)
-    cpdef view(self, Operand operand, address)
+    cpdef view(self, Operand operand, long long address)
 
     @cython.locals(cell=Cell)
     cpdef Cell cell(self, Operand operand, address, pipe)
@@ -52,8 +56,8 @@ cdef class LocalMemory:
     @cython.locals(cell=Cell)
     cpdef begin_block(self, bint keeps_cells)
 
-@cython.locals(page=cython.longlong, shift=int, residents=list)
-cdef _enter_pages(dict pages, Cell cell)
+@cython.locals(page=cython.longlong, residents=list)
+cdef _enter_pages(dict pages, Cell cell, int shift)
 
 @cython.final
 cdef class Binding:
@@ -61,3 +65,5 @@ cdef class Binding:
     cdef public list cells, local, views
     cdef public bint misaligned
     cdef public object code, timing
+
+    cdef _add(self, Cell cell, index)

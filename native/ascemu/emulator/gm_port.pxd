@@ -1,10 +1,14 @@
 cimport cython
 
+from ascemu.emulator cimport primitives
 from ascemu.emulator.checks.gm_log cimport GlobalLog
-from ascemu.emulator.core cimport Binding
+from ascemu.emulator.core cimport Binding, Cell
 from ascemu.emulator.instruction cimport Instruction, Operand
 from ascemu.emulator.tensor cimport Tensor
 
+cdef int FIX, MTE2, MTE3, S
+
+@cython.final
 cdef class GlobalPort:
     cdef public dict recent
     cdef dict _garbage
@@ -14,12 +18,12 @@ cdef class GlobalPort:
     cdef public object latest, touched
     cdef bint _values, _checks, _shared
     cdef GlobalLog _log
-    cdef object _block, _arena, _map, _strays, _histories
+    cdef object _block, _arena, _map, _copy, _strays, _histories
 
-    @cython.locals(instruction=Instruction, operand=Operand, tensor=Tensor, log=GlobalLog, slot=int, clock=tuple)
+    @cython.locals(instruction=Instruction, operand=Operand, tensor=Tensor, log=GlobalLog, slot=int, pipe=int, clock=tuple)
     cpdef transfer(self, Binding binding, seq, site, tensors, tuple arguments, atomic, bint clean, previous)
 
-    @cython.locals(instruction=Instruction, operand=Operand, slot=int, views=list)
+    @cython.locals(instruction=Instruction, operand=Operand, cell=Cell, slot=int, views=list)
     cdef _move(self, Binding binding, address, tuple arguments, inside, atomic)
 
     cpdef replaced(self, number, Operand operand, address)

@@ -1,7 +1,10 @@
+cimport cython
+
+@cython.final
 cdef class Operand:
     cdef dict __dict__
     cdef public bint reads, writes, dense, plain_bytes
-    cdef public int space
+    cdef public int space, step
     cdef public object access, dtype, shape, strides, offset, mask, alignment, start, end, size_bytes
 
     cpdef view(self, memory, address)
@@ -9,6 +12,6 @@ cdef class Operand:
 cdef class Instruction:
     cdef dict __dict__
     cdef public int pipe, gm
-    cdef public bint leaves_garbage, leaves_filler, ordered, estimated, whole_blocks
+    cdef public bint leaves_garbage, leaves_filler, ordered, estimated, whole_blocks, verbatim, in_ub
     cdef public tuple operands
     cdef public object name, effect, cost, flow, flops

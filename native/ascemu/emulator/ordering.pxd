@@ -8,12 +8,15 @@ cdef int ALL, S, AWAIT, DRAIN, RAISE, BARRIER_CODES, SET_CODES, WAIT_CODES
 cdef class Ordering:
     cdef public long long seq
     cdef public list clocks, last
-    cdef public dict flags, held
+    cdef public dict held
     cdef public Backlog backlog
     cdef public object on_wait, scalar_run
     cdef dict _newest
-    cdef list _has_event
+    cdef list _flags, _has_event
     cdef tuple _pipes
+
+    @cython.locals(signal=Signal, key=int)
+    cpdef list left_set(self)
 
     @cython.locals(seq=cython.longlong)
     cpdef long long emit(self, int kind, int pipe, long long code, site, argument) except -1

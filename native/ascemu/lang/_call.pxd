@@ -1,10 +1,11 @@
 cimport cython
 
+from ascemu.emulator cimport primitives
 from ascemu.emulator.block cimport Block
 
 cdef list extensions
 
-@cython.locals(block=Block)
+@cython.locals(block=Block, offset=int)
 cpdef tuple here(bint ends_run=*)
 
 @cython.locals(known=dict, entry=tuple)

@@ -1,4 +1,5 @@
 from ascemu.emulator.queues cimport Queue
+from ascemu.emulator.tensor cimport Tensor
 
 cdef class TQueBind:
     cdef dict __dict__

@@ -12,8 +12,10 @@ cdef class GlobalTensor(BaseTensor):
 cdef class LocalTensor(BaseTensor):
     pass
 
+cdef _start_of(slice part)
+
 @cython.locals(view=Tensor)
-cpdef view_of(Tensor base, offset_bytes)
+cpdef view_of(Tensor base, offset_bytes, site)
 
 @cython.locals(tensor=Tensor)
 cpdef tensor_in(Buffer buffer, dtype, site)

@@ -1,5 +1,6 @@
 cimport cython
 
+from ascemu.emulator cimport primitives
 from ascemu.emulator.core cimport Binding, Cell
 from ascemu.emulator.instruction cimport Instruction
 

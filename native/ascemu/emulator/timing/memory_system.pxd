@@ -1,8 +1,12 @@
 cimport cython
 
+from ascemu.emulator.instruction cimport Operand
 from ascemu.emulator.timing.footprints cimport Footprint
 from ascemu.emulator.timing.l2 cimport L2
 
+cdef long long LINE_BYTES
+
+@cython.final
 cdef class MemorySystem:
     cdef public long long hbm_bytes
     cdef double _hbm_cycles_per_byte, _l2_cycles_per_byte, _hbm_free, _l2_free, _miss_cycles, _same_line_cycles
@@ -15,5 +19,6 @@ cdef class MemorySystem:
         occupancy=cython.longlong, latency=cython.longlong, absent=cython.longlong, misses=cython.longlong,
         moved=cython.longlong, written_back=cython.longlong, straddles=cython.longlong, hbm_bytes=cython.longlong,
         l2_bytes=cython.longlong, shared_until=cython.longlong, until=cython.longlong,
+        penalty=cython.longlong, count=cython.longlong,
     )
-    cpdef tuple transfer(self, long long start, link, operand, address, bint cached)
+    cpdef tuple transfer(self, long long start, link, Operand operand, address, bint cached)

@@ -1,10 +1,12 @@
 cimport cython
 
+from ascemu.emulator cimport primitives
 from ascemu.emulator.timing.memory_system cimport MemorySystem
 
 cdef int S, _RAISE, _AWAIT, _RUN, _MOVE, _DRAIN, _NOTIFY, _RANK_BITS
 
 @cython.final
+@cython.freelist(512)
 cdef class Step:
     cdef public int kind, pipe
     cdef public long long seq, code, site, issue, left
@@ -35,17 +37,29 @@ cdef class Signal:
     cdef public Signal later
     cdef public object site, clock
 
+cdef class Pipes
+
+@cython.final
+cdef class _Request:
+    cdef long long turn
+    cdef Pipes pipes
+    cdef Lane lane
+
 @cython.final
 cdef class Arbiter:
     cdef public long long time
     cdef public object env
     cdef public MemorySystem memory
-    cdef long long _count, _alarm
+    cdef long long _alarm
     cdef list _requests
 
+    @cython.locals(
+        request=_Request, other=_Request, requests=list, turn=cython.longlong, low=cython.Py_ssize_t,
+        high=cython.Py_ssize_t, middle=cython.Py_ssize_t,
+    )
     cpdef request(self, long long start, Pipes pipes, Lane lane)
 
-    @cython.locals(pipes=Pipes, lane=Lane, requests=list, scheduled=list, start=cython.longlong)
+    @cython.locals(request=_Request, requests=list, scheduled=list, now=cython.longlong, start=cython.longlong)
     cpdef _serve(self, event)
 
 @cython.final
@@ -55,9 +69,7 @@ cdef class Pipes:
     cdef public Backlog backlog
     cdef public object env, caught_up
     cdef long long _issue_cycles, _flag_cycles
-    cdef bytearray _rows, _row
-    cdef unsigned int[::1] _words
-    cdef long long[::1] _times
+    cdef bytearray _rows
     cdef Arbiter _arbiter
 
     @cython.locals(backlog=Backlog)
@@ -66,7 +78,7 @@ cdef class Pipes:
     @cython.locals(
         step=Step, signal=Signal, kind=int, ring=list, free=cython.longlong, issue=cython.longlong,
         start=cython.longlong, end=cython.longlong, left=cython.longlong, occupancy=cython.longlong,
-        latency=cython.longlong,
+        latency=cython.longlong, extra=cython.longlong,
     )
     cdef _run(self, Lane lane, list ready)
 
@@ -78,11 +90,6 @@ cdef class Pipes:
 
     @cython.locals(lane=Lane, signal=Signal, kind=int, end=cython.longlong, extra=cython.longlong)
     cdef long long _scalar(self, Step step, long long start, list ready) except *
-
-    cdef _add_row(
-        self, long long seq, long long code, long long site, long long extra, long long issue, long long start,
-        long long end,
-    )
 
     @cython.locals(step=Step, start=cython.longlong, end=cython.longlong)
     cpdef transfer(self, Lane lane)
