@@ -21,6 +21,7 @@ def run(
     defines: Defines = (),
     includes: Paths = (),
     libraries: Sequence[Module] = (),
+    link: Sequence[str] = (),
     auto_sync: bool | None = None,
     gdb: bool = False,
     patience_seconds: int = 10,
@@ -28,10 +29,12 @@ def run(
     """Build a program, run it on the current device with its output passed through, and return its exit status.
 
     `defines` are `NAME` or `NAME=VALUE`, and `includes` are headers read before each source. The program is linked
-    with `libraries`, which come from `load`. A kernel that uses `patience_seconds` of CPU time between two calls is
-    taken for an endless loop; 0 lifts the limit.
+    with `libraries`, which come from `load`, and with the system's libraries that `link` names.
+
+    A kernel that uses `patience_seconds` of CPU time between two calls is taken for an endless loop; 0 lifts the
+    limit.
     """
-    recipe = Recipe.of(sources, include_dirs, defines, includes, debug=gdb, libraries=recipes(libraries))
+    recipe = Recipe.of(sources, include_dirs, defines, includes, debug=gdb, libraries=recipes(libraries), link=link)
     attach = debugger.find() if gdb else None
     image, device = build(recipe), host.current_device()
     argv = [os.path.splitext(recipe.sources[0])[0], *args]

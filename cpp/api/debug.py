@@ -53,9 +53,5 @@ def free(pointer: int, program: Program, site: int) -> None:
     program.device.heap.free(allocation, site)
 
 
-def synchronize(program: Program) -> None:
-    program.device.synchronize()
-
-
 def set_kernel_mode(mode: str, program: Program) -> None:
     program.kernel_mode = _KERNEL_TYPES.get(mode, mode)

@@ -132,7 +132,8 @@ class Compilation:
             flags = ["-shared", "-Wl,-Bsymbolic"]
         else:
             flags = [] if self.recipe.exports is None else ["-shared", "-Wl,-Bsymbolic,--no-undefined"]
-        linked = [*(image.path for library in self.libraries for image in library), self.runtime[0]]
+        linked: list[str | Path] = [*(image.path for library in self.libraries for image in library), self.runtime[0]]
+        linked += [f"-l{name}" for name in self.recipe.link]
         facts = {
             "runner": str(self.runtime[-1]),
             "user_files": sorted(self.user_files),
@@ -170,7 +171,8 @@ class Compilation:
         units = list(pool.map(lambda source: self._preprocess(source, _VECTOR_MACROS), recipe.sources))
         is_split = self._is_split and not recipe.is_host_library
         builds = [[rewrite(unit, recipe.exports, 2 if is_split else None) for unit in units]]
-        if recipe.exports is None and not any(d.name == "main" and d.body for u in units for d in u.definitions):
+        has_main = any(d.name == "main" and d.body for unit in units for d in unit.definitions)
+        if recipe.exports is None and not has_main and not recipe.link:  # A library may bring one.
             raise CompileError(
                 f"{', '.join(recipe.sources)}: no main function. Add the file that has it, "
                 "or launch the kernels from Python with ascemu.cpp.load."

@@ -17,7 +17,8 @@ Defines = Sequence[str] | Mapping[str, object]
 @attrs.frozen
 class Recipe:
     """What to build. Paths are absolute; `exports` is None for a program that runs its `main`; otherwise the
-    product is a shared library. `libraries` are those that it is linked with.
+    product is a shared library. `libraries` are those that it is linked with, and `link` names the
+    system's, as `-l` does.
     """
 
     sources: tuple[str, ...]
@@ -27,6 +28,7 @@ class Recipe:
     exports: tuple[str, ...] | None = None
     debug: bool = False
     libraries: tuple[Recipe, ...] = ()
+    link: tuple[str, ...] = ()
     #: An operator's host code: it is not optimised, and may name functions that only another chip's sources define.
     is_host_library: bool = False
     #: A folder whose files all count as the user's own, rather than as a template library's.
@@ -43,6 +45,7 @@ class Recipe:
         exports: Sequence[str] | None = None,
         debug: bool = False,
         libraries: Sequence[Recipe] = (),
+        link: Sequence[str] = (),
     ) -> Recipe:
         """A recipe from what a user gives, checked. A lone path or string counts as a list of one."""
 
@@ -62,6 +65,9 @@ class Recipe:
         for name in listed(exports or ()):
             if not re.fullmatch(r"[\w:]+\s*<[\w\s:,<>*+-]*>", name):
                 raise UsageError(f"a template is instantiated as in 'Add<half, 8>', not as {name!r}")
+        for name in listed(link):
+            if not re.fullmatch(r"\w[\w.+-]*", name):
+                raise UsageError(f"a library is linked by its name, such as 'gtest' for libgtest, not as {name!r}")
         instances = None if exports is None else listed(exports)
         files = absolute(sources), absolute(include_dirs), listed(defines), absolute(includes)
-        return cls(*files, instances, debug, tuple(libraries))
+        return cls(*files, instances, debug, tuple(libraries), listed(link))

@@ -14,4 +14,5 @@ inline void* GmAlloc(size_t size) { return __ascemu::ask<void*>("cpp.api.debug.a
 inline void GmFree(void* pointer) { __ascemu::call("cpp.api.debug.free", pointer); }
 }  // namespace AscendC
 
-#define ICPU_RUN_KF(kernel, blocks, ...) (kernel<<<blocks>>>(__VA_ARGS__), ::__ascemu::ask("cpp.api.debug.synchronize"))
+#define ICPU_RUN_KF(kernel, blocks, ...) \
+    (::__ascemu::ask("cpp.api.cpu_runs.begin"), kernel<<<blocks>>>(__VA_ARGS__), ::__ascemu::ask("cpp.api.cpu_runs.end"))

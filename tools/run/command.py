@@ -55,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         (["-I"], "include_dirs", "DIR", "search a folder for headers"),
         (["-D"], "defines", "NAME[=VALUE]", "define a macro"),
         (["--include"], "includes", "FILE", "include a header before each source"),
+        (["-l"], "link", "NAME", "link one of the system's libraries"),
         (["-s", "--source"], "sources", "FILE", "compile a further source"),
     ):
         add(*flags, dest=name, metavar=metavar, action="append", default=[], help=purpose)

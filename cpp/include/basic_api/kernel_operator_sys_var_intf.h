@@ -3,7 +3,12 @@
 #pragma once
 #include "kernel_utils.h"
 
-inline uint8_t* GetSysWorkSpacePtr() { return __ascemu::ask<uint8_t*>("lang.get_sys_workspace"); }
+inline bool __ascemu_is_cpu_run() { return __ascemu::once<bool>("cpp.api.cpu_runs.is_running"); }
+inline uint8_t* GetSysWorkSpacePtr()
+{
+    if (__ascemu_is_cpu_run()) return __ascemu::ask<uint8_t*>("cpp.api.cpu_runs.system_workspace");
+    return __ascemu::ask<uint8_t*>("lang.get_sys_workspace");
+}
 inline void SetSysWorkSpacePtr(uint8_t* workspace)
 { if (workspace) __ascemu::call("lang.set_sys_workspace", __ascemu::gm(workspace)); }
 
@@ -30,6 +35,7 @@ inline void SetSysWorkspace(uint8_t* workspace) { if (!GetSysWorkSpacePtr()) Set
 inline void SetSysWorkSpace(uint8_t* workspace) { SetSysWorkspace(workspace); }
 inline uint8_t* GetUserWorkspace(uint8_t* workspace)
 {
+    if (__ascemu_is_cpu_run()) return workspace;
     uint8_t* system = GetSysWorkSpacePtr();
     return system || (system = workspace) ? system + RESERVED_WORKSPACE : nullptr;
 }

@@ -1,0 +1,42 @@
+"""`ICPU_RUN_KF`. Its kernel has all of the workspace that it is given, because the library keeps one of its own."""
+
+import functools
+
+from ascemu.cpp.api import debug
+from ascemu.cpp.program import Program
+from ascemu.emulator import sites
+from ascemu.lang._call import here
+from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
+
+
+class _Runs:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.is_running = False
+
+    @functools.cached_property
+    def system_workspace(self) -> int:
+        return debug.allocate(SYSTEM_WORKSPACE_BYTES, self.program, sites.UNKNOWN)
+
+
+def begin(program: Program) -> None:
+    program.device.synchronize()
+    program.kept(_Runs).is_running = True
+
+
+def end(program: Program) -> None:
+    program.device.synchronize()
+    program.kept(_Runs).is_running = False
+
+
+def _of_launcher(program: Program) -> _Runs:
+    """A cube core's block may run in another process than the one that launched it."""
+    return program.work_of(here(False)[0]).program.kept(_Runs)
+
+
+def is_running(program: Program) -> bool:
+    return _of_launcher(program).is_running
+
+
+def system_workspace(program: Program) -> int:
+    return _of_launcher(program).system_workspace
