@@ -23,6 +23,7 @@ from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory import Allocation
 
 if TYPE_CHECKING:
+    from ascemu.cpp.aclnn.library import Calls
     from ascemu.cpp.launching import Work
 
 T = TypeVar("T")
@@ -84,6 +85,8 @@ class Program:
         self.lent: dict[Allocation, host.DeviceBuffer] = {}
         #: The kind of every later launch, once the program has called SetKernelMode.
         self.kernel_mode = ""
+        #: The operator and signature behind each generated `aclnn` function that it is linked with.
+        self.generated_calls: Calls = {}
         #: Its launches that have not been seen to end.
         self.runs: list[KernelRun] = []
         self.has_ended = False

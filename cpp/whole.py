@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ascemu import host
 from ascemu.cpp import debugger
@@ -11,6 +12,23 @@ from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.module import Module, recipes
 from ascemu.cpp.program import Ended, Program
+
+if TYPE_CHECKING:
+    from ascemu.cpp.aclnn.library import Calls
+
+
+def _with_operators(recipe: Recipe, folders: Paths, device: host.Device) -> tuple[Recipe, Calls]:
+    from ascemu.cpp import unit_tests  # Other programs have no use for these.
+    from ascemu.cpp.aclnn.library import Library
+    from ascemu.cpp.operators.project import Project
+
+    listed = [folders] if isinstance(folders, str | os.PathLike) else folders
+    distinct = dict.fromkeys(map(os.path.realpath, listed))
+    projects = [Project.at(folder, recipe.include_dirs, recipe.defines) for folder in distinct]
+    if tested := unit_tests.owner(projects, recipe.sources[0]):
+        return unit_tests.completed(recipe, tested, device), {}
+    library = Library(projects, device)
+    return library.added_to(recipe), library.calls
 
 
 def run(
@@ -22,6 +40,7 @@ def run(
     includes: Paths = (),
     libraries: Sequence[Module] = (),
     link: Sequence[str] = (),
+    operators: Paths = (),
     auto_sync: bool | None = None,
     gdb: bool = False,
     patience_seconds: int = 10,
@@ -31,15 +50,21 @@ def run(
     `defines` are `NAME` or `NAME=VALUE`, and `includes` are headers read before each source. The program is linked
     with `libraries`, which come from `load`, and with the system's libraries that `link` names.
 
+    `operators` are the folders of operator projects, whose generated `aclnn` calls the program may make. If the first
+    source is a kernel unit test of one of them, it is built with that operator's kernel and GoogleTest instead.
+
     A kernel that uses `patience_seconds` of CPU time between two calls is taken for an endless loop; 0 lifts the
     limit.
     """
     recipe = Recipe.of(sources, include_dirs, defines, includes, debug=gdb, libraries=recipes(libraries), link=link)
     attach = debugger.find() if gdb else None
-    image, device = build(recipe), host.current_device()
+    device = host.current_device()
+    recipe, calls = _with_operators(recipe, operators, device) if operators else (recipe, {})
+    image = build(recipe)
     argv = [os.path.splitext(recipe.sources[0])[0], *args]
     with device.turns:
         program = Program(image, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds)
+        program.generated_calls = calls
         try:
             with debugger.attached(attach, program.child.process.pid):
                 program.start()

@@ -173,3 +173,38 @@ class Copy:
         if self.kind == "upload" and gm.holds(self.size_bytes):  # the host's poison may not be the device's
             for start, end in zip(missing.starts.tolist(), missing.ends.tolist(), strict=True):
                 _bytes(destination)[start:end] = gm.fresh_byte
+
+
+class StridedCopy(Copy):
+    """Between a packed buffer and a spread one on the device. `places` has the offset in `spread` of each packed byte.
+
+    It takes the time of a plain copy of the packed bytes.
+    """
+
+    def __init__(self, packed: DeviceBuffer, spread: DeviceBuffer, places: Array, *, packs: bool, site: int) -> None:
+        super().__init__(packed.device, packed, packed, site)
+        sides = [(packed, np.arange(len(places))), (spread, places)]
+        self._from, self._to = reversed(sides) if packs else sides
+        self._ends = [self._from[0], self._to[0]]
+
+    def _accesses(self) -> list[Access]:
+        accesses = []
+        for mode, (end, places) in ((Mode.READ, self._from), (Mode.WRITE, self._to)):
+            runs = intervals.merged(places, places + 1).shifted(end.address)
+            accesses.append(Access(mode, self._site, list(zip(runs.starts.tolist(), runs.ends.tolist(), strict=True))))
+        return accesses
+
+    def _move(self) -> None:
+        (source, taken), (destination, put), machine = self._from, self._to, self._device.machine
+        is_missing = np.zeros(source.nbytes, bool)
+        memory = self._device.heap.host_memory
+        with memory.reading(source.allocation, source.offset, source.offset + source.nbytes) as missing:
+            _bytes(destination)[put] = _bytes(source)[taken]
+        for start, end in zip(*missing.shifted(-source.offset), strict=True):
+            is_missing[start:end] = True
+        places, lost = put + destination.offset, put[is_missing[taken]] + destination.offset
+        destination.allocation.written.add(intervals.merged(places, places + 1))
+        destination.allocation.written.remove(intervals.merged(lost, lost + 1), self._site)
+        start, end = destination.address, destination.address + destination.nbytes
+        machine.gm.skipped.mark(start, end, machine.gm.skipped.overlaps(source.address, source.address + source.nbytes))
+        machine.memory_system.invalidate(start, end)

@@ -39,8 +39,13 @@ def dump_at(memory: lang.Hardware, pointer: int, desc: int, count: int, dtype: l
 
 
 def allocate(size_bytes: int, program: Program, site: int) -> int:
-    """GM that the host fills through its pointer, unseen, so that all of it counts as written."""
-    allocation = program.device.heap.allocate(size_bytes, site)
+    """GM that the host fills through its pointer, unseen, so that all of it counts as written.
+
+    It holds zeros, as the vendor's does, which is a new temporary file.
+    """
+    allocation = program.device.heap.allocate(size_bytes, site, poison=False)
+    if program.device.machine.gm.holds(size_bytes):
+        allocation.bytes[:] = 0
     allocation.written.add_range(0, size_bytes)
     return program.pointer_to(allocation.start)
 

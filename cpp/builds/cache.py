@@ -12,7 +12,7 @@ import os
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +91,17 @@ def kept(path: Path, make: Callable[[Path], Any]) -> Any:
             _install(made, path)
         write(_note(path), {"checksum": checksum, "facts": known})
     return known
+
+
+def files(kind: str, texts: Mapping[str, str]) -> Path:
+    """A folder that holds these texts, by their paths. Those that are there and whole are left alone."""
+    place = folder() / f"{kind}-{digest(sorted(texts.items()))}"
+    with scratch() as temporary:
+        for name, text in texts.items():
+            if not (place / name).is_file() or (place / name).read_bytes() != text.encode():
+                (temporary / "text").write_bytes(text.encode())
+                _install(temporary / "text", place / name)
+    return place
 
 
 def trim() -> None:

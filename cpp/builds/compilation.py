@@ -64,7 +64,7 @@ class Compilation:
 
     def _preprocess(self, source: str, macros: Sequence[str]) -> Unit:
         launches = cache.folder() / "launches"
-        ours = (*self.headers.folders, str(launches))
+        ours = (*self.headers.folders, str(launches), *self.recipe.generated_dirs)
         command = [*self.cxx.preprocess, *macros, *(f"-D{define}" for define in self.recipe.defines)]
         command += [word for folder in ours for word in ("-isystem", folder)]
         for folder in self.recipe.include_dirs:  # Our headers stand in for a toolkit's, but not for the user's own.

@@ -32,6 +32,7 @@ _UNDECLARED = re.compile(
     r"|'(\w+)' is not a namespace-name"
 )
 _MISSING_HEADER = re.compile(r": '?(\S+?)'?(?:: No such file or directory| file not found)")
+_UNLINKED = re.compile(r"(/[^:\n]+):(\d+):(?:\S+:)? undefined reference to `(\w+)")
 _CLANG = "The device's compiler is a clang, and g++ rejects some code that it accepts. If this builds for a card, "
 _CLANG += "install clang 15 or later, or name one in CXX."
 
@@ -93,6 +94,9 @@ def explain(output: str, user_files: Collection[str], refusals: Mapping[str, str
             site = (file, int(place[2]))
         if site and "error" in place[3] and (name := _unknown(place[4], refusals)):
             missing.setdefault(name, site)
+    for file, line, name in _UNLINKED.findall(output):
+        if name.startswith("aclnn"):  # Its own header declares it, and its source is not emulated.
+            missing.setdefault(name, (os.path.normpath(file), int(line)))
     if missing:
         reasons = {name: why for name in missing if (why := _reason(name.rpartition("::")[2], refusals))}
         return MissingNames(missing, reasons, _abridged(output))

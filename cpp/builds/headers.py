@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
 import re
@@ -78,23 +77,10 @@ def _generate() -> dict[str, dict[str, str]]:
     return {"files": {**files, "ascemu/shared.h": shared.header(texts)}, "refusals": refusals}
 
 
-def _holds(path: Path, text: str) -> bool:
-    with contextlib.suppress(OSError, ValueError):
-        return path.read_text() == text
-    return False
-
-
 def load() -> Headers:
     """Put the generated headers in place, unless they are there and whole."""
     note = cache.folder() / f"headers-{version()}.json"
     generated = cache.read(note)
     if generated is None:
         cache.write(note, generated := _generate())
-    folder = cache.folder() / f"include-{cache.digest(sorted(generated['files'].items()))}"
-    lacking = {name: text for name, text in generated["files"].items() if not _holds(folder / name, text)}
-    with cache.scratch() as scratch:
-        for name, text in lacking.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / "header").write_text(text)
-            os.replace(scratch / "header", folder / name)
-    return Headers((str(INCLUDE), str(folder)), generated["refusals"])
+    return Headers((str(INCLUDE), str(cache.files("include", generated["files"]))), generated["refusals"])

@@ -33,6 +33,8 @@ class Recipe:
     is_host_library: bool = False
     #: A folder whose files all count as the user's own, rather than as a template library's.
     home: str = ""
+    #: Folders of text that ascemu has written for this build, which counts as its own.
+    generated_dirs: tuple[str, ...] = ()
 
     @classmethod
     def of(

@@ -55,6 +55,8 @@ class Parameter:
     is_value_dependent: bool
     is_scalar: bool
     is_scalar_list: bool
+    is_made_contiguous: bool
+    ignores_contiguous: bool
     converts_to: str | None
     version: int
     shape_depends_on_compute: bool
@@ -243,6 +245,8 @@ def _parameter(facts: Any, columns: int, shape_depends_on_compute: bool) -> Para
         is_value_dependent=facts.is_value_dependent,
         is_scalar=facts.is_scalar,
         is_scalar_list=facts.is_scalar_list,
+        is_made_contiguous=facts.is_made_contiguous,
+        ignores_contiguous=facts.ignores_contiguous,
         converts_to=to,
         version=facts.version,
         shape_depends_on_compute=shape_depends_on_compute or facts.shape_depends_on_compute,

@@ -56,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         (["-D"], "defines", "NAME[=VALUE]", "define a macro"),
         (["--include"], "includes", "FILE", "include a header before each source"),
         (["-l"], "link", "NAME", "link one of the system's libraries"),
+        (["--operator"], "operators", "DIR", "provide an operator project's aclnn calls, or build its kernel test"),
         (["-s", "--source"], "sources", "FILE", "compile a further source"),
     ):
         add(*flags, dest=name, metavar=metavar, action="append", default=[], help=purpose)

@@ -50,10 +50,11 @@ struct Parameters {
             };
             put_made("record name presence type_column type_list format_column format_list follows follows_in "
                      "is_value_dependent is_scalar is_scalar_list converts_to version shape_depends_on_compute "
-                     "initial_values",
+                     "initial_values is_made_contiguous ignores_contiguous",
                      f.name, int(f.presence.value_or(ops::REQUIRED)), f.type_column, f.type_list, f.format_column,
                      f.format_list, f.follows, int(f.follows_in), f.value_depend.value_or(ops::IGNORE) != ops::IGNORE,
-                     f.is_scalar, f.is_scalar_list, To{f.converts_to}, f.version, f.shape_depends_on_compute, initial);
+                     f.is_scalar, f.is_scalar_list, To{f.converts_to}, f.version, f.shape_depends_on_compute, initial,
+                     f.is_made_contiguous, f.ignores_contiguous);
         }
         close_list();
     }

@@ -17,5 +17,5 @@
 // refuses: asc_* c_api/*: the C interface takes raw pointers; use the calls in AscendC, which take tensors
 // refuses: Te tensor_api/*: only later chips have the tensor interface
 // refuses: aicpu_api/* aicpu_api.h __aicpu__: the AI CPU is not emulated
-// refuses: graph/* ge/* aclnn/* aclnn_* aclnnop/* torch/* torch_npu/*: this part of the toolkit is not emulated
+// refuses: graph/* ge/* torch/* torch_npu/*: this part of the toolkit is not emulated
 #pragma once
