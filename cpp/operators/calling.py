@@ -110,6 +110,14 @@ class Operator:
             raise UsageError(f"{parameter.name} of {self.__name__} takes an array, a tensor or a buffer, not {what}")
         return Tensor(tuple(array.shape), types.NAMES[array.dtype])
 
+    def _typed(self, name: str, value: Any, dtype: str) -> Array:
+        """Python's numbers as an array. A float may be rounded to the type, but a whole number must fit."""
+        exact = np.array(value, ndmin=1)
+        array = exact.astype(types.NUMPY.get(dtype, object))
+        if array.dtype.hasobject or (array.dtype.kind in "iub" and (array != exact).any()):
+            raise UsageError(f"{name} of {self.__name__} is of type {types.shown(dtype)}, which cannot hold {value!r}")
+        return array
+
     def _prepare(self, positional: Sequence[Any], named: dict[str, Any]) -> _Call:
         definition = self.driver.definition
         names = [parameter.name for parameter in definition.inputs]
@@ -152,7 +160,7 @@ class Operator:
                 )
         column = definition.match(sources, results)
         for place, (some, (dtype, _)) in enumerate(zip(inputs, column.inputs, strict=True)):
-            some[:] = [np.array(value, types.NUMPY[dtype], ndmin=1) if _is_plain(value) else value for value in some]
+            some[:] = [self._typed(names[place], value, dtype) if _is_plain(value) else value for value in some]
             for index, value in enumerate(some):
                 array = (
                     (value.numpy() if isinstance(value, host.DeviceBuffer) else _host_array(value))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import attrs
@@ -22,7 +22,7 @@ _ELSEWHERE = re.compile(r"arch(?!22|32)\d\d|regbase|_apt\.|(^|/)(op_api|tests?|b
 _INCLUDED_ABOVE = re.compile(r'#\s*include\s*["<](?:\./)?(?:\.\./)*(\w+)/')
 _SHARED_ON_HOST = ("", "common/inc", "common/inc/op_host", "common/include", "common/stub/op_tiling")
 _SHARED_IN_KERNEL = ("common/inc", "common/inc/op_kernel", "common/include/kernel", "common/include", "common/act")
-_DEPTHS = ("*", "*/*", "*/*/*")
+_DEEPEST = 3  # as in experimental/math/abs
 
 
 def _text(path: Path) -> str:
@@ -33,6 +33,16 @@ def _sources(folder: Path) -> list[Path]:
     """Those below a folder that are built for this chip."""
     found = (path for suffix in ("cpp", "cc") for path in folder.rglob(f"*.{suffix}"))
     return sorted(path for path in found if not _ELSEWHERE.search(path.relative_to(folder).as_posix()))
+
+
+def _code_folders(top: str, depth: int) -> Iterator[str]:
+    """The folders below one that have an `op_host` or an `op_kernel`."""
+    for name in sorted(os.listdir(top)) if depth and os.access(top, os.R_OK) else ():
+        path = os.path.join(top, name)
+        if os.path.isdir(f"{path}/op_host") or os.path.isdir(f"{path}/op_kernel"):
+            yield path
+        elif os.path.isdir(path) and not name.startswith((".", "build")):
+            yield from _code_folders(path, depth - 1)
 
 
 def _folders(candidates: Iterable[Path]) -> list[str]:
@@ -78,14 +88,11 @@ class Project:
     @functools.cached_property
     def _neighbours(self) -> dict[str, list[Path]]:
         """The library's folders of host or kernel code by name, and the nearest of a name first."""
-        patterns = (f"{depth}/op_*" for depth in (_DEPTHS if self.root != self.folder else ()))
-        parts = [part for pattern in patterns for part in self.root.glob(pattern)]
-        if not parts:
-            parts = list(self.folder.parent.glob("*/op_*"))
-        folders = {part.parent for part in parts if part.name in ("op_host", "op_kernel")}
+        top, depth = (self.folder.parent, 1) if self.root == self.folder else (self.root, _DEEPEST)
+        ours = os.path.join(self.folder, "")
         found: dict[str, list[Path]] = {}
-        for folder in sorted(folders, key=lambda other: (os.path.relpath(other, self.folder).count("/"), other)):
-            found.setdefault(folder.name, []).append(folder)
+        for path in sorted(_code_folders(str(top), depth), key=lambda other: -len(os.path.commonprefix([other, ours]))):
+            found.setdefault(os.path.basename(path), []).append(Path(path))
         return found
 
     @functools.cached_property

@@ -24,8 +24,26 @@ def _struct(editor: Editor, offset: int) -> str:
     )
 
 
+def _unqualify(editor: Editor) -> None:
+    """Lets device code name the host's structs without their namespace, as the vendor's build makes them global."""
+    unit = editor.unit
+    for marker, at, _, text in editor.markers:
+        if marker != "__ascemu_tiling_defined__":
+            continue
+        name = text.strip()
+        home = next((d for d in unit.definitions if d.start <= at <= d.end), None)
+        namesakes = re.findall(rf"\b(?:struct|class|using)\s+(?:alignas\(\d+\)\s+)?{name}\s*[{{:=]", unit.code)
+        if home is None or not home.namespace or len(namesakes) > 1:
+            continue
+        for d in unit.definitions:
+            code = unit.code[d.start : d.end]
+            if d.start > home.end and "__aicore__" in code and re.search(rf"(?<!::)\b{name}\b", code):
+                editor.edits.append((d.start, d.start, f"using ::{home.namespace}::{name};"))
+
+
 def rewrite(editor: Editor) -> None:
     """Tells GET_TILING_DATA its struct. One that depends on the key needs the key to be a constant."""
+    _unqualify(editor)
     for match in re.finditer("__ascemu_tiling_(type|guard)__", editor.code):
         chosen, unknown = _struct(editor, match.start()), ["false"]
         for name, at, _, text in editor.markers:

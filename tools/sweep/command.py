@@ -19,6 +19,7 @@ from ascemu.tools.sweep.results import Interrupted, Results
 from ascemu.tools.sweep.search import sweep
 from ascemu.tools.text import counted, printable_lines
 
+_KEYS_SHOWN = 20
 _OPTIONS = ("rtol", "atol", "timeout_seconds", "workers", "scheduler", "csv", "fresh_memory")
 
 
@@ -68,9 +69,17 @@ def tally(outcomes: Results, interrupted: bool) -> str:
     return f"{'interrupted after ' * interrupted}{counted(len(outcomes), 'case')}{': ' * bool(counts)}{counts}"
 
 
+def _some(items: list[str]) -> str:
+    rest = len(items) - _KEYS_SHOWN
+    return ", ".join(items[:_KEYS_SHOWN]) + f" and {rest:,} more" * (rest > 0) or "none"
+
+
 def main(options: argparse.Namespace) -> int:
     outcomes, interrupted = search(options, "SWEEP", sweep)
     print(tally(outcomes, interrupted))
+    for operator, keys in outcomes.tiling_keys.items():
+        reached = [f"{key} ({counted(cases, 'case')})" for key, cases in keys.reached.items()]
+        print(f"{operator}: tiling keys reached: {_some(reached)}; never run: {_some([*map(str, keys.never_run)])}")
     smallest = outcomes.smallest_failure
     if smallest is not None:
         print(printable_lines(f"the smallest failure{' so far' * interrupted} is {smallest}"))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascemu.cpp.operators.launching import OperatorLaunch
 from ascemu.emulator.errors import NotEmulated, UsageError
 from ascemu.emulator.findings import ERROR, NOTE
 from ascemu.host import Device, DeviceBuffer, settings
@@ -19,7 +20,7 @@ from ascemu.lang.compat import install
 from ascemu.tools import tracebacks
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import CHIP, Case
-from ascemu.tools.sweep.results import Outcome, Skip
+from ascemu.tools.sweep.results import KeyUse, Outcome, Skip
 
 #: Set in a worker, so that a file which starts a sweep when it is loaded is caught.
 IN_WORKER = "ASCEMU_SWEEP_WORKER"
@@ -129,7 +130,9 @@ class Runner:
         if status == results.OK and not launches and timing_only:
             status, details = results.ERROR, ["the case launches no kernel, so there is nothing to time"]
         cycles, task_us = sum(launch.cycles for launch in launches), sum(launch.task_us for launch in launches)
-        return Outcome(case, status, "\n".join([*details, *map(str, found[:3])]), cycles, task_us)
+        operators = (launch for launch in launches if isinstance(launch, OperatorLaunch))
+        uses = frozenset(KeyUse(launch.operator, launch.tiling.key, launch.tiling_keys) for launch in operators)
+        return Outcome(case, status, "\n".join([*details, *map(str, found[:3])]), cycles, task_us, uses)
 
     def _compute(self, case: Case, timing_only: bool, devices: list[Device]) -> str:
         """Runs a case, and says how its values differ from the reference's."""

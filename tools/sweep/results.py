@@ -2,6 +2,7 @@
 
 import csv
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Final, NamedTuple
 
@@ -26,6 +27,21 @@ class Skip(Exception):
     """Raised by a case whose parameters make no sense together."""
 
 
+class KeyUse(NamedTuple):
+    """A launch of an operator: its tiling key, and all the keys that its kernel has for the same types."""
+
+    operator: str
+    key: int
+    known: frozenset[int]
+
+
+class KeyCoverage(NamedTuple):
+    """For one operator: how many cases reached each tiling key, and the kernel's other keys."""
+
+    reached: dict[int, int]
+    never_run: list[int]
+
+
 class Outcome(NamedTuple):
     """One case. `cycles` and `task_us` are sums over its launches."""
 
@@ -34,6 +50,7 @@ class Outcome(NamedTuple):
     detail: str = ""
     cycles: int = 0
     task_us: float = 0.0
+    key_uses: frozenset[KeyUse] = frozenset()
 
     @property
     def failed(self) -> bool:
@@ -54,6 +71,21 @@ class Results(list[Outcome]):
     @property
     def smallest_failure(self) -> Outcome | None:
         return next(iter(self.failures), None)
+
+    @property
+    def tiling_keys(self) -> dict[str, KeyCoverage]:
+        """By the type of each operator from `cpp.load_operator` that the cases launched."""
+        reached: dict[str, Counter[int]] = defaultdict(Counter)
+        known: dict[str, set[int]] = defaultdict(set)
+        for outcome in self:
+            for operator, key in {use[:2] for use in outcome.key_uses}:
+                reached[operator][key] += 1
+            for use in outcome.key_uses:
+                known[use.operator] |= use.known
+        return {
+            operator: KeyCoverage(dict(sorted(counts.items())), sorted(known[operator] - counts.keys()))
+            for operator, counts in sorted(reached.items())
+        }
 
     @property
     def fastest(self) -> Outcome | None:

@@ -1,0 +1,1 @@
+# With `common`, this folder marks the root of a library of operators.

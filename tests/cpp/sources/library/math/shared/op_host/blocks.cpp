@@ -1,0 +1,2 @@
+#include "op_host/blocks.h"
+int CountBlocks() { return 1; }
