@@ -204,9 +204,9 @@ class Compilation:
         while True:
             try:
                 return self._attempt()
-            except (CompileError, MissingNames):
+            except (CompileError, MissingNames) as error:
                 if not self._imply_headers():
-                    raise
+                    raise error.with_traceback(None) from None  # The thread pool's frames mean nothing to a user.
 
     def _attempt(self) -> list[tuple[Path, Any]]:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -52,7 +52,11 @@ class Recipe:
         """A recipe from what a user gives, checked. A lone path or string counts as a list of one."""
 
         def listed(items: Paths) -> tuple[str, ...]:
-            return tuple(os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items))
+            items = [items] if isinstance(items, str | os.PathLike) else list(items)
+            for item in items:
+                if not isinstance(item, str | os.PathLike):
+                    raise UsageError(f"each file, folder or name is given as a string or a path, not as {item!r}")
+            return tuple(map(os.fspath, items))
 
         def absolute(paths: Paths) -> tuple[str, ...]:
             return tuple(dict.fromkeys(map(os.path.abspath, listed(paths))))

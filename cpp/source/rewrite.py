@@ -44,12 +44,23 @@ def _fix_core(editor: Editor, core: int) -> None:
         editor.replace(*match.span(), f"{'if constexpr ' * bool(match[1])}({str(int(match[2]) == core).lower()})")
 
 
+def _require_pairs(editor: Editor) -> None:
+    """Without them the edits would land anywhere, and the compiler would complain of those."""
+    if unpaired := editor.unit.unpaired():
+        message = f"this '{editor.code[unpaired[0]]}' has no partner"
+        for wrong in unpaired[1:]:
+            file, line = editor.unit.site(wrong)
+            message += f" before the '{editor.code[wrong]}' at {file}:{line}"
+        raise editor.fail(unpaired[0], message + ", once macros are expanded and #if branches are chosen")
+
+
 def rewrite(unit: Unit, exports: Sequence[str] | None = None, core: int | None = None) -> Rewritten:
     """Rewrite a unit. With `exports`, which lists templates to instantiate, Python can call into it.
 
     `core` is the value of g_coreType, where each kind of core has a build of its own.
     """
     editor = Editor(unit)
+    _require_pairs(editor)
     may_use_cube = False
     for kernel in editor.kernels:
         keyed, default = kernels.kinds(editor, kernel)

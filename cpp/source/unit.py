@@ -124,6 +124,20 @@ class Unit:
                 return match.start()
         return len(self.code)
 
+    def unpaired(self) -> list[int]:
+        """The offset of a bracket that has no partner, then that of the wrong one that comes in its place, if any."""
+        if all(self.code.count(opener) == self.code.count(closer) for opener, closer in _CLOSER.items()):
+            return []
+        opened: list[int] = []
+        for match in re.finditer(r"[(){}]", self.code):
+            if match[0] in _CLOSER:
+                opened.append(match.start())
+            elif not opened or _CLOSER[self.code[opened[-1]]] != match[0]:
+                return [*opened[-1:], match.start()]
+            else:
+                opened.pop()
+        return opened[-1:]
+
     def _definitions(self) -> Iterator[Definition]:
         scopes: list[str] = []
         start = position = 0

@@ -1,8 +1,11 @@
 """What the compile step says when it fails."""
 
+import re
+
 import pytest
 
 from ascemu import cpp, host
+from ascemu.tools.tracebacks import describe
 
 
 def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch):
@@ -23,6 +26,7 @@ def test_missing_names_are_listed_together(tmp_path):
     lines = {name: line for name, (_, line) in raised.value.names.items()}
     assert lines == {"AscendC::Teleport": 3, "AscendC::TPipe::Levitate": 4, "asc_add": 5}
     assert "asc_add: " in str(raised.value)
+    assert re.findall(r'File ".*/(.*)"', describe(raised.value)) == ["test_build.py", "a.cpp"]
 
 
 @pytest.mark.parametrize(
@@ -37,6 +41,17 @@ def test_missing_names_are_listed_together(tmp_path):
         ('#include "mine.h"', cpp.CompileError, r"a.cpp:1:.*mine.h"),
         ('\n#include "graph/graph.h"', cpp.MissingNames, r"a.cpp:2: graph/graph.h"),
         ("int f() { return 0; }", cpp.CompileError, "no main function"),
+        (
+            "__global__ void K(int a) {\n if (a) {\n}\nint main() {}",
+            cpp.CompileError,
+            r"a.cpp:1: error: this '\{' has no partner",
+        ),
+        (
+            "__global__ void K() {\n if (\n#ifdef WIDE\n true) {\n#endif\n}\n}",
+            cpp.CompileError,
+            r"a.cpp:2: error: this '\(' has no partner before the '\}' at .*a.cpp:6",
+        ),
+        ("int main() { return '{'; }\n}", cpp.CompileError, r"a.cpp:2: error: this '\}' has no partner"),
         ("int main() {\n K<<<1>>>; }", cpp.CompileError, "a.cpp:2: error: a launch is written"),
         ("\n__global__ __mix__(2, 1) void K() {}", cpp.CompileError, "a.cpp:2: error: __mix__ takes"),
         ("void K(GM_ADDR p) {\n GET_TILING_DATA(t, p); }", cpp.CompileError, "a.cpp:2: .*REGISTER_TILING_DEFAULT"),
@@ -49,7 +64,12 @@ def test_errors_are_at_the_users_line(tmp_path, text, error, words):
 
 
 @pytest.mark.parametrize(
-    ("options", "words"), [({"defines": ["1A"]}, "NAME=VALUE"), ({"instantiate": ['K"); x']}, "Add<half, 8>")]
+    ("options", "words"),
+    [
+        ({"defines": ["1A"]}, "NAME=VALUE"),
+        ({"instantiate": ['K"); x']}, "Add<half, 8>"),
+        ({"includes": [["a.h", "b.h"]]}, "a string or a path"),
+    ],
 )
 def test_bad_options_are_refused(options, words):
     with pytest.raises(host.UsageError, match=words):
