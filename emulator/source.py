@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import takewhile
 
 _ASSIGNED = re.compile(r"^[^=(]*?([A-Za-z_][\w.]*)\s*(?::[^=:]+)?=(?!=)|Tensor<.*>\s+(\w+)\s*[({]")
+_NEXT_DECLARATOR = re.compile(r",\s*&?\w+\s*[=\0]")
 _COMMENT = re.compile(r"(^|\s)#\s.*|(^|(?<=[;{}]))\s*//.*")
 _RETURN = re.compile(r"(^|[{;:]\s*)return\b\s*([^;]*)")
 _BRANCH = re.compile(r"\b(if|else|for|while|do|case|lambda)\b")
@@ -48,6 +49,14 @@ def line(file: str, number: int) -> str:
     return "".join(lines(file)[max(number - 1, 0) : number]).rstrip()
 
 
+def _outside_brackets(text: str) -> str:
+    """Some code up to a comment or an open bracket, with a NUL for each pair of brackets and what is between them."""
+    count = 1
+    while count:
+        text, count = re.subn(r"[({\[][^(){}\[\]]*[)}\]]", "\0", text)
+    return re.split(r"[({\[#]|//", text)[0]
+
+
 def assigned(file: str, number: int) -> str | None:
     """The variable that a line assigns or constructs, if there is just one."""
     text = line(file, number).strip()
@@ -55,6 +64,7 @@ def assigned(file: str, number: int) -> str | None:
     if (
         match is None
         or ";" in text.partition("//")[0].rstrip("; ")
+        or _NEXT_DECLARATOR.search(_outside_brackets(text[match.end() - 1 :]))
         or (match[1] and "," in re.sub(r"<.*>", "", match[0]))
     ):
         return None

@@ -209,6 +209,10 @@ def test_a_race_within_a_library_is_repaired_outside_it_once_it_is_seen_to_have_
         ("made = queue.alloc()\nuse(made)\nreturn made", "x_local"),
         ("made = queue.alloc()\nreturn other", "made"),
         ("use(queue.alloc())", None),
+        ("auto a = one.Get<T>(), b = two.Get<T>();", None),
+        ("LocalTensor<T> a(VECIN, 0, 8), b(VECIN, 32, 8);", None),
+        ("made = queue.alloc(half, count=8)  # or, size=16", "made"),
+        ("made = LocalTensor(half, address=0,", "made"),
         ("auto made = queue.Alloc<T>();  // one\nreturn made;", "x_local"),
     ],
 )
