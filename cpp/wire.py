@@ -8,6 +8,7 @@ import re
 import struct
 from array import array
 from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ def value(fiber: Fiber, words: Words) -> Any:
 
 
 def _bytes(fiber: Fiber, size: int, words: Words) -> bytes:
-    return array("q", [next(words) for _ in range(0, size, 8)]).tobytes()[:size]
+    return array("q", islice(words, (size + 7) >> 3)).tobytes()[:size]
 
 
 def _global(fiber: Fiber, code: int, words: Words) -> Any:

@@ -244,12 +244,18 @@ class ScalarCache:
         if lease.writes:
             allocation.written.add(lease.touched.shifted(-allocation.start))
             parts[LINE] = intervals.merged(starts & -LINE_BYTES, ends + LINE_BYTES - 1 & -LINE_BYTES)
+        log, clock, first = block.run.log, block.clocks[S], len(block.run.log)
         for kind, runs in parts.items():
-            for start, end in zip(runs.starts.tolist(), runs.ends.tolist(), strict=True):
-                code = block.machine.operations.code(self._operation(lease.writes, end - start, lease.site))
-                self._log(start, allocation, code, lease.site, lease.seq, block.clocks[S], kind)
-                if lease.writes and not changed:
-                    block.run.log.changed[len(block.run.log) - 1] = (0, 0)
+            sizes, size_of = np.unique(runs.ends - runs.starts, return_inverse=True)
+            operations = (self._operation(lease.writes, size, lease.site) for size in sizes.tolist())
+            codes = np.array([block.machine.operations.code(operation) for operation in operations], np.uint32)
+            entry = pack_entry(
+                0, allocation.number, 0, lease.site, block.index, lease.seq, block.seq,
+                clock[MTE2], clock[MTE3], clock[FIX], S, kind, 0,
+            )  # fmt: skip
+            log.add_scattered(allocation, entry, runs, codes[size_of])
+        if lease.writes and not changed:
+            log.changed |= dict.fromkeys(range(first, len(log)), (0, 0))
 
     def _access(
         self, operation: Operation, writes: bool, tensor: Tensor, address: int, site: int, misses: bool

@@ -135,6 +135,21 @@ class GlobalLog:
         self.restored |= overlaps
         return overlaps
 
+    def add_scattered(self, allocation: Allocation, entry: bytes, runs: intervals.Runs, codes: Array) -> None:
+        """Adds an entry for each of many ranges. They differ only in their addresses and codes."""
+        if not len(codes):
+            return
+        entries = np.frombuffer(bytearray(entry) * len(codes), ENTRY)
+        entries["address"], entries["code"] = runs.starts, codes
+        self.packed += entries.tobytes()
+        self.allocations[allocation.number] = allocation
+        if entries["kind"][0] == STORE:
+            self.restored |= _claim(self._stored, int(runs.starts[0]), int(runs.ends[-1]))
+            self._gapless &= len(codes) == 1
+            self._tilings[allocation] = None
+        elif entries["kind"][0] == LINE:
+            self.restored = True
+
     def filled_all(self) -> bool:
         """Whether the launch is known to have stored every byte of each allocation that it stored to."""
         for allocation in self._tilings:
