@@ -234,10 +234,7 @@ class ScalarUnit:
         if mark == NEVER_WRITTEN:
             place = f"address {address} of UB, which nothing had written by {sites.location(site)}"
             mark = block.origins.mark(site, None, place.__str__)
+        where = f"at address {address} of UB, through" if site in self.pointer_sites else f"as element {index} of"
         block.origins.report(
-            mark,
-            site,
-            lambda: (
-                f"{self.name(False, site)} in {block} reads garbage bytes as element {index} of {tensor.describe()}"
-            ),
+            mark, site, lambda: f"{self.name(False, site)} in {block} reads garbage bytes {where} {tensor.describe()}"
         )

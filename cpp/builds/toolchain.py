@@ -24,6 +24,8 @@ _VALUES = ["-fno-strict-aliasing", "-fwrapv", "-ffp-contract=off"]
 # A variable that nothing sets would otherwise hold bits of this process's addresses, which differ from run to run.
 _ZEROED = "-ftrivial-auto-var-init=zero"
 # Each call keeps a frame and an address of its own, and each function a section, from which kinds are read.
+# Unless an inlined function has a linkage name, addr2line gives it the name of the function that it is in.
+_INLINED_NAMES = "-fdebug-info-for-profiling"
 _STACKS = ["-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-gdwarf-4"]
 _SECTIONS = ["-ffunction-sections", "-fdata-sections", "-fno-semantic-interposition", "-fno-plt"]
 _UNMERGED = ["-enable-tail-merge=0", "-simplifycfg-sink-common=0", "-simplifycfg-hoist-common=0"]
@@ -72,7 +74,7 @@ class Compiler:
         level = ["-O0", "-g"] if debug else ["-O0" if is_quick else "-O1" if self.is_clang else "-Og", "-g1"]
         if self.is_clang:
             hooks = ["-fsanitize=thread,implicit-integer-truncation", *_each("-mllvm", _CLANG_HOOKS)]
-            level += [*_each("-mllvm", _UNMERGED), "-Xclang", _ZEROED]
+            level += [*_each("-mllvm", _UNMERGED), "-Xclang", _ZEROED, _INLINED_NAMES]
         else:
             hooks = ["-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", *_CALLED]
             level += [_ZEROED, "-fno-lifetime-dse"]

@@ -18,6 +18,8 @@ _START = re.compile(
 )
 _ELSE = re.compile(r"\s*else\b")
 _HEADER = re.compile(r"\s*(constexpr\s*)?\(")
+_CAPTURES = re.compile(r"(?:[(,={?:]|\breturn)\s*(\[[^\[\]]*\])\s*")
+_SPECIFIERS = re.compile(r"(?:[\w\s:<>,*&-]|\[\[[^\]]*\]\])*")
 _DELIMITER = re.compile(r"[({;}]")
 _COMPILE_TIME = re.compile(r"\s*(?:(?:static|const)\s+)*(?:constexpr|using|typedef|static_assert|struct|enum)\b")
 _CONSTANT = r"(?:\b(?:\d[\w.']*|[A-Z][A-Z\d_]+\b|sizeof\s*\([^()]*\)))"
@@ -57,13 +59,29 @@ class _Counter:
             raise _Unreadable
         return found.end()
 
+    def lambda_body(self, position: int) -> int | None:
+        """The opening brace of a lambda whose captures end here."""
+        while (specifiers := _SPECIFIERS.match(self.code, position)) and self.code.startswith("(", specifiers.end()):
+            position = self.unit.closing(specifiers.end()) + 1
+        return specifiers.end() if specifiers and self.code.startswith("{", specifiers.end()) else None
+
+    def own_text(self, start: int, end: int) -> str:
+        """Some code without its lambdas, which are charged when they run."""
+        text, position = "", start
+        while captures := _CAPTURES.search(self.code, position, end):
+            position = captures.end()
+            if (body := self.lambda_body(position)) is not None:
+                text += self.code[start : captures.start(1)]
+                start = position = self.block(body + 1)
+        return text + self.code[start:end]
+
     def header(self, start: int) -> tuple[str, int]:
         """What is in a control statement's parentheses, unless it is constant, and where they end."""
         opening = _HEADER.match(self.code, start)
         if not opening:
             raise _Unreadable
         end = self.unit.closing(opening.end() - 1)
-        return "" if opening[1] else self.code[opening.end() : end], end + 1
+        return "" if opening[1] else self.own_text(opening.end(), end), end + 1
 
     def branch(self, start: int, operations: int = 0) -> int:
         """The body of a control statement, which is given braces if it needs a charge and has none."""
@@ -83,7 +101,7 @@ class _Counter:
         word = first["word"]
         if word is None:
             end = self.simple(first.end())
-            return count(self.code[first.end() : end]), end
+            return count(self.own_text(first.end(), end)), end
         if word == "{":
             return 0, self.block(first.end())
         if word == "do":

@@ -207,7 +207,9 @@ def _outside_tensor(block: "Block", name: str, operand: Operand, tensor: Tensor,
         return Detail(
             f"{name} in {block} {_verb(operand)} bytes [{start}, {end}) of {SPACE_NAMES[space]} through "
             f"{tensor.describe()}, which {edge}{neighbour}",
-            f"give the tensor {end - start} bytes from this offset, or touch less",
+            "look for a negative index or offset"
+            if start < buffer.start
+            else f"give the tensor {end - start} bytes from this offset, or touch less",
         )
 
     block.report("out-of-bounds", WARNING if harmless else ERROR, (site,), detail)

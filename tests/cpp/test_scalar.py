@@ -140,8 +140,33 @@ def test_reading_the_tiling_is_checked_and_takes_time(module, file, device, fiel
     assert launch.cycles >= 2 * device.chip.scalar_miss_cycles
 
 
-def test_arithmetic_takes_cycles(module, device):
-    short, long = (module.Arithmetic[1](np.zeros(1, np.uint32), rounds).cycles for rounds in (100, 1100))
+@pytest.mark.parametrize("shared", [601, 600])
+def test_a_run_with_gaps_keeps_every_range(module, file, device, shared):
+    x, y = np.arange(16 * 4000, dtype=np.int32), np.zeros(16 * 4000, np.int32)
+    module.Strided[2](x, y, 4000, shared)
+    if shared % 2:
+        assert (y[::16].tolist(), kinds(device)) == ((x[::16] + 1).tolist(), [])
+        (gaps,) = [found for found in device.findings if found.kind == "unwritten-output"]
+        assert f"writes {4 * 4001} of" in gaps.message
+    else:
+        assert lines(device) == [("cache-line", file.line("strided"))]
+
+
+def test_a_pointers_finding_has_its_address_and_the_names_of_inlined_callers(module, device):
+    module.Peeking[1](np.zeros(1, np.int32), 3)
+    (found,) = findings(device)
+    assert "garbage bytes at address 76 of UB, through table" in found.message
+    assert [caller.function for caller in found.sites[0].callers] == ["Inlined", "Peeking"]
+
+
+def test_an_access_before_a_tensor_is_not_put_down_to_its_size(module, device):
+    module.Peeking[1](np.zeros(1, np.int32), -1)
+    assert [f.repair for f in findings(device) if f.kind == "out-of-bounds"] == ["look for a negative index or offset"]
+
+
+@pytest.mark.parametrize("kernel", ["Arithmetic", "InLambdas"])
+def test_arithmetic_takes_cycles(module, device, kernel):
+    short, long = (module[kernel][1](np.zeros(1, np.uint32), rounds).cycles for rounds in (100, 1100))
     assert long - short == 1000 * 6 * device.chip.scalar_operation_cycles
 
 

@@ -92,13 +92,20 @@ inline uint64_t as_on_device(uint64_t value) { return __ascemu_as_on_device(valu
 
 // In assembly, so that the compiler calls no hook for it.
 template <int operations>
-__attribute__((always_inline, artificial)) inline void charge()
+__attribute__((always_inline, artificial)) inline void add_operations()
 {
 #ifdef __x86_64__
     asm volatile("addq %1, %0" : "+m"(__ascemu_operations) : "i"(operations) : "cc");
 #else
     __ascemu_operations += operations;
 #endif
+}
+
+// A lambda that has one may still be run by the compiler.
+template <int operations>
+__attribute__((always_inline, artificial)) constexpr void charge()
+{
+    if (!__builtin_is_constant_evaluated()) add_operations<operations>();
 }
 
 }  // namespace __ascemu

@@ -149,3 +149,36 @@ __global__ __vector__ void Arithmetic(__gm__ uint32_t* out, int rounds)
         state = state * 5 + (state >> 3);  // With the loop's test, step and branch, six operations a round.
     out[0] = state;
 }
+
+template <class Body>
+__aicore__ inline void Repeat(int rounds, Body&& body)
+{
+    for (int i = 0; i < rounds; ++i) body(i);
+}
+
+// The work of Arithmetic, in lambdas.
+__global__ __vector__ void InLambdas(__gm__ uint32_t* out, int rounds)
+{
+    constexpr auto triple = [](int n) { return n * 3; };
+    static_assert(triple(2) == 6);
+    uint32_t state = 1;
+    auto step = [&state]() mutable -> void { state = state * 5 + (state >> 3); };
+    Repeat(rounds, [&](int) __attribute__((always_inline)) { step(); });
+    out[0] = state;
+}
+
+// Two blocks take turns along x and y, so that neither touches a range of more than one line.
+__global__ __vector__ void Strided(__gm__ int32_t* x, __gm__ int32_t* y, int lines, int shared)
+{
+    for (int line = AscendC::GetBlockIdx(); line < lines; line += 2) y[16 * line] = x[16 * line] + 1;  // @strided
+    if (AscendC::GetBlockIdx() == 1) y[16 * shared + 1] = 7;
+}
+
+__attribute__((noinline)) __aicore__ inline int32_t Peek(__ubuf__ int32_t* at) { return *at; }
+__attribute__((always_inline)) __aicore__ inline int32_t Inlined(__ubuf__ int32_t* at) { return Peek(at); }
+
+__global__ __vector__ void Peeking(__gm__ int32_t* out, int index)
+{
+    AscendC::LocalTensor<int32_t> table(AscendC::TPosition::VECCALC, 64, 8);
+    out[0] = Inlined((__ubuf__ int32_t*)table.GetPhyAddr() + index);
+}
