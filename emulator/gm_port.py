@@ -200,7 +200,7 @@ class GlobalPort:
 
     def _inside(self, operand: Operand, address: int, allocation: Allocation) -> Array:
         where = _addresses(operand, address)
-        return (allocation.start <= where) & (where < allocation.end) & (not allocation.state or allocation.lingers)
+        return (allocation.start <= where) & (where < allocation.end) & allocation.is_there
 
     def _gather(self, operand: Operand, address: int, inside: Array | None) -> Array:
         """A packed copy of an operand's bytes, with poison for those outside its allocation."""

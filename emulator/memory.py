@@ -41,6 +41,11 @@ class Allocation(Buffer):
     def size_bytes(self) -> int:
         return self.end - self.start
 
+    @property
+    def is_there(self) -> bool:
+        """Whether a kernel finds its values."""
+        return not self.state or self.lingers
+
 
 class GlobalMemory:
     """Hands out GM. Addresses are reused as late as possible, so that a stale pointer is recognised as one."""

@@ -263,10 +263,12 @@ class ScalarCache:
         """Checks, orders and issues an access. The allocation is None if the access strays from it."""
         block, size = self._block, tensor.dtype.numpy.itemsize
         allocation = tensor.buffer
-        valid = allocation.start <= address <= allocation.end - size and not allocation.state and not address % size
+        fits = allocation.start <= address <= allocation.end - size and not address % size
+        valid = fits and isinstance(allocation, Allocation) and allocation.is_there
         block.gm.touched = address if valid else 0
         if not valid:
             block.gm.strayed()
+        if not valid or allocation.state:
             assert operation.instruction is not None
             view = tensor.shifted(address - tensor.address)
             operands.inspect_tensor(block, operation.name, operation.instruction.operands[0], view, site)
@@ -315,7 +317,7 @@ class ScalarCache:
             self._compare(base, data)
         for offset, (size, *_) in line.stores.items():
             self._keep(line.allocation, base + offset, size)
-        if not line.allocation.state:
+        if line.allocation.is_there:
             self._arena[base : base + len(data)] = data
 
     def _keep(self, allocation: Allocation, address: int, size: int) -> None:

@@ -17,7 +17,8 @@ def test_the_free_is_reported_and_the_kernel_still_reads_the_values(device, capf
     assert run([PROGRAM], ["repaired"] * repaired) == 0
     assert capfd.readouterr().out.strip() == "42"
     marks = [(f.kind, f.severity, {site.text.partition("// @")[2] for site in f.sites}) for f in findings(device)]
-    assert marks == ([] if repaired else [("use-after-free", "warning", {"launch", "free"})])
+    expected = [("use-after-free", "error", {"load", "free"}), ("use-after-free", "warning", {"launch", "free"})]
+    assert sorted(marks) == ([] if repaired else expected)
 
 
 @pytest.mark.parametrize("repaired", [False, True])
@@ -25,3 +26,4 @@ def test_a_workspace_freed_under_a_kernel_is_an_error_and_still_works(device, ca
     assert run([PROGRAM], ["workspace", str(int(repaired))]) == 0
     assert capfd.readouterr().out.strip() == "7"
     assert {(f.kind, f.severity) for f in findings(device)} == (set() if repaired else {("use-after-free", "error")})
+    assert any(site.text.endswith("@pointer") for f in findings(device) for site in f.sites) != repaired

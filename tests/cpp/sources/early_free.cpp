@@ -8,7 +8,7 @@ __global__ __aicore__ void echo(GM_ADDR tiling, GM_ADDR z)
 {
     AscendC::GlobalTensor<int32_t> out;
     out.SetGlobalBuffer((__gm__ int32_t*)z);
-    out.SetValue(0, *(__gm__ int32_t*)tiling);
+    out.SetValue(0, *(__gm__ int32_t*)tiling);  // @load
 }
 
 // Passes its block through a workspace, which it finds in a struct.
@@ -21,7 +21,8 @@ __global__ __aicore__ void relay(Pointers p)
     AscendC::Duplicate(ub, 7, 8), AscendC::PipeBarrier<PIPE_ALL>();
     AscendC::DataCopy(workspace, ub, 8), AscendC::PipeBarrier<PIPE_ALL>();
     AscendC::DataCopy(ub, workspace, 8), AscendC::PipeBarrier<PIPE_ALL>();
-    AscendC::DataCopy(data, ub, 8);
+    AscendC::DataCopy(data, ub, 8), AscendC::PipeBarrier<PIPE_ALL>();
+    data.SetValue(0, *(__gm__ int32_t*)p.workspace);  // @pointer
 }
 
 int free_the_workspace(aclrtStream stream, bool waits)
