@@ -89,9 +89,9 @@ class Project:
     def _neighbours(self) -> dict[str, list[Path]]:
         """The library's folders of host or kernel code by name, and the nearest of a name first."""
         top, depth = (self.folder.parent, 1) if self.root == self.folder else (self.root, _DEEPEST)
-        ours = os.path.join(self.folder, "")
         found: dict[str, list[Path]] = {}
-        for path in sorted(_code_folders(str(top), depth), key=lambda other: -len(os.path.commonprefix([other, ours]))):
+        folders = _code_folders(str(top), depth)
+        for path in sorted(folders, key=lambda other: -len(os.path.commonpath([other, self.folder]))):
             found.setdefault(os.path.basename(path), []).append(Path(path))
         return found
 
@@ -113,7 +113,7 @@ class Project:
         shared = (self.root / part for part in _SHARED_ON_HOST)
         group = (self.folder.parent / "common" / part for part in ("", "inc", "op_host"))
         needed = (folder / "op_host" for folder in self._dependencies)
-        return [*self.include_dirs, *_folders((*own, *shared, *group, *needed, self.kernel_folder))]
+        return [*self.include_dirs, *_folders((*own, *shared, *group, *needed, self.kernel_folder, self._side_by_side / "_"))]
 
     def host_sources(self) -> list[Path]:
         """Its own, and those of a shared folder that register something under its name."""

@@ -1,5 +1,5 @@
 // The host's scratch sizes and tilings for the functions that select or rearrange elements.
-// paths: {adv_api,tiling}/pad/{broadcast_tiling{,_intf},pad_tiling_intf}.h tiling/pad/pad_tiling.h
+// paths: {adv_api,tiling}/pad/{broadcast_tiling{,_intf},pad_tiling_intf}.h tiling/pad/pad_tiling.h tiling/broadcast/broadcast_tiling.h
 // paths: {adv_api,tiling}/select/selectwithbytesmask_tiling{,_intf}.h
 // paths: {adv_api,tiling}/transpose/{confusion_transpose_tiling{,_intf},transdata_tiling}.h
 #pragma once
