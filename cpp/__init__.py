@@ -2,7 +2,7 @@
 
 from ascemu.cpp.errors import CompileError, CompilerMissing, CppError, Crash, MissingNames, OperatorError
 from ascemu.cpp.module import Module, load
-from ascemu.cpp.operators.calling import Operator, load_operator
+from ascemu.cpp.operators.loading import Operator, load_operator
 from ascemu.cpp.whole import run
 
 __all__ = [

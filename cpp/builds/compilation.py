@@ -83,7 +83,11 @@ class Compilation:
             done = call([*command, source])
         if done.returncode:
             raise self._failure(done.stderr)
-        unit = Unit(done.stdout, lambda name: name.startswith(ours))
+        text = done.stdout
+        for folder in self.recipe.include_dirs:  # One in the cache holds links, and the user knows where they lead.
+            if Path(folder).is_relative_to(cache.folder()):
+                text = re.sub(f'(?<="){re.escape(folder)}/[^"\n]*', lambda link: os.path.realpath(link[0]), text)
+        unit = Unit(text, lambda name: name.startswith(ours))
         self.user_files |= unit.user_files
         self.files_read |= unit.files
         self._read[source] = {os.path.normpath(file) for file in unit.files}

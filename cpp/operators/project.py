@@ -113,7 +113,10 @@ class Project:
         shared = (self.root / part for part in _SHARED_ON_HOST)
         group = (self.folder.parent / "common" / part for part in ("", "inc", "op_host"))
         needed = (folder / "op_host" for folder in self._dependencies)
-        return [*self.include_dirs, *_folders((*own, *shared, *group, *needed, self.kernel_folder, self._side_by_side / "_"))]
+        return [
+            *self.include_dirs,
+            *_folders((*own, *shared, *group, *needed, self.kernel_folder, self._side_by_side / "_")),
+        ]
 
     def host_sources(self) -> list[Path]:
         """Its own, and those of a shared folder that register something under its name."""

@@ -9,6 +9,7 @@ import pytest
 
 from ascemu import cpp, host
 from ascemu.cpp.operators import options
+from ascemu.cpp.operators.definition import Tensor
 from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.errors import UsageError
 from ascemu.tools import cli
@@ -75,6 +76,28 @@ def test_empty_outputs_need_no_launch(probe, collecting):
     assert probe(X[:0]).shape == (0, 3) and probe.last_launch is None
 
 
+def test_timing_alone(probe, collecting):
+    probe(X)
+    cycles = probe.last_launch.cycles
+    with host.Device(timing_only=True):
+        assert probe(X).shape == X.shape and probe.last_launch.cycles == cycles
+
+
+def test_a_shared_header_is_named_by_its_own_path(probe):
+    instance = probe.driver.kernels.instance(probe.driver.definition.match([[Tensor((), "DT_INT32")], [], []], [[]]), 1)
+    assert str(PROBE.with_name("shared") / "op_kernel" / "at.h") in instance.module._image.user_files
+
+
+def test_a_kernel_may_name_the_host_s_struct_without_its_namespace(collecting):
+    header, kernel = (
+        EXAMPLES / "leaky_relu" / part for part in ("op_host/leaky_relu_tiling.h", "op_kernel/leaky_relu.cpp")
+    )
+    module = cpp.load(kernel, includes=[header], defines=["DTYPE_X=float", "TILING_KEY_VAR=1"])
+    x, y = np.float32([-2, 3]), np.zeros(2, np.float32)
+    module.leaky_relu[1](x, y, None, struct.pack("QQIf", 2, 8, 8, 0.5))
+    assert y.tolist() == [-1, 3]
+
+
 def test_the_schedule_mode_reaches_the_launch(probe, collecting):
     probe(X, fault="batch")
     assert probe.last_launch.run.batch_mode
@@ -107,6 +130,7 @@ def test_faults_that_only_the_whole_operator_shows(probe, collecting, source, fa
     (finding,) = collecting.findings
     assert (finding.kind, finding.severity) == (kind, severity) and words in finding.message
     assert finding.sites[0].line == source(PROBE / "op_kernel" / "probe.cpp").line(mark)
+    assert finding.sites[0].file == str(PROBE / "op_kernel" / "probe.cpp")
     assert len(collecting.launches) == (fault != "key")
 
 
