@@ -103,6 +103,11 @@ def garbage_reaches(ops):
             written[args[0] : args[0] + 4 * args[3]] = [lane for lane in lanes for _ in range(4)]
         elif kind in ("load", "put"):
             written = [was or bool(writes["UB"] >> byte & 1) for byte, was in enumerate(written)]
+            if kind == "load":  # The rest of each row's last block is filler.
+                rows, length, gap = args[2:5]
+                padded = -(-length // 32) * 32
+                for start in range(args[0], args[0] + rows * (padded + 32 * gap), padded + 32 * gap):
+                    written[start + length : start + padded] = [False] * (padded - length)
         elif any(not was and reads.get("UB", 0) >> byte & 1 for byte, was in enumerate(written)):
             lines.add(programs.line_of(0, index))
     return lines

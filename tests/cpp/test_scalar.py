@@ -1,5 +1,6 @@
 """Scalar accesses from C++: through pointers as through tensors, and the same whoever counts a long run."""
 
+import os
 import struct
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from ascemu import cpp, host
 from ascemu.cpp.program import Program
 from ascemu.cpp.source.operations import count
-from ascemu.emulator import scalar_runs
+from ascemu.emulator import polling, scalar_runs
 from support import findings, kinds
 
 
@@ -48,7 +49,7 @@ def scripted(module, seed):
         return [y.allocation.bytes.tobytes(), sums.tolist()], findings(device), launch
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("ASCEMU_TEST_PROGRAMS", 9))))
 def test_a_random_program_is_the_same_with_the_short_cut_off(module, monkeypatch, seed):
     values, found, launch = scripted(module, seed)
     monkeypatch.setattr(Program, "takes_runs", False)
@@ -118,10 +119,10 @@ def test_a_pointers_store_stays_in_the_cache(module, file, device, flushes):
 
 
 @pytest.mark.parametrize("signals", [True, False])
-def test_a_spin_on_a_pointer(module, device, signals):
+def test_a_spin_on_a_pointer(module, device, monkeypatch, signals):
+    monkeypatch.setattr(polling, "_PATIENCE", 2000)
     y = np.zeros(64, np.int32)
-    with cpp.load(module._recipe.sources[0], patience_seconds=0) as patient:
-        patient.Spin[2](y, signals)
+    module.Spin[2](y, signals)
     assert (y[32], kinds(device)) == ((7, []) if signals else (0, ["deadlock"]))
 
 

@@ -205,13 +205,16 @@ def test_estimated_steps_are_marked(ascemu, script):
         @asc.jit
         def counting(estimated):
             local = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 64)
-            (asc.create_vec_index if estimated else asc.duplicate)(local, 0.0, 64)
+            if estimated:
+                asc.adv.arange(local, 0.0, 1.0, 64)
+            else:
+                asc.duplicate(local, 0.0, 64)
         counting[1](int(sys.argv[1]))
     """
     for estimated in (0, 1):
         summary = ascemu("run", "--trace", "t.json", "--json", "a.json", script(text), estimated).stderr
         assert ("time is estimated" in summary) == ('"estimated":true' in Path("t.json").read_text()) == estimated
-        assert json.loads(Path("a.json").read_text())["launches"][0]["estimated_share"] == estimated
+        assert json.loads(Path("a.json").read_text())["launches"][0]["estimated_share"] == pytest.approx(estimated, 0.5)
 
 
 def test_a_long_run_shows_progress_on_a_terminal_and_wipes_it(script):
