@@ -120,7 +120,10 @@ def test_unwritten_bytes_are_followed_exactly():
         ops = [op for op in ops if op.kind in programs.PIPES]
         expected = garbage_reaches(ops)
         result, _ = programs.run([ops])
-        assert {f.sites[0].line for f in findings(result) if f.kind == "uninitialized"} == expected
+        found = [f for f in findings(result) if f.kind == "uninitialized"]
+        # The model does not follow garbage out to GM and back; test_stored_garbage.py does.
+        direct = {f.sites[0].line for f in found if "had stored garbage" not in f.message}
+        assert direct <= expected <= {f.sites[0].line for f in found}
         dirty += len(expected)
         clean += sum(op.kind in ("store", "get") for op in ops) - len(expected)
     assert dirty > 100 and clean > 100
