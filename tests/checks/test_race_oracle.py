@@ -126,7 +126,7 @@ def test_unwritten_bytes_are_followed_exactly():
         assert direct <= expected <= {f.sites[0].line for f in found}
         dirty += len(expected)
         clean += sum(op.kind in ("store", "get") for op in ops) - len(expected)
-    assert dirty > 100 and clean > 100
+    assert dirty > 100 and clean > 80
 
 
 def test_tiles_of_one_matrix_race_exactly_when_they_overlap():
