@@ -66,7 +66,7 @@ class Block(Ordering):
         self.origins = Origins(self)
         self.prober = Prober(self)
         self.gm = GlobalPort(self)
-        self.scalar = ScalarUnit(self)
+        self.scalar: ScalarUnit = ScalarUnit(self)
         self.suspend: Callable[[simpy.Event | None], object]  # set by the run: switches out of the kernel
         self.asleep = False  # waiting for something other than time
         self.waiting: tuple[Callable[[], str], int] | None = None

@@ -171,7 +171,9 @@ class ScalarRuns:
             self._places.clear()
             self._restart()
         block.scalar.compute(operations, site)
-        result = block.scalar.write(tensor, index, value, site) if writes else block.scalar.read(tensor, index, site)
+        result = None if writes else block.scalar.read(tensor, index, site)
+        if writes:
+            block.scalar.write(tensor, index, value, site)
         self._seq = block.seq
         self._length += 1
         self._has_stored |= writes

@@ -184,7 +184,7 @@ class StridedCopy(Copy):
     def __init__(self, packed: DeviceBuffer, spread: DeviceBuffer, places: Array, *, packs: bool, site: int) -> None:
         super().__init__(packed.device, packed, packed, site)
         sides = [(packed, np.arange(len(places))), (spread, places)]
-        self._from, self._to = reversed(sides) if packs else sides
+        self._from, self._to = sides[::-1] if packs else sides
         self._ends = [self._from[0], self._to[0]]
 
     def _accesses(self) -> list[Access]:

@@ -56,7 +56,7 @@ class Recipe:
             for item in items:
                 if not isinstance(item, str | os.PathLike):
                     raise UsageError(f"each file, folder or name is given as a string or a path, not as {item!r}")
-            return tuple(map(os.fspath, items))
+            return tuple(os.fspath(item) for item in items)
 
         def absolute(paths: Paths) -> tuple[str, ...]:
             return tuple(dict.fromkeys(map(os.path.abspath, listed(paths))))

@@ -10,6 +10,7 @@ from ascemu.cpp.source.unit import Unit
 
 ON_DEVICE = re.compile(r"\b__(?:aicore|global)__\b")
 _OPENING = re.compile(r"[({;]")
+_INITIALISERS = re.compile(r"\s*(noexcept\s*)?:")
 _MARKER = re.compile(r"__\w+__\s*$")
 
 
@@ -25,15 +26,15 @@ def on_device(unit: Unit, start: int, end: int) -> Iterator[Function]:
     code, position = unit.code, start
     while mark := ON_DEVICE.search(code, position, end):
         first = max(start, *(code.rfind(delimiter, start, mark.start()) + 1 for delimiter in ";{}"))
-        position, parameters_end = mark.end(), None
+        position, parameters_end = mark.end(), 0
         while (opening := _OPENING.search(code, position)) and opening[0] != ";":
             before = code[position : opening.start()].rstrip()
             if opening[0] == "{":
-                initialises = parameters_end and re.match(r"\s*(noexcept\s*)?:", code[parameters_end : opening.start()])
+                initialises = parameters_end and _INITIALISERS.match(code, parameters_end)
                 if not (initialises and before and not before.endswith("...")):  # a member, before a constructor's body
                     break
             position = unit.closing(opening.start()) + 1
-            parameters_end = parameters_end or (None if _MARKER.search(before) else position)
+            parameters_end = parameters_end or (0 if _MARKER.search(before) else position)
         if opening is None:
             return
         position = opening.start() if opening[0] == ";" else unit.closing(opening.start())
