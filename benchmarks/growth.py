@@ -5,12 +5,12 @@ times is the median over interleaved rounds.
 """
 
 import argparse
+import multiprocessing
 import runpy
 import statistics
 import tempfile
 import tracemalloc
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -92,14 +92,32 @@ def peak_bytes(job: Callable[[], object]) -> float:
     return peak
 
 
-def growth(make: Callable[[int], Any], steps: int, measure: Callable[[Callable[[], object]], float]) -> float:
-    def cost(steps: int) -> float:
-        kernel = make(steps)
-        with host.Device(collect=True) as device:
-            z = device.to_device(np.zeros(WINDOW + steps, np.float32))
-            return measure(lambda: kernel[1](z, steps).wait())
+Measure = Callable[[Callable[[], object]], float]
+JOBS: dict[str, Callable[[str, int], Any]] = {
+    "overlapping windows in UB": lambda *_: windows_in_ub,
+    "overlapping windows in GM": lambda *_: windows_in_gm,
+    "a growing count": lambda *_: growing_count,
+    "atomic overlap-add": lambda *_: atomic_overlap_add,
+    "distinct findings": racing,
+}
 
-    return cost(10 * steps) / cost(steps)
+
+def cost(job: str, steps: int, measure: Measure) -> float:
+    with tempfile.TemporaryDirectory() as folder, host.Device(collect=True) as device:
+        kernel, z = JOBS[job](folder, steps), device.to_device(np.zeros(WINDOW + steps, np.float32))
+        return measure(lambda: kernel[1](z, steps).wait())
+
+
+def warm_cost(job: str, steps: int, measure: Measure) -> float:
+    cost(job, 4, measure)
+    return cost(job, steps, measure)
+
+
+def growth(job: str, steps: int, measure: Measure) -> float:
+    """Each size runs in a process of its own, so that neither finds the other's plans in a cache."""
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
+        small, large = (pool.apply(warm_cost, (job, size, measure)) for size in (steps, 10 * steps))
+    return large / small
 
 
 def fresh_memory(size_bytes: int) -> float:
@@ -111,24 +129,14 @@ def fresh_memory(size_bytes: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--steps", type=int, default=400, help="in the smaller job")
+    parser.add_argument("--steps", type=int, default=100, help="in the smaller job")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        jobs: dict[str, Callable[[int], Any]] = {
-            "overlapping windows in UB": lambda _: windows_in_ub,
-            "overlapping windows in GM": lambda _: windows_in_gm,
-            "a growing count": lambda _: growing_count,
-            "atomic overlap-add": lambda _: atomic_overlap_add,
-            "distinct findings": partial(racing, folder),
-        }
-        for name, make in jobs.items():
-            growth(make, 2, seconds)
-            time = statistics.median(growth(make, options.steps, seconds) for _ in range(options.rounds))
-            memory = growth(make, options.steps, peak_bytes)
-            print(f"{name}: ten times the work takes {time:.1f} x the time and {memory:.1f} x the memory", flush=True)
-    print(
-        f"256 MiB of fresh GM, over filling as much: {statistics.median(fresh_memory(1 << 28) for _ in range(3)):.3f} x"
-    )
+    for job in JOBS:
+        time = statistics.median(growth(job, options.steps, seconds) for _ in range(options.rounds))
+        memory = growth(job, options.steps, peak_bytes)
+        print(f"{job}: ten times the work takes {time:.1f} x the time and {memory:.1f} x the memory", flush=True)
+    fresh = statistics.median(fresh_memory(1 << 28) for _ in range(options.rounds))
+    print(f"allocating 256 MiB of GM, over filling as much: {fresh:.3f} x")
 
 
 if __name__ == "__main__":
