@@ -143,7 +143,7 @@ class Choice:
         self.is_kept = True
         self.replays: dict[tuple[Any, ...], Any] = {}
 
-    def take(self, position: int, parameter: inspect.Parameter, given: type, how: Converter | bool) -> None:
+    def take(self, position: int, parameter: inspect.Parameter, given: Any, how: Converter | bool) -> None:
         """Notes what is to be done with one argument."""
         wanted = _plain(parameter.annotation)
         if not isinstance(how, bool):
