@@ -10,12 +10,14 @@ import attrs
 
 from ascemu import host
 from ascemu.cpp.builds import cache
+from ascemu.cpp.builds.headers import INCLUDE
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.project import Project
 
 _FOLDER = "tests/ut/op_kernel"
 _SHARED = (_FOLDER, "tests/ut/framework_normal/op_kernel", "tests/ut/common", "tests/ut/framework_normal/common")
+_STANDARD = INCLUDE / "ascemu" / "standard.h"  # The CPU build's kernel headers bring the standard library with them.
 _DEFINES = ("__CCE_KT_TEST__=1", "ASCENDC_CPU_DEBUG=1", "KERNELUT=1")
 
 
@@ -72,7 +74,7 @@ def completed(recipe: Recipe, project: Project, device: host.Device) -> Recipe:
         [*recipe.sources, *[kernel] * (not is_included)],
         [*recipe.include_dirs, tests, *shared, *project.kernel_include_dirs()],
         [*_DEFINES, f'UT_SOC_VERSION="{device.chip.name}"', *re.findall(r'-D(\w[^\s"]*)', options), *recipe.defines],
-        recipe.includes or [_tiling_header(project, device), *forced],
+        [_STANDARD, *(recipe.includes or [_tiling_header(project, device), *forced])],
         libraries=[*recipe.libraries, *_helpers([folder for folder in shared if folder.name == "op_kernel"])],
         link=[*recipe.link, "gtest_main", "gtest"],
     )
