@@ -114,8 +114,8 @@ class Executor:
                 dtype = parameter.converts_to or scalar.dtype
                 if dtype in self.operands:
                     like = self.operands[dtype]
-                    dtype = like[0].described.dtype if like else scalar.dtype
-                self.operands[parameter.name][n] = scalar.converted("DT_FLOAT" if dtype == "DT_DOUBLE" else str(dtype))
+                    dtype = str(like[0].described.dtype) if like else scalar.dtype
+                self.operands[parameter.name][n] = scalar.converted("DT_FLOAT" if dtype == "DT_DOUBLE" else dtype)
 
     def _strided(self, parameter: Parameter) -> list[tuple[int, View]]:
         given = enumerate(self.operands[parameter.name])
