@@ -185,7 +185,7 @@ class StridedCopy(Copy):
         super().__init__(packed.device, packed, packed, site)
         sides = [(packed, np.arange(len(places))), (spread, places)]
         self._from, self._to = sides[::-1] if packs else sides
-        self._ends = [self._from[0], self._to[0]]
+        self._ends[:] = self._from[0], self._to[0]
 
     def _accesses(self) -> list[Access]:
         accesses = []
