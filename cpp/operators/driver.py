@@ -66,8 +66,8 @@ class Driver:
 
         def inferred(stage: int) -> list[list[Tensor]]:
             answers = iter(self._library.run(device, stage, definition, *_typed(column, inputs, outputs), values))
-            found = [[(tensor, *next(answers)) for tensor in tensors] for tensors in outputs]
-            return [[t if t.dtype else Tensor(shape, dtype) for t, shape, dtype in some] for some in found]
+            found = [[(tensor, Tensor(*next(answers))) for tensor in tensors] for tensors in outputs]
+            return [[given if given.dtype else made for given, made in some] for some in found]
 
         if definition.infers_types:
             column = definition.find(inputs, inferred(host_library.TYPES)) or column

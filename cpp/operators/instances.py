@@ -160,7 +160,7 @@ class Kernels:
         if (choice is None) if survey.template else (survey.branches and key not in survey.branches):
             return None
         opening = '#include "kernel_operator.h"\n' * (not survey.configures_headers)
-        opening += "#include <ascemu/operator_kernel.h>\nstatic_assert(true);\n"
+        opening += "#include <ascemu/operator_kernel.h>\n__ascemu_no_host__() static_assert(true);\n"
         if not survey.registers_struct:
             opening += tiling_header(self._structs, self._definition.type, key)
         if choice and choice.struct:

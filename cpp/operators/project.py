@@ -122,10 +122,12 @@ class Project:
         """Its own, and those of a shared folder that register something under its name."""
         mention = re.compile(rf'(?m)^[a-z]+\(\s*"?{re.escape(plain(self.folder.name))}"?\s*[,)]')
         shared = (path for path in self._shared_sources() if mention.search(plain(_text(path))))
-        return [*_sources(self.folder / "op_host"), *shared]
+        inference = (path for path in _sources(self.folder / "op_graph") if path.stem.endswith("infer"))
+        return [*_sources(self.folder / "op_host"), *inference, *shared]
 
     def _shared_sources(self) -> list[Path]:
-        found = (path for folder in self._dependencies for path in _sources(folder / "op_host"))
+        folders = dict.fromkeys([*self._dependencies, self.folder.with_name("common")])
+        found = (path for folder in folders if folder != self.folder for path in _sources(folder / "op_host"))
         return [path for path in found if not path.stem.endswith("_def")]
 
     def sources_defining(self, functions: Collection[str], headers: Iterable[str]) -> list[Path]:

@@ -10,14 +10,12 @@ from ascemu.cpp import targets
 from ascemu.emulator import dtypes
 
 _WHOLE = {f"DT_{sign.upper()}INT{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+_REAL = {"DT_FLOAT": "float32", "DT_FLOAT16": "float16", "DT_DOUBLE": "float64"}
+_OTHER = {"DT_BOOL": "bool", "DT_COMPLEX64": "complex64", "DT_COMPLEX128": "complex128"}
 
 NUMPY: Final[dict[str, np.dtype[Any]]] = {
-    name: np.dtype(dtype)
-    for name, dtype in {
-        **_WHOLE,
-        **{"DT_FLOAT": "float32", "DT_FLOAT16": "float16", "DT_BF16": dtypes.bfloat16.numpy, "DT_DOUBLE": "float64"},
-        **{"DT_BOOL": "bool", "DT_COMPLEX64": "complex64", "DT_COMPLEX128": "complex128"},
-    }.items()
+    **{name: np.dtype(dtype) for name, dtype in (_WHOLE | _REAL | _OTHER).items()},
+    "DT_BF16": dtypes.bfloat16.numpy,
 }
 NAMES: Final = {dtype: name for name, dtype in NUMPY.items()}
 

@@ -34,7 +34,16 @@ def _callee(editor: Editor, offset: int) -> int:
     return start
 
 
+def _drop_launchers(editor: Editor) -> None:
+    """An operator's kernel is built for the device alone, so a host function left in its file need not compile."""
+    for d in editor.unit.definitions:
+        if d.is_function and d.body and d not in editor.kernels and "<<<" in editor.code[d.body : d.end]:
+            editor.replace(d.body + 1, d.end, "__builtin_trap();")
+
+
 def rewrite(editor: Editor) -> None:
+    if any(name == "__ascemu_no_host__" for name, *_ in editor.markers):
+        return _drop_launchers(editor)
     for match in re.finditer(r"(\boperator\s*)?<<<", editor.code):
         if match[1]:
             continue

@@ -214,6 +214,10 @@ def test_lists_and_outputs_that_are_computed_in_place_or_initialised(collecting)
             False,
         ),
         ("add_kernel_sources(COMPUTE_UNITS ascend950 AUTO_SYNC false)", "true", True),
+        ('if(CHIP STREQUAL "ascend950")\nadd_kernel_sources(AUTO_SYNC false)\nendif()', "true", True),
+        ('if(CHIP STREQUAL "ascend950")\nelse()\nadd_kernel_sources(AUTO_SYNC false)\nendif()', "true", False),
+        ('if(CHIP STREQUAL "ascend910b")\nelse()\nadd_kernel_sources(AUTO_SYNC false)\nendif()', "true", True),
+        ("add_ops_compile_options(OP_NAME O_P OPTIONS --cce-auto-sync=off)", "true", False),
         ("# add_kernel_sources(AUTO_SYNC false)", "true", True),
         ("add_ops_compile_options(ALL OPTIONS --cce-auto-sync=off)", "true", False),
     ],
@@ -224,6 +228,15 @@ def test_automatic_synchronisation_is_read_from_the_project(tmp_path, cmake, lis
     configuration.write_text(f'[{{"name": "Op", "auto_sync": {listed}}}, {{"name": "Other", "auto_sync": false}}]')
     (tmp_path / "CMakeLists.txt").write_text(cmake)
     assert options.for_kernel(tmp_path, options.commands([tmp_path / "CMakeLists.txt"]), "Op").auto_sync is auto_sync
+
+
+@pytest.mark.parametrize(
+    ("cmake", "define"),
+    [("", "HIGH_PERFORMANCE=1"), ("add_kernel_sources(IMPL_MODE high_precision)", "HIGH_PRECISION=1")],
+)
+def test_the_mode_of_implementation_is_a_macro(tmp_path, cmake, define):
+    (tmp_path / "CMakeLists.txt").write_text(cmake)
+    assert options.for_kernel(tmp_path, options.commands([tmp_path / "CMakeLists.txt"]), "Op").defines == (define,)
 
 
 def test_a_sweep_of_the_example_names_the_key_that_it_never_ran(capsys):
