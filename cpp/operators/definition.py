@@ -120,6 +120,8 @@ class Definition:
     has_tiling: bool
     infers_shapes: bool
     infers_types: bool
+    #: Whether `AddConfig` names the chip.
+    is_configured: bool
 
     @classmethod
     def of(cls, facts: Any) -> Definition:
@@ -142,6 +144,7 @@ class Definition:
             facts.has_tiling,
             facts.infers_shapes,
             facts.infers_types,
+            facts.is_configured,
         )
 
     def attribute_values(self, given: Mapping[str, Any]) -> list[Any]:
@@ -175,13 +178,20 @@ class Definition:
             if parameter.presence is Presence.REQUIRED and not tensors:
                 raise UsageError(f"{self.type} needs its input {parameter.name}")
         given = [*inputs, *outputs]
-        count = max((len(parameter.types) for parameter in (*self.inputs, *self.outputs)), default=1)
 
         def misfits(column: Column) -> int:
             pairs = zip((*column.inputs, *column.outputs), given, strict=True)
             return sum(tensor.format != layout for (_, layout), tensors in pairs for tensor in tensors)
 
-        return min(filter(None, (self._fit(number, given) for number in range(count))), key=misfits, default=None)
+        return min(self._fitting(given), key=misfits, default=None)
+
+    def columns(self) -> list[Column]:
+        """Every combination. Where one allows a list of types, the first stands for the list."""
+        return self._fitting([() for _ in (*self.inputs, *self.outputs)])
+
+    def _fitting(self, given: Tensors) -> list[Column]:
+        count = max((len(parameter.types) for parameter in (*self.inputs, *self.outputs)), default=1)
+        return [column for number in range(count) if (column := self._fit(number, given))]
 
     def _fit(self, number: int, given: Tensors) -> Column | None:
         chosen: list[tuple[str, str]] = []

@@ -124,11 +124,11 @@ def _side(parameters: Tensors) -> list[list[dict[str, Any]]]:
 class HostLibrary:
     """The definitions, tiling functions and inference of one project."""
 
-    def __init__(self, project: Project, device: host.Device) -> None:
+    def __init__(self, project: Project, device: host.Device, chip: str = CHIP) -> None:
         self._module = Module(_recipe(project), PATIENCE_SECONDS)
         self.definitions: list[Definition] = []
         self.structs: list[TilingStruct] = []
-        answers, printed = self._call(device, "describe", CHIP)
+        answers, printed = self._call(device, "describe", chip)
         sys.stderr.write(printed)
         for what, *facts in answers:
             if what == "definition":

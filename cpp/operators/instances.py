@@ -118,9 +118,8 @@ class Kernels:
     def _recipe(self, column: Column, opening: str, defines: Sequence[str], exports: Sequence[str]) -> Recipe:
         main = _generated(self.source.name, f'{opening}#include "{self.source}"\n')
         given = ["HAVE_WORKSPACE", "HAVE_TILING", *self.type_macros(column), *self.options.defines, *defines]
-        recipe = Recipe.of(
-            main, self._project.kernel_include_dirs(), [*given, *self._project.defines], (), exports=exports
-        )
+        folders = self._project.kernel_include_dirs()
+        recipe = Recipe.of(main, folders, [*given, *self._project.defines], self.options.includes, exports=exports)
         return attrs.evolve(recipe, home=str(self._project.root))
 
     def survey(self, column: Column) -> Survey:

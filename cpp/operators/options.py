@@ -78,6 +78,8 @@ class KernelOptions(NamedTuple):
     defines: tuple[str, ...]
     #: The kernel's file within `op_kernel`, if CMake names it.
     source: str | None
+    #: The headers that are read before it.
+    includes: tuple[str, ...] = ()
 
 
 def _configured(root: Path, op_type: str) -> Iterator[str]:

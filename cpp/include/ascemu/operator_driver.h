@@ -93,12 +93,13 @@ struct Definition {
         std::vector<std::vector<std::string>> settings;
         for (auto& [key, value] : config.__ascemu_facts.settings) settings.push_back({key, value});
         put_made("record type inputs outputs chip_inputs chip_outputs attributes settings read_on_host computed_shapes "
-                 "launches_with_empty_outputs communicates has_tiling infers_shapes infers_types",
+                 "launches_with_empty_outputs communicates has_tiling infers_shapes infers_types is_configured",
                  type, Parameters{f.inputs}, Parameters{f.outputs}, Parameters{config.__ascemu_facts.inputs},
                  Parameters{config.__ascemu_facts.outputs}, Attributes{f.attributes}, settings,
                  functions.inputs_dependency | functions.tiling_dependency, functions.output_shape_depend_compute,
                  core.launches_with_empty_outputs, !f.communication.__ascemu_facts.groups.empty(),
-                 bool(functions.tiling), bool(functions.infer_shape), bool(functions.infer_datatype));
+                 bool(functions.tiling), bool(functions.infer_shape), bool(functions.infer_datatype),
+                 found != core.configs.end());
     }
     const ops::OpDef definition = ops::OpDefFactory::OpDefCreate(type);
     const gert::OpImplKernelRegistry::OpImplFunctionsV2& functions = *gert::OpImplSpaceRegistryV2().GetOpImpl(type);
