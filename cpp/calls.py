@@ -31,22 +31,31 @@ class Stacks:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._symbols = {str(image.path): Symbols(image) for image in program.image}
-        if not program.serving:
-            self._symbols[""] = self._symbols.pop(str(program.image.path))
+        self._symbols: dict[str, Symbols | None] = {}
         self._described: dict[int, tuple[str, int, list[wire.Shape]]] = {}
         self._recursions: dict[int, int] = {}  # for a stack that holds one call twice, that call's site
+
+    def _frames(self, file: str, address: int) -> list[sites.Frame]:
+        if file not in self._symbols:
+            described = self._program.described(file)
+            self._symbols[file] = Symbols(described) if described else None
+        symbols = self._symbols[file]
+        return symbols.frames(address) if symbols else []
 
     def describe(self, stack: int) -> tuple[str, int, list[wire.Shape]]:
         """Its target, its site and the shapes of its reply."""
         if stack not in self._described:
             target, shapes, *places = self._program.ask(DESCRIBE, stack)
             pairs = list(zip(places[::2], places[1::2], strict=True))
-            frames = [frame for file, at in pairs if file in self._symbols for frame in self._symbols[file].frames(at)]
+            frames = [frame for pair in pairs for frame in self._frames(*pair)]
             self._described[stack] = target, sites.site_of_stack(frames), shapes
-            if repeated := [pair for pair, count in Counter(pairs).items() if count > 1 and pair[0] in self._symbols]:
-                self._recursions[stack] = sites.site_of_stack(self._symbols[repeated[0][0]].frames(repeated[0][1])[:1])
-        return self._described[stack]
+            if repeated := [pair for pair, count in Counter(pairs).items() if count > 1 and self._frames(*pair)]:
+                self._recursions[stack] = sites.site_of_stack(self._frames(*repeated[0])[:1])
+        target, site, shapes = self._described[stack]
+        if self._program.is_pythons:
+            both = (frame for part in (site, sites.caller()) if part for frame in sites.location(part).frames)
+            site = sites.site_of_stack(list(both))
+        return target, site, shapes
 
     def call(self, stack: int, in_kernel: bool) -> Call:
         text, site, shapes = self.describe(stack)
@@ -73,5 +82,5 @@ class Stacks:
         return showing
 
     def close(self) -> None:
-        for symbols in self._symbols.values():
+        for symbols in filter(None, self._symbols.values()):
             symbols.close()

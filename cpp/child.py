@@ -14,11 +14,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ascemu.emulator.arena import Arena
+
 #: Where the child maps the arena. A device pointer is this plus an arena offset.
 BASE = 0x2000_0000_0000
-RESUME, START, INVOKE, READ, WRITE, MOVE, PROTECT, DESCRIBE, LIST = range(9)
+RESUME, START, INVOKE, READ, WRITE, MOVE, PROTECT, DESCRIBE, LIST, QUIT = range(10)
 _HEAD = struct.Struct("5q")
 _PART_BYTES = 1 << 18
+_RUNS_MAIN = {"ASCEMU_RUNS_MAIN": "1"}
 
 
 class Gone(Exception):
@@ -42,22 +45,27 @@ def stop(process: subprocess.Popen[bytes], owner: int, *channels: Any) -> None:
             channel.close()
 
 
-class Child:
-    """A running executable. It and Python take turns, so it is idle whenever Python runs."""
+class Channel:
+    """A process at the other end of a socket. It and Python take turns, so it is idle whenever Python runs."""
 
-    def __init__(
-        self, path: Path, argv: Sequence[str], arena_fd: int, arena_bytes: int, *, patience_seconds: int, serve: bool
-    ) -> None:
-        self._channel, theirs = socket.socketpair()
-        settings = {"CHANNEL": theirs.fileno(), "ARENA": arena_fd, "BASE": BASE, "SIZE": arena_bytes}
-        settings |= {"PATIENCE": patience_seconds, "SERVE": int(serve)}
-        environment = {**os.environ, **{f"ASCEMU_{key}": str(value) for key, value in settings.items()}}
-        with theirs:
-            self.process = subprocess.Popen(
-                argv, executable=path, env=environment, pass_fds=(theirs.fileno(), arena_fd)
-            )
-        #: Ends the process. It also runs when this object is dropped, and at exit.
-        self.stop = weakref.finalize(self, stop, self.process, os.getpid(), self._channel)
+    #: Whether `protect` works.
+    can_protect = True
+
+    def __init__(self, channel: socket.socket, pid: int, arena: Arena, patience_seconds: int) -> None:
+        self._channel, self.pid = channel, pid
+        self._greeting = array("q", [BASE, arena.size, patience_seconds]).tobytes(), arena.fd
+
+    def stop(self) -> None:
+        """End the process, or leave it waiting for `quit`."""
+
+    def status(self) -> int | None:
+        """How the process ended, once it has gone: a negative signal or an exit status, if that can be known."""
+        return None
+
+    def quit(self, status: int) -> None:
+        """Have the process exit, if it is still there."""
+        with contextlib.suppress(Gone):
+            self._send(_HEAD.pack(QUIT, 0, status, 0, 0))
 
     def _send(self, data: bytes | memoryview) -> None:
         try:
@@ -95,7 +103,10 @@ class Child:
     def release(self) -> list[int]:
         """Let the program start, and return its first messages."""
         sys.stdout.flush()
-        self._send(b"\0")
+        try:
+            socket.send_fds(self._channel, [self._greeting[0]], [self._greeting[1]])
+        except OSError as error:
+            raise Gone from error
         return self._messages()
 
     def run(self, command: int, fiber: int, first: int, second: int, words: Sequence[int]) -> list[int]:
@@ -135,3 +146,21 @@ class Child:
         """The words that describe a stack, or that list the kernels and launchers."""
         self._send(_HEAD.pack(command, 0, about, 0, 0))
         return self._messages()
+
+
+class Child(Channel):
+    """An executable that Python starts. It runs its `main`, or with `serve` waits to be called."""
+
+    def __init__(self, path: Path, argv: Sequence[str], arena: Arena, *, patience_seconds: int, serve: bool) -> None:
+        ours, theirs = socket.socketpair()
+        environment = {**os.environ, "ASCEMU_CHANNEL": str(theirs.fileno()), **({} if serve else _RUNS_MAIN)}
+        with theirs:
+            self.process = subprocess.Popen(argv, executable=path, env=environment, pass_fds=[theirs.fileno()])
+        super().__init__(ours, self.process.pid, arena, patience_seconds)
+        self._stop = weakref.finalize(self, stop, self.process, os.getpid(), ours)  # also when dropped, and at exit
+
+    def stop(self) -> None:
+        self._stop()
+
+    def status(self) -> int:
+        return self.process.wait()

@@ -48,6 +48,8 @@ class Entries:
 
     def __init__(self, listed: Sequence[Sequence[Any]]) -> None:
         self.kernels: dict[str, Kernel] = {}
+        #: The same by address. Libraries that are built from one source have the same keys.
+        self.kernels_at: dict[int, Kernel] = {}
         self.launchers: dict[str, Function] = {}
         self.tables: list[Table] = []
         for what, *fields in listed:
@@ -58,7 +60,7 @@ class Entries:
                 parameters += [f"{parameters[-1]}{n}" for n in range(1, len(slots) - len(parameters) + 1)]
                 typed = [Slot.of(*slot) for slot in slots]
                 kernel = Kernel(key.lstrip("*"), name, parameters[: len(slots)], typed, *fields[2:6])
-                self.kernels[kernel.key] = kernel
+                self.kernels[kernel.key] = self.kernels_at[kernel.address] = kernel
             elif what == "launcher":
                 self.launchers[fields[0]] = fields[1].args[0]
             else:

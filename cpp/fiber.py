@@ -88,44 +88,51 @@ class Fiber:
 
     def serve(self, batch: Sequence[int]) -> list[Any]:
         """Run batches of calls until the C++ is done, and return what it ends with."""
+        while True:
+            is_done, reply = self.run(batch)
+            if is_done:
+                return reply
+            if self.block:
+                self._watch(len(batch))
+            batch = self.program.turn(self, RESUME, 0, 0, reply)
+
+    def run(self, batch: Sequence[int]) -> tuple[bool, list[Any]]:
+        """Run one batch. Returns whether the C++ is done, and then what it ends with, or else the reply to it."""
         program, objects, block = self.program, self.objects, self.block
         calls = program.calls if block else program.host_calls
         cuts = self.cuts.waiting
-        while True:
-            words = iter(batch)
-            reply: list[int] = []
-            for stack in words:
-                if stack == DONE:
-                    return wire.values(self, words)
-                if stack == FAULT:
-                    program.fault(self, *wire.values(self, words))
-                    continue
-                known = calls.get(stack)
-                if known is None:
-                    known = calls[stack] = program.stacks.call(stack, bool(block))
-                call, self.site, shapes = known
-                if block:
-                    block.site = self.site
-                arguments = []
-                for word in words:
-                    tag = word & 255
-                    if tag == HANDLE:
-                        arguments.append(objects[word >> 8])
-                    elif tag == INT:
-                        arguments.append(word >> 8)
-                    elif tag:
-                        arguments.append(DECODERS[tag](self, word >> 8, words))
-                    else:
-                        break
-                if cuts and block and not shapes:
-                    self.cuts.check(block, self.site, arguments)
-                # END carries the result's handle, or -1 if C++ is waiting, or 0.
-                if word > 0:
-                    objects[word >> 8] = call(*arguments)
-                elif word:
-                    reply = self._reply(shapes, call(*arguments))
-                else:
-                    call(*arguments)
+        words = iter(batch)
+        reply: list[int] = []
+        for stack in words:
+            if stack == DONE:
+                return True, wire.values(self, words)
+            if stack == FAULT:
+                program.fault(self, *wire.values(self, words))
+                continue
+            known = calls.get(stack)
+            if known is None:
+                known = calls[stack] = program.stacks.call(stack, bool(block))
+            call, self.site, shapes = known
             if block:
-                self._watch(len(batch))
-            batch = program.turn(self, RESUME, 0, 0, reply)
+                block.site = self.site
+            arguments = []
+            for word in words:
+                tag = word & 255
+                if tag == HANDLE:
+                    arguments.append(objects[word >> 8])
+                elif tag == INT:
+                    arguments.append(word >> 8)
+                elif tag:
+                    arguments.append(DECODERS[tag](self, word >> 8, words))
+                else:
+                    break
+            if cuts and block and not shapes:
+                self.cuts.check(block, self.site, arguments)
+            # END carries the result's handle, or -1 if C++ is waiting, or 0.
+            if word > 0:
+                objects[word >> 8] = call(*arguments)
+            elif word:
+                reply = self._reply(shapes, call(*arguments))
+            else:
+                call(*arguments)
+        return False, reply

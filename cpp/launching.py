@@ -14,7 +14,7 @@ from ascemu.cpp import crash
 from ascemu.cpp.builds import reach
 from ascemu.cpp.entries import Kernel
 from ascemu.emulator import sites
-from ascemu.emulator.architecture import CoreKind, KernelType
+from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.findings import NOTE, WARNING, Detail
@@ -35,7 +35,7 @@ class Work:
 
     def __init__(self, program: Program, kernel: Kernel, arguments: bytes) -> None:
         self.program, self.kernel = program, kernel
-        self.image = next(image for image in program.image if kernel.key in image.uses)
+        self.image = program.image_of(kernel)
         self.words = array("q", struct.pack("Q", kernel.tiling_key) + arguments + bytes(-len(arguments) % 8))
         #: The tiling keys that it has compared its own with, and where.
         self.tested: dict[int, int] = {}
@@ -51,13 +51,13 @@ class Work:
         return reach.kind(self.image.uses[key], cube.uses.get(key, ()) if cube else None)
 
     def __call__(self, block: Block) -> None:
-        runner, kernel = self.program, self.kernel
+        kernel = self.kernel
         if block.index == 0:
             for file, line, message in self.image.forbidden.get(kernel.name, ()):
                 detail = Detail(f"{message}. It runs here, but {kernel.name} would not build for a card")
                 block.report("not-ascend-c", WARNING, (sites.site_of(file, line),), detail, message)
-        if self.image.cube and block.core.kind is CoreKind.CUBE and not runner.has_ended:
-            runner = runner.serving_also(self.image.cube)
+        runner = self.program.runner_of(kernel, self.image, block.core.kind)
+        if runner is not self.program:
             if kernel.key not in runner.entries().kernels:
                 raise UsageError(f"the kernel {kernel.name} is not defined in the source as cube cores see it")
             kernel = runner.entries().kernels[kernel.key]
@@ -119,7 +119,7 @@ def launch(
         site=site,
         kernel_type=work.kind,
         batch_mode=kernel.is_batch,
-        auto_sync=program.auto_sync if auto_sync is None else auto_sync,
+        auto_sync=work.image.auto_sync.get(kernel.key, program.auto_sync) if auto_sync is None else auto_sync,
         arguments=buffers or {name: program.lent[held] for held, name in names.items() if held in program.lent},
         names=None if buffers else names,
     )
@@ -134,11 +134,11 @@ def _stream(program: Program, kernel: Kernel, handle: int) -> host.Stream:
 
 
 def submit(
-    at: int, key: str, tiling_key: int, kind: int, blocks: int, stream: int, data: bytes, program: Program
+    at: int, address: int, tiling_key: int, kind: int, blocks: int, stream: int, data: bytes, program: Program
 ) -> None:
     """`kernel<<<blocks, nullptr, stream>>>(...)`."""
-    key = key.lstrip("*")
-    kernel = program.entries(lambda known: key in known.kernels).kernels[key]._replace(tiling_key=tiling_key, kind=kind)
+    kernel = program.entries(lambda known: address in known.kernels_at).kernels_at[address]
+    kernel = kernel._replace(tiling_key=tiling_key, kind=kind)
     sites.called_from(at, launch)(program, kernel, data, blocks, _stream(program, kernel, stream), site=at)
 
 

@@ -15,7 +15,7 @@ from ascemu.cpp.arguments import Arguments
 from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.errors import Crash
-from ascemu.cpp.program import Ended, Program
+from ascemu.cpp.program import BuiltProgram, Ended
 from ascemu.emulator.errors import UsageError
 
 
@@ -24,7 +24,7 @@ def _device_of(arguments: Sequence[Any]) -> host.Device:
     return next(owners, None) or host.current_device()
 
 
-def _release(running: dict[Program, threading.Thread]) -> None:
+def _release(running: dict[BuiltProgram, threading.Thread]) -> None:
     for program in running:
         program.release()
 
@@ -38,7 +38,7 @@ class Module:
     def __init__(self, recipe: Recipe, patience_seconds: int) -> None:
         self._recipe, self._patience_seconds = recipe, patience_seconds
         self._image = build(recipe)
-        self._running: dict[Program, threading.Thread] = {}  # each with the thread that last used it
+        self._running: dict[BuiltProgram, threading.Thread] = {}  # each with the thread that last used it
         self._lock = threading.Lock()
         weakref.finalize(self, _release, self._running)
 
@@ -82,7 +82,7 @@ class Module:
             program.close()
         self._running.clear()
 
-    def program(self, device: host.Device) -> Program:
+    def program(self, device: host.Device) -> BuiltProgram:
         """A process shares one device's memory, so each device in use has its own."""
         with self._lock:
             ours, found = threading.current_thread(), None
@@ -97,16 +97,16 @@ class Module:
             return found
 
     @staticmethod
-    def kernel_in(program: Program, name: str) -> entries.Kernel:
+    def kernel_in(program: BuiltProgram, name: str) -> entries.Kernel:
         """The kernel that a running process exports under this name."""
         known, key = program.entries(), program.image.instances.get(name)
         return known.kernels[key] if key else next(k for k in known.named(name) if k.key in program.image.uses)
 
-    def _start(self, device: host.Device) -> Program:
+    def _start(self, device: host.Device) -> BuiltProgram:
         if not self._image.is_kept:
             self._image = build(self._recipe)
         argv = [self._recipe.sources[0]]
-        program = Program(
+        program = BuiltProgram(
             self._image, argv, device, auto_sync=None, patience_seconds=self._patience_seconds, serve=True
         )
         try:

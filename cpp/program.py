@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -9,10 +10,11 @@ from ascemu import host
 from ascemu.cpp import crash, wire
 from ascemu.cpp.builds.image import Image
 from ascemu.cpp.calls import Call, Stacks
-from ascemu.cpp.child import BASE, LIST, START, Child, Gone, Interrupted
-from ascemu.cpp.entries import Entries
+from ascemu.cpp.child import BASE, LIST, START, Channel, Child, Gone, Interrupted
+from ascemu.cpp.entries import Entries, Kernel
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.fiber import Fiber
+from ascemu.cpp.symbols import Described
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import CoreKind
 from ascemu.emulator.block import Block
@@ -48,28 +50,21 @@ class _Texts(dict[int, str]):
         return self.setdefault(pointer, self._read(pointer))
 
 
-class Program:
-    """One process: an executable that runs its `main`, or, with `serve`, a shared library that waits to be called.
-
-    A header's target receives this if it has a parameter named `program`.
-    """
+class Program(ABC):
+    """One process that holds the user's C++. A header's target receives this if it has a parameter named `program`."""
 
     #: Whether the child counts the accesses of an open run. Otherwise Python does, with the same result.
     takes_runs = True
+    #: Whether it is Python's own process, so that Python's stack goes on where that of the C++ ends.
+    is_pythons = False
 
     def __init__(
-        self,
-        image: Image,
-        argv: Sequence[str],
-        device: host.Device,
-        *,
-        auto_sync: bool | None,
-        patience_seconds: int,
-        serve: bool = False,
+        self, child: Channel, device: host.Device, *, auto_sync: bool | None, patience_seconds: int, serve: bool
     ) -> None:
-        self.image = image
+        self.child = child
         self.device = device
         self.auto_sync = auto_sync
+        #: Whether Python has set the device up for it.
         self.serving = serve
         #: The streams, by the value of their `aclrtStream`. Null is the device's default one.
         self.streams: dict[int, host.Stream] = {}
@@ -98,9 +93,18 @@ class Program:
         self._others: dict[Image, Program] = {}
         self._running: dict[Block, tuple[Fiber, Work]] = {}
         self._is_wanted = True
-        arena = device.machine.arena
-        path, argv = (image.runner, [*argv, str(image.path)]) if serve else (image.path, argv)
-        self.child = Child(path, argv, arena.fd, arena.size, patience_seconds=patience_seconds, serve=serve)
+
+    @abstractmethod
+    def described(self, file: str) -> Described | None:
+        """The debug information of a file that the process has loaded, if it may hold the user's code."""
+
+    @abstractmethod
+    def image_of(self, kernel: Kernel) -> Image:
+        """The build that holds one of its kernels."""
+
+    def runner_of(self, kernel: Kernel, image: Image, kind: CoreKind) -> Program:
+        """The process in which a kernel's blocks run on one kind of core."""
+        return self.serving_also(image.cube) if image.cube and kind is CoreKind.CUBE and not self.has_ended else self
 
     def kept(self, kind: Callable[[Program], T]) -> T:
         """This program's own instance of a class, made from the program when it is first asked for."""
@@ -144,17 +148,19 @@ class Program:
             self._entries = Entries(self.ask(LIST))
         return self._entries
 
-    def start(self) -> None:
-        """Let the program run until it waits to be called, or raise `Ended`."""
+    def remark_on(self, image: Image) -> None:
+        """Report what a build's source does that is not part of any one kernel."""
         report = self.device.machine.findings.report
-        for image in self.image:
-            for file, line, message in image.implied:
-                detail = f"{message}. It runs here, but would not build for a card"
-                report("not-ascend-c", WARNING, (sites.site_of(file, line),), detail)
-            for place in image.uncounted:
-                detail = "this function's statements could not be told apart, so its arithmetic takes no time"
-                report("not-modelled", NOTE, (sites.site_of(*place),), detail)
-        self.host.serve(self._guarded(self.host, self.child.release))
+        for file, line, message in image.implied:
+            detail = f"{message}. It runs here, but would not build for a card"
+            report("not-ascend-c", WARNING, (sites.site_of(file, line),), detail)
+        for place in image.uncounted:
+            detail = "this function's statements could not be told apart, so its arithmetic takes no time"
+            report("not-modelled", NOTE, (sites.site_of(*place),), detail)
+
+    def start(self) -> list[Any]:
+        """Let the program run until it is done for now, and return what it says then; or raise `Ended`."""
+        return self.host.serve(self._guarded(self.host, self.child.release))
 
     def finish(self) -> None:
         """Tidy up after a program that has exited."""
@@ -207,11 +213,14 @@ class Program:
             cause, detail, _ = wire.values(fiber, iter(interrupted.words[1:]))
             raise self.crash(fiber, fiber.site, f"made a call that {crash.describe(cause, detail)}") from None
         except Gone:
-            status = self.child.process.wait()
-            if status >= 0 and not fiber.block:
+            status = self.child.status()
+            if (status or 0) >= 0 and not fiber.block:
                 self.has_ended = True
-                raise Ended(status) from None
-            ending = crash.describe(-status, 0) if status < 0 else crash.describe(crash.EXITED, status)
+                raise Ended(status or 0) from None
+            if status is None:
+                ending = "was running when its program was ended"
+            else:
+                ending = crash.describe(-status, 0) if status < 0 else crash.describe(crash.EXITED, status)
             raise self.crash(fiber, fiber.site, ending + "; this line made its last known call") from None
 
     def crash(self, fiber: Fiber, site: int, what: str) -> Crash:
@@ -236,7 +245,7 @@ class Program:
         """The process that runs another image's kernels on this one's behalf."""
         if image not in self._others or self._others[image].failure:
             options: dict[str, Any] = {"auto_sync": None, "patience_seconds": self.patience_seconds}
-            self._others[image] = Program(image, ["kernels"], self.device, serve=True, **options)
+            self._others[image] = BuiltProgram(image, ["kernels"], self.device, serve=True, **options)
             self._others[image].start()
         return self._others[image]
 
@@ -258,3 +267,34 @@ class Program:
     def work_of(self, block: Block) -> Work:
         """The launch that a running block belongs to."""
         return self._running[block][1]
+
+
+class BuiltProgram(Program):
+    """An executable that ascemu built, which runs its `main`; or, with `serve`, a library that waits to be called."""
+
+    def __init__(
+        self,
+        image: Image,
+        argv: Sequence[str],
+        device: host.Device,
+        *,
+        auto_sync: bool | None,
+        patience_seconds: int,
+        serve: bool = False,
+    ) -> None:
+        self.image = image
+        path, argv = (image.runner, [*argv, str(image.path)]) if serve else (image.path, argv)
+        child = Child(path, argv, device.machine.arena, patience_seconds=patience_seconds, serve=serve)
+        super().__init__(child, device, auto_sync=auto_sync, patience_seconds=patience_seconds, serve=serve)
+
+    def described(self, file: str) -> Image | None:
+        file = file or ("" if self.serving else str(self.image.path))
+        return next((image for image in self.image if str(image.path) == file), None)
+
+    def image_of(self, kernel: Kernel) -> Image:
+        return next(image for image in self.image if kernel.key in image.uses)
+
+    def start(self) -> list[Any]:
+        for image in self.image:
+            self.remark_on(image)
+        return super().start()

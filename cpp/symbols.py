@@ -8,9 +8,9 @@ import re
 import shutil
 import subprocess
 import weakref
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from typing import IO, Protocol
 
-from ascemu.cpp.builds.image import Image
 from ascemu.cpp.child import stop
 from ascemu.cpp.errors import CompilerMissing
 from ascemu.emulator.sites import Frame
@@ -28,10 +28,23 @@ def _bare(function: str) -> str:
     return (name.split() or [function])[-1].replace("\0", "operator()")
 
 
+class Described(Protocol):
+    """A file with debug information, which of its sources are the user's, and the frames that are known so far."""
+
+    @property
+    def file(self) -> IO[bytes]: ...
+    @property
+    def user_files(self) -> Container[str]: ...
+    @property
+    def library_files(self) -> Container[str]: ...
+    @property
+    def frames(self) -> dict[int, list[Frame]]: ...
+
+
 class Symbols:
     """Asks addr2line, which comes with the linker, once for each address."""
 
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Described) -> None:
         self._image = image
         self._process: subprocess.Popen[bytes] | None = None
 

@@ -11,7 +11,7 @@ from ascemu.cpp import debugger
 from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.module import Module, recipes
-from ascemu.cpp.program import Ended, Program
+from ascemu.cpp.program import BuiltProgram, Ended
 
 if TYPE_CHECKING:
     from ascemu.cpp.aclnn.library import Calls
@@ -63,10 +63,12 @@ def run(
     image = build(recipe)
     argv = [os.path.splitext(recipe.sources[0])[0], *args]
     with device.turns:
-        program = Program(image, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds)
+        program = BuiltProgram(
+            image, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds
+        )
         program.generated_calls = calls
         try:
-            with debugger.attached(attach, program.child.process.pid):
+            with debugger.attached(attach, program.child.pid):
                 program.start()
         except Ended as ended:
             program.finish()

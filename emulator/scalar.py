@@ -48,7 +48,7 @@ class ScalarUnit:
         self.accesses = 0
         self.watched = False  # whether CheckLocalMemoryIA guards any of UB
         self.pointer_sites: set[int] = set()  # those whose accesses go through a pointer, not a tensor
-        self.cache = ScalarCache(block)
+        self.cache: ScalarCache = ScalarCache(block)
         self.runs = ScalarRuns(block)
         self.skipper = None if block.machine.values else Skipper(block)
         self.last_store = 0

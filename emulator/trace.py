@@ -67,6 +67,10 @@ class Operations:
         self._listed: list[Operation | _Work] = []
         self._codes: dict[Operation | _Work, int] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """For another process, which only reads them."""
+        return {"_listed": self._listed, "_codes": {}}
+
     def code(self, operation: Operation | _Work) -> int:
         code = self._codes.get(operation)
         if code is None:
@@ -115,6 +119,9 @@ class BlockTrace:
 
     def __len__(self) -> int:
         return len(self.packed) // ROW.itemsize
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "rows"}
 
     @cached_property
     def rows(self) -> Array:

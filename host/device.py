@@ -96,6 +96,8 @@ class Device:
         self.default_stream = self.create_stream()
         if outer.on_device is not None:
             outer.on_device(self)
+        for watcher in settings.watchers:
+            watcher(self)
 
     def __enter__(self) -> Device:
         self.entered_by.append(threading.current_thread())

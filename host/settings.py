@@ -1,8 +1,10 @@
 """What the program that runs a user's program, such as `ascemu run` or pytest, decides for every device in it."""
 
+import importlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import attrs
@@ -15,6 +17,9 @@ if TYPE_CHECKING:
     from ascemu.host.launch import Launch
 
 FRESH_MEMORY = ("poison", "zero")
+#: Under `ascemu exec`, these variables name the folder in which programs leave their records, and the module that
+#: does so for a Python program.
+GATHERING, MEMBER = "ASCEMU_GATHERING", "ASCEMU_MEMBER"
 
 
 def check_fresh_memory(choice: object) -> None:
@@ -35,6 +40,7 @@ class Settings:
     collect: bool = False
     timing_only: bool = False
     suppress: tuple[str, ...] = ()
+    patience_seconds: int | None = None
     on_device: "Callable[[Device], object] | None" = None
     on_launch: "Callable[[Launch], object] | None" = None
     default_device: "Device | None" = None
@@ -46,18 +52,33 @@ class Settings:
             check_fresh_memory(self.fresh_memory)
 
 
-_stack = [Settings()]
+_stack: list[Settings] = []
+#: Each sees every device of this process, whatever settings are applied.
+watchers: "list[Callable[[Device], object]]" = []
 
 
 def active() -> Settings:
+    if not _stack:
+        member = os.environ.get(MEMBER)
+        _stack.append(importlib.import_module(member).join() if member else Settings())
     return _stack[-1]
 
 
 @contextmanager
 def applied(settings: Settings) -> Iterator[Settings]:
-    """Runs code under `settings`, with a default device of its own."""
+    """Runs code under `settings`, with a default device of its own. What they leave open is as `ascemu exec` says."""
+    active()
+    for name in ("chip", "auto_sync", "fresh_memory"):
+        if getattr(settings, name) is None:
+            setattr(settings, name, getattr(_stack[0], name))
     _stack.append(settings)
     try:
         yield settings
     finally:
         _stack.pop()
+
+
+def note_refusal() -> None:
+    """Tells `ascemu exec` that, if its command fails, something that is not emulated is the likely cause."""
+    with suppress(KeyError, OSError):
+        Path(os.environ[GATHERING], "refusal").touch()

@@ -15,6 +15,7 @@ from ascemu.tools.text import printable
 
 COMMANDS: Final = {
     "run": ("ascemu.tools.run.command", "run a Python or Ascend C program on the emulator"),
+    "exec": ("ascemu.tools.execute.command", "run any command as if the toolkit and a card were there"),
     "compare": ("ascemu.tools.compare.command", "compare two runs, or a run and a real card's profile"),
     "sweep": ("ascemu.tools.sweep.command", "run a kernel over a grid of parameters"),
     "tune": ("ascemu.tools.tune.command", "search for a kernel's fastest parameters"),

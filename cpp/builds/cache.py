@@ -33,6 +33,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
 
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
 @contextlib.contextmanager
 def scratch() -> Iterator[Path]:
     """A temporary folder from which files can be moved into the cache."""
@@ -45,7 +49,7 @@ def scratch() -> Iterator[Path]:
         yield Path(made.name)
 
 
-def _install(made: Path, path: Path) -> None:
+def install(made: Path, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     os.replace(made, path)
 
@@ -54,7 +58,7 @@ def write(path: Path, content: Any) -> None:
     """Keep something that JSON can hold."""
     with scratch() as temporary:
         (temporary / "note").write_text(json.dumps({"digest": digest(json.dumps(content)), "content": content}))
-        _install(temporary / "note", path)
+        install(temporary / "note", path)
 
 
 def read(path: Path) -> Any:
@@ -87,9 +91,9 @@ def kept(path: Path, make: Callable[[Path], Any]) -> Any:
         with scratch() as temporary:
             made = temporary / path.name
             known = make(made) or {}
-            checksum = zlib.crc32(made.read_bytes())
-            _install(made, path)
-        write(_note(path), {"checksum": checksum, "facts": known})
+            crc = zlib.crc32(made.read_bytes())
+            install(made, path)
+        write(_note(path), {"checksum": crc, "facts": known})
     return known
 
 
@@ -100,7 +104,7 @@ def files(kind: str, texts: Mapping[str, str]) -> Path:
         for name, text in texts.items():
             if not (place / name).is_file() or (place / name).read_bytes() != text.encode():
                 (temporary / "text").write_bytes(text.encode())
-                _install(temporary / "text", place / name)
+                install(temporary / "text", place / name)
     return place
 
 
@@ -112,7 +116,9 @@ def trim() -> None:
     mark.touch()
     files = []
     # Unlike rglob, os.walk passes over a folder that another build has just removed.
-    for path in [Path(parent, name) for parent, _, names in os.walk(folder()) for name in names]:
+    found = [Path(parent, name) for parent, _, names in os.walk(folder()) for name in names]
+    # Programs that users have built are linked with a toolkit, and install into it.
+    for path in (path for path in found if not path.relative_to(folder()).parts[0].startswith("toolkit-")):
         with contextlib.suppress(OSError):  # Another process may be trimming too.
             if path.is_file():
                 used = (_note(path) if _note(path).exists() else path).stat().st_mtime

@@ -1,18 +1,17 @@
-"""One build: preprocess, rewrite, compile and link. Each product is kept under a digest of the text behind it."""
+"""Sources to object files: preprocess, rewrite and compile. Each is kept under a digest of its text."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ascemu.cpp.builds import cache, diagnostics, headers, objects, reach
-from ascemu.cpp.builds.image import Image
+from ascemu.cpp.builds import cache, diagnostics, headers, objects
 from ascemu.cpp.builds.recipe import Recipe
-from ascemu.cpp.builds.toolchain import HERE, WRAPPED, Compiler, call, compiler
+from ascemu.cpp.builds.toolchain import Compiler, call, compiler
 from ascemu.cpp.errors import CompileError, MissingNames
 from ascemu.cpp.source.rewrite import Rewritten, rewrite
 from ascemu.cpp.source.unit import Unit
@@ -21,44 +20,32 @@ _VECTOR_MACROS = ["-D__DAV_C220_VEC__", "-D__DAV_VEC__", "-Dg_coreType=2"]
 _CUBE_MACROS = ["-D__DAV_C220_CUBE__", "-D__DAV_CUBE__", "-Dg_coreType=1"]
 _CORE_MACRO = re.compile(rb"\b(__DAV_(C220_)?(VEC|CUBE)__|g_coreType)\b")
 _LAUNCH_HEADER = re.compile(r"error: '?aclrtlaunch_(\w+)\.h(?:: No such file|' file not found)")
-_RUNTIME_FLAGS = ["-O2", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls", "-fno-strict-aliasing"]
 _TOOLKIT_HEADERS = ("kernel_operator.h", "acl/acl.h")
-_UNDEFINED = re.compile(r"undefined reference to [`']([\w.$]+)'")
-
-
-def _stubs(symbols: Sequence[str]) -> str:
-    """Definitions that say, if they are ever called, that no source has them."""
-    lines = (
-        f'void stub{n}() asm("{symbol}"); void stub{n}() {{ __ascemu_unresolved("{symbol}"); }}'
-        for n, symbol in enumerate(symbols)
-    )
-    return "\n".join(['extern "C" void __ascemu_unresolved(const char*);', *lines, ""])
+# Large libraries with no device code, whose headers need not be rewritten and hold none of the user's lines.
+_FOREIGN_HEADERS = ("ATen/ATen.h", "torch/all.h", "torch_npu/csrc", "pybind11/pybind11.h", "Python.h", "pyconfig.h")
 
 
 def preprocessed(recipe: Recipe) -> list[Unit]:
     """A recipe's one source as the vector cores see it and, if that may differ, as the cube cores do."""
-    build = Compilation(recipe, compiler(), [], cache.folder())
+    build = Compilation(recipe, compiler())
     units = [build._preprocess(recipe.sources[0], _VECTOR_MACROS)]
     return [*units, build._preprocess(recipe.sources[0], _CUBE_MACROS)] if build._is_split else units
 
 
 class Compilation:
-    """After `run`, its attributes say what went into the build."""
+    """After `compile`, its attributes say what went into the build."""
 
-    def __init__(self, recipe: Recipe, cxx: Compiler, libraries: Sequence[Image], folder: Path) -> None:
-        self.recipe, self.cxx, self.libraries, self.folder = recipe, cxx, libraries, folder
+    def __init__(self, recipe: Recipe, cxx: Compiler) -> None:
+        self.recipe, self.cxx = recipe, cxx
         self.headers = headers.load()
         self.user_files: set[str] = set()
         self.files_read: set[str] = set()
-        #: The runtime library, and the executable that loads a shared library.
-        self.runtime: list[Path] = []
-        self._needs_cube_build = False
         self._complaints = ""
         self._read: dict[str, set[str]] = {}  # the files behind each source
         #: For a source and a header that it uses without including it, a warning's file, line and message.
         self._implied: dict[tuple[str, str], tuple[str, int, str]] = {}
 
-    def _failure(self, output: str) -> Exception:
+    def failure(self, output: str) -> Exception:
         self._complaints += output
         return diagnostics.explain(output, self.user_files, self.headers.refusals, self.cxx.is_clang)
 
@@ -69,7 +56,8 @@ class Compilation:
         command += [word for folder in ours for word in ("-isystem", folder)]
         for folder in self.recipe.include_dirs:  # Our headers stand in for a toolkit's, but not for the user's own.
             is_toolkit = any(os.path.exists(os.path.join(folder, name)) for name in _TOOLKIT_HEADERS)
-            command += ["-idirafter" if is_toolkit else "-I", folder]
+            is_foreign = any(os.path.exists(os.path.join(folder, name)) for name in _FOREIGN_HEADERS)
+            command += ["-idirafter" if is_toolkit else "-isystem" if is_foreign else "-I", folder]
         prelude = str(headers.INCLUDE / "ascemu" / "prelude.h")
         implied = (header for user, header in self._implied if user == source)
         command += [word for header in (prelude, *implied, *self.recipe.includes) for word in ("-include", header)]
@@ -82,7 +70,7 @@ class Compilation:
                 os.replace(scratch / "header", launches / f"aclrtlaunch_{wanted[1]}.h")
             done = call([*command, source])
         if done.returncode:
-            raise self._failure(done.stderr)
+            raise self.failure(done.stderr)
         text = done.stdout
         for folder in self.recipe.include_dirs:  # One in the cache holds links, and the user knows where they lead.
             if Path(folder).is_relative_to(cache.folder()):
@@ -93,28 +81,13 @@ class Compilation:
         self._read[source] = {os.path.normpath(file) for file in unit.files}
         return unit
 
+    def expanded(self) -> str:
+        """The first source after preprocessing."""
+        unit = self._preprocess(self.recipe.sources[0], _VECTOR_MACROS)
+        return unit.restored(unit.text, str)[0]
+
     def _compile(self, unit: Rewritten) -> Path:
-        return objects.compiled(self.cxx, unit, self.recipe, self._failure)
-
-    def _build_runtime(self) -> None:
-        def step(*arguments: str | Path) -> Any:
-            def make(output: Path) -> None:
-                done = call([*self.cxx.language, *_RUNTIME_FLAGS, *arguments, "-o", output])
-                if done.returncode:
-                    name = self.cxx.command[0]
-                    raise CompileError(f"{name} cannot build ascemu's runtime; it may be too old:\n{done.stderr}")
-
-            return make
-
-        sources = sorted([*(HERE / "runtime").iterdir(), headers.INCLUDE / "ascemu" / "runtime.h"])
-        key = cache.digest(self.cxx, cache.folder(), [path.read_bytes() for path in sources])
-        code, library, runner = (cache.folder() / f"runtime-{key}{suffix}" for suffix in (".o", ".so", ".run"))
-        cache.kept(code, step("-c", HERE / "runtime" / "runtime.cpp"))
-        cache.kept(library, step("-shared", "-Wl,-Bsymbolic-functions", code, "-ldl"))
-        if self.recipe.exports is not None or self._needs_cube_build:
-            cache.kept(runner, step(HERE / "runtime" / "runner.cpp", library))
-            self.runtime.append(runner)
-        self.runtime.insert(0, library)
+        return objects.compiled(self.cxx, unit, self.recipe, self.failure)
 
     def _library_files(self) -> list[str]:
         """The files from an include folder that neither holds a source nor stands beside a folder that does."""
@@ -131,43 +104,19 @@ class Compilation:
 
         return sorted(file for file in self.user_files if depth(file, others) > depth(file, own))
 
-    def _link(self, units: Sequence[Rewritten], files: Sequence[Path], for_cube: bool) -> tuple[Path, Any]:
-        if for_cube:  # Only its kernels run, so what its host code lacks does not matter.
-            flags = ["-shared", "-Wl,-Bsymbolic"]
-        else:
-            flags = [] if self.recipe.exports is None else ["-shared", "-Wl,-Bsymbolic,--no-undefined"]
-        linked: list[str | Path] = [*(image.path for library in self.libraries for image in library), self.runtime[0]]
-        linked += [f"-l{name}" for name in self.recipe.link]
-        facts = {
-            "runner": str(self.runtime[-1]),
-            "user_files": sorted(self.user_files),
-            "library_files": self._library_files(),
-            "exports": {name: names for unit in units for name, names in unit.exports.items()},
-            "forbidden": {name: found for unit in units for name, found in unit.forbidden.items()},
-            "uncounted": [place for unit in units for place in unit.uncounted],
-            "implied": list(self._implied.values()),
-        }
-
-        def make(output: Path) -> dict[str, Any]:
-            command = [*self.cxx.language, *flags, *WRAPPED, *files, "-Wl,--no-as-needed", *linked, "-o", output]
-            done = call([*command, *["-Wl,--no-demangle"] * self.recipe.is_host_library])
-            unresolved = sorted(set(_UNDEFINED.findall(done.stderr))) if self.recipe.is_host_library else []
-            if unresolved:
-                output.with_name("stubs.cpp").write_text(_stubs(unresolved))
-                done = call([*command, output.with_name("stubs.cpp")])
-            if done.returncode:
-                raise self._failure(done.stderr)
-            graph = reach.Graph([] if self.recipe.is_host_library else files)
-            instances = {name: graph.kernel_behind(symbol) for unit in units for name, symbol in unit.instances.items()}
-            return {**facts, "uses": graph.uses(), "instances": instances, "unresolved": unresolved}
-
-        path = self.folder / cache.digest(files, flags, linked, facts)
-        return path, cache.kept(path, make)
-
     @property
     def _is_split(self) -> bool:
         """Whether what has been read is conditional on the kind of core."""
         return any(_CORE_MACRO.search(Path(file).read_bytes()) for file in self.user_files if os.path.isfile(file))
+
+    def _check(self, units: Sequence[Unit]) -> None:
+        """Raises if the sources cannot be what they are built for."""
+
+    def _may_use_cube(self, units: Sequence[Rewritten]) -> bool:
+        """Device functions with no kernel may be called by that of another object."""
+        return any(unit.may_use_cube for unit in units) or (
+            any(unit.has_device_code for unit in units) and not any(unit.has_kernels for unit in units)
+        )
 
     def _translate(self, pool: ThreadPoolExecutor) -> list[list[Rewritten]]:
         """Each source as standard C++: for the vector cores and, if they need their own, for the cube cores."""
@@ -175,16 +124,10 @@ class Compilation:
         units = list(pool.map(lambda source: self._preprocess(source, _VECTOR_MACROS), recipe.sources))
         is_split = self._is_split and not recipe.is_host_library
         builds = [[rewrite(unit, recipe.exports, 2 if is_split else None) for unit in units]]
-        has_main = any(d.name == "main" and d.body for unit in units for d in unit.definitions)
-        if recipe.exports is None and not has_main and not recipe.link:  # A library may bring one.
-            raise CompileError(
-                f"{', '.join(recipe.sources)}: no main function. Add the file that has it, "
-                "or launch the kernels from Python with ascemu.cpp.load."
-            )
+        self._check(units)
         if unknown := set(recipe.exports or ()).difference(*(unit.exports for unit in builds[0])):
             raise CompileError(f"cannot instantiate {', '.join(sorted(unknown))}: no such template is defined")
-        self._needs_cube_build = is_split and any(unit.may_use_cube for unit in builds[0])
-        if self._needs_cube_build:
+        if is_split and self._may_use_cube(builds[0]):
             units = list(pool.map(lambda source: self._preprocess(source, _CUBE_MACROS), recipe.sources))
             builds.append([rewrite(unit, recipe.exports, 1) for unit in units])
         return builds
@@ -200,24 +143,35 @@ class Compilation:
                     self._implied.setdefault((source, header), (file, line, message))
         return len(self._implied) > known
 
-    def run(self) -> list[tuple[Path, Any]]:
-        """Each product with its facts: the executable or library, then the cube cores' library if there is one.
+    def facts(self, units: Sequence[Rewritten]) -> dict[str, Any]:
+        """What the sources say that an `Image` holds."""
+        return {
+            "user_files": sorted(self.user_files),
+            "library_files": self._library_files(),
+            "exports": {name: names for unit in units for name, names in unit.exports.items()},
+            "forbidden": {name: found for unit in units for name, found in unit.forbidden.items()},
+            "uncounted": [place for unit in units for place in unit.uncounted],
+            "implied": list(self._implied.values()),
+        }
 
-        Source that leaves out one of the vendor's headers still runs, with a warning.
+    def compile(self, meanwhile: Callable[[], object] = lambda: None) -> list[list[tuple[Rewritten, Path]]]:
+        """Each source with its object file: for the vector cores and, if they need their own, for the cube cores.
+
+        Source that leaves out one of the vendor's headers still compiles, and `facts` has a warning.
         """
         while True:
             try:
-                return self._attempt()
+                return self._attempt(meanwhile)
             except (CompileError, MissingNames) as error:
                 if not self._imply_headers():
                     raise error.with_traceback(None) from None  # The thread pool's frames mean nothing to a user.
 
-    def _attempt(self) -> list[tuple[Path, Any]]:
+    def _attempt(self, meanwhile: Callable[[], object]) -> list[list[tuple[Rewritten, Path]]]:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             builds = self._translate(pool)
             distinct = {unit.text: unit for units in builds for unit in units}
             compiled = pool.map(self._compile, distinct.values())
-            runtime = pool.submit(self._build_runtime)
+            other = pool.submit(meanwhile)
             files = dict(zip(distinct, compiled, strict=True))
-            runtime.result()
-        return [self._link(units, [files[u.text] for u in units], bool(n)) for n, units in enumerate(builds)]
+            other.result()
+        return [[(unit, files[unit.text]) for unit in units] for units in builds]

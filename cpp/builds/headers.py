@@ -77,6 +77,12 @@ def _generate() -> dict[str, dict[str, str]]:
     return {"files": {**files, "ascemu/shared.h": shared.header(texts)}, "refusals": refusals}
 
 
+def paths(headers: Headers) -> dict[str, Path]:
+    """Every header, by the path under which it is included."""
+    found = ((Path(folder), path) for folder in reversed(headers.folders) for path in Path(folder).rglob("*.h"))
+    return {path.relative_to(folder).as_posix(): path for folder, path in found}
+
+
 def load() -> Headers:
     """Put the generated headers in place, unless they are there and whole."""
     note = cache.folder() / f"headers-{version()}.json"

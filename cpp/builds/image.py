@@ -47,6 +47,8 @@ class Image:
     unresolved: list[str]
     cube: Image | None
     libraries: tuple[Image, ...]
+    #: For the kernels whose compiler was told, by key, whether they have automatic synchronisation.
+    auto_sync: dict[str, bool] = attrs.Factory(dict)
     frames: dict[int, list[Frame]] = attrs.Factory(dict)
 
     def __iter__(self) -> Iterator[Image]:
@@ -61,7 +63,7 @@ class Image:
         return all(i.path.exists() and i.runner.exists() and (not i.cube or i.cube.is_kept) for i in self)
 
 
-def _image(path: Path, facts: dict[str, Any], cube: Image | None, libraries: tuple[Image, ...]) -> Image:
+def image_of(path: Path, facts: dict[str, Any], cube: Image | None, libraries: tuple[Image, ...]) -> Image:
     image = Image(
         path,
         path.open("rb"),
@@ -77,6 +79,7 @@ def _image(path: Path, facts: dict[str, Any], cube: Image | None, libraries: tup
         facts["unresolved"],
         cube,
         libraries,
+        facts.get("auto_sync", {}),
     )
     weakref.finalize(image, image.file.close)
     return image
@@ -102,10 +105,10 @@ def build(recipe: Recipe) -> Image:
     folder = cache.folder() / f"build-{cache.digest(*inputs)}"
     products = _unchanged(folder)
     if products is None:
-        from ascemu.cpp.builds.compilation import Compilation  # A cached run has no use for it.
+        from ascemu.cpp.builds.linking import Build  # A cached run has no use for it.
 
         started_ns = time.time_ns()
-        done = Compilation(recipe, cxx, libraries, folder)
+        done = Build(recipe, cxx, libraries, folder)
         products = done.run()
         if taken := stamp.take(done.files_read, done.user_files, recipe.include_dirs, started_ns):
             kept = {"products": [str(path) for path, _ in products], "runtime": [*map(str, done.runtime)]}
@@ -113,5 +116,5 @@ def build(recipe: Recipe) -> Image:
         else:
             cache.write(folder / "manifest.json", None)
         cache.trim()
-    cube = _image(*products[1], None, libraries) if len(products) > 1 else None
-    return _image(*products[0], cube, libraries)
+    cube = image_of(*products[1], None, libraries) if len(products) > 1 else None
+    return image_of(*products[0], cube, libraries)

@@ -18,7 +18,7 @@ from ascemu.emulator.architecture import KernelType
 _SECTION = np.dtype("u4,u4,u8,u8,u8,u8,u4,u4,u8,u8")  # name, type, flags, address, offset, size, link, info, ...
 _SYMBOL = np.dtype([("name", "u4"), ("info", "u1"), ("other", "u1"), ("section", "u2"), ("", "u8"), ("", "u8")])
 _RELOCATION = np.dtype([("", "u8"), ("", "u4"), ("symbol", "u4"), ("", "i8")])
-_SYMBOLS, _RELOCATIONS, _WIDE_INDICES, _LOADED = 2, 4, 18, 2
+_SYMBOLS, _RELOCATIONS, _NO_BITS, _INITIALISERS, _WIDE_INDICES, _LOADED = 2, 4, 8, 14, 18, 2
 _MARK = "__ascemu_uses_"
 # A member of the struct that holds a kernel's body. Without the N, this is the name that `typeid` gives the struct.
 _KERNEL = re.compile(r"_Z(Z(?!Z).*?E)N(\d+__ascemu_kernel_[0-9a-f]{8})")
@@ -32,6 +32,8 @@ class Graph:
     def __init__(self, objects: Sequence[Path]) -> None:
         self._edges: dict[Node, list[Node]] = {}
         self._kernels: dict[Node, str] = {}
+        self._initialisers: list[Node] = []
+        self._blank: set[Node] = set()  # variables that the file gives no value
         for number, path in enumerate(objects):
             self._read(number, path.read_bytes())
 
@@ -57,14 +59,18 @@ class Graph:
                 self._edges.setdefault(name, [(number, home)])
             if home and (kernel := _KERNEL.match(name)):
                 self._kernels[number, home] = kernel[1] + kernel[2]
-        for section in sections:
-            if section[1] == _RELOCATIONS and sections[section[7]][2] & _LOADED:
+        for index, section in enumerate(sections):
+            if section[1] == _NO_BITS:
+                self._blank.add((number, index))
+            elif section[1] == _INITIALISERS:
+                self._initialisers.append((number, index))
+            elif section[1] == _RELOCATIONS and sections[section[7]][2] & _LOADED:
                 used = np.frombuffer(content(section), _RELOCATION)["symbol"].tolist()
                 self._edges[number, section[7]] = [nodes[index] for index in used]
 
-    def _from(self, root: Node) -> Iterator[Node]:
+    def _from(self, root: Node, avoiding: Collection[Node] = ()) -> Iterator[Node]:
         """The nearest first."""
-        found, seen = [root], {root}
+        found, seen = [root], {root, *avoiding}
         for node in found:
             yield node
             fresh = [other for other in dict.fromkeys(self._edges.get(node, ())) if other not in seen]
@@ -78,6 +84,11 @@ class Graph:
             reached = (node for node in self._from(root) if isinstance(node, str) and node.startswith(_MARK))
             marks.setdefault(key, set()).update(mark.removeprefix(_MARK) for mark in reached)
         return {key: sorted(found) for key, found in marks.items()}
+
+    def needs_initialisers(self) -> bool:
+        """Whether a kernel may use a variable that gets its value when the program is loaded."""
+        set_up = {node for root in self._initialisers for node in self._from(root, self._kernels)} & self._blank
+        return any(not set_up.isdisjoint(self._from(root)) for root in self._kernels)
 
     def kernel_behind(self, symbol: str) -> str:
         """The key of the kernel that a variable points to."""

@@ -15,7 +15,12 @@ from ascemu.cpp import targets
 from ascemu.emulator.widths import CType
 from ascemu.host import structs
 
-_USE = re.compile(r"\b__ASCEMU_(?:PLAIN_)?(ENUM|FIELDS|CONSTRUCTOR|ACCESSORS)\(([^()#]*)\)")
+_OPENING = """#pragma once
+#define __ASCEMU_JOINED(a, b) a##b
+#define __ASCEMU_JOIN(a, b) __ASCEMU_JOINED(a, b)
+#define __ASCEMU_SHARED(name) __ASCEMU_JOIN(name##_, __LINE__)
+"""
+_USE = re.compile(r"\b__ASCEMU_(?:PLAIN_|C_)?(ENUM|FIELDS|CONSTRUCTOR|ACCESSORS)\(([^()#]*)\)")
 _PLAIN: dict[Any, str] = {bool: "bool", float: "float"}
 _NUMPY = {"float16": "half", "float32": "float", "float64": "double", "bool": "bool"}
 _ACCESSORS = (
@@ -92,7 +97,7 @@ def header(texts: Mapping[str, str]) -> str:
         (file, match[1], [word.strip() for word in match[2].split(",")], text.count("\n", 0, match.start()) + 1, match)
         for file, text in texts.items()
         for match in _USE.finditer(text)
-        if file != "ascemu/records.h"
+        if file not in ("ascemu/records.h", "ascemu/c_interface.h")
     ]
     names = {targets.resolve(words[-1]): words[0] for _, what, words, *_ in uses if what in ("ENUM", "FIELDS")}
     fields: dict[str, list[_Field]] = {}
@@ -110,4 +115,4 @@ def header(texts: Mapping[str, str]) -> str:
         for line in range(first, first + match[0].count("\n") + 1):
             if macros.setdefault(f"__ASCEMU_{what}_{name}_{line}", body) != body:
                 raise ValueError(f"{file}:{line}: another header shares a different {name} on the same line; move one")
-    return "".join(["#pragma once\n", *(f"#define {name} {body}\n" for name, body in macros.items())])
+    return "".join([_OPENING, *(f"#define {name} {body}\n" for name, body in macros.items())])

@@ -31,25 +31,26 @@ _SECTIONS = ["-ffunction-sections", "-fdata-sections", "-fno-semantic-interposit
 _UNMERGED = ["-enable-tail-merge=0", "-simplifycfg-sink-common=0", "-simplifycfg-hoist-common=0"]
 _CLANG_HOOKS = [f"-tsan-instrument-{what}" for what in ("func-entry-exit=0", "atomics=0", "read-before-write")]
 _CLANG_HOOKS += ["-disable-loop-idiom-all"]  # A loop of stores stays one.
-_COPIES = ("memcpy", "memmove", "memset")
-_CALLED = [f"-fno-builtin-{name}" for name in _COPIES]
+COPIES = ("memcpy", "memmove", "memset")
+_CALLED = [f"-fno-builtin-{name}" for name in COPIES]
 #: Sends a build's own calls of these through the runtime, which sees whether they touch the device's memory.
-WRAPPED = [f"-Wl,--wrap={name}" for name in _COPIES]
+WRAPPED = [f"-Wl,--wrap={name}" for name in COPIES]
 
 
 @attrs.frozen
 class Compiler:
-    """A command that compiles C++. `identity` changes when it is replaced."""
+    """A command that compiles C++. `identity` changes when it is replaced, and `options` are a project's own."""
 
     command: tuple[str, ...]
     is_clang: bool
     identity: str
+    options: tuple[str, ...] = ()
 
     @property
     def language(self) -> list[str]:
         """The command, with the flags that every step takes."""
         quiet = ["-Wno-everything", "-ferror-limit=200"] if self.is_clang else ["-w", "-Wno-narrowing"]
-        return [*self.command, *_LANGUAGE, *quiet]
+        return [*self.command, *_LANGUAGE, *self.options, *quiet]
 
     @property
     def preprocess(self) -> list[str]:
@@ -112,10 +113,11 @@ def _examine(command: Sequence[str]) -> tuple[Compiler, int] | None:
 
 
 def compiler() -> Compiler:
-    """`$CXX`; or else a clang that is new enough, as the device's compiler is one; or else g++."""
+    """`$ASCEMU_CXX` or `$CXX`; or else a clang that is new enough, as the device's compiler is one; or else g++."""
     if sys.platform != "linux":
         raise CompilerMissing("Ascend C source runs on Linux only; use WSL or a container.")
-    chosen = shlex.split(os.environ.get("CXX", ""))
+    chosen = shlex.split(os.environ.get("ASCEMU_CXX") or os.environ.get("CXX", ""))
+    chosen = [] if chosen and os.path.basename(chosen[0]) in ("bisheng", "ccec") else chosen
     if chosen and (found := _examine(chosen)):
         return found[0]
     for name in [] if chosen else ["clang++", *(f"clang++-{n}" for n in range(30, OLDEST_CLANG - 1, -1)), "g++", "c++"]:

@@ -171,7 +171,7 @@ __attribute__((noinline)) uint64_t through_tensor(const Place* tensor, void (*pu
 }
 
 template <int size, bool writes>
-__attribute__((always_inline)) inline uint64_t element(const Place* tensor, void (*put)(const void*), Word index, uint64_t bits)
+__attribute__((always_inline)) inline uint64_t element_access(const Place* tensor, void (*put)(const void*), Word index, uint64_t bits)
 {
     auto* frame = static_cast<const Frame*>(__builtin_frame_address(0));
     Lease* lease = leases_at(frame->return_address);
@@ -228,11 +228,11 @@ void settle_scalars()
     PIECES(unaligned_read##size, size, false) PIECES(unaligned_write##size, size, true)                        \
     uint64_t __ascemu_load##size(const Place* tensor, void (*put)(const void*), Word index)                    \
     {                                                                                                          \
-        return element<size, false>(tensor, put, index, 0);                                                    \
+        return element_access<size, false>(tensor, put, index, 0);                                                    \
     }                                                                                                          \
     void __ascemu_store##size(const Place* tensor, void (*put)(const void*), Word index, uint64_t bits)        \
     {                                                                                                          \
-        element<size, true>(tensor, put, index, bits);                                                         \
+        element_access<size, true>(tensor, put, index, bits);                                                         \
     }
 
 // The hooks of -fsanitize=thread, which both compilers call for every access that is not to a local variable.

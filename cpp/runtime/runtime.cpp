@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -33,34 +34,53 @@
 namespace __ascemu {
 namespace {
 
-int setting(const char* name) { return atoi(getenv(name) ? getenv(name) : "0"); }
-
-__attribute__((constructor)) void connect()
+void map_arena(int fd, uintptr_t base, size_t size)
 {
-    if (!getenv("ASCEMU_CHANNEL")) {
-        fputs("This program was built by ascemu and runs only under `ascemu run`.\n", stderr);
-        _exit(2);
-    }
-    channel = setting("ASCEMU_CHANNEL"), arena_fd = setting("ASCEMU_ARENA");
-    unsetenv("ASCEMU_CHANNEL");
-    own_pid = getpid();
-    fcntl(channel, F_SETFD, FD_CLOEXEC), fcntl(arena_fd, F_SETFD, FD_CLOEXEC);
-    if (!setting("ASCEMU_SERVE")) prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_PTRACER, getppid());  // Lets a debugger that Python starts attach.
-    outbox.push(0), complete = 1;
-    outbox.reserve(2 * BATCH_WORDS);
-    slots.push({}), prepare_tables();
-
-    void* base = reinterpret_cast<void*>(strtoull(getenv("ASCEMU_BASE"), nullptr, 10));
-    size_t size = strtoull(getenv("ASCEMU_SIZE"), nullptr, 10);
-    if (mmap(base, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, arena_fd, 0) != base) {
+    own_pid = getpid(), arena_fd = fd;
+    void* wanted = reinterpret_cast<void*>(base);
+    if (mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0) != wanted) {
         perror("ascemu: cannot map the device's memory");
         _exit(70);
     }
-    watch_for_faults(setting("ASCEMU_PATIENCE"));
-    char go;
-    receive(&go, 1);
 }
+
+// Python's greeting has the arena's file, then where to map it, its size and the patience.
+void join(int socket)
+{
+    Word settings[3];
+    alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    iovec data{settings, sizeof settings};
+    msghdr greeting{nullptr, 0, &data, 1, control, sizeof control};
+    ssize_t size;
+    do size = recvmsg(socket, &greeting, MSG_CMSG_CLOEXEC);
+    while (size < 0 && errno == EINTR);
+    if (size != sizeof settings) _exit(70);  // Python has said why.
+    fcntl(channel = socket, F_SETFD, FD_CLOEXEC);
+    map_arena(*reinterpret_cast<int*>(CMSG_DATA(CMSG_FIRSTHDR(&greeting))), settings[0], settings[1]);
+    watch_for_faults(settings[2]);
+}
+
+__attribute__((constructor)) void prepare()
+{
+    outbox.push(0), complete = 1;
+    outbox.reserve(2 * BATCH_WORDS);
+    slots.push({}), prepare_tables();
+    const char* socket = getenv("ASCEMU_CHANNEL");
+    if (!socket) return;
+    if (getenv("ASCEMU_RUNS_MAIN")) prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PTRACER, getppid());  // Lets a debugger that Python starts attach.
+    join(atoi(socket));
+    unsetenv("ASCEMU_CHANNEL"), unsetenv("ASCEMU_RUNS_MAIN");
+}
+
+#ifndef __ASCEMU_LIBRARY
+void call_python() {}
+void start_emulator()
+{
+    fputs("This program was built by `ascemu run`, and runs only under it.\n", stderr);
+    _exit(2);
+}
+#endif
 
 }  // namespace
 

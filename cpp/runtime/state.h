@@ -4,7 +4,7 @@
 namespace __ascemu {
 namespace {
 
-enum Command : Word { RESUME, START, INVOKE, READ, WRITE, MOVE, PROTECT, DESCRIBE, LIST };
+enum Command : Word { RESUME, START, INVOKE, READ, WRITE, MOVE, PROTECT, DESCRIBE, LIST, QUIT };
 enum Control : Word { DONE, FAULT };  // Every other message begins with the address of a Stack.
 
 constexpr size_t BATCH_WORDS = 4096;
@@ -56,7 +56,7 @@ struct Window {
     uint64_t arena_offset, address;
 };
 
-int channel, arena_fd;
+int channel = -1, arena_fd;
 pid_t own_pid;
 Growing<Word> outbox, inbox;
 size_t complete, cursor;  // Words of whole messages in the outbox; words read from the inbox.
@@ -70,10 +70,27 @@ Growing<Span> block_locals;  // Each image's section of __BLOCK_LOCAL__ variable
 volatile sig_atomic_t silent_seconds;
 Entry no_entry, *entries = &no_entry;
 
-// Host threads take turns at the channel. A fiber runs on the thread that holds the lock.
+// In Python's own process, what runs a batch of messages. It gives the reply, or the text of an error.
+const char* (*python)(const Word* words, size_t count, Growing<Word>* reply);
+int (*take_gil)();
+void (*give_gil)(int);
+thread_local int gil_depth, gil_state;
+
+// Host threads take turns at the channel. A fiber runs on the thread that holds the lock. In Python's process the lock
+// is Python's, since a thread that held either and waited for the other could wait for ever.
 pthread_mutex_t host_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-void lock() { if (!current) pthread_mutex_lock(&host_lock); }
-void unlock() { if (!current) pthread_mutex_unlock(&host_lock); }
+void lock()
+{
+    if (current) return;
+    if (!take_gil) pthread_mutex_lock(&host_lock);
+    else if (!gil_depth++) gil_state = take_gil();
+}
+void unlock()
+{
+    if (current) return;
+    if (!gil_depth) pthread_mutex_unlock(&host_lock);
+    else if (!--gil_depth) give_gil(gil_state);
+}
 struct Locked {
     Locked() { lock(); }
     ~Locked() { unlock(); }

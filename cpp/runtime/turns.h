@@ -21,8 +21,12 @@ void transfer(Transfer move, Byte* data, size_t size)
 void send(const void* data, size_t size) { transfer(write, static_cast<const char*>(data), size); }
 void receive(void* data, size_t size) { transfer(read, static_cast<char*>(data), size); }
 
+void start_emulator();
+void call_python();
+
 void flush()
 {
+    if (channel < 0) start_emulator();
     if (getpid() != own_pid) {
         fputs("ascemu: a forked process cannot use the device of the process that it was forked from\n", stderr);
         _exit(70);
@@ -112,6 +116,7 @@ void receive_command()
         case PROTECT: mprotect(first, head[3], head[4]); break;
         case DESCRIBE: describe(reinterpret_cast<Stack*>(first)), flush(); break;
         case LIST: list_entries(), flush(); break;
+        case QUIT: fflush(nullptr), _exit(head[2]);
         default:
             memcpy(command, head, sizeof command);
             inbox.reserve(head[4] + 1);
@@ -140,6 +145,7 @@ void exchange_locals(Fiber* from, Fiber* to)
 // Sends the outbox, and returns when Python resumes the calling fiber. Meanwhile it runs what Python invokes on it.
 void await_turn()
 {
+    if (python) return call_python();
     for (;;) {
         flush();
         Word own_stretch = stretch, own_operations = take_operations();
@@ -197,6 +203,8 @@ Word* __ascemu_begin(const char* target, void (*shapes)())
 void __ascemu_keep_per_block(char* first, char* end)
 {
     Locked locked;
+    for (size_t i = 0; i < block_locals.size; ++i)
+        if (block_locals.items[i].first == first) return;
     if (first != end) block_locals.push({first, size_t(end - first)});
 }
 

@@ -44,7 +44,8 @@ class Editor:
 
     def append(self, statement: str) -> None:
         """Register something with the runtime."""
-        self.ending.append(f"static ::__ascemu::Export __ascemu_export_{len(self.ending)}([] {{ {statement}; }});")
+        head = f"__attribute__((constructor(200))) static void __ascemu_export_{len(self.ending)}()"
+        self.ending.append(f"{head} {{ static ::__ascemu::Export entry([] {{ {statement}; }}); }}")
 
     def marked(self, name: str, within: Definition) -> list[tuple[int, str]]:
         return [(at, text) for found, at, _, text in self.markers if found == name and within.start <= at < within.end]

@@ -25,6 +25,7 @@ class Rewritten:
     text: str
     own_start: int  # the offset of the line marker before the user's first token
     has_device_code: bool
+    has_kernels: bool
     may_use_cube: bool
     exports: dict[str, list[str] | None]
     instances: dict[str, str]  # by the symbol of a variable that points to the kernel
@@ -77,6 +78,5 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None, core: int | None =
     exported, instances = ({}, {}) if exports is None else kernels.exports(editor, exports)
     finder = Finder(unit)
     forbidden = {kernel.full_name: found for kernel in editor.kernels if (found := finder.within(kernel))}
-    return Rewritten(
-        *editor.applied(), bool(ON_DEVICE.search(unit.code)), may_use_cube, exported, instances, forbidden, uncounted
-    )
+    holds = bool(ON_DEVICE.search(unit.code)), bool(editor.kernels), may_use_cube
+    return Rewritten(*editor.applied(), *holds, exported, instances, forbidden, uncounted)

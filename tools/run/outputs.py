@@ -33,10 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name}", metavar=output.metavar, help=output.help)
 
 
-def requested(options: argparse.Namespace) -> dict[str, Path]:
+def requested(options: argparse.Namespace, inputs: list[str]) -> dict[str, Path]:
     """Where each output goes. Mistakes are refused now, not after a long run, and the program may change folder."""
     paths: dict[str, Path] = {}
-    inputs = [options.program, *options.sources, *options.includes, *filter(None, [options.chip])]
+    inputs = [*inputs, *filter(None, [options.chip])]
     taken = {os.path.realpath(file): f"the input {file}" for file in inputs}
     for name, output in OUTPUTS.items():
         given = getattr(options, name)

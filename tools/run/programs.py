@@ -3,6 +3,7 @@
 import argparse
 import builtins
 import os
+import shlex
 import sys
 import threading
 from collections.abc import Callable
@@ -28,6 +29,11 @@ _CPP_OPTIONS: Final = {
 }
 
 
+def _is_executable(program: str) -> bool:
+    with open(program, "rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
 def prepare(options: argparse.Namespace) -> Callable[[], int]:
     """Checks the command line. Returns a function that runs the program and gives its exit status."""
     program = options.program
@@ -37,6 +43,10 @@ def prepare(options: argparse.Namespace) -> Callable[[], int]:
         )
     if not os.access(program, os.R_OK):
         raise BadUsage(f"{program} cannot be read")
+    if program.endswith((".sh", ".bash")):
+        raise BadUsage(f"{program} is a shell script; run it with `ascemu exec bash {shlex.quote(program)}`")
+    if os.path.basename(program) in ("CMakeLists.txt", "Makefile") or _is_executable(program):
+        raise BadUsage(f"{program} is not source; build and run a project with `ascemu exec COMMAND`")
     if program.endswith(CPP_SUFFIXES):
         arguments, sources = list(options.arguments), [program]
         while arguments and arguments[0].endswith(CPP_SUFFIXES) and os.path.isfile(arguments[0]):
@@ -44,8 +54,6 @@ def prepare(options: argparse.Namespace) -> Callable[[], int]:
         for source in options.sources:
             if not os.path.isfile(source):
                 raise BadUsage(f"no file is named {source}")
-        if options.patience is not None and options.patience < 0:
-            raise BadUsage("--patience is a number of seconds, or 0 for no limit")
         return partial(_run_cpp, [*sources, *options.sources], arguments, options)
     for name, flag in _CPP_OPTIONS.items():
         if getattr(options, name) not in (None, []):

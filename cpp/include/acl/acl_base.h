@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <ascemu/call.h>
+#include <ascemu/c_interface.h>
 
 #include "error_codes/rt_error_codes.h"
 
@@ -50,14 +50,11 @@ enum aclFormat {
     ACL_FORMAT_FRACTAL_NZ_C0_4, ACL_FORMAT_FRACTAL_NZ_C0_8
 };
 
+#ifdef __ASCEMU_DEFINES
 namespace __ascemu {
 
 // Contexts and the last error belong to a thread, so every call says which thread makes it.
-inline uintptr_t acl_thread()
-{
-    static thread_local char mark;
-    return reinterpret_cast<uintptr_t>(&mark);
-}
+inline uintptr_t acl_thread() { return reinterpret_cast<uintptr_t>(__builtin_thread_pointer()); }
 
 // Runs the entry of that name in the table of cpp/api/acl.py.
 template <class... A>
@@ -67,15 +64,13 @@ aclError acl(const char* name, A&&... arguments)
 }
 
 }  // namespace __ascemu
+#endif
 
-extern "C" {
+__ASCEMU_C float aclFloat16ToFloat(aclFloat16 value) __ASCEMU_BODY(return float(__builtin_bit_cast(_Float16, value)))
+__ASCEMU_C aclFloat16 aclFloatToFloat16(float value) __ASCEMU_BODY(return __builtin_bit_cast(aclFloat16, _Float16(value)))
+__ASCEMU_C const char* aclrtGetSocName() __ASCEMU_BODY(return __ascemu::ask<const char*>("cpp.api.acl.soc_name"))
 
-inline float aclFloat16ToFloat(aclFloat16 value) { return float(__builtin_bit_cast(_Float16, value)); }
-inline aclFloat16 aclFloatToFloat16(float value) { return __builtin_bit_cast(aclFloat16, _Float16(value)); }
-inline const char* aclrtGetSocName() { return __ascemu::ask<const char*>("cpp.api.acl.soc_name"); }
-
-inline size_t aclDataTypeSize(aclDataType dataType)
-{
+__ASCEMU_C size_t aclDataTypeSize(aclDataType dataType) __ASCEMU_BODY(
     switch (dataType) {
         case ACL_DT_UNDEFINED: case ACL_STRING: return 0;
         case ACL_INT8: case ACL_UINT8: case ACL_BOOL: case ACL_INT4: case ACL_UINT1: return 1;
@@ -84,6 +79,4 @@ inline size_t aclDataTypeSize(aclDataType dataType)
         case ACL_FLOAT: case ACL_INT32: case ACL_UINT32: case ACL_COMPLEX32: return 4;
         case ACL_COMPLEX128: return 16;
         default: return 8;
-    }
-}
-}
+    })

@@ -24,8 +24,8 @@ enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
 enum aclrtStreamStatus { ACL_STREAM_STATUS_COMPLETE, ACL_STREAM_STATUS_NOT_READY, ACL_STREAM_STATUS_RESERVED = 0xFFFF };
 enum aclrtEventStatus { ACL_EVENT_STATUS_COMPLETE, ACL_EVENT_STATUS_NOT_READY, ACL_EVENT_STATUS_RESERVED };
 enum aclrtEventRecordedStatus { ACL_EVENT_RECORDED_STATUS_NOT_READY, ACL_EVENT_RECORDED_STATUS_COMPLETE };
-__ASCEMU_PLAIN_ENUM(aclrtMemcpyKind, int, cpp.api.acl_memory.CopyKind);
-__ASCEMU_PLAIN_ENUM(aclrtDevAttr, int, cpp.api.acl_control.Attribute);
+__ASCEMU_C_ENUM(aclrtMemcpyKind, int, cpp.api.acl_memory.CopyKind);
+__ASCEMU_C_ENUM(aclrtDevAttr, int, cpp.api.acl_control.Attribute);
 
 // GM is one kind of memory here, so every page size and bandwidth means the same.
 enum aclrtMemMallocPolicy {
@@ -39,20 +39,14 @@ enum aclrtMemAttr {
 };
 
 #define __ASCEMU_ACL(name, parameters, ...) \
-    extern "C" inline aclError name parameters { using __ascemu::out; return __ascemu::acl(#name, ##__VA_ARGS__); }
+    __ASCEMU_C aclError name parameters __ASCEMU_BODY(using __ascemu::out; return __ascemu::acl(#name, ##__VA_ARGS__))
 
-extern "C" inline const char* aclGetRecentErrMsg()
-{
-    return __ascemu::ask<const char*>("cpp.api.acl.take_message", __ascemu::acl_thread());
-}
-extern "C" inline aclError aclrtGetLastError(aclrtLastErrLevel)
-{
-    return __ascemu::ask<aclError>("cpp.api.acl.last_error clear", __ascemu::acl_thread(), true);
-}
-extern "C" inline aclError aclrtPeekAtLastError(aclrtLastErrLevel)
-{
-    return __ascemu::ask<aclError>("cpp.api.acl.last_error clear", __ascemu::acl_thread(), false);
-}
+__ASCEMU_C const char* aclGetRecentErrMsg()
+__ASCEMU_BODY(return __ascemu::ask<const char*>("cpp.api.acl.take_message", __ascemu::acl_thread()))
+__ASCEMU_C aclError aclrtGetLastError(aclrtLastErrLevel)
+__ASCEMU_BODY(return __ascemu::ask<aclError>("cpp.api.acl.last_error clear", __ascemu::acl_thread(), true))
+__ASCEMU_C aclError aclrtPeekAtLastError(aclrtLastErrLevel)
+__ASCEMU_BODY(return __ascemu::ask<aclError>("cpp.api.acl.last_error clear", __ascemu::acl_thread(), false))
 
 __ASCEMU_ACL(aclInit, (const char* configPath), configPath)
 __ASCEMU_ACL(aclFinalize, ())

@@ -21,6 +21,7 @@ struct aclScalarList;
 using aclnnStatus = int32_t;
 constexpr aclnnStatus OK = 0;
 
+#ifdef __ASCEMU_DEFINES
 namespace __ascemu {
 
 // Runs the entry of that name in the table of cpp/aclnn/calls.py.
@@ -47,36 +48,35 @@ inline aclnnStatus aclnn_dims(const char* name, const aclTensor* tensor, int64_t
 }
 
 }  // namespace __ascemu
+#endif
 
-extern "C" {
+__ASCEMU_C aclnnStatus aclnnInit(const char* configPath) __ASCEMU_BODY(return __ascemu::aclnn(__func__, configPath))
+__ASCEMU_C aclnnStatus aclnnFinalize() __ASCEMU_BODY(return __ascemu::aclnn(__func__))
 
-inline aclnnStatus aclnnInit(const char* configPath) { return __ascemu::aclnn(__func__, configPath); }
-inline aclnnStatus aclnnFinalize() { return __ascemu::aclnn(__func__); }
-
-#define __ASCEMU_TENSOR                                                                                          \
+#define __ASCEMU_TENSOR \
     const int64_t *viewDims, uint64_t viewDimsNum, aclDataType dataType, const int64_t *stride, int64_t offset, \
         aclFormat format, const int64_t *storageDims, uint64_t storageDimsNum, void *tensorData
-#define __ASCEMU_DESCRIBED                                                                                  \
+#define __ASCEMU_DESCRIBED \
     __ascemu::list(viewDims, viewDimsNum), viewDimsNum, dataType, __ascemu::list(stride, viewDimsNum), offset, \
         format, __ascemu::list(storageDims, storageDimsNum), storageDimsNum, tensorData
-inline aclTensor* aclCreateTensor(__ASCEMU_TENSOR)
-{ return __ascemu::aclnn_create<aclTensor>(__func__, __ASCEMU_DESCRIBED); }
-inline aclnnStatus aclInitTensor(aclTensor* tensor, __ASCEMU_TENSOR)
-{ return __ascemu::aclnn(__func__, tensor, __ASCEMU_DESCRIBED); }
+__ASCEMU_C aclTensor* aclCreateTensor(__ASCEMU_TENSOR)
+__ASCEMU_BODY(return __ascemu::aclnn_create<aclTensor>(__func__, __ASCEMU_DESCRIBED))
+__ASCEMU_C aclnnStatus aclInitTensor(aclTensor* tensor, __ASCEMU_TENSOR)
+__ASCEMU_BODY(return __ascemu::aclnn(__func__, tensor, __ASCEMU_DESCRIBED))
 #undef __ASCEMU_TENSOR
 #undef __ASCEMU_DESCRIBED
-inline aclnnStatus aclDestroyTensor(const aclTensor* tensor) { return __ascemu::aclnn(__func__, tensor); }
+__ASCEMU_C aclnnStatus aclDestroyTensor(const aclTensor* tensor) __ASCEMU_BODY(return __ascemu::aclnn(__func__, tensor))
 
-inline aclScalar* aclCreateScalar(void* value, aclDataType dataType)
-{ return __ascemu::aclnn_create<aclScalar>(__func__, value, dataType); }
-inline aclnnStatus aclDestroyScalar(const aclScalar* scalar) { return __ascemu::aclnn(__func__, scalar); }
+__ASCEMU_C aclScalar* aclCreateScalar(void* value, aclDataType dataType)
+__ASCEMU_BODY(return __ascemu::aclnn_create<aclScalar>(__func__, value, dataType))
+__ASCEMU_C aclnnStatus aclDestroyScalar(const aclScalar* scalar) __ASCEMU_BODY(return __ascemu::aclnn(__func__, scalar))
 
-#define __ASCEMU_SEQUENCE(Name, Item)                                                                       \
-    inline acl##Name* aclCreate##Name(Item const* value, uint64_t size)                                     \
-    { return __ascemu::aclnn_create<acl##Name>(__func__, __ascemu::list(value, size), size); }              \
-    inline aclnnStatus aclDestroy##Name(const acl##Name* array) { return __ascemu::aclnn(__func__, array); } \
-    inline aclnnStatus aclGet##Name##Size(const acl##Name* array, uint64_t* size)                           \
-    { return __ascemu::aclnn(__func__, size ? array : nullptr, __ascemu::out(size)); }
+#define __ASCEMU_SEQUENCE(Name, Item) \
+    __ASCEMU_C acl##Name* aclCreate##Name(Item const* value, uint64_t size) \
+    __ASCEMU_BODY(return __ascemu::aclnn_create<acl##Name>(__func__, __ascemu::list(value, size), size)) \
+    __ASCEMU_C aclnnStatus aclDestroy##Name(const acl##Name* array) __ASCEMU_BODY(return __ascemu::aclnn(__func__, array)) \
+    __ASCEMU_C aclnnStatus aclGet##Name##Size(const acl##Name* array, uint64_t* size) \
+    __ASCEMU_BODY(return __ascemu::aclnn(__func__, size ? array : nullptr, __ascemu::out(size)))
 __ASCEMU_SEQUENCE(IntArray, int64_t)
 __ASCEMU_SEQUENCE(FloatArray, float)
 __ASCEMU_SEQUENCE(BoolArray, bool)
@@ -84,35 +84,37 @@ __ASCEMU_SEQUENCE(TensorList, const aclTensor*)
 __ASCEMU_SEQUENCE(ScalarList, const aclScalar*)
 #undef __ASCEMU_SEQUENCE
 
-#define __ASCEMU_GETS(name, Value)                                    \
-    inline aclnnStatus name(const aclTensor* tensor, Value* value) \
-    { return __ascemu::aclnn(__func__, value ? tensor : nullptr, __ascemu::out(value)); }
+#define __ASCEMU_GETS(name, Value) \
+    __ASCEMU_C aclnnStatus name(const aclTensor* tensor, Value* value) \
+    __ASCEMU_BODY(return __ascemu::aclnn(__func__, value ? tensor : nullptr, __ascemu::out(value)))
 __ASCEMU_GETS(aclGetViewOffset, int64_t)
 __ASCEMU_GETS(aclGetFormat, aclFormat)
 __ASCEMU_GETS(aclGetDataType, aclDataType)
 __ASCEMU_GETS(aclGetRawTensorAddr, void*)
 #undef __ASCEMU_GETS
-#define __ASCEMU_GETS(name)                                                             \
-    inline aclnnStatus name(const aclTensor* tensor, int64_t** dims, uint64_t* count) \
-    { return __ascemu::aclnn_dims(__func__, tensor, dims, count); }
+#define __ASCEMU_GETS(name) \
+    __ASCEMU_C aclnnStatus name(const aclTensor* tensor, int64_t** dims, uint64_t* count) \
+    __ASCEMU_BODY(return __ascemu::aclnn_dims(__func__, tensor, dims, count))
 __ASCEMU_GETS(aclGetViewShape)
 __ASCEMU_GETS(aclGetStorageShape)
 __ASCEMU_GETS(aclGetViewStrides)
 #undef __ASCEMU_GETS
-inline aclnnStatus aclSetRawTensorAddr(aclTensor* tensor, void* addr) { return __ascemu::aclnn(__func__, tensor, addr); }
+__ASCEMU_C aclnnStatus aclSetRawTensorAddr(aclTensor* tensor, void* addr)
+__ASCEMU_BODY(return __ascemu::aclnn(__func__, tensor, addr))
 
-inline aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) { return __ascemu::aclnn(__func__, executor); }
-inline aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) { return __ascemu::aclnn(__func__, executor); }
+__ASCEMU_C aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor)
+__ASCEMU_BODY(return __ascemu::aclnn(__func__, executor))
+__ASCEMU_C aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor)
+__ASCEMU_BODY(return __ascemu::aclnn(__func__, executor))
 
 // Each of these has two spellings.
-#define __ASCEMU_SETS(prefix, Side)                                                                                  \
-    inline aclnnStatus prefix##Set##Side##TensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor,       \
-                                                     void* addr)                                                     \
-    { return __ascemu::aclnn("aclSet" #Side "TensorAddr", executor, index, tensor, addr); }                          \
-    inline aclnnStatus prefix##SetDynamic##Side##TensorAddr(aclOpExecutor* executor, size_t irIndex,                 \
+#define __ASCEMU_SETS(prefix, Side) \
+    __ASCEMU_C aclnnStatus prefix##Set##Side##TensorAddr(aclOpExecutor* executor, size_t index, aclTensor* tensor, \
+                                                     void* addr) \
+    __ASCEMU_BODY(return __ascemu::aclnn("aclSet" #Side "TensorAddr", executor, index, tensor, addr)) \
+    __ASCEMU_C aclnnStatus prefix##SetDynamic##Side##TensorAddr(aclOpExecutor* executor, size_t irIndex, \
                                                             size_t relativeIndex, aclTensorList* tensors, void* addr) \
-    { return __ascemu::aclnn("aclSetDynamic" #Side "TensorAddr", executor, irIndex, relativeIndex, tensors, addr); }
+    __ASCEMU_BODY(return __ascemu::aclnn("aclSetDynamic" #Side "TensorAddr", executor, irIndex, relativeIndex, tensors, addr))
 __ASCEMU_SETS(acl, Input) __ASCEMU_SETS(acl, Output) __ASCEMU_SETS(acl, )
 __ASCEMU_SETS(Acl, Input) __ASCEMU_SETS(Acl, Output) __ASCEMU_SETS(Acl, )
 #undef __ASCEMU_SETS
-}

@@ -61,20 +61,20 @@ struct Kernel<Local, void (*)(Parameters...)> {
         (put_parameter<std::decay_t<Parameters>>(), ...);
     }
     static inline Entry entry{describe, nullptr};
-    static inline bool is_registered = (__ascemu_register(&entry), true);
+    __ASCEMU_EARLY static void enrol() { __ascemu_register(&entry); }
 
     static void enter(Parameters... arguments)
     {
         auto* launch = static_cast<Launch*>(*__ascemu_pending_launch());
         if (launch && launch->is_taken) launch = nullptr;
         if (in_kernel()) return launch ? ask("cpp.launching.from_kernel") : Local::__ascemu_body()(arguments...);
-        if (!is_registered) __ascemu_register(&entry);  // A static initialiser is launching it.
+        asm("" ::"r"(&enrol));  // Instantiates it.
         if (!launch) return ask("cpp.launching.not_launched");
         launch->is_taken = true;
         char bytes[(sizeof arguments + ... + 1)], *to = bytes;
         ((memcpy(to, __builtin_addressof(arguments), sizeof arguments), to += sizeof arguments), ...);
         uint64_t key = Local::__ascemu_key();
-        ask("cpp.launching.submit", launch->site, typeid(Local).name(), key, Local::__ascemu_kind(key), launch->block_dim,
+        ask("cpp.launching.submit", launch->site, uintptr_t(&run), key, Local::__ascemu_kind(key), launch->block_dim,
             launch->stream, Bytes{bytes, size_t(to - bytes)});
     }
 };

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <iosfwd>
 
+#define __ASCEMU_PRELUDE
 #define __CCE__ 1
 #define __NPU_ARCH__ 2201
 #define __CCE_AICORE__ 220

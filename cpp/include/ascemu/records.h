@@ -8,10 +8,6 @@
 
 #include "wire.h"
 
-#define __ASCEMU_JOINED(a, b) a##b
-#define __ASCEMU_JOIN(a, b) __ASCEMU_JOINED(a, b)
-#define __ASCEMU_SHARED(name) __ASCEMU_JOIN(name##_, __LINE__)
-
 #define __ASCEMU_KNOWN_ENUM(name, text) constexpr const char* __ascemu_enum(name) { return text; }
 #define __ASCEMU_ENUM(name, base, path) \
     enum class name : base { __ASCEMU_SHARED(__ASCEMU_ENUM_##name) }; __ASCEMU_KNOWN_ENUM(name, #path)

@@ -3,6 +3,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Runs when its image is loaded, before the user's initialisers. A library of device code has no others.
+#define __ASCEMU_EARLY __attribute__((constructor(200)))
+
 namespace __ascemu {
 
 using Word = long long;

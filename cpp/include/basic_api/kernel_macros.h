@@ -18,8 +18,7 @@
 #define __BLOCK_LOCAL__ __attribute__((section("ascemu_block_local")))
 extern "C" __attribute__((weak, visibility("hidden"))) char __start_ascemu_block_local[], __stop_ascemu_block_local[];
 namespace __ascemu {
-__attribute__((visibility("hidden"))) inline const bool has_block_locals =
-    (__ascemu_keep_per_block(__start_ascemu_block_local, __stop_ascemu_block_local), true);
+__ASCEMU_EARLY static void keep_locals() { __ascemu_keep_per_block(__start_ascemu_block_local, __stop_ascemu_block_local); }
 }
 
 // The card's build drops these. Here they are checked, as in the vendor's CPU debugging.

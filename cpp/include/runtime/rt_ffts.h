@@ -7,7 +7,5 @@
 using rtError_t = int32_t;
 constexpr rtError_t RT_ERROR_NONE = 0;
 
-extern "C" inline rtError_t rtGetC2cCtrlAddr(uint64_t* addr, uint32_t* len)
-{
-    return __ascemu::acl("rtGetC2cCtrlAddr", __ascemu::out(addr), __ascemu::out(len));
-}
+__ASCEMU_C rtError_t rtGetC2cCtrlAddr(uint64_t* addr, uint32_t* len)
+__ASCEMU_BODY(return __ascemu::acl("rtGetC2cCtrlAddr", __ascemu::out(addr), __ascemu::out(len)))

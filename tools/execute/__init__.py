@@ -1,0 +1,1 @@
+"""`ascemu exec`, and the programs that take part in it."""

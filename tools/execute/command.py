@@ -1,0 +1,78 @@
+"""`ascemu exec`: runs any command with the stand-in toolkit, and sums up every program that it starts."""
+
+import argparse
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+
+from ascemu.cpp.errors import CppError
+from ascemu.cpp.toolkit import folder
+from ascemu.tools.execute.gathering import Gathering
+from ascemu.tools.run import choices, conclusion, outputs
+from ascemu.tools.status import FAILED, INTERRUPTED, NOT_EMULATED, BadUsage
+from ascemu.tools.text import printable_lines
+
+_NEEDS_CMAKE = "cmake was not found; install it with `pip install cmake` or `apt install cmake`"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTIONS] COMMAND [ARGS...]"
+    parser.add_argument("program", metavar="COMMAND", help="such as bash, make, pip or pytest")
+    parser.add_argument("arguments", metavar="ARGS", nargs=argparse.REMAINDER, help="passed to it").required = False
+    choices.add_arguments(parser)
+
+
+def _require(program: str, path: str) -> None:
+    if shutil.which(program, path=path):
+        return
+    if program == "cmake":
+        raise BadUsage(_NEEDS_CMAKE)
+    if os.path.isfile(program):
+        spelt = shlex.quote(program if os.access(program, os.X_OK) else f"bash {program}").strip("'")
+        remedy = f"./{spelt}" if os.access(program, os.X_OK) else spelt
+        raise BadUsage(f"{program} is a file, not a command; did you mean `ascemu exec {remedy}`?")
+    several = "; for a line of shell, use `ascemu exec bash -c '...'`" * (" " in program)
+    raise BadUsage(f"no command is named {program}{several}")
+
+
+def wait_for(command: Sequence[str], environment: Mapping[str, str]) -> int:
+    """Runs a command and returns its status. The terminal sends it Ctrl-C, and SIGTERM is passed on to it."""
+    try:
+        process = subprocess.Popen(command, env=environment, close_fds=False)
+    except OSError as error:
+        raise BadUsage(f"cannot run {command[0]}: {error.strerror}") from None
+    handlers = {signal.SIGINT: lambda *_: None, signal.SIGTERM: lambda *_: process.terminate()}
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    try:
+        return process.wait()
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def main(options: argparse.Namespace) -> int:
+    command = [options.program, *options.arguments]
+    choices.settings_of(options)
+    paths = outputs.requested(options, command)
+    try:
+        environment = folder.environment(os.environ)
+    except CppError as error:
+        print(f"ascemu exec: error: {printable_lines(str(error))}", file=sys.stderr)
+        return FAILED
+    _require(options.program, environment["PATH"])
+    with Gathering(options) as gathering:
+        code = wait_for(command, environment | gathering.variables)
+        run, status, remarks = gathering.merged(shlex.join(command))
+        if code in (-signal.SIGINT, INTERRUPTED):
+            status = INTERRUPTED
+        elif code:
+            status = max(status, NOT_EMULATED if gathering.has_refusal else FAILED)
+            how = f"exited with status {code}" if code > 0 else f"was stopped by {signal.Signals(-code).name}"
+            remarks.append(f"the command {how}")
+            if os.path.exists("CMakeLists.txt") and not shutil.which("cmake"):
+                remarks.append(_NEEDS_CMAKE)
+    return conclusion.conclude(run, options, paths, status, remarks)

@@ -1,0 +1,106 @@
+"""The folder through which a command's programs get its options, and hand back their records.
+
+Each program holds a lock on a file of its own, and writes its record beside that when it ends.
+"""
+
+import argparse
+import fcntl
+import json
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import attrs
+
+from ascemu.emulator.chip import DEFAULT_CHIP, load_chip
+from ascemu.host import settings
+from ascemu.tools.execute import records
+from ascemu.tools.record import DeviceRecord, Run
+from ascemu.tools.run import choices
+from ascemu.tools.status import CLEAN, FAILED
+
+
+def current() -> Path | None:
+    """The folder of the command that this process is part of, unless that has ended."""
+    folder = os.environ.get(settings.GATHERING)
+    return Path(folder) if folder and os.path.isdir(folder) else None
+
+
+def options() -> argparse.Namespace:
+    """That command's options, or the default ones."""
+    folder, chosen = current(), choices.defaults()
+    vars(chosen).update(json.loads((folder / "options.json").read_text()) if folder else {})
+    return chosen
+
+
+class Place:
+    """One program's place in a gathering. `pid` is that of the user's process."""
+
+    def __init__(self, folder: Path, pid: int, program: str) -> None:
+        self._path = folder / f"{time.monotonic_ns():020}-{pid}.lock"
+        self._lock = self._path.open("wb", buffering=0)
+        fcntl.lockf(self._lock, fcntl.LOCK_EX)
+        self._lock.write(os.fsencode(program))
+
+    def leave(self, run: Run, status: int) -> None:
+        with self._lock:
+            if self._path.exists():  # A program may outlast its command.
+                records.write(self._path.with_suffix(".part"), run, status)
+                self._path.with_suffix(".part").rename(self._path.with_suffix(".record"))
+
+
+class Gathering:
+    def __init__(self, chosen: argparse.Namespace) -> None:
+        self._chip = chosen.chip and (os.path.abspath(chosen.chip) if os.path.isfile(chosen.chip) else chosen.chip)
+        self._outer = current()
+        self._folder = Path(tempfile.mkdtemp(prefix="ascemu-"))
+        (self._folder / "options.json").write_text(json.dumps({**vars(chosen), "chip": self._chip}))
+        self.variables = {settings.GATHERING: str(self._folder), settings.MEMBER: "ascemu.tools.execute.member"}
+
+    def __enter__(self) -> "Gathering":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """An outer command's verdict covers these programs too."""
+        for path in self._folder.iterdir() if self._outer else ():
+            if path.name != "options.json" and self._outer:
+                shutil.move(path, self._outer / path.name)
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    @property
+    def has_refusal(self) -> bool:
+        return (self._folder / "refusal").exists()
+
+    def merged(self, command: str) -> tuple[Run, int, list[str]]:
+        """The programs as one run, in the order in which they began; the gravest status; and remarks."""
+        devices: list[DeviceRecord] = []
+        status, remarks = CLEAN, []
+        for path in sorted(self._folder.glob("*.lock")):
+            record = path.with_suffix(".record")
+            is_running = _is_running(path.stem.partition("-")[2])
+            with path.open("rb") as lock:
+                if not is_running and not record.exists():  # Its server may still be writing.
+                    fcntl.lockf(lock, fcntl.LOCK_SH)
+                program = os.fsdecode(lock.read())
+            if not record.exists():
+                why = "is still running" if is_running else "was ended before it could report"
+                remarks.append(f"{program} {why}, so its launches and findings are left out")
+                status = max(status, FAILED)
+                continue
+            own, ending = records.read(record)
+            status = max(status, ending)
+            for device in own:
+                launches = [attrs.evolve(launch, device=len(devices)) for launch in device.launches]
+                devices.append(attrs.evolve(device, launches=launches))
+        used = [device for device in devices if device.launches] or devices
+        chip = used[0].chip if used else load_chip(self._chip or DEFAULT_CHIP)
+        return Run(program=command, chip=chip, devices=devices), status, remarks
+
+
+def _is_running(pid: str) -> bool:
+    try:
+        return bool(Path("/proc", pid, "cmdline").read_bytes())  # A zombie has none.
+    except OSError:
+        return False

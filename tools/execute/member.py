@@ -1,0 +1,43 @@
+"""A Python program's part in `ascemu exec`. The host layer calls `join` when it first needs its settings."""
+
+import atexit
+import os
+import sys
+
+from ascemu.host import Device, settings
+from ascemu.tools.execute import gathering
+from ascemu.tools.run import choices
+from ascemu.tools.run.session import Session
+
+
+class _Member:
+    def __init__(self) -> None:
+        options = gathering.options()
+        self.settings = choices.settings_of(options)
+        self.settings.collect = "_pytest" not in sys.modules  # There an error fails its test as well.
+        self._session = Session(self.settings, options)
+        self._place: gathering.Place | None = None
+        self._program = " ".join([os.path.basename(sys.executable), *sys.argv[:1]])
+
+    def watch(self, device: Device) -> None:
+        if os.getpid() != self.settings.process or not (folder := gathering.current()):
+            return
+        if self._place is None:
+            self._place = gathering.Place(folder, os.getpid(), self._program)
+            atexit.register(self._leave)
+        self._session.watch(device)
+
+    def _leave(self) -> None:
+        if self._place and os.getpid() == self.settings.process:
+            if isinstance(ending := getattr(sys, "last_value", None), BaseException):
+                self._session.ended_by(ending)
+            self._session.finish()
+            self._place.leave(self._session.record(self._program), self._session.status)
+
+
+def join() -> settings.Settings:
+    if not gathering.current():
+        return settings.Settings()
+    member = _Member()
+    settings.watchers.append(member.watch)
+    return member.settings

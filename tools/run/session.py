@@ -1,0 +1,88 @@
+"""Runs the user's code under the command's settings, and keeps a record of it."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+import attrs
+
+from ascemu.emulator.chip import load_chip
+from ascemu.emulator.errors import NotEmulated
+from ascemu.host import Device
+from ascemu.host.settings import Settings
+from ascemu.tools.record import Recorder, Run
+from ascemu.tools.run.progress import ProgressBar
+from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED
+from ascemu.tools.views import summary
+
+
+class Session:
+    """The devices of one run, and how it has gone so far."""
+
+    def __init__(self, chosen: Settings, options: argparse.Namespace) -> None:
+        self._options = options
+        self._recorder = Recorder()
+        self._progress = ProgressBar()
+        self.status = CLEAN
+        self.remarks: list[str] = []
+        self.settings = attrs.evolve(chosen, on_device=self._adopt, on_launch=self._recorder.add_launch)
+
+    def watch(self, device: Device) -> None:
+        """Records a device that was made under other settings."""
+        theirs, ours = device.on_launch, self._recorder.add_launch
+        self._recorder.add_device(device)
+        device.on_launch = ours if theirs is None else lambda launch: (theirs(launch), ours(launch))
+
+    def _adopt(self, device: Device) -> None:
+        self._recorder.add_device(device)
+        if not self._options.quiet:
+            self._progress.watch(device.machine)
+
+    def attempt(self, action: Callable[[], object]) -> bool:
+        """Runs the user's code, and reports how it ended. Returns whether it raised nothing."""
+        try:
+            self._exited(action())
+        except SystemExit as error:
+            self._exited(error.code)
+        except BaseException as error:
+            from ascemu.tools.tracebacks import describe
+
+            self._progress.clear()
+            with suppress(OSError, ValueError):
+                sys.stdout.flush()
+            print(describe(error, self._options.full_traceback), file=sys.stderr)
+            self.ended_by(error)
+        else:
+            return True
+        return False
+
+    def ended_by(self, error: BaseException) -> None:
+        """Notes an exception that Python has reported."""
+        self.status = max(self.status, _status_of(error))
+
+    def _exited(self, code: object) -> None:
+        if code is None or code == 0:
+            return
+        self.status = max(self.status, FAILED)
+        if isinstance(code, int):
+            self.remarks.append(f"the program exited with status {code}")
+        else:
+            print(code, file=sys.stderr)
+
+    def finish(self) -> None:
+        """Runs what the program left queued. Each failure that this turns up is reported once."""
+        for device in self._recorder.devices:
+            for _ in range(summary.MOST_FINDINGS):
+                if self.status == INTERRUPTED or self.attempt(device.synchronize):
+                    break
+
+    def record(self, program: str) -> Run:
+        chip = self.settings.chip
+        return self._recorder.run(program, None if chip is None else load_chip(chip))
+
+
+def _status_of(error: BaseException) -> int:
+    if isinstance(error, KeyboardInterrupt):
+        return INTERRUPTED
+    return NOT_EMULATED if isinstance(error, NotEmulated) or isinstance(error.__cause__, NotEmulated) else FAILED
