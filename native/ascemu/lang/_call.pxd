@@ -1,6 +1,6 @@
 cimport cython
 
-from ascemu.emulator cimport primitives
+cimport ascemu.emulator.primitives as primitives
 from ascemu.emulator.block cimport Block
 
 cdef list extensions

@@ -3,7 +3,7 @@ cimport cython
 from ascemu.emulator.core cimport Binding, LocalMemory
 from ascemu.emulator.instruction cimport Instruction, Operand
 from ascemu.emulator.tensor cimport Tensor
-from ascemu.emulator.timing cimport banks
+cimport ascemu.emulator.timing.banks as banks
 
 cdef int GM, UNBOUND
 

@@ -1,6 +1,6 @@
 cimport cython
 
-from ascemu.emulator cimport primitives
+cimport ascemu.emulator.primitives as primitives
 from ascemu.emulator.timing.memory_system cimport MemorySystem
 
 cdef int S, _RAISE, _AWAIT, _RUN, _MOVE, _DRAIN, _NOTIFY, _RANK_BITS

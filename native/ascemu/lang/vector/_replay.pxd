@@ -1,7 +1,7 @@
 cimport cython
 
 from ascemu.emulator.block cimport Block
-from ascemu.lang.vector cimport _context
+cimport ascemu.lang.vector._context as _context
 
 cdef int _REGISTERS
 
