@@ -1,0 +1,65 @@
+# What the npu_op_* functions share.
+
+function(_ascemu_package_say_once text)
+    get_property(said GLOBAL PROPERTY _ascemu_package_said)
+    if(NOT text IN_LIST said)
+        set_property(GLOBAL APPEND PROPERTY _ascemu_package_said "${text}")
+        message(STATUS "ascemu: ${text}")
+    endif()
+endfunction()
+
+# Refuses a call of `function` that lacks one of the keywords that follow.
+macro(_ascemu_package_require function)
+    foreach(keyword ${ARGN})
+        if(NOT DEFINED given_${keyword})
+            _ascemu_refuse("${function} needs ${keyword}")
+        endif()
+    endforeach()
+endmacro()
+
+# Adds a line to the facts: their kind, whom they are about, and a list of words.
+function(_ascemu_package_fact kind owner words)
+    get_property(has_begun GLOBAL PROPERTY _ascemu_package_has_facts)
+    if(NOT has_begun)
+        set_property(GLOBAL PROPERTY _ascemu_package_has_facts TRUE)
+        file(WRITE "${CMAKE_BINARY_DIR}/ascemu/facts.txt" "")
+    endif()
+    file(APPEND "${CMAKE_BINARY_DIR}/ascemu/facts.txt" "${kind};${owner};${words}\n")
+endfunction()
+
+# The chips of ASCEND_COMPUTE_UNIT that are emulated.
+function(_ascemu_package_chips result)
+    string(TOLOWER "${ASCEND_COMPUTE_UNIT}" ours)
+    set(others ${ours})
+    list(FILTER ours INCLUDE REGEX "^ascend910(b|_93)$")
+    list(FILTER others EXCLUDE REGEX "^ascend910(b|_93)$")
+    list(JOIN others ", " others)
+    if(NOT ours)
+        _ascemu_refuse(
+            "ASCEND_COMPUTE_UNIT is \"${others}\", and only ascend910b and ascend910_93 are emulated")
+    elseif(others)
+        _ascemu_package_say_once("chips that are not emulated are skipped: ${others}")
+    endif()
+    set(${result} ${ours} PARENT_SCOPE)
+endfunction()
+
+function(_ascemu_package_absolute result)
+    set(paths)
+    foreach(path ${ARGN})
+        get_filename_component(path "${path}" ABSOLUTE)
+        list(APPEND paths "${path}")
+    endforeach()
+    set(${result} "${paths}" PARENT_SCOPE)
+endfunction()
+
+# Sets <prefix>_<KEY> for each pair of a key and a value.
+function(_ascemu_package_pairs prefix known pairs)
+    while(NOT pairs STREQUAL "")
+        list(POP_FRONT pairs key value)
+        if(key IN_LIST known)
+            set(${prefix}_${key} "${value}" PARENT_SCOPE)
+        else()
+            message(WARNING "ascemu: ${key} is not known, and has no effect")
+        endif()
+    endwhile()
+endfunction()

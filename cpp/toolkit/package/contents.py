@@ -1,0 +1,62 @@
+"""What a package's library holds: its operators' sources, and how each is built."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from ascemu.emulator.errors import UsageError
+
+_FORM = b"ascemu package 1 "
+
+
+@attrs.frozen
+class Build:
+    """The host code, or one operator's kernel. Paths are absolute."""
+
+    sources: tuple[str, ...] = attrs.field(converter=tuple)
+    include_dirs: tuple[str, ...] = attrs.field(converter=tuple)
+    includes: tuple[str, ...] = attrs.field(converter=tuple)
+    defines: tuple[str, ...] = attrs.field(converter=tuple)
+    auto_sync: bool
+
+    def under(self, root: str) -> Build:
+        """The same, for a copy of the files that has `root` in the place of `/`."""
+        moved = ([root + path for path in paths] for paths in (self.sources, self.include_dirs, self.includes))
+        sources, include_dirs, includes = moved
+        return Build(sources, include_dirs, includes, self.defines, self.auto_sync)
+
+
+@attrs.frozen
+class Package:
+    name: str
+    #: The project's top folder.
+    home: str
+    host: Build
+    #: By chip, and then by the operator's type.
+    kernels: Mapping[str, Mapping[str, Build]]
+    #: What every source and header held when the package was built.
+    files: Mapping[str, bytes]
+
+    @property
+    def builds(self) -> list[Build]:
+        return [self.host, *(build for builds in self.kernels.values() for build in builds.values())]
+
+    def packed(self) -> bytes:
+        """As characters that a C string can hold as they are."""
+        fields = attrs.asdict(self) | {"files": {path: data.decode("latin-1") for path, data in self.files.items()}}
+        return _FORM + base64.b64encode(zlib.compress(json.dumps(fields).encode()))
+
+    @classmethod
+    def unpacked(cls, text: bytes) -> Package:
+        if not text.startswith(_FORM):
+            raise UsageError("this operator package was built by another version of ascemu; build and install it again")
+        fields: dict[str, Any] = json.loads(zlib.decompress(base64.b64decode(text.removeprefix(_FORM))))
+        kernels = {chip: {op: Build(**one) for op, one in some.items()} for chip, some in fields["kernels"].items()}
+        files = {path: data.encode("latin-1") for path, data in fields["files"].items()}
+        return cls(fields["name"], fields["home"], Build(**fields["host"]), kernels, files)

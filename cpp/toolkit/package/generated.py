@@ -1,0 +1,59 @@
+"""The C++ of a package: a header and a source for each operator's calls, and the source that holds its contents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ascemu.cpp.aclnn.signature import Signature, signatures
+from ascemu.cpp.operators.definition import Definition
+from ascemu.cpp.toolkit.package.contents import Package
+
+#: The types of the workspace, its size, the executor and the stream.
+LAUNCH = ["void*", "uint64_t", "aclOpExecutor*", "void*"]
+_EXPORTED = 'extern "C" __attribute__((visibility("default")))'
+_LINE = 4096
+
+
+def _declared(package: str) -> tuple[str, str]:
+    """The name of a package's contents, and their declaration. Several packages can be linked into one program."""
+    symbol = f"__ascemu_package_{package.encode().hex()}"
+    return symbol, f'extern "C" __attribute__((visibility("hidden"))) const char {symbol}[];\n'
+
+
+def _functions(signature: Signature) -> Iterator[tuple[str, list[str], str]]:
+    """Each function's name, the types of its inputs, and its outputs."""
+    yield (
+        signature.prepare,
+        [slot.c_type for slot in signature.slots],
+        "uint64_t* workspaceSize, aclOpExecutor** executor",
+    )
+    if not signature.takes_tensors:
+        yield signature.launch, LAUNCH, ""
+
+
+def calls(package: str, definitions: Iterable[Definition], prefix: str) -> dict[str, str]:
+    """Each function says which package it is from, since two that are loaded may have the same names."""
+    symbol, declaration = _declared(package)
+    files: dict[str, str] = {}
+    for signature in (one for definition in definitions for one in signatures(definition, prefix)):
+        header, source = signature.header, signature.header.removesuffix(".h") + ".cpp"
+        files.setdefault(header, '#pragma once\n#include "aclnn/acl_meta.h"\n')
+        files.setdefault(source, f'#include "{header}"\n#include "ascemu/package.h"\n{declaration}')
+        for name, types, outputs in _functions(signature):
+            inputs = [f"{kind} a{n}" for n, kind in enumerate(types)]
+            head = f"aclnnStatus {name}({', '.join(filter(None, [*inputs, outputs]))})"
+            fields, values = "".join(f"{one}; " for one in inputs), ", ".join(f"a{n}" for n in range(len(types)))
+            results = "workspaceSize, executor" if outputs else "nullptr, nullptr"
+            files[header] += f"{_EXPORTED} {head};\n"
+            files[source] += (
+                f"{head}\n{{\n    const struct {{ {fields}}} arguments = {{{values}}};\n"
+                f'    return __ascemu_package_call({symbol}, "{prefix}", __func__, &arguments, {results});\n}}\n'
+            )
+    return files
+
+
+def holding(package: Package) -> str:
+    symbol, declaration = _declared(package.name)
+    text = package.packed().decode()
+    lines = (f'"{text[start : start + _LINE]}"' for start in range(0, len(text), _LINE))
+    return "\n".join([f"{declaration}const char {symbol}[] =", *lines, ";\n"])
