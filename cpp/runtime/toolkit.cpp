@@ -9,6 +9,7 @@
 
 #include <acl/acl.h>
 #include <aclnn/acl_meta.h>
+#include <ascemu/package.h>
 #include <runtime/rt_ffts.h>
 #include <stdexcept>
 #include <string>

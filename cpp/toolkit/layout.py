@@ -12,6 +12,7 @@ INTERFACE: Final = "interface"
 
 #: Each runs `main(arguments)` of a module.
 COMMANDS: Final = {
+    "bin/ascemu-package": "ascemu.cpp.toolkit.package.command",
     "bin/bisheng": "ascemu.cpp.toolkit.driver",
     "bin/msprof": "ascemu.tools.execute.msprof",
     SERVER: "ascemu.tools.execute.server",
