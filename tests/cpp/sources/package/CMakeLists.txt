@@ -1,0 +1,22 @@
+# The example's host code with another kernel, among parts that are not emulated. HOST is the example's op_host.
+cmake_minimum_required(VERSION 3.16)
+project(scaled CXX)
+find_package(ASC REQUIRED)
+npu_op_package(scaled TYPE ${TYPE})
+
+npu_op_code_gen(SRC ${HOST}/leaky_relu.cpp PACKAGE scaled OUT_DIR ${ASCEND_AUTOGEN_PATH})
+file(GLOB calls ${ASCEND_AUTOGEN_PATH}/aclnn_*.cpp)
+npu_op_library(calls ACLNN ${calls})
+npu_op_library(tiling TILING ${HOST}/leaky_relu.cpp tiling.cpp)
+npu_op_library(graph GRAPH plugin.cpp ${ASCEND_AUTOGEN_PATH}/op_proto.cc)
+npu_op_library(onnx ONNX_PLUGIN plugin.cpp)
+npu_op_kernel_library(kernels SRC_BASE kernels TILING_LIBRARY tiling)
+npu_op_package_add(scaled LIBRARY calls tiling graph onnx kernels)
+
+target_compile_definitions(tiling PRIVATE EXPECTED=7)
+npu_op_kernel_sources(kernels OP_TYPE LeakyRelu COMPUTE_UNIT ascend950 KERNEL_FILE later.cpp)
+npu_op_kernel_sources(kernels OP_TYPE LeakyRelu KERNEL_DIR scale KERNEL_FILE entry.cpp)
+npu_op_kernel_options(kernels ALL OPTIONS -g --save-temp-files --kernel-template-input="A=1;B=2" ${SYNC})
+npu_op_kernel_options(kernels LeakyRelu COMPUTE_UNIT Ascend910B1 OPTIONS -DSCALE=3)
+npu_op_kernel_options(kernels LeakyRelu COMPUTE_UNIT ascend950 OPTIONS -DSCALE=5)
+npu_op_kernel_options(kernels Another OPTIONS -DSCALE=7)
