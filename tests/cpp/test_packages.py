@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(not all(map(shutil.which, ("cmake", "make", "c++"))), reason="needs cmake, make and c++")
+pytestmark = pytest.mark.skipif(
+    not all(map(shutil.which, ("cmake", "make", "c++"))), reason="needs cmake, make and c++"
+)
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "operators"
 COMPILE = 'c++ -std=c++11 "$CALLER" -o call -I"$ASCEND_HOME_PATH/include" -L"$ASCEND_HOME_PATH/lib64"'
@@ -78,10 +80,13 @@ def test_a_library_has_its_options_and_keeps_its_sources(shell, tmp_path, source
     assert "-23.75 -5.75 0.25 9.25\n" in printed
     assert f"{kernel} is not as it was when the package scaled was built" in printed
 
-    assert f"{kernel}:{marked.line('scale')}: misspelt" in shell("make -C build binary", status=1)
+    printed = shell("make -C build binary", status=1)
+    assert f"{kernel}:{marked.line('scale')}:" in printed and "misspelt" in printed
     assert "tiling.cpp:1" in shell("sed -i s/7/8/ project/tiling.cpp; make -C build binary", status=1)
 
 
 def test_a_package_for_other_chips_is_refused(shell):
     printed = shell(f'{CONFIGURE} -DTYPE=RUN "-DASCEND_COMPUTE_UNIT=ascend310p;ascend950"', status=1)
-    assert 'ASCEND_COMPUTE_UNIT is "ascend310p, ascend950", and only ascend910b and ascend910_93 are emulated' in printed
+    assert (
+        'ASCEND_COMPUTE_UNIT is "ascend310p, ascend950", and only ascend910b and ascend910_93 are emulated' in printed
+    )

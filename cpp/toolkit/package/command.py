@@ -9,10 +9,12 @@ from pathlib import Path
 
 from ascemu import host
 from ascemu.cpp.builds import cache, headers
+from ascemu.cpp.errors import CompileError
 from ascemu.cpp.toolkit.package import building, generated, options, sources
 from ascemu.cpp.toolkit.package.contents import Package
 from ascemu.cpp.toolkit.package.facts import Facts
-from ascemu.emulator.errors import AscemuError
+from ascemu.emulator.errors import AscemuError, NotEmulated
+from ascemu.host import settings
 
 
 def _update(path: Path, text: str) -> None:
@@ -46,7 +48,14 @@ def main(argv: Sequence[str]) -> int:
         print("ascemu-package is for CMake's npu_op_* functions to run", file=sys.stderr)
         return 2
     try:
-        _generate(*argv[1:]) if argv[0] == "generate" else _build(*argv[1:])
+        (_generate if argv[0] == "generate" else _build)(*argv[1:])
+    except NotEmulated as error:
+        print(f"ascemu: {error.message}", file=sys.stderr)
+        settings.note_refusal()
+        return 3
+    except CompileError as error:
+        print(error, file=sys.stderr)
+        return 1
     except (AscemuError, OSError) as error:
         print(f"ascemu: {error.message if isinstance(error, AscemuError) else error}", file=sys.stderr)
         return 1

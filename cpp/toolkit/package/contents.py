@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import attrs
@@ -15,14 +15,18 @@ from ascemu.emulator.errors import UsageError
 _FORM = b"ascemu package 1 "
 
 
+def _fixed(words: Iterable[str]) -> tuple[str, ...]:
+    return tuple(words)
+
+
 @attrs.frozen
 class Build:
     """The host code, or one operator's kernel. Paths are absolute."""
 
-    sources: tuple[str, ...] = attrs.field(converter=tuple)
-    include_dirs: tuple[str, ...] = attrs.field(converter=tuple)
-    includes: tuple[str, ...] = attrs.field(converter=tuple)
-    defines: tuple[str, ...] = attrs.field(converter=tuple)
+    sources: tuple[str, ...] = attrs.field(converter=_fixed)
+    include_dirs: tuple[str, ...] = attrs.field(converter=_fixed)
+    includes: tuple[str, ...] = attrs.field(converter=_fixed)
+    defines: tuple[str, ...] = attrs.field(converter=_fixed)
     auto_sync: bool
 
     def under(self, root: str) -> Build:
