@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,13 @@ def pytest_sessionstart():
         source = module.with_name(module.name.split(".")[0] + ".py")
         if source.exists() and source.stat().st_mtime > module.stat().st_mtime:
             raise pytest.UsageError(f"{source} is newer than its compiled module: run `make test`, which rebuilds it")
+
+
+@pytest.fixture(scope="session")
+def cpp_cache(tmp_path_factory):
+    """One build cache for all of a run's workers."""
+    own = tmp_path_factory.getbasetemp()
+    return (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cpp-cache"
 
 
 @pytest.fixture

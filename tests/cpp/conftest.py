@@ -8,11 +8,6 @@ from ascemu.cpp.builds.toolchain import compiler
 SOURCES = Path(__file__).with_name("sources")
 
 
-@pytest.fixture(scope="session")
-def cpp_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cpp-cache")
-
-
 @pytest.fixture(scope="module", autouse=True)
 def _compiler(cpp_cache):
     try:

@@ -32,8 +32,7 @@ def _require(program: str, path: str) -> None:
     if program == "cmake":
         raise BadUsage(_NEEDS_CMAKE)
     if os.path.isfile(program):
-        spelt = shlex.quote(program if os.access(program, os.X_OK) else f"bash {program}").strip("'")
-        remedy = f"./{spelt}" if os.access(program, os.X_OK) else spelt
+        remedy = shlex.quote(f"./{program}") if os.access(program, os.X_OK) else f"bash {shlex.quote(program)}"
         raise BadUsage(f"{program} is a file, not a command; did you mean `ascemu exec {remedy}`?")
     several = "; for a line of shell, use `ascemu exec bash -c '...'`" * (" " in program)
     raise BadUsage(f"no command is named {program}{several}")

@@ -2,22 +2,39 @@
 
 import pickle
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ascemu.emulator import sites
-from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.instruction import Instruction, Operand
 from ascemu.emulator.trace import ROW
 from ascemu.tools.record import DeviceRecord, Run
+
+_FLAGS = ("leaves_garbage", "leaves_filler", "ordered", "estimated", "whole_blocks", "verbatim", "flops")
+
+
+class _Lanes(NamedTuple):
+    """What an operand keeps of its data type."""
+
+    numpy: np.dtype[Any]
+
+
+def _has_run(*_: object) -> None:
+    raise AssertionError("a record's instruction cannot be run again")
 
 
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         """A record needs an instruction's operands and cost, but not the closures that compute its values."""
         if isinstance(value, Instruction):
-            return object.__new__, (type(value),), {**vars(value), "effect": None, "flow": None}
+            make: Any = partial(Instruction, **{name: getattr(value, name) for name in _FLAGS})
+            return make, (value.name, value.pipe, value.operands, _has_run, value.cost)
+        if isinstance(value, Operand):
+            make = partial(Operand, offset=value.offset, mask=value.mask, alignment=value.alignment)
+            return make, (value.access, value.space, _Lanes(value.dtype), value.shape, value.strides)
         return NotImplemented
 
 

@@ -47,7 +47,7 @@ def write(run: Run, path: Path) -> None:
             tag(
                 "section",
                 tag("h2", "Roofline"),
-                charts.roofline(run.chip, [one for one in studies if one.chip is run.chip]),
+                charts.roofline(run.chip, [one for one in studies if one.chip.name == run.chip.name]),
             ),
         ]
     path.write_text(_document(run.program, joined(body), json.dumps(lanes.document(findings))), "utf-8")
