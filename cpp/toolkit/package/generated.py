@@ -8,7 +8,8 @@ from ascemu.cpp.aclnn.signature import Signature, signatures
 from ascemu.cpp.operators.definition import Definition
 from ascemu.cpp.toolkit.package.contents import Package
 
-#: The types of the workspace, its size, the executor and the stream.
+_LAUNCH_NAMES = ["workspace", "workspaceSize", "executor", "stream"]
+#: Their types.
 LAUNCH = ["void*", "uint64_t", "aclOpExecutor*", "void*"]
 _EXPORTED = 'extern "C" __attribute__((visibility("default")))'
 _LINE = 4096
@@ -44,7 +45,8 @@ def calls(package: str, definitions: Iterable[Definition], prefix: str) -> dict[
             head = f"aclnnStatus {name}({', '.join(filter(None, [*inputs, outputs]))})"
             fields, values = "".join(f"{one}; " for one in inputs), ", ".join(f"a{n}" for n in range(len(types)))
             results = "workspaceSize, executor" if outputs else "nullptr, nullptr"
-            files[header] += f"{_EXPORTED} {head};\n"
+            names = [slot.declared.name for slot in signature.slots] if outputs else _LAUNCH_NAMES
+            files[header] += f"\n// Takes {', '.join(names)}.\n{_EXPORTED}\n{head};\n"
             files[source] += (
                 f"{head}\n{{\n    const struct {{ {fields}}} arguments = {{{values}}};\n"
                 f'    return __ascemu_package_call({symbol}, "{prefix}", __func__, &arguments, {results});\n}}\n'
