@@ -61,6 +61,7 @@ LINKS: Final = {
     "tools/bisheng_compiler/bin": "bin",
     "tools/ccec_compiler/bin": "bin",
     "tools/profiler/bin": "bin",
+    "tools/tikcpp": "compiler/tikcpp",
     **{f"tools/simulator/{chip}/lib": "lib64" for chip in _SIMULATED},
 }
 

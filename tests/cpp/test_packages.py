@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -59,6 +60,7 @@ def test_the_example_is_installed_and_called(shell, tmp_path):
 
 def test_a_library_has_its_options_and_keeps_its_sources(shell, tmp_path, source):
     kernel, marked = tmp_path / "project/kernels/scale/entry.cpp", source("package/kernels/scale/entry.cpp")
+    kernel.write_text(f"{kernel.read_text()}// {random.Random(0).randbytes(1 << 18).hex()}\n")  # A large package.
     printed = shell(
         f'{CONFIGURE} -DTYPE=SHARED "-DASCEND_COMPUTE_UNIT=ascend950;ascend910b" -DSYNC=--cce-auto-sync=off\n'
         f"make -C build install; {COMPILE} -Iinstalled/include -Linstalled/lib -lcust_opapi -lascendcl\n"

@@ -12,6 +12,7 @@ _LAUNCH_NAMES = ["workspace", "workspaceSize", "executor", "stream"]
 #: Their types.
 LAUNCH = ["void*", "uint64_t", "aclOpExecutor*", "void*"]
 _EXPORTED = 'extern "C" __attribute__((visibility("default")))'
+LENGTH_DIGITS = 12
 _LINE = 4096
 
 
@@ -55,7 +56,9 @@ def calls(package: str, definitions: Iterable[Definition], prefix: str) -> dict[
 
 
 def holding(package: Package) -> str:
+    """The contents follow their length."""
     symbol, declaration = _declared(package.name)
-    text = package.packed().decode()
+    packed = package.packed().decode()
+    text = f"{len(packed):0{LENGTH_DIGITS}}{packed}"
     lines = (f'"{text[start : start + _LINE]}"' for start in range(0, len(text), _LINE))
     return "\n".join([f"{declaration}const char {symbol}[] =", *lines, ";\n"])

@@ -16,7 +16,7 @@ from ascemu.cpp.operators.host_library import HostLibrary
 from ascemu.cpp.program import Program
 from ascemu.cpp.toolkit.package import sources
 from ascemu.cpp.toolkit.package.contents import Package
-from ascemu.cpp.toolkit.package.generated import LAUNCH
+from ascemu.cpp.toolkit.package.generated import LAUNCH, LENGTH_DIGITS
 from ascemu.cpp.toolkit.package.projects import Listed
 from ascemu.emulator.errors import UsageError
 
@@ -65,7 +65,8 @@ class _Packages(dict[int, _Loaded]):
         self._program = program
 
     def __missing__(self, pointer: int) -> _Loaded:
-        package = Package.unpacked(self._program.texts[pointer].encode())
+        size_bytes = int(self._program.read(pointer, LENGTH_DIGITS))
+        package = Package.unpacked(self._program.read(pointer + LENGTH_DIGITS, size_bytes))
         return self.setdefault(pointer, _Loaded(package, self._program.device))
 
 
