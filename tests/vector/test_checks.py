@@ -552,6 +552,20 @@ def test_time_is_the_same_without_values(name):
     assert timed.cycles == launch(kernel).cycles
 
 
+@pytest.mark.parametrize(("start", "expected"), [(128, []), (136, [OVERLAP])])
+def test_a_gather_may_replace_its_offsets_lane_for_lane(start, expected):
+    seen = []
+
+    def kernel():
+        x = ub(F, 512)
+        asc.create_vec_index(x, 100.0, 128)
+        asc.gather(x[start], x, indices(x, 8), 0, 64)
+        seen.extend(x.get_value(start + lane) for lane in (0, 1, 63))
+
+    assert kinds(launch(kernel)) == expected
+    assert expected or seen == [100, 102, 226]
+
+
 def test_a_gather_within_one_buffer_overlaps_nothing_without_values():
     def kernel():
         x = ub(F, 512)

@@ -58,7 +58,7 @@ def gather(lanes: Lanes, dtype: DataType, dst_stride: int, span: Span, exact: bo
         out[...] = _marks_at(src, _rows(values, base, span, dtype.sizeof()), where)[..., 0]
 
     cost = VectorCost(GATHER.unit, dtype.bits, lanes.repeats, ((1, dst_stride), None, None))
-    return Plan(
+    plan = Plan(
         GATHER.name,
         (dst, _source(dtype, span), offsets),
         effect,
@@ -67,6 +67,8 @@ def gather(lanes: Lanes, dtype: DataType, dst_stride: int, span: Span, exact: bo
         _overlap(GATHER, exact),
         leaves_garbage=not exact,
     )
+    plan.indices = 2
+    return plan
 
 
 @lru_cache(maxsize=4096)

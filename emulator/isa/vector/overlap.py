@@ -21,7 +21,8 @@ class Plan(Instruction):
     """An instruction of the vector pipe. `overlap` speaks of its first `destinations` operands.
 
     `per_repeat` is the elements of each operand that one repeat covers. The operand numbered `accumulator` may read
-    what earlier repeats wrote, and `in_turn` then makes the plan that runs them one by one.
+    what earlier repeats wrote, and `in_turn` then makes the plan that runs them one by one. The operand numbered
+    `indices` is read lane for lane, so the destination may replace it even where `overlap` is NONE.
     """
 
     def __init__(
@@ -39,7 +40,7 @@ class Plan(Instruction):
         self.overlap = overlap
         self.per_repeat = per_repeat
         self.destinations = 1
-        self.accumulator = 0
+        self.accumulator = self.indices = 0
         self.in_turn: Callable[[], Plan] | None = None
 
 
@@ -60,9 +61,10 @@ def placed(plan: Plan, *distances: int) -> tuple[Plan, Problem | None]:
         if not src.reads or max(dst.end, src.end) > _BEYOND_UB or not shared_bytes(dst, 0, src, distance):
             continue
         apart = False
-        if plan.overlap is Overlap.NONE:
+        coincide = not distance and _same_walk(dst, src) and dst.runs.size == _lanes(dst) * dst.dtype.itemsize
+        if plan.overlap is Overlap.NONE and not (coincide and index == plan.indices != 0):
             return plan, _problem(ERROR, plan, distance, "which it does not allow")
-        if not distance and _same_walk(dst, src) and dst.runs.size == _lanes(dst) * dst.dtype.itemsize:
+        if coincide:
             continue
         stale, shifted = _dependence(plan, target, index, distance)
         if stale and plan.in_turn:
