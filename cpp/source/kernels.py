@@ -21,6 +21,7 @@ from ascemu.cpp.source.unit import Definition
 
 _MIXES = {(0, 1): "MIX_AIV_1_0", (1, 0): "MIX_AIC_1_0", (1, 1): "MIX_AIC_1_1", (1, 2): "MIX_AIC_1_2"}
 _TABLE = re.compile(r"[^=(){}]*\b__gm__\b[^=(){}*&]*?(\w+)\s*(?:\[[^\]]*\]\s*)*(?:=[^;]*)?")
+_MEMBER_TABLE = re.compile(r"\b__gm__\b[\w\s:]*?(\w+)\s*(?:\[[^\]]*\]\s*)+(?=[={])")
 
 
 def kinds(editor: Editor, kernel: Definition) -> tuple[dict[str, str], str]:
@@ -87,12 +88,30 @@ def unclash(editor: Editor) -> None:
             editor.replace(*linkage.span())
 
 
+def _register_member_tables(editor: Editor, body: int, end: int) -> None:
+    """Each instance of a class template registers its own."""
+    code = editor.code
+    for table in _MEMBER_TABLE.finditer(code, body, end) if "__gm__" in code[body:end] else ():
+        before = code[body : table.start()]
+        is_static = re.search(r"\bstatic\b", re.split(r"[;{}]", before)[-1] + table[0])
+        if is_static and before.count("{") - before.count("}") == 1:
+            name, stop = table[1], code.index(";", table.end()) + 1
+            export = f"__ascemu_table_{name}"
+            editor.insert(
+                stop,
+                f'static inline ::__ascemu::Export {export}{{[] {{ ::__ascemu::put_table("{name}", {name}); }}}};'
+                f"using {export}_used = ::std::integral_constant<::__ascemu::Export*, &{export}>;",
+            )
+
+
 def register_tables(editor: Editor) -> None:
     for d in editor.unit.definitions:
         head = editor.unit.head(d)
         is_variable = "__gm__" in head and not d.is_function and not d.is_template
         if is_variable and not re.search(r"\b(using|typedef|extern)\b", head) and (table := _TABLE.fullmatch(head)):
             editor.append(f'::__ascemu::put_table("{table[1]}", {d.namespace}::{table[1]})')
+        elif d.body and not d.is_function:
+            _register_member_tables(editor, d.body, d.end)
 
 
 def exports(editor: Editor, wanted: Sequence[str]) -> tuple[dict[str, list[str] | None], dict[str, str]]:

@@ -57,6 +57,8 @@ def test_a_constant_table_is_in_gm(module, device):
     out = np.zeros(8, np.int32)
     module.Table[1](out, True)
     assert (out.tolist(), kinds(device)) == ([5, 7, 11, 13, 17, 19, 23, 29], [])
+    module.MemberTable[1](out)
+    assert (out.tolist(), kinds(device)) == ([n * n for n in range(8)], [])
     with pytest.raises(host.NotEmulated, match="CHANGING, which is not const"):
         module.Table[1](out, False)
 

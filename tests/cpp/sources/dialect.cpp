@@ -32,6 +32,20 @@ int OnHost(int* out) { return Qualifiers<<<1, nullptr, nullptr>>>(out), Sides().
 extern "C" __global__ __vector__ void index(__gm__ int* out, unsigned int, const int = 3) { out[0] = 8; }
 
 namespace tables { __gm__ const int32_t PRIMES[10] = {2, 3, 5, 7, 11, 13, 17, 19, 23, 29}; }
+template <class T>
+class Squares {
+    constexpr static __gm__ T values[8] = {0, 1, 4, 9, 16, 25, 36, 49};
+
+public:
+    __aicore__ static auto Get() { return Over((__gm__ T*)values); }
+};
+__global__ __vector__ void MemberTable(__gm__ int* out)
+{
+    auto values = Ub<int>(8);
+    DataCopy(values, Squares<int>::Get(), 8);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(Over(out), values, 8);
+}
 __gm__ int32_t CHANGING[8];
 __global__ __vector__ void Table(__gm__ int* out, bool isConstant)
 {
