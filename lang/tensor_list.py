@@ -22,6 +22,17 @@ _WORD: Final = 8
 _ADDRESS_SPACE: Final = 1 << 45  # a C++ program's pointers have higher bits, for where it maps the device's memory
 
 
+def _ranks(address: int, pointers: int, count: int) -> list[int]:
+    """Each tensor's rank, if that many shapes end where the pointers begin. The card does not look, so it is free."""
+    words = here()[0].machine.arena.bytes[address : address + pointers * _WORD].view("u8")
+    ranks: list[int] = []
+    at = 1
+    while at < pointers:
+        ranks.append(int(words[at]) & UNCHECKED)
+        at += 1 + ranks[-1]
+    return ranks if (at, len(ranks)) == (pointers, count) else []
+
+
 class TensorDesc:
     """One tensor of a list: `ListTensorDesc.get_desc` fills it in."""
 
@@ -65,6 +76,7 @@ class ListTensorDesc:
     def __init__(self, data: GlobalAddress | None = None, length: int = UNCHECKED, shape_size: int = UNCHECKED) -> None:
         self._words = GlobalTensor()
         self._count = self._dim = self._pointers = 0
+        self._ranks: list[int] = []
         if data is not None:
             self.init(data, length, shape_size)
 
@@ -79,7 +91,9 @@ class ListTensorDesc:
         valid = offset % _WORD == 0 and 1 + record <= pointers < words.room // _WORD
         if valid:
             count = count or (words.get_value(pointers - record) >> 32) + 1
-            valid = pointers == 1 + count * record if dim else (pointers, words.get_value(2)) == (3, UNCHECKED)
+            self._ranks = _ranks(data.address, pointers, count)
+            has_shapes = pointers == 1 + count * record or bool(self._ranks)
+            valid = has_shapes if dim else (pointers, words.get_value(2)) == (3, UNCHECKED)
         if not valid:
             raise Fault("bad-argument", f"this is not a tensor list: {dim} dimensions, and pointers at byte {offset}")
         actual = (offset + count * _WORD, count)
@@ -105,6 +119,12 @@ class ListTensorDesc:
         pointer = self.get_data_ptr(index, desc.dtype)
         if not self._dim:
             raise Fault("bad-argument", "this list holds pointers and no shapes", "use get_data_ptr")
+        if others := [place for place, rank in enumerate(self._ranks[: index + 1]) if rank != self._dim]:
+            message = (
+                f"GetDesc reads every shape with the first tensor's {self._dim} dimensions, "
+                f"but tensor {others[0]} of the list has {self._ranks[others[0]]}"
+            )
+            raise Fault("bad-argument", message, "give the tensors of a list one rank")
         first = 2 + index * (1 + self._dim)
         desc.dims = tuple(self._words.get_value(at) for at in range(first, first + self._dim))
         desc._index, desc._pointer = index, pointer

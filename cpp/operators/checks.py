@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
 from ascemu import host
+from ascemu.cpp.operators.layouts import Number, disagreement
 from ascemu.cpp.program import Program
 from ascemu.emulator import intervals
 from ascemu.emulator.architecture import round_up
@@ -36,21 +37,40 @@ class Argument(NamedTuple):
 
 @attrs.define
 class GivenTiling:
-    """Where a launch's tiling is, as the kernel points to it, and how much of it the host wrote."""
+    """Where a launch's tiling is, as the kernel points to it, and what the host wrote there."""
 
     pointer: int = 0
     size_bytes: int = 0
+    layout: Sequence[Number] = ()
+    #: The kernel's structs whose fields have been held against those.
+    compared: set[int] = attrs.Factory(set)
 
 
-def tiling_read(pointer: int, size_bytes: int, is_whole: bool, program: Program) -> None:
+class _KernelStructs:
+    """The layouts of the structs that a process reads. It sends each once."""
+
+    def __init__(self, _: Program) -> None:
+        self.layouts: dict[int, list[Number]] = {}
+
+
+def tiling_read(
+    pointer: int, size_bytes: int, is_whole: bool, struct: int, fields: Sequence[Any], program: Program
+) -> None:
     """The kernel reads a struct. With GET_TILING_DATA, it takes that for the whole of the tiling."""
     block, site = here(False)
-    given = block.run.state(GivenTiling)
+    given, layouts = block.run.state(GivenTiling), program.kept(_KernelStructs).layouts
+    layouts.setdefault(struct, []).extend(map(Number._make, fields))
+    if pointer != given.pointer:
+        return
     read, written = round_up(size_bytes, 8), round_up(given.size_bytes, 8)
-    if pointer == given.pointer and (read > written or (is_whole and read < written)):
-        message = (
-            f"the kernel reads a tiling struct of {size_bytes} bytes, but the tiling function wrote {given.size_bytes}"
-        )
+    difference: tuple[object, object] | None = None
+    if read > written or (is_whole and read < written):
+        difference = f"a tiling struct of {size_bytes} bytes", given.size_bytes
+    elif read == written and layouts[struct] and struct not in given.compared:
+        given.compared.add(struct)
+        difference = disagreement(layouts[struct], given.layout)
+    if difference:
+        message = f"the kernel reads {difference[0]}, but the tiling function wrote {difference[1]}"
         repair = "use one struct on both sides" if written else "call SetDataSize on GetRawTilingData()"
         block.report("tiling-mismatch", WARNING, (site,), Detail(message, repair))
 

@@ -18,6 +18,7 @@ from ascemu.cpp.builds.toolchain import HERE, call
 from ascemu.cpp.errors import Crash, OperatorError
 from ascemu.cpp.module import Module
 from ascemu.cpp.operators.definition import ATTRIBUTE_KINDS, CHIP, Definition, Tensors
+from ascemu.cpp.operators.layouts import Number
 from ascemu.cpp.operators.project import Project
 from ascemu.cpp.program import Ended, Program
 from ascemu.emulator.errors import UsageError
@@ -39,6 +40,8 @@ class Tiling:
     workspace_sizes: tuple[int, ...]
     data: bytes
     schedule_mode: int = 0
+    #: The fields of the struct that it filled through `GetTilingData`, as far as they are known.
+    layout: tuple[Number, ...] = attrs.field(default=(), repr=False)
 
 
 class Field(NamedTuple):
@@ -175,7 +178,7 @@ class HostLibrary:
         sys.stderr.write(printed)
         if stage != TILING:
             return [(tuple(shape), dtype) for shape, dtype in results[0]]
-        key, block_dim, sizes, data, size_bytes, mode = results
+        key, block_dim, sizes, data, size_bytes, mode, fields = results
         if size_bytes > len(data):
             raise OperatorError(f"the tiling of {of.type} is {size_bytes} bytes; there is room for {len(data)}")
-        return Tiling(key, block_dim, tuple(sizes), data, mode)
+        return Tiling(key, block_dim, tuple(sizes), data, mode, tuple(map(Number._make, fields)))

@@ -67,12 +67,11 @@ def _upload(stream: host.Stream, data: bytes) -> host.DeviceBuffer:
 
 
 def _list_table(tensors: Sequence[Tensor], buffers: Sequence[host.DeviceBuffer]) -> bytes:
-    """As `lang/tensor_lists.py` reads it. Shapes of a lower rank gain leading ones."""
-    rank = max(1, *(len(tensor.shape) for tensor in tensors))
-    words = [8 * (1 + len(tensors) * (1 + rank))]
-    for index, tensor in enumerate(tensors):
-        words += [(index or len(tensors)) << 32 | rank, *[1] * (rank - len(tensor.shape)), *tensor.shape]
-    return np.array([*words, *(BASE + buffer.address for buffer in buffers)], np.uint64).tobytes()
+    """As `lang/tensor_list.py` reads it."""
+    words: list[int] = []
+    for index, shape in enumerate(tensor.shape or (1,) for tensor in tensors):
+        words += [(index or len(tensors)) << 32 | len(shape), *shape]
+    return np.array([8 * (1 + len(words)), *words, *(BASE + buffer.address for buffer in buffers)], np.uint64).tobytes()
 
 
 def _workspace(device: host.Device, given: host.DeviceBuffer | None, size_bytes: int, site: int) -> host.DeviceBuffer:
@@ -182,7 +181,7 @@ class OperatorLaunch(host.Launch):
         )
         program.runs.append(self.run)
         self.run.scratch.update(buffer.allocation for buffer in held.values())  # This class judges what is unwritten.
-        self.run.state[checks.GivenTiling] = checks.GivenTiling(pointers[-1], len(plan.tiling.data))
+        self.run.state[checks.GivenTiling] = checks.GivenTiling(pointers[-1], len(plan.tiling.data), plan.tiling.layout)
 
     @property
     def tiling_keys(self) -> frozenset[int]:

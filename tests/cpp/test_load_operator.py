@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from ascemu import cpp, host
+from ascemu.cpp.builds.toolchain import compiler
 from ascemu.cpp.operators import options
 from ascemu.cpp.operators.definition import Tensor
+from ascemu.cpp.operators.layouts import Number, disagreement
 from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.errors import UsageError
 from ascemu.tools import cli
@@ -152,7 +154,7 @@ def test_an_input_that_is_also_the_output_may_be_written(probe, collecting):
         (lambda op: op(X, shift=1.5), UsageError, "shift of Probe is of type int64"),
         (lambda op: op(X, falt=""), UsageError, "nothing named falt; it has x, bias, shift, y, fault"),
         (lambda op: op(X, fault=3), UsageError, "attribute fault of Probe is of type str"),
-        (lambda op: op(X, fault="refuse"), cpp.OperatorError, "tiling function of Probe failed:\n.*too odd"),
+        (lambda op: op(X, fault="refuse"), cpp.OperatorError, "tiling function of Probe failed:\n.*NCHW is too odd"),
         (lambda op: op(X, fault="blocks"), cpp.OperatorError, "leaves block_dim at 0"),
         (lambda op: cpp.load_operator(PROBE.parent), UsageError, "no op_host and no op_kernel"),
         (lambda op: cpp.load_operator(PROBE, name="Other"), UsageError, "defines Probe, Keyed, Lists, not Other"),
@@ -183,6 +185,36 @@ def test_a_template_key_chooses_the_instance_its_struct_and_its_kind(keyed, coll
     assert keyed.last_launch.run.kernel_type is KernelType.MIX_AIC_1_1 and not collecting.findings
 
 
+def test_two_structs_of_one_size_are_compared_by_their_fields(keyed, collecting):
+    if not compiler().is_clang:
+        pytest.skip("g++ cannot list a struct's fields")
+    assert keyed(ONE, step=10, terms=[1], y=np.zeros_like(ONE)) == 5 + 10 + 1 + 1000 and not collecting.findings
+    keyed(ONE, step=10, y=np.zeros_like(ONE))
+    (finding,) = collecting.findings
+    assert (finding.kind, finding.severity) == ("tiling-mismatch", "warning")
+    assert "reads value as int32 at byte 0, but the tiling function wrote value as float32 at" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("read", "written", "differs"),
+    [
+        ("rows:0:i32 cols:4:i32", "cols:0:i32 rows:4:i32", "rows"),
+        ("rows:0:i32 cols:4:i32", "m:0:u32 n:4:u32", None),
+        ("rows:0:i32 cols:4:i32", "size:0:i64", "rows"),
+        ("n:0:i32 n:4:f32", "n:0:i32 n:4:f32", None),
+        ("n:0:i32 n:4:f32", "n:0:i32 n:4:i32", "n"),
+        ("real:0:f32", "bits:0:u32 value:0:f32", None),
+    ],
+)
+def test_fields_are_matched_by_name_or_else_by_place(read, written, differs):
+    def layout(text):
+        fields = (field.split(":") for field in text.split())
+        return [Number(name, int(offset), ord(kind[0]) << 8 | int(kind[1:])) for name, offset, kind in fields]
+
+    found = disagreement(layout(read), layout(written))
+    assert (found and found[0].name) == differs
+
+
 def test_a_template_key_that_no_selection_allows(keyed, collecting):
     keyed(ONE, step=12, y=np.zeros_like(ONE))
     assert "ASCENDC_TPL_SEL allows 3, 259, 4867" in collecting.findings[0].message and keyed.last_launch is None
@@ -200,6 +232,8 @@ def test_lists_and_outputs_that_are_computed_in_place_or_initialised(collecting)
     kept, doubled, calls = lists([X[0], -X[1], X.ravel()], state)
     assert kept.tolist() == [2, 5] and doubled is state and state == 42 and calls.tolist() == [3.5, 2.5]
     assert not collecting.findings
+    lists([X[0], X], state)
+    assert "first tensor's 1 dimensions, but tensor 1 of the list has 2" in collecting.findings[0].message
 
 
 @pytest.mark.parametrize(

@@ -112,10 +112,10 @@ inline void describe()
     for (auto& type : ops::OpDefFactory::GetAllOp())
         ask(__ASCEMU_TO("answer"), "definition", Definition{type.GetString(), chip});
     for (auto* entry = TilingEntry::first; entry; entry = entry->next) {
-        using Fields = std::vector<Row<bool, bool, const char*, const char*, size_t>>;
-        Fields fields;
+        using Rows = std::vector<Row<bool, bool, const char*, const char*, size_t>>;
+        Rows fields;
         entry->tiling.fields([](void* to, TilingField f) {
-            static_cast<Fields*>(to)->push_back(row(f.kind == f.record, f.kind == f.array, f.type, f.name, f.length));
+            static_cast<Rows*>(to)->push_back(row(f.kind == f.record, f.kind == f.array, f.type, f.name, f.length));
         }, &fields);
         ask(__ASCEMU_TO("answer"), "struct", entry->op_type, entry->tiling.name, fields);
     }
@@ -203,7 +203,8 @@ inline void tile(const Functions& functions, OperatorCall& call, size_t capacity
     size_t size = call.tiling->GetDataSize();
     ask(__ASCEMU_TO("answer"), status, call.key, call.blocks,
         list(static_cast<const size_t*>(call.workspace->GetData()), call.workspace->GetSize()),
-        Bytes{static_cast<char*>(call.tiling->GetData()), std::min(size, capacity)}, size, call.schedule_mode);
+        Bytes{static_cast<char*>(call.tiling->GetData()), std::min(size, capacity)}, size, call.schedule_mode,
+        call.tiling_fields);
     // A struct that outlives the call must stop writing to this buffer.
     while (Mirror::first) Mirror::end(Mirror::first->object, Mirror::first->size);
 }

@@ -1,5 +1,6 @@
 // What changes when a kernel is built as part of its operator: the key is a literal, and the tiling's size is known.
 #pragma once
+#include "fields.h"
 #include "tiling.h"
 
 namespace __ascemu {
@@ -7,7 +8,12 @@ namespace __ascemu {
 template <class T, class From>
 T load_tiling(const From& from, bool is_whole)
 {
-    if constexpr (std::is_pointer_v<From>) call("cpp.operators.checks.tiling_read", uintptr_t(from), sizeof(T), is_whole);
+    if constexpr (std::is_pointer_v<From>) {
+        static bool is_described;
+        Fields fields = is_described ? Fields() : Fields{put_fields<T>};
+        is_described = true;
+        call("cpp.operators.checks.tiling_read", uintptr_t(from), sizeof(T), is_whole, uintptr_t(&is_described), fields);
+    }
     return load<T>(from);
 }
 

@@ -2,6 +2,7 @@
 // paths: basic_api/kernel_reg.h basic_api/utils/kernel_utils_{constants,macros,ceil_oom_que}.h
 #pragma once
 #include "../utils/std/type_traits.h"
+#include "kernel_block_sizes.h"
 #include "kernel_macros.h"
 #include "kernel_utils_base.h"
 
@@ -15,9 +16,8 @@ constexpr uint32_t TOTAL_L1_SIZE = (512 << 10) - 128, TOTAL_L0C_SIZE = 128 << 10
 constexpr uint32_t TOTAL_L0A_SIZE = 64 << 10, TOTAL_L0B_SIZE = 64 << 10, CACHE_LINE_SIZE = 64;
 constexpr size_t RESERVED_WORKSPACE = 16 << 20;
 
-constexpr uint16_t ONE_BLK_SIZE = 32;
 constexpr int32_t ONE_BYTE_BIT_SIZE = 8, ONE_REPEAT_BYTE_SIZE = 256, DEFAULT_BLOCK_SIZE = 256, DEFAULT_C0_SIZE = 32;
-constexpr int32_t BLOCK_CUBE = 16, CUBE_MAX_SIZE = 256, BYTE_PER_FRACTAL = 512;
+constexpr int32_t BYTE_PER_FRACTAL = 512;
 constexpr uint8_t B8_BYTE_SIZE = 1, B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B64_BYTE_SIZE = 8;
 constexpr uint8_t B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_BLOCK = 8;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;

@@ -1,6 +1,5 @@
 // Operators' shared headers include this for what it brings along. The graph engine's operators are not emulated.
-// paths: graph/operator_reg.h
-// refuses: REG_OP register/register.h: the graph engine is not emulated
+// refuses: register/register.h: the graph engine is not emulated
 #pragma once
 #include <functional>
 #include <map>
@@ -10,6 +9,8 @@
 namespace ge {
 class Operator;
 using std::function;
+using std::map;
 using std::shared_ptr;
 using std::string;
+using std::vector;
 }  // namespace ge

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "c_types.h"
@@ -82,6 +83,14 @@ inline int32_t GetFormatFromC0(int32_t format, int32_t c0) { return (format & 0x
 inline int32_t GetFormatFromSubAndC0(int32_t primary, int32_t sub, int32_t c0)
 {
     return GetFormatFromC0(GetFormatFromSub(primary, sub), c0);
+}
+
+inline const char* GetFormatName(Format format)
+{
+    static std::string names[256];
+    std::string& name = names[GetPrimaryFormat(format)];
+    if (name.empty()) name = __ascemu::ask<std::string>("cpp.api.operators.format_name", Format(&name - names));
+    return name.c_str();
 }
 
 }  // namespace ge

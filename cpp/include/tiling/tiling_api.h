@@ -7,3 +7,4 @@
 #include "../adv_api/normalization/functions_tiling.h"
 #include "../adv_api/pad/pad_tiling.h"
 #include "../adv_api/reduce/reduce_tiling.h"
+#include "../basic_api/kernel_block_sizes.h"

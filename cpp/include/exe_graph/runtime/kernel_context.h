@@ -1,6 +1,8 @@
 // What every one of an operator's host functions can ask its context.
 // paths: exe_graph/runtime/{extended_kernel_context,kernel_run_context,base_type}.h
 #pragma once
+#include <ascemu/fields.h>
+
 #include <map>
 
 #include "runtime_tensor.h"
@@ -30,6 +32,7 @@ struct OperatorCall {
     int32_t deterministic = 0;
 
     gert::TilingData* tiling = nullptr;
+    Fields tiling_fields;  // those of the struct that GetTilingData gave
     gert::ContinuousVector* workspace = nullptr;
     uint64_t key = 0;
     uint32_t blocks = 0, aicpu_blocks = 0, schedule_mode = 0, local_memory_bytes = 0;

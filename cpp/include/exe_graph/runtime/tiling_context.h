@@ -52,6 +52,7 @@ public:
     {
         TilingData* raw = GetRawTilingData();
         if (!raw || raw->GetCapacity() < sizeof(T)) return nullptr;
+        __ascemu_call->tiling_fields = {__ascemu::put_fields<T>};
         return raw->SetDataSize(sizeof(T)), static_cast<T*>(raw->GetData());
     }
 

@@ -12,10 +12,7 @@ public:
     {
         return __ascemu::ask<std::string>("cpp.api.operators.type_name", data_type);
     }
-    static std::string FormatToSerialString(const Format format)
-    {
-        return __ascemu::ask<std::string>("cpp.api.operators.format_name", Format(GetPrimaryFormat(format)));
-    }
+    static std::string FormatToSerialString(const Format format) { return GetFormatName(format); }
     static AscendString DataTypeToAscendString(const DataType& data_type)
     {
         return DataTypeToSerialString(data_type).c_str();

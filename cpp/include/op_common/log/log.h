@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "../../base/dlog_pub.h"
+#include "../../base/log_types.h"
 #include "../../exe_graph/runtime/shape.h"
 #include "../../graph/utils/type_utils.h"
 
 #define OPBASE_API
 
-constexpr int32_t OP_MODULE_ID = 63;
+constexpr int32_t OP_MODULE_ID = OP;
 
 namespace Ops::Base {
 

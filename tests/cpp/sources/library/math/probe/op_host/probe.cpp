@@ -1,8 +1,13 @@
+#include "../op_graph/probe_proto.h"
 #include "../op_kernel/keyed.h"
+#include "atvoss/elewise/elewise_tiling.h"
 #include "log/log.h"
 #include "op_host/blocks.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
+#include "tiling/tiling_api.h"
+
+static_assert(std::is_same_v<decltype(AscendC::ONE_BLK_SIZE), const uint32_t>);
 
 namespace optiling {
 BEGIN_TILING_DATA_DEF(Inner) TILING_DATA_FIELD_DEF(int16_t, shift); END_TILING_DATA_DEF;
@@ -17,7 +22,10 @@ REGISTER_TILING_DATA_CLASS(Probe, ProbeTiling)
 ge::graphStatus TileProbe(gert::TilingContext* context)
 {
     const std::string fault = context->GetAttrs()->GetStr(0);
-    if (fault == "refuse") { OP_LOGE(context, "this shape is too odd"); return ge::GRAPH_FAILED; }
+    if (fault == "refuse") {
+        if (CheckLogLevel(OP, DLOG_ERROR)) OP_LOGE(context, "%s is too odd", ge::GetFormatName(ge::FORMAT_NCHW));
+        return ge::GRAPH_FAILED;
+    }
     if (fault == "crash") return context->GetInputShape(9)->GetStorageShape().GetDimNum();  // @crash
     if (fault == "later") return OnALaterChip();  // @later
     ProbeTiling tiling;
@@ -33,12 +41,17 @@ ge::graphStatus TileProbe(gert::TilingContext* context)
     return context->SetTilingKey(fault == "key" ? 3 : 1);
 }
 
+struct Renamed { uint32_t total; };
+struct Real { float value; };
+
 ge::graphStatus TileKeyed(gert::TilingContext* context)
 {
     int64_t step = *context->GetAttrs()->GetInt(0);
     auto* terms = context->GetAttrs()->GetListInt(1);
     int32_t value = std::accumulate(terms->GetData(), terms->GetData() + terms->GetSize(), 0);
     if (step == 50) context->GetTilingData<Wide>()->value = value;
+    else if (step == 10 && value == 1) context->GetTilingData<Renamed>()->total = value;
+    else if (step == 10) context->GetTilingData<Real>()->value = value;
     else context->GetTilingData<Narrow>()->value = value;
     context->SetBlockDim(1);
     return context->SetTilingKey(GET_TPL_TILING_KEY(C_DT_INT32, step, step == 50));
