@@ -14,7 +14,7 @@ def leaky_relu():
 
 
 @pytest.mark.parametrize("shape", [(8, 1024), (3, 1001), (1,)])
-def test_it_matches_numpy(leaky_relu, device, shape):
+def test_it_matches_numpy(leaky_relu, shape):
     x = np.random.default_rng(0).standard_normal(shape, np.float32)
     np.testing.assert_allclose(leaky_relu(x, slope=0.25), np.where(x > 0, x, 0.25 * x))
 
