@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import sys
 from typing import Any
 
 import numpy as np
@@ -15,18 +16,21 @@ from ascemu.emulator.architecture import round_up
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import UsageError
 from ascemu.host.structs import Struct
+from ascemu.lang import npu_tensors
+
+
+def is_torch(value: object) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
 def as_array(value: Any) -> Array | None:
     """The NumPy array that shares a host array's or a CPU torch tensor's memory."""
     if isinstance(value, np.ndarray):
         return value
-    if type(value).__module__.partition(".")[0] != "torch":
+    if not is_torch(value):
         return None
     if str(value.dtype) == "torch.bfloat16":
-        import torch
-
-        return np.asarray(value.detach().view(torch.int16).numpy()).view(dtypes.bfloat16.numpy)
+        return np.asarray(value.detach().view(sys.modules["torch"].int16).numpy()).view(dtypes.bfloat16.numpy)
     return np.asarray(value.detach().numpy())
 
 
@@ -39,12 +43,21 @@ def _differs(first: Array, second: Array) -> Array:
 class Arguments:
     """One call's arguments: `values` for the child, and the `buffers` that they point into, by name."""
 
-    def __init__(self, program: Program, function: str, names: list[str], slots: list[Slot], given: tuple[Any, ...]):
+    def __init__(
+        self,
+        program: Program,
+        stream: host.Stream,
+        function: str,
+        names: list[str],
+        slots: list[Slot],
+        given: tuple[Any, ...],
+    ):
         if len(given) != len(slots):
             raise UsageError(f"{function} takes {len(slots)} arguments ({', '.join(names)}), not {len(given)}")
         self._program = program
         self._copies: dict[object, tuple[str, Array, host.DeviceBuffer]] = {}
         self.buffers: dict[str, host.DeviceBuffer] = {}
+        self.residents = npu_tensors.Residents(stream)
         self.values = [
             (self._pointer if slot.is_pointer else self._plain)(name, f"argument {name} of {function}", slot, value)
             for name, slot, value in zip(names, slots, given, strict=True)
@@ -53,10 +66,11 @@ class Arguments:
     @property
     def has_arrays(self) -> bool:
         """Whether some arguments live on the host, which makes the call synchronous."""
-        return bool(self._copies)
+        return bool(self._copies) or self.residents.are_borrowed
 
     def copy_back(self) -> None:
         """Give the host's arrays what the device changed in their copies, so that views of one array all count."""
+        self.residents.give_back()
         copies = [(name, array, buffer.numpy().reshape(array.shape)) for name, array, buffer in self._copies.values()]
         if not self._program.device.machine.values:
             return
@@ -73,10 +87,16 @@ class Arguments:
         program, device = self._program, self._program.device
         if value is None:
             return 0
+        if npu_tensors.is_stream(value):
+            value = npu_tensors.stream_for(value, [device.default_stream])
         if isinstance(value, host.Stream):
             device.require_own(value, host.Stream)
             program.streams[id(value)] = value
             return id(value)
+        if npu_tensors.is_resident(value):
+            self._check_type(what, slot, npu_tensors.dtype_of(value))
+            storage = self.buffers[name] = self.residents.storage(value)
+            return program.pointer_to(storage.address + npu_tensors.offset_of(value))
         if isinstance(value, Struct | bytes | bytearray):
             value = device.to_device(np.frombuffer(bytes(value), np.uint8))
         elif (array := as_array(value)) is not None:
@@ -87,11 +107,14 @@ class Arguments:
         if not isinstance(value, host.DeviceBuffer):
             raise UsageError(f"{what} is a pointer, so it takes a device buffer, an array or a Struct, not {value!r}")
         device.require_own(value)
-        is_untyped = slot.dtype is None or slot.dtype.bits <= 8
-        if slot.dtype is not None and not is_untyped and slot.dtype.numpy != value.dtype:
-            raise UsageError(f"{what} points to {slot.dtype}, but is given {value.dtype}")
+        self._check_type(what, slot, value.dtype)
         self.buffers[name] = value
         return program.pointer_to(value.address)
+
+    @staticmethod
+    def _check_type(what: str, slot: Slot, dtype: np.dtype[Any]) -> None:
+        if slot.dtype is not None and slot.dtype.bits > 8 and slot.dtype.numpy != dtype:
+            raise UsageError(f"{what} points to {slot.dtype}, but is given {dtype}")
 
     def _plain(self, name: str, what: str, slot: Slot, value: Any) -> Any:
         if slot.dtype is None:

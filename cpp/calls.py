@@ -53,8 +53,8 @@ class Stacks:
                 self._recursions[stack] = sites.site_of_stack(self._frames(*repeated[0])[:1])
         target, site, shapes = self._described[stack]
         if self._program.is_pythons:
-            both = (frame for part in (site, sites.caller()) if part for frame in sites.location(part).frames)
-            site = sites.site_of_stack(list(both))
+            own, callers = (sites.location(part).frames if part else () for part in (site, sites.caller()))
+            site = sites.site_of_stack([*own, *(frame for frame in callers if not sites.is_library(frame.file))])
         return target, site, shapes
 
     def call(self, stack: int, in_kernel: bool) -> Call:

@@ -17,11 +17,7 @@ from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.program import BuiltProgram, Ended
 from ascemu.emulator.errors import UsageError
-
-
-def _device_of(arguments: Sequence[Any]) -> host.Device:
-    owners = (value.device for value in arguments if isinstance(value, host.Stream | host.DeviceBuffer))
-    return next(owners, None) or host.current_device()
+from ascemu.lang import npu_tensors
 
 
 def _release(running: dict[BuiltProgram, threading.Thread]) -> None:
@@ -128,18 +124,18 @@ class Kernel:
 
     def __getitem__(self, configuration: int | tuple[int, host.Stream | None]) -> Callable[..., host.Launch]:
         block_dim, stream, *rest = (*configuration, None) if isinstance(configuration, tuple) else (configuration, None)
-        if len(rest) > 1 or not isinstance(stream, host.Stream | None):
+        if len(rest) > 1 or not npu_tensors.names_stream(stream):
             raise UsageError("a launch is written kernel[block_dim](...) or kernel[block_dim, stream](...)")
         return functools.partial(self._launch, block_dim, stream)
 
     def _launch(
         self, block_dim: int, stream: host.Stream | None, /, *given: Any, auto_sync: bool | None = None
     ) -> host.Launch:
-        stream = stream or _device_of(given).default_stream
+        stream = npu_tensors.stream_for(stream, given)
         with stream.device.turns:
             program = self._module.program(stream.device)
             name, kernel = self.__name__, self._module.kernel_in(program, self.__name__)
-            arguments = Arguments(program, name, kernel.parameters, kernel.slots, given)
+            arguments = Arguments(program, stream, name, kernel.parameters, kernel.slots, given)
             data, buffers = kernel.pack(arguments.values), arguments.buffers
             launch = launching.launch(
                 program, kernel, data, block_dim, stream, name=name, auto_sync=auto_sync, buffers=buffers
@@ -147,6 +143,7 @@ class Kernel:
             if arguments.has_arrays:
                 stream.synchronize()
                 arguments.copy_back()
+            arguments.residents.run_now()
             return launch
 
 
@@ -158,14 +155,16 @@ class Launcher:
         self._module, self._parameters = module, parameters
 
     def __call__(self, *given: Any) -> Any:
-        device = _device_of(given)
-        with device.turns:
-            return self._call(device, given)
+        named = (value for value in given if value is not None and npu_tensors.names_stream(value))
+        stream = npu_tensors.stream_for(next(named, None), given)
+        with stream.device.turns:
+            return self._call(stream, given)
 
-    def _call(self, device: host.Device, given: tuple[Any, ...]) -> Any:
+    def _call(self, stream: host.Stream, given: tuple[Any, ...]) -> Any:
+        device = stream.device
         program = self._module.program(device)
         entry = program.entries().launchers[self.__name__]
-        arguments = Arguments(program, self.__name__, self._parameters, entry.slots, given)
+        arguments = Arguments(program, stream, self.__name__, self._parameters, entry.slots, given)
         program.lent = {buffer.allocation: buffer for buffer in arguments.buffers.values()}
         try:
             result = program.host.invoke(entry, *arguments.values)
@@ -181,6 +180,7 @@ class Launcher:
         if arguments.has_arrays:
             device.synchronize()
             arguments.copy_back()
+        arguments.residents.run_now()
         return result
 
 

@@ -154,6 +154,11 @@ class Findings:
         if severity == ERROR and not muted:
             self._unraised[id(finding)] = finding
 
+    def suppress_only(self, rules: Iterable[str]) -> None:
+        """Change the rules. What occurs again is judged afresh."""
+        if (rules := list(rules)) != self.suppress:
+            self.suppress, self._known, self._folded = rules, {}, {}
+
     def take_errors(self) -> list[Finding]:
         """The errors that occurred, or occurred again, since the last call."""
         errors = list(self._unraised.values())

@@ -179,6 +179,10 @@ class Scheduler:
         self._prune()
         return True
 
+    def catch_up(self, queue: Queue, site: int) -> None:
+        """Run a stream until it is idle, without the host's learning of it, so that this orders nothing."""
+        self._wait(queue.idle, queue, site, math.inf)
+
     def reach(self, marker: Marker, site: int, cycles: float = math.inf) -> bool:
         """The host waits for a record that has been enqueued. False if `cycles` ran out first."""
         assert marker.queue is not None

@@ -243,15 +243,18 @@ _inherited: list[Device] = []
 
 
 def current_device() -> Device:
-    """The device of this thread's innermost `with`, or else of the main thread's, or else a default one.
-
-    A forked process gets a default device of its own.
-    """
+    """The device of this thread's innermost `with`, or else of the main thread's, or else a default one."""
     active = settings.active()
     for thread in (threading.current_thread(), threading.main_thread()):
         for device in active.entered[::-1]:
             if thread in device.entered_by:
                 return device
+    return default_device()
+
+
+def default_device() -> Device:
+    """A forked process gets one of its own."""
+    active = settings.active()
     with _making_default:
         if active.default_device is None:
             active.default_device = Device()

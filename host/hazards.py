@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ascemu.emulator import sites
 from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.intervals import Runs
 from ascemu.emulator.machine import Machine
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.stream_order import HOST, Conflict, Mode, Touch
@@ -92,6 +93,9 @@ class Hazards:
         """The host is reading these bytes of GM."""
         missing = unwritten(self._machine, allocation, start, end)
         if missing.size:
-            message = f"the host reads bytes {missing} of {describe(allocation)}, which nothing ever wrote"
-            detail = Detail(message, "write all of the output, or read only the part that is written")
-            self._machine.findings.report("unwritten-output", WARNING, (site, allocation.site), detail)
+            self.report_unwritten("the host", allocation, missing, site)
+
+    def report_unwritten(self, reader: str, allocation: Allocation, missing: Runs, site: int) -> None:
+        message = f"{reader} reads bytes {missing} of {describe(allocation)}, which nothing ever wrote"
+        detail = Detail(message, "write all of the output, or read only the part that is written")
+        self._machine.findings.report("unwritten-output", WARNING, (site, allocation.site), detail)

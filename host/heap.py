@@ -7,10 +7,11 @@ from collections.abc import Callable
 
 from ascemu.emulator import sites
 from ascemu.emulator.errors import UsageError
+from ascemu.emulator.launch import Process
 from ascemu.emulator.machine import Machine
 from ascemu.emulator.memory import Allocation, OutOfMemory
 from ascemu.emulator.stream_order import Access, Mode
-from ascemu.emulator.streams import Marker, Queue, Scheduler
+from ascemu.emulator.streams import Marker, Queue, Scheduler, Task
 from ascemu.emulator.tensor import FREED
 from ascemu.host.errors import DeviceOutOfMemory, HostOutOfMemory
 from ascemu.host.unwritten import HostMemory
@@ -63,9 +64,9 @@ class Heap:
         return self._machine.gm.capacity_bytes - self._machine.gm.used_bytes
 
     def allocate(
-        self, size_bytes: int, site: int, *, poison: bool = True, name: str = "", spare_block: bool = True
+        self, size_bytes: int, site: int, *, poison: bool = True, name: str = "", padded_bytes: int | None = None
     ) -> Allocation:
-        """GM, rounded up to 32 bytes and followed by a spare block of 32 more."""
+        """GM, rounded up to 32 bytes and followed by a spare block of 32 more, unless `padded_bytes` is given."""
         self.reap()
         gm = self._machine.gm
         if size_bytes + 64 > gm.capacity_bytes - gm.used_bytes:  # unfinished work may be all that holds some
@@ -78,9 +79,9 @@ class Heap:
             message = f"the device has no room for {size_bytes} bytes: {self.free_bytes} of {total} are free"
             raise DeviceOutOfMemory(message) from None
         self._reclaim(allocation)
-        if not spare_block:
-            allocation.padded_end -= 32
-            gm.used_bytes -= 32
+        if padded_bytes is not None:
+            gm.used_bytes += allocation.start + padded_bytes - allocation.padded_end
+            allocation.padded_end = allocation.start + padded_bytes
         return allocation
 
     def allocate_on_host(self, size_bytes: int, site: int, *, poison: bool = True, name: str = "") -> Allocation:
@@ -117,6 +118,16 @@ class Heap:
             allocation.bytes[:] = values
             allocation.lingers = True
             self._lingering.append((self._scheduler.tick(), allocation))
+
+    def free_in_order(self, allocation: Allocation, queue: Queue, what: str, site: int) -> None:
+        """Free it when a stream has done what is enqueued there now. The other streams are not waited for."""
+
+        def work() -> Process:
+            self._release(allocation, site)
+            yield from ()
+
+        accesses = [Access(Mode.FREE, site, [(allocation.start, allocation.end)])]
+        self._scheduler.enqueue(queue, Task(what, site, work, accesses.copy))
 
     def reap(self) -> None:
         """Free what Python has dropped and no unfinished task can name."""

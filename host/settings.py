@@ -45,6 +45,8 @@ class Settings:
     on_launch: "Callable[[Launch], object] | None" = None
     default_device: "Device | None" = None
     entered: "list[Device]" = attrs.Factory(list)
+    #: For a test's settings, those of the whole session.
+    outlasted_by: "Settings | None" = None
     process: int = attrs.field(factory=os.getpid, init=False)
 
     def __attrs_post_init__(self) -> None:

@@ -13,9 +13,10 @@ import numpy as np
 from ascemu.emulator.checks.arguments import described
 from ascemu.emulator.dtypes import Array, DataType, bfloat16, data_type
 from ascemu.emulator.errors import UsageError
-from ascemu.host import Device, DeviceBuffer
+from ascemu.host import DeviceBuffer, Stream
 from ascemu.host.buffer import Buffer
 from ascemu.host.structs import Struct
+from ascemu.lang import npu_tensors
 from ascemu.lang.constexpr import Constant
 from ascemu.lang.tensor import GlobalAddress
 from ascemu.lang.values import Int8
@@ -56,22 +57,27 @@ def check_annotation(kernel: str, parameter: inspect.Parameter, value: Any) -> N
 class Arguments:
     """The buffers of one launch. Each host array gets a copy of its own, as in pyasc, even if it is passed twice."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, stream: Stream) -> None:
         self.buffers: dict[str, Buffer] = {}
-        self._device = device
+        self.residents = npu_tensors.Residents(stream)
+        self._device = stream.device
         self._copies: list[tuple[str, Array, DeviceBuffer]] = []
         self._storages: dict[int, DeviceBuffer] = {}
 
     @property
     def has_host_arrays(self) -> bool:
-        return bool(self._copies)
+        return bool(self._copies) or self.residents.are_borrowed
 
     def for_device(self, name: str, value: Any) -> Any:
         """What the kernel receives for `value`. Numbers get their types when the kernel is entered."""
         torch = sys.modules.get("torch")
+        if npu_tensors.is_resident(value):
+            dtype = _element_type(npu_tensors.dtype_of(value), name)
+            storage = self.buffers[name] = self.residents.storage(value)
+            return GlobalAddress(storage.allocation, storage.address + npu_tensors.offset_of(value), dtype)
         if torch is not None and isinstance(value, torch.Tensor):
             if getattr(value, "is_npu", False) and value.numel():
-                return self._resident(name, value)
+                return self._stood_in(name, value)
             value = _shared_array(value, name)
         if isinstance(value, np.ndarray):
             _element_type(value.dtype, name)
@@ -88,8 +94,8 @@ class Arguments:
         self._copies.append((name, array, buffer))
         return buffer
 
-    def _resident(self, name: str, tensor: Any) -> GlobalAddress:
-        """A tensor on "npu" is a pointer into its storage, so that views and repeated arguments alias."""
+    def _stood_in(self, name: str, tensor: Any) -> GlobalAddress:
+        """A tensor on the stand-in's "npu" points into its storage, so that views and repeated arguments alias."""
         array, storage = _shared_array(tensor, name), tensor.untyped_storage()
         dtype = _element_type(array.dtype, name)
         buffer = self._storages.get(storage.data_ptr())
@@ -102,6 +108,7 @@ class Arguments:
 
     def copy_back(self) -> None:
         """Give each host array what the kernel left in its copy."""
+        self.residents.give_back()
         copies, self._copies = self._copies, []
         for name, array, buffer in copies:
             if not self._device.machine.values:

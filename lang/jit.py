@@ -12,8 +12,9 @@ from ascemu.emulator import sites
 from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
-from ascemu.host import Launch, Stream, current_device
+from ascemu.host import Launch, Stream
 from ascemu.host.structs import Struct
+from ascemu.lang import npu_tensors
 from ascemu.lang.arguments import Arguments, check_annotation
 from ascemu.lang.debug import DebugSwitches
 from ascemu.lang.insert_sync import SyncInserter
@@ -42,7 +43,7 @@ class JITFunction(DeviceFunction):
     def __getitem__(self, config: int | tuple[int] | tuple[int, Stream | None]) -> Callable[..., Launch]:
         """`kernel[block_dim]` or `kernel[block_dim, stream]`."""
         parts: tuple[Any, ...] = config if isinstance(config, tuple) else (config,)
-        if not 1 <= len(parts) <= 2 or not isinstance(stream := (*parts, None)[1], Stream | None):
+        if not 1 <= len(parts) <= 2 or not npu_tensors.names_stream(stream := (*parts, None)[1]):
             raise UsageError(f"a launch is kernel[block_dim] or kernel[block_dim, stream], not kernel[{config!r}]")
         return functools.partial(self._launch, parts[0], stream)
 
@@ -87,9 +88,9 @@ class JITFunction(DeviceFunction):
             raise UsageError("a kernel cannot launch another; call it without the brackets")
         given = {name: kwargs.pop(name) for name in OPTION_NAMES.intersection(kwargs)}
         options = compile_options(self.default_options | given)
-        stream = stream or current_device().default_stream
+        stream = npu_tensors.stream_for(stream, filter(npu_tensors.is_resident, (*args, *kwargs.values())))
         with stream.device.turns:
-            arguments = Arguments(stream.device)
+            arguments = Arguments(stream)
             bound = self._bind(arguments, args, kwargs)
             launch = Launch(
                 stream,
@@ -106,6 +107,7 @@ class JITFunction(DeviceFunction):
                 finally:
                     if launch.run.done:
                         arguments.copy_back()
+            arguments.residents.run_now()
             return launch
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ascemu.host import Device
 
 _DEVICES = pytest.StashKey[list["Device"]]()
+_COUNTS = pytest.StashKey[dict[int, int]]()
 _SECTION = "ascemu findings"
 _MARKER_OPTIONS = ("chip", "auto_sync", "suppress", "timing_only", "fresh_memory")
 _MOST_LISTED = 10
@@ -35,8 +36,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def _alias_asc(config: pytest.Config) -> None:
     from ascemu.lang import compat
+    from ascemu.tools import aliases
 
-    compat.install()
+    aliases.install()
     config.add_cleanup(compat.uninstall)
 
 
@@ -67,7 +69,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def _ascemu_settings(request: pytest.FixtureRequest) -> Iterator[None]:
     """Gives the test a default device of its own, and notes every device that it makes."""
     markers = list(request.node.iter_markers("ascemu"))
-    if not (markers or "ascemu.host" in sys.modules or "ascemu_device" in request.fixturenames):
+    if not (markers or "ascemu.host" in sys.modules or {"ascemu_device", "ascemu_npu"} & {*request.fixturenames}):
         yield
         return
     import attrs
@@ -90,9 +92,24 @@ def _ascemu_settings(request: pytest.FixtureRequest) -> Iterator[None]:
             outer.on_device(device)
 
     own = attrs.evolve(outer, default_device=None, entered=list(outer.entered), on_device=adopt, **options)
-    with settings.applied(own):
+    own.outlasted_by = outer.outlasted_by or outer
+    with settings.applied(own), _sharing(request.node, own.suppress, outer.suppress):
         yield
     del request.node.stash[_DEVICES]
+
+
+@contextmanager
+def _sharing(item: pytest.Item, rules: tuple[str, ...], usual_rules: tuple[str, ...]) -> Iterator[None]:
+    """Lends a test the device that holds torch's tensors, so that no other test answers for what it does there."""
+    from ascemu.host import lasting
+
+    if device := lasting.existing():
+        item.stash[_COUNTS] = {id(finding): finding.count for finding in device.findings}
+        device.machine.findings.suppress_only(rules)
+    yield
+    if device := lasting.existing():
+        _finish(device)  # Only a test that has failed leaves anything.
+        device.machine.findings.suppress_only(usual_rules)
 
 
 @pytest.fixture
@@ -103,6 +120,14 @@ def ascemu_device(_ascemu_settings: None) -> "Device":
     return current_device()
 
 
+@pytest.fixture
+def ascemu_npu(_ascemu_settings: None) -> "Device":
+    """The device that holds torch's npu tensors and runs extensions. All tests share it."""
+    from ascemu.host import lasting
+
+    return lasting.device()
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
     """Runs what a passing test left queued, so that an error there fails it too."""
@@ -111,13 +136,15 @@ def pytest_runtest_call(item: pytest.Item) -> None:
         from ascemu.host import settings
 
         devices = list(filter(None, [settings.active().default_device]))
-    for device in devices or ():
+    shared = sys.modules["ascemu.host.lasting"].existing() if "ascemu.host.lasting" in sys.modules else None
+    before = item.stash.get(_COUNTS, {})
+    for device in dict.fromkeys(filter(None, [*(devices or ()), shared])):
         from ascemu.emulator.findings import abridged
 
         if item.config.option.ascemu_collect or not device.collect:
             if failure := _finish(device):
                 pytest.fail(f"in work that the test left queued:\n{failure}", pytrace=False)
-            for finding, text in abridged(device.findings):
+            for finding, text in abridged([f for f in device.findings if f.count != before.get(id(f))]):
                 if finding.severity == "warning" or (finding.severity == "error" and device.collect):
                     item.add_report_section("call", _SECTION, text)
 

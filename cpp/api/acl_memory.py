@@ -11,6 +11,7 @@ import numpy as np
 from ascemu import host
 from ascemu.cpp.api.acl_state import Code, Refused, Runtime
 from ascemu.emulator import sites
+from ascemu.emulator.architecture import round_up
 from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.emulator.memory import Allocation, OutOfMemory
 from ascemu.emulator.tensor import FREED
@@ -63,7 +64,8 @@ def allocate(runtime: Runtime, size_bytes: int, call: str) -> int:
         else:
             runtime.context()
             with runtime.watch.waiting(runtime.site):
-                allocation = heap.allocate(size_bytes, runtime.site, spare_block=call != "aclrtMallocAlign32")
+                padded_bytes = round_up(size_bytes) if call == "aclrtMallocAlign32" else None
+                allocation = heap.allocate(size_bytes, runtime.site, padded_bytes=padded_bytes)
     except OutOfMemory as error:
         raise Refused(Code.RT_MEMORY_ALLOCATION, error.message, "capacity") from None
     runtime.allocations[allocation] = call

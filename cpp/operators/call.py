@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp.arguments import as_array
+from ascemu.cpp.arguments import as_array, is_torch
 from ascemu.cpp.operators import types
 from ascemu.cpp.operators.definition import Parameter, Presence, Tensor
 from ascemu.cpp.operators.driver import Driver
@@ -19,6 +19,7 @@ from ascemu.cpp.operators.launching import OperatorLaunch, Plan
 from ascemu.emulator import dtypes
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.errors import UsageError
+from ascemu.lang import npu_tensors
 
 
 def _is_plain(value: Any) -> bool:
@@ -38,6 +39,12 @@ def _as_torch(array: Array) -> Any:
     if array.dtype == dtypes.bfloat16.numpy:
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
+
+
+def _empty_on_npu(shape: tuple[int, ...], dtype: Any) -> Any:
+    import torch
+
+    return torch.empty(shape, dtype=_as_torch(np.empty(0, dtype)).dtype, device="npu")
 
 
 def _empty(device: host.Device, shape: tuple[int, ...], dtype: Any) -> host.DeviceBuffer:
@@ -62,10 +69,19 @@ class Call:
         for parameter in (*self._definition.inputs, *self._definition.outputs):
             given.pop(parameter.name, None)
         is_attribute = any(attribute.name == "stream" for attribute in self._definition.attributes)
-        self._stream = self._chosen_stream(None if is_attribute else given.pop("stream", None))
+        stream = None if is_attribute else given.pop("stream", None)
+        if not npu_tensors.names_stream(stream):
+            raise UsageError(f"stream takes a Stream, not {stream!r}")
+        self._stream = npu_tensors.stream_for(stream, self._values)
+        on_npu = list(filter(npu_tensors.is_resident, self._values))
+        if stream is not None and not all(tensor.is_contiguous() for tensor in on_npu):
+            raise UsageError(f"with stream=, {self._definition.type} takes only contiguous npu tensors")
+        self._is_on_npu = bool(on_npu)
         self._definition.attribute_values(given)
         self._device = self._stream.device
         self._copies: dict[object, tuple[Array, host.DeviceBuffer]] = {}
+        self._residents = npu_tensors.Residents(self._stream)
+        self._packed: dict[int, Any] = {}  # each npu tensor, or else a contiguous copy of it, by its id
         self._results: list[list[host.DeviceBuffer]] = []
         self.plan = self._planned(given)
 
@@ -95,16 +111,12 @@ class Call:
     def _values(self) -> list[Any]:
         return [value for values in (*self._inputs, *self._outputs) for value in values]
 
-    def _chosen_stream(self, stream: Any) -> host.Stream:
-        if not isinstance(stream, host.Stream | None):
-            raise UsageError(f"stream takes a Stream, not {stream!r}")
-        owners = (value.device for value in self._values if isinstance(value, host.DeviceBuffer))
-        return stream or (next(owners, None) or host.current_device()).default_stream
-
     def _described(self, parameters: Sequence[Parameter], given: list[list[Any]]) -> list[list[Tensor]]:
         def described(name: str, value: Any) -> Tensor:
             if value is None or _is_plain(value):
                 return Tensor((), None)
+            if npu_tensors.is_resident(value):
+                value = np.broadcast_to(np.zeros((), npu_tensors.dtype_of(value)), value.shape)
             array = value if isinstance(value, host.DeviceBuffer) else _host_array(value)
             if array is None or array.dtype not in types.NAMES:
                 what = repr(value) if array is None else f"an array of {array.dtype}"
@@ -132,21 +144,25 @@ class Call:
             values[:] = [self._typed(parameter.name, value, dtype) if _is_plain(value) else value for value in values]
         inputs = self._described(definition.inputs, self._inputs)
         for place in definition.read_on_host:
-            arrays = (
-                np.asarray(v) if isinstance(v, host.DeviceBuffer) else _host_array(v) for v in self._inputs[place]
-            )
+            on_host = (value.cpu() if npu_tensors.is_resident(value) else value for value in self._inputs[place])
+            arrays = (np.asarray(v) if isinstance(v, host.DeviceBuffer) else _host_array(v) for v in on_host)
             pairs = zip(inputs[place], arrays, strict=True)
             inputs[place] = [attrs.evolve(tensor, values=np.asarray(array).tobytes()) for tensor, array in pairs]
         if any(value is None for value in self._values):
             outputs = self._driver.infer(self._device, inputs, outputs, attributes)
         return self._driver.plan(self._device, inputs, outputs, attributes)
 
+    def _output_type(self, tensor: Tensor) -> Any:
+        if tensor.dtype not in types.NUMPY:
+            raise UsageError(f"an output of {self._definition.type} is of type {tensor.dtype}, which NumPy lacks")
+        return types.NUMPY[tensor.dtype]
+
     def _on_device(self, value: Any, tensor: Tensor) -> host.DeviceBuffer:
         device = self._device
+        if npu_tensors.is_resident(value):
+            return self._residents.elements(self._packed.setdefault(id(value), value.detach().contiguous()))
         if value is None:
-            if tensor.dtype not in types.NUMPY:
-                raise UsageError(f"an output of {self._definition.type} is of type {tensor.dtype}, which NumPy lacks")
-            made = _empty(device, tensor.shape, types.NUMPY[tensor.dtype])
+            made = _empty(device, tensor.shape, self._output_type(tensor))
             made.allocation.name = f"an output of {self._definition.type}"
             return made
         array = _host_array(value)
@@ -161,6 +177,9 @@ class Call:
         return self._copies[place][1]
 
     def launch(self) -> OperatorLaunch | None:
+        for values, tensors in zip(self._outputs, self.plan.outputs, strict=True) if self._is_on_npu else ():
+            pairs = zip(values, tensors, strict=True)
+            values[:] = [_empty_on_npu(t.shape, self._output_type(t)) if v is None else v for v, t in pairs]
         inputs, self._results = (
             [list(map(self._on_device, *both)) for both in zip(values, tensors, strict=True)]
             for values, tensors in ((self._inputs, self.plan.inputs), (self._outputs, self.plan.outputs))
@@ -176,23 +195,29 @@ class Call:
 
     def results(self, launch: OperatorLaunch | None) -> list[Any]:
         """One for each declared output. It waits, unless every argument is on the device."""
-        stays = any(isinstance(value, host.DeviceBuffer) for value in self._values)
-        is_torch = any(type(value).__module__.partition(".")[0] == "torch" for value in self._values)
-        if self._copies or not stays or launch is None:
+        stays = self._is_on_npu or any(isinstance(value, host.DeviceBuffer) for value in self._values)
+        gives_torch = any(map(is_torch, self._values))
+        if self._copies or self._residents.are_borrowed or not stays or launch is None:
             self._stream.synchronize()
+        self._residents.give_back()
+        self._residents.run_now()
         shapes = {}
         if self._device.machine.values:
             self._copy_back()
             shapes = launch.output_shapes() if launch else {}
 
         def returned(value: Any, buffer: host.DeviceBuffer, shape: tuple[int, ...] | None) -> Any:
+            if npu_tensors.is_resident(value):
+                if not value.is_contiguous():
+                    value.detach().copy_(self._packed[id(value)])
+                return value if shape is None else value.flatten()[: math.prod(shape)].view(shape)
             if value is not None and shape is None:
                 return value
             buffer = buffer if shape is None else buffer.view(buffer.dtype, shape)
             if stays:
                 return buffer
             array = buffer.numpy() if buffer.size else np.empty(buffer.shape, buffer.dtype)
-            return _as_torch(array) if is_torch else array
+            return _as_torch(array) if gives_torch else array
 
         outputs = []
         for parameter, values, buffers in zip(self._definition.outputs, self._outputs, self._results, strict=True):

@@ -62,6 +62,8 @@ void call_python()
 
 extern "C" {
 
+void __ascemu_expect(void (*attach)()) { attach_python = has_server ? nullptr : attach; }
+
 // Returns false if this process already has a server.
 bool __ascemu_attach(decltype(python) callback, int (*take)(), void (*give)(int), int fd, uintptr_t base, size_t size)
 {

@@ -23,6 +23,7 @@ void receive(void* data, size_t size) { transfer(read, static_cast<char*>(data),
 
 void start_emulator();
 void call_python();
+void (*attach_python)();  // Set where Python has a device to offer, which it makes when the first call comes.
 
 void flush()
 {
@@ -194,6 +195,7 @@ extern "C" {
 
 Word* __ascemu_begin(const char* target, void (*shapes)())
 {
+    if (attach_python && !python) attach_python();
     lock();
     Word* outer = set_aside();
     outbox.push(Word(walked(__builtin_frame_address(0), target, shapes)));

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import subprocess
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,8 +17,6 @@ from ascemu.cpp.errors import CompileError, CppError
 from ascemu.cpp.toolkit import embedded, folder
 from ascemu.emulator import sites
 
-# The host's initialisers go, and with them all host code. Ours have a priority, and so a section of another name.
-_DEVICE_ONLY = "SECTIONS { /DISCARD/ : { *(.init_array) } } INSERT BEFORE .init_array;\n"
 _NO_EXPORTS = "{ local: *; };\n"
 
 
@@ -79,11 +78,12 @@ class Binary:
             for file, data in zip(files, objects, strict=True):
                 file.write_bytes(data)
             graph = reach.Graph(files)
-            script, exports = output.with_name("script"), output.with_name("exports")
-            script.write_text(_DEVICE_ONLY)
+            # The host's initialisers go, and with them all host code. Ours have a priority, and so another section.
+            for file in [] if graph.needs_initialisers() else files:
+                subprocess.run(["objcopy", "--remove-section=.init_array", file], check=True)
+            exports = output.with_name("exports")
             exports.write_text(_NO_EXPORTS)
             flags = ["-shared", "-Wl,--gc-sections", "-Xlinker", f"--version-script={exports}", *WRAPPED]
-            flags += [] if graph.needs_initialisers() else ["-T", str(script)]
             if (done := call([*cxx.language, *flags, *files, library, "-o", output])).returncode:
                 raise CompileError(f"the device code of {self.path} does not link:\n{done.stderr}")
             return {"uses": graph.uses()}

@@ -17,6 +17,8 @@ from ascemu.cpp.builds import cache
 from ascemu.cpp.builds.toolchain import COPIES, call
 from ascemu.cpp.errors import CompileError
 
+# An extension need not be linked with the runtime, so torch_npu's headers leave a mark in it.
+_RUNTIME_NAMES = b"/libascemu.so\0", b"__ascemu_is_extension\0"
 _SECTION = ".note.ascemu"
 _OWNER = b"ascemu\0\0"
 _FORMAT = 1
@@ -62,7 +64,7 @@ class Elf:
     @property
     def calls_runtime(self) -> bool:
         names = self.sections.get(".dynstr", slice(0, 0))
-        return self._data.find(b"/libascemu.so\0", names.start, names.stop) >= 0
+        return any(self._data.find(name, names.start, names.stop) >= 0 for name in _RUNTIME_NAMES)
 
     def parts(self) -> Iterator[Part]:
         notes, at = self._data[self.sections.get(_SECTION, slice(0, 0))], 0

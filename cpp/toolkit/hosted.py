@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import atexit
 import ctypes
+import functools
 import os
 import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ascemu import host
@@ -23,6 +24,11 @@ _WORD = ctypes.c_int64
 _SERVE = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p)
 _TAKE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)
 _attached: list[Hosted] = []
+
+
+@functools.cache
+def _runtime() -> ctypes.PyDLL:
+    return ctypes.PyDLL(str(folder.ensured() / layout.RUNTIME), os.RTLD_GLOBAL)
 
 
 def _words(address: int | None, count: int) -> list[int]:
@@ -66,7 +72,7 @@ class Hosted(Guest):
     is_pythons = True
 
     def __init__(self, device: host.Device) -> None:
-        self._library = ctypes.PyDLL(str(folder.ensured() / layout.RUNTIME), os.RTLD_GLOBAL)
+        self._library = _runtime()
         patience = settings.active().patience_seconds
         patience = _PATIENCE_SECONDS if patience is None else patience
         super().__init__(_Here(self._library), Loaded(os.getpid()), device, patience_seconds=patience, serve=True)
@@ -94,6 +100,13 @@ class Hosted(Guest):
             self._message = ctypes.create_string_buffer(os.fsencode(f"{type(error).__name__}: {error}"))
             return ctypes.addressof(self._message)
         return None
+
+
+def expect(attaching: Callable[[], object]) -> None:
+    """Load the runtime. If C++ makes a call before `attach`, it calls `attaching` rather than start a server."""
+    callback = ctypes.CFUNCTYPE(None)(attaching)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(callback))
+    _runtime()["__ascemu_expect"](callback)
 
 
 def attach(device: host.Device) -> Hosted:

@@ -62,6 +62,8 @@ LINKS: Final = {
     "tools/ccec_compiler/bin": "bin",
     "tools/profiler/bin": "bin",
     "tools/tikcpp": "compiler/tikcpp",
+    "python/site-packages/torch_npu/include/ascemu": "include/ascemu",
+    "python/site-packages/torch_npu/include/third_party/acl/inc": "include",
     **{f"tools/simulator/{chip}/lib": "lib64" for chip in _SIMULATED},
 }
 

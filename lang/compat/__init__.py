@@ -5,11 +5,13 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
+from ascemu.emulator.errors import NotEmulated
+from ascemu.lang import npu_tensors
 from ascemu.lang.compat.modules import pyasc_module
 
 __all__ = ["install", "uninstall"]
@@ -21,10 +23,21 @@ def _is_ours(name: str) -> bool:
     return name.partition(".")[0] in ("asc", "torch_npu")
 
 
-def _enable_npu() -> ModuleType:
-    module = importlib.import_module(_TORCH_NPU)
-    module.enable()
-    return module
+def enable_npu() -> None:
+    """Teach torch about "npu": as a real device if one can be had, or else through the stand-in."""
+    if npu_tensors.backend is None and not (_finder.enable_real_npu and _finder.enable_real_npu()):
+        importlib.import_module(_TORCH_NPU).enable()
+
+
+def _load_torch_npu() -> None:
+    importlib.import_module("torch")  # the program asked for it: the real torch_npu does the same
+    enable_npu()
+    if npu_tensors.backend is None:
+        sys.modules["torch_npu"] = sys.modules[_TORCH_NPU]
+        return
+    spec: Any = PathFinder.find_spec("torch_npu", [str(npu_tensors.backend.site_packages())])
+    module = sys.modules["torch_npu"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
 
 
 class _AliasLoader:
@@ -36,8 +49,9 @@ class _AliasLoader:
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
         if name == "torch_npu":
-            importlib.import_module("torch")  # the program asked for it: the real torch_npu does the same
-        sys.modules[name] = _enable_npu() if name == "torch_npu" else pyasc_module(name) or module
+            _load_torch_npu()
+        else:
+            sys.modules[name] = pyasc_module(name) or module
 
 
 class _TorchLoader:
@@ -52,8 +66,8 @@ class _TorchLoader:
     def exec_module(self, module: Any) -> None:
         module.__spec__.loader = module.__loader__ = self._loader
         self._loader.exec_module(module)
-        if _finder in sys.meta_path:
-            _enable_npu()
+        if is_installed():
+            enable_npu()
 
 
 class _Finder:
@@ -61,6 +75,7 @@ class _Finder:
 
     def __init__(self) -> None:
         self.displaced: dict[str, ModuleType] = {}
+        self.enable_real_npu: Callable[[], bool] | None = None
         self._searching = False
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
@@ -73,8 +88,10 @@ class _Finder:
             if spec is not None and spec.loader is not None:
                 spec.loader = _TorchLoader(spec.loader)
             return spec  # type: ignore[no-any-return]
-        if not _is_ours(name):
+        if not _is_ours(name) or (name.startswith("torch_npu.") and npu_tensors.backend is not None):
             return None
+        if name.startswith("torch_npu."):
+            raise NotEmulated(f"without a real npu device, {name}", "use ascemu run or exec, with a C++ compiler")
         if name != "torch_npu" and pyasc_module(name) is None:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         return ModuleSpec(name, _AliasLoader())  # type: ignore[arg-type]
@@ -87,18 +104,27 @@ def _remove_ours() -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in list(sys.modules) if _is_ours(name)}
 
 
-def install() -> None:
-    """From now on `asc` and `torch_npu` are the emulator's, even if the real ones are installed."""
-    if _finder not in sys.meta_path:
+def is_installed() -> bool:
+    return _finder in sys.meta_path
+
+
+def install(enable_real_npu: Callable[[], bool] | None = None) -> None:
+    """From now on `asc` and `torch_npu` are the emulator's, even if the real ones are installed.
+
+    `enable_real_npu` is called once torch is imported, and says whether it could make "npu" a real device.
+    """
+    if not is_installed():
+        _finder.enable_real_npu = enable_real_npu
         _finder.displaced = _remove_ours()
         sys.meta_path.insert(0, _finder)
         if "torch" in sys.modules:
-            _enable_npu()
+            enable_npu()
 
 
 def uninstall() -> None:
-    """Undo `install`."""
-    if _finder in sys.meta_path:
+    """Undo `install`. A real npu device stays, since torch cannot let go of one."""
+    if is_installed():
+        _finder.enable_real_npu = None
         sys.meta_path.remove(_finder)
         _remove_ours()
         sys.modules.update(_finder.displaced)

@@ -1,4 +1,4 @@
-"""Stands in for `torch_npu`: tensors made with `device="npu"` live in host memory.
+"""Stands in for `torch_npu` where there is no real device: tensors made with `device="npu"` live in host memory.
 
 Importing this module needs torch to be imported already; the emulator never imports torch itself.
 """
@@ -105,6 +105,7 @@ vars(npu).update(
     __getattr__=_refuser("torch.npu"),
 )
 __getattr__ = _refuser("torch_npu")
+__path__: list[str] = []  # so that a module of the real package is refused by its name
 
 _ADDITIONS = (
     (torch, "npu", npu),

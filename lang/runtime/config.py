@@ -44,9 +44,9 @@ def set_platform(
     else:
         runtime.use_npu()
         if "torch" in sys.modules:
-            from ascemu.lang.compat import torch_npu
+            from ascemu.lang.compat import enable_npu
 
-            torch_npu.enable()
+            enable_npu()
     if soc_version is not None:
         runtime.set_soc_version(soc_version)
     if device_id is not None:

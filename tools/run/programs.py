@@ -63,7 +63,7 @@ def prepare(options: argparse.Namespace) -> Callable[[], int]:
 
 def _run_python(program: str, arguments: list[str]) -> int:
     """As `python` would. Unlike runpy, this leaves `__main__` alive for kernels that are still queued."""
-    load("ascemu.lang.compat").install()
+    load("ascemu.tools.aliases").install()
     path = os.path.abspath(program)
     loader = SourceFileLoader("__main__", path)
     module = sys.modules["__main__"] = ModuleType("__main__")

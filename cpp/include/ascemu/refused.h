@@ -17,5 +17,6 @@
 // refuses: asc_* c_api/*: the C interface takes raw pointers; use the calls in AscendC, which take tensors
 // refuses: Te tensor_api/*: only later chips have the tensor interface
 // refuses: aicpu_api/* aicpu_api.h __aicpu__: the AI CPU is not emulated
-// refuses: graph/* ge/* torch/* torch_npu/*: this part of the toolkit is not emulated
+// refuses: graph/* ge/*: this part of the toolkit is not emulated
+// refuses: torch/* torch_npu/*: build an extension under ascemu exec; docs/pytorch.md lists torch_npu's headers
 #pragma once
