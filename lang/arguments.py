@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+import ascemu.lang.npu_tensors as npu_tensors
 from ascemu.emulator.checks.arguments import described
 from ascemu.emulator.dtypes import Array, DataType, bfloat16, data_type
 from ascemu.emulator.errors import UsageError
 from ascemu.host import DeviceBuffer, Stream
 from ascemu.host.buffer import Buffer
 from ascemu.host.structs import Struct
-from ascemu.lang import npu_tensors
 from ascemu.lang.constexpr import Constant
 from ascemu.lang.tensor import GlobalAddress
 from ascemu.lang.values import Int8

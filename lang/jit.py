@@ -8,13 +8,13 @@ import os
 from collections.abc import Callable
 from typing import Any, overload
 
+import ascemu.lang.npu_tensors as npu_tensors
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
 from ascemu.host import Launch, Stream
 from ascemu.host.structs import Struct
-from ascemu.lang import npu_tensors
 from ascemu.lang.arguments import Arguments, check_annotation
 from ascemu.lang.debug import DebugSwitches
 from ascemu.lang.insert_sync import SyncInserter

@@ -3,7 +3,7 @@
 import functools
 import warnings
 
-from ascemu.lang import compat
+import ascemu.lang.compat as compat
 
 
 @functools.cache

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,8 @@ def serve_extensions(package: Path) -> None:
     """Let extensions link with the library in the `torch_npu` package, load into this process, and use the device."""
     enable()
     hosted.expect(card)
+    # The vendor's library brings this one with it, and pybind11 extensions rely on that.
+    ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / "libtorch_python.so"), ctypes.RTLD_GLOBAL)
     link = package / "lib" / library.NAME
     if link.resolve() != library.built().resolve():
         with cache.scratch() as scratch:
