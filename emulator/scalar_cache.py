@@ -100,6 +100,9 @@ class ScalarCache:
         allocation, code = self._access(operation, False, tensor, address, site, fresh)
         if allocation is None:
             return np.frombuffer(bytes([POISON]) * size, dtype)[0]
+        if address + size > allocation.end:
+            size = allocation.end - address
+            code = block.machine.operations.code(self._operation(False, size, site, bypass))
         line = None if bypass else self._line(base, allocation, site)
         stored = line is not None and any(at < offset + size and offset < at + n for at, (n, *_) in line.stores.items())
         data = actual = self._arena[address : address + size]
@@ -114,7 +117,7 @@ class ScalarCache:
             data = bytes(line.data[offset : offset + size])
             if data != actual and not (fresh or stored) and block.machine.checks:
                 self._note_stale(line, address, site)
-        value = np.frombuffer(data, dtype)[0]
+        value = np.frombuffer(data.ljust(dtype.itemsize, bytes([POISON])), dtype)[0]
         if block.machine.checks and not stored:
             self._log(address, allocation, code, site, block.seq, block.clocks[S], LOAD)
             if not allocation.written.complete:
@@ -149,6 +152,9 @@ class ScalarCache:
         allocation, _ = self._access(operation, True, tensor, address, site, bypass or base not in self._lines)
         if allocation is None:
             return
+        if address + len(data) > allocation.end:
+            data = data[: allocation.end - address]
+            operation = self._operation(True, len(data), site, bypass)
         if block.scalar.skipper is not None:
             block.scalar.skipper.store(GM, address, len(data), site)
         if bypass:
@@ -260,11 +266,12 @@ class ScalarCache:
     def _access(
         self, operation: Operation, writes: bool, tensor: Tensor, address: int, site: int, misses: bool
     ) -> tuple[Allocation | None, int]:
-        """Checks, orders and issues an access. The allocation is None if the access strays from it."""
+        """Checks, orders and issues an access. The allocation is None if none of its bytes are reached."""
         block, size = self._block, tensor.dtype.numpy.itemsize
         allocation = tensor.buffer
-        fits = allocation.start <= address <= allocation.end - size and not address % size
-        valid = fits and isinstance(allocation, Allocation) and allocation.is_there
+        begins_inside = allocation.start <= address < allocation.end and not address % size
+        reaches = begins_inside and isinstance(allocation, Allocation) and allocation.is_there
+        valid = reaches and address + size <= allocation.end
         block.gm.touched = address if valid else 0
         if not valid:
             block.gm.strayed()
@@ -286,7 +293,7 @@ class ScalarCache:
             block.gm.progress = block.seq
         if misses or len(block.backlog) > RUN_AHEAD:
             block.catch_up()
-        return allocation if valid else None, code
+        return allocation if reaches else None, code
 
     def _line(self, base: int, allocation: Allocation, site: int) -> _Line:
         line = self._lines.pop(base, None)

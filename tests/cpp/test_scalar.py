@@ -126,6 +126,14 @@ def test_a_spin_on_a_pointer(module, device, monkeypatch, signals):
     assert (y[32], kinds(device)) == ((7, []) if signals else (0, ["deadlock"]))
 
 
+@pytest.mark.parametrize(("count", "room"), [(9, 10), (10, 9), (199, 200), (200, 199)])
+def test_a_word_that_crosses_the_end_keeps_its_bytes_inside(module, file, device, count, room):
+    x, y = np.arange(1, count + 1, dtype=np.int32), np.zeros(room, np.int32)
+    module.Words[1](x, y, (count + 1) // 2)
+    assert y.tolist() == [*x.tolist(), -1][:room]
+    assert ("out-of-bounds", file.line("wide-load" if count < room else "wide-store")) in lines(device)
+
+
 def test_structs_are_copied_through_the_cache(module, device):
     pairs, wides = np.arange(6, dtype=np.int32), np.arange(10)
     module.Structs[1](pairs, wides)

@@ -182,3 +182,12 @@ __global__ __vector__ void Peeking(__gm__ int32_t* out, int index)
     AscendC::LocalTensor<int32_t> table(AscendC::TPosition::VECCALC, 64, 8);
     out[0] = Inlined((__ubuf__ int32_t*)table.GetPhyAddr() + index);
 }
+
+// Copies a list in 64-bit words, as code does that takes its length for a multiple of 8 bytes.
+__global__ __vector__ void Words(GM_ADDR from, GM_ADDR to, int count)
+{
+    for (int i = 0; i < count; ++i) {
+        uint64_t word = ((__gm__ uint64_t*)from)[i];  // @wide-load
+        ((__gm__ uint64_t*)to)[i] = word;  // @wide-store
+    }
+}
