@@ -10,7 +10,8 @@ from ascemu.cpp.source.unit import OPAQUE, Definition, Unit
 
 _QUALIFIER = r"\b__(?:global|vector|cube|aicore|host|gm|ubuf|cbuf|ca|cb|cc|fbuf|kfc_workspace)__\b"
 _MARKER = re.compile(
-    r"\b(__mix__|__schedmode__|__ascemu_(?:key|kind|workspace|no_host|tiling_(?:defined|registered|default|keyed))__)\s*\("
+    r"\b(__mix__|__schedmode__|__ascemu_(?:key|kind|workspace|launch|no_host"
+    r"|tiling_(?:defined|registered|default|keyed))__)\s*\("
 )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from ascemu.cpp.source import kernels, launches, operations, overloads, tiling
+from ascemu.cpp.source import kernels, launch_functions, launches, operations, overloads, tiling
 from ascemu.cpp.source.editor import Editor
 from ascemu.cpp.source.forbidden import Finder
 from ascemu.cpp.source.functions import ON_DEVICE
@@ -31,6 +31,7 @@ class Rewritten:
     instances: dict[str, str]  # by the symbol of a variable that points to the kernel
     forbidden: dict[str, list[tuple[str, int, str]]]
     uncounted: list[tuple[str, int]]
+    launch_headers: dict[str, str]  # by the file's name
 
 
 def _route_prints(editor: Editor) -> None:
@@ -79,4 +80,5 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None, core: int | None =
     finder = Finder(unit)
     forbidden = {kernel.full_name: found for kernel in editor.kernels if (found := finder.within(kernel))}
     holds = bool(ON_DEVICE.search(unit.code)), bool(editor.kernels), may_use_cube
-    return Rewritten(*editor.applied(), *holds, exported, instances, forbidden, uncounted)
+    launch_headers = launch_functions.define(editor)
+    return Rewritten(*editor.applied(), *holds, exported, instances, forbidden, uncounted, launch_headers)

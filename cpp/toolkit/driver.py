@@ -62,6 +62,16 @@ def _list_dependencies(request: flags.Request, output: str, files: Iterable[str]
     Path(request.dependency_file or Path(output).with_suffix(".d")).write_bytes(os.fsencode(rule))
 
 
+def _write_launch_headers(request: flags.Request, texts: dict[str, str]) -> None:
+    """One that is right already is left alone, so that what includes it is not compiled again."""
+    for name, text in texts.items():
+        place = dict(define.partition("=")[::2] for define in request.defines).get("GEN_ACLRT", "")
+        header = Path(place, name)
+        if not header.is_file() or header.read_text() != text:
+            header.parent.mkdir(parents=True, exist_ok=True)
+            header.write_text(text)
+
+
 def _run(command: Sequence[str | Path]) -> None:
     if subprocess.run(command).returncode:
         raise CompileError(f"{os.path.basename(command[0])} failed")
@@ -79,6 +89,7 @@ def _compile(request: flags.Request, cxx: Compiler, source: str, output: str) ->
         facts["auto_sync"] = dict.fromkeys(reach.Graph([file]).uses(), request.auto_sync)
         device_code = [file, *(other for _, other in cube)] if unit.has_device_code else []
         embedded.write(file, facts, device_code, Path(output))
+        _write_launch_headers(request, unit.launch_headers)
         read = compilation.user_files
     if request.lists_dependencies and request.goal == "compile":
         _list_dependencies(request, output, read)

@@ -143,7 +143,12 @@ constexpr ::__ascemu::KeyTest __ascemu_key_test{0};
 #else
 #define __ASCEMU_WORKSPACE __ascemu_workspace__(1)
 #endif
-#define __global__ __global__ __ascemu_key__(TILING_KEY_VAR) __ASCEMU_WORKSPACE
+#ifdef GEN_ACLRT  // The folder for the aclrtlaunch_ headers, as in the vendor's build.
+#define __ASCEMU_LAUNCH __ascemu_launch__()
+#else
+#define __ASCEMU_LAUNCH
+#endif
+#define __global__ __global__ __ascemu_key__(TILING_KEY_VAR) __ASCEMU_WORKSPACE __ASCEMU_LAUNCH
 #define KERNEL_TASK_TYPE_DEFAULT(kind) __ascemu_kind__(kind)
 #define KERNEL_TASK_TYPE(key, kind) __ascemu_kind__(kind, key)
 

@@ -6,7 +6,7 @@ list(APPEND CMAKE_MODULE_PATH "${ASCEMU_TOOLKIT}/lib64/cmake/asc_modules")
 set(ASCEND_CANN_PACKAGE_PATH "${ASCEMU_TOOLKIT}" CACHE PATH "The toolkit's folder")
 set(ASCEND_CANN_PACKAGE_LINUX_PATH "${ASCEMU_TOOLKIT}")
 foreach(_ascemu_part config func intf)  # The npu_op_* functions.
-    include("${ASCEMU_TOOLKIT}/compiler/tikcpp/ascendc_kernel_cmake/fwk_modules/${_ascemu_part}.cmake" OPTIONAL)
+    include("${ASCEMU_TOOLKIT}/compiler/tikcpp/ascendc_kernel_cmake/fwk_modules/${_ascemu_part}.cmake")
 endforeach()
 
 function(ascendc_library target type)

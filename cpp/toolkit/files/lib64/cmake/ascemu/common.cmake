@@ -17,6 +17,9 @@ add_compile_options(${ASCEMU_HOST_OPTIONS})
 
 # CMake does not wrap a message that begins with a space.
 function(_ascemu_refuse text)
+    if(IS_DIRECTORY "$ENV{ASCEMU_GATHERING}")  # So that `ascemu exec` ends with the status of what is not emulated.
+        file(TOUCH "$ENV{ASCEMU_GATHERING}/refusal")
+    endif()
     message(FATAL_ERROR " ascemu: ${text}")
 endfunction()
 

@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.16)
+find_package(ASC REQUIRED)
+project(Language LANGUAGES ASC CXX)
+
+add_library(in_archive STATIC fill.asc)
+add_library(loadable MODULE fill.asc)
+set(ENABLE_ACLRT_LAUNCH ON)
+ascendc_library(in_library SHARED fill.asc)
+ascendc_compile_options(in_library PRIVATE -O2 -forward-options-to-host-compiler -DEXTRA=100)
+
+add_library(caller OBJECT main.cpp)
+target_include_directories(caller PRIVATE "$ENV{ASCEND_HOME_PATH}/include")
+add_executable(with_archive $<TARGET_OBJECTS:caller>)
+target_link_libraries(with_archive in_archive)
+set_target_properties(with_archive PROPERTIES LINKER_LANGUAGE CXX)
+add_executable(with_library $<TARGET_OBJECTS:caller>)
+target_link_libraries(with_library in_library)
+set_target_properties(with_library PROPERTIES LINKER_LANGUAGE ASC)

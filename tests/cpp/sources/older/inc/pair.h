@@ -1,0 +1,5 @@
+#pragma once
+struct Pair {
+    int first, second;
+};
+constexpr int OFFSET = 0;
