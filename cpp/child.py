@@ -121,9 +121,12 @@ class Channel:
         return b"".join([self._memory() for _ in range(0, size or 1, _PART_BYTES)])
 
     def read_text(self, address: int) -> str:
-        """A short C string in the child's memory."""
+        """A C string in the child's memory."""
         self._send(_HEAD.pack(READ, 0, address, -1, 0))
-        return os.fsdecode(self._memory())
+        parts = [self._memory()]
+        while not parts[-1].endswith(b"\0"):
+            parts.append(self._memory())
+        return os.fsdecode(b"".join(parts)[:-1])
 
     def write(self, address: int, data: bytes | memoryview) -> None:
         """Store bytes in the child's memory."""

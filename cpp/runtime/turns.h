@@ -111,7 +111,7 @@ void receive_command()
         receive(head, sizeof head);
         char* first = reinterpret_cast<char*>(head[2]);
         switch (head[0]) {
-        case READ: send_memory(first, head[3] < 0 ? strlen(first) : head[3]); break;
+        case READ: send_memory(first, head[3] < 0 ? strlen(first) + 1 : head[3]); break;
         case WRITE: receive_memory(first, head[3]); break;
         case MOVE: memmove(first, reinterpret_cast<void*>(head[3]), head[4]), send_memory(first, 0); break;
         case PROTECT: mprotect(first, head[3], head[4]); break;

@@ -17,7 +17,8 @@ def test_every_target_exists_and_takes_its_keywords():
     named = {text for source in TEXTS.values() for text in re.findall(r'"((?:lang|host|cpp)\.[\w. ]*\w)"', source)}
     assert len(named) > 300
     for path, *keywords in map(str.split, named):
-        taken = inspect.signature(targets.resolve(path)).parameters
+        target = targets.resolve(path)
+        taken = inspect.signature(target).parameters if keywords else {}
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken.values()):
             assert set(keywords) <= taken.keys(), path
 
