@@ -90,9 +90,13 @@ def test_the_older_functions_reach_the_kernel_and_its_launch_function(tmp_path, 
         "sed -i 's/OFFSET = 0/OFFSET = 10/' inc/pair.h; cmake --build build; build/main\n"
         "cmake --install build --prefix out"
     )
-    assert re.findall("seen (.*)", printed) == ["1106 62 on Ascend910B3", "1116 62 on Ascend910B3"]
+    assert re.findall("seen (.*)", printed) == ["1106 62 9 4 on Ascend910B3", "1116 62 9 4 on Ascend910B3"]
     installed = sorted(file.name for file in (project.path / "out").rglob("*.*"))
-    assert installed == ["aclrtlaunch_mix.h", "libkernels.so"]
+    assert installed == ["aclrtlaunch_generic.h", "aclrtlaunch_mix.h", "aclrtlaunch_plain.h", "libkernels.so"]
+    assert (
+        "aclrtlaunch_generic is not emulated"
+        in (project.path / "out/include/kernels/aclrtlaunch_generic.h").read_text()
+    )
 
 
 OLDER = "include($ENV{ASCEND_HOME_PATH}/ascendc_devkit/tikcpp/samples/cmake/ascendc.cmake)"

@@ -13,5 +13,15 @@ __global__ __aicore__ void mix(const __gm__ int* __restrict in, __gm__ int* out,
 }
 }  // namespace own
 
-template <class T>
-__global__ __aicore__ void generic(__gm__ T* out) { *out = 0; }
+template <class T, int STEP = 1>
+__global__ __aicore__ void generic(__gm__ T* out, Pair pair) { out[2] = STEP * pair.first; }
+
+extern "C" {
+__global__ __aicore__ void plain(GM_ADDR out, Pair pair) { ((__gm__ int*)out)[3] = pair.second; }
+}
+
+void LaunchOthers(void* out, Pair* pair)
+{
+    generic<int, 9><<<1, nullptr, nullptr>>>(out, *pair);
+    plain<<<1, nullptr, nullptr>>>(out, pair);
+}

@@ -65,6 +65,7 @@ function(ascendc_library target type)
         _ascemu_append_flags(flags -I ${target} INCLUDE_DIRECTORIES)
     endif()
 
+    list(FILTER ARGN EXCLUDE REGEX "\\.(h|hh|hpp)$")
     foreach(source IN LISTS ARGN)
         get_filename_component(source "${source}" ABSOLUTE)
         get_filename_component(name "${source}" NAME)
