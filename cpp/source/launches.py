@@ -44,6 +44,8 @@ def _drop_launchers(editor: Editor) -> None:
 def rewrite(editor: Editor) -> None:
     if any(name == "__ascemu_no_host__" for name, *_ in editor.markers):
         return _drop_launchers(editor)
+    # Beside launch functions, `<<<>>>` gives their result, as it does in the vendor's older build.
+    result = ", 0u" * any(name == "__ascemu_launch__" for name, *_ in editor.markers)
     for match in re.finditer(r"(\boperator\s*)?<<<", editor.code):
         if match[1]:
             continue
@@ -56,4 +58,4 @@ def rewrite(editor: Editor) -> None:
         start, after = _callee(editor, match.start()), editor.unit.closing(closing.end() - 1) + 1
         launch = f"(::__ascemu::Launch({editor.unit.flat(match.end(), closing.start())}), "
         editor.replace(match.start(), closing.start() + 3)
-        editor.edits += [(start, start, launch), (after, after, ")")]
+        editor.edits += [(start, start, launch), (after, after, f"{result})")]

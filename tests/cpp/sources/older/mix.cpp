@@ -20,8 +20,8 @@ extern "C" {
 __global__ __aicore__ void plain(GM_ADDR out, Pair pair) { ((__gm__ int*)out)[3] = pair.second; }
 }
 
-void LaunchOthers(void* out, Pair* pair)
+uint32_t LaunchOthers(void* out, Pair* pair)
 {
     generic<int, 9><<<1, nullptr, nullptr>>>(out, *pair);
-    plain<<<1, nullptr, nullptr>>>(out, pair);
+    return plain<<<1, nullptr, nullptr>>>(out, pair);
 }
