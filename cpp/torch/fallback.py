@@ -23,9 +23,12 @@ from ascemu.emulator.stream_order import Access, Mode
 from ascemu.emulator.streams import Task
 
 _CPU, _NPU = torch.device("cpu"), "npu"
-# These replace every element of `self`, whatever it held.
+# These replace every element of the arguments that they change, whatever those held.
 _OVERWRITE: Final = frozenset(
-    "copy_ fill_ zero_ uniform_ normal_ random_ bernoulli_ exponential_ cauchy_ geometric_ log_normal_".split()  # noqa: SIM905
+    """
+    copy_ fill_ zero_ uniform_ normal_ random_ bernoulli_ exponential_ cauchy_ geometric_ log_normal_ _cummax_helper
+    _cummin_helper rrelu_with_noise
+    """.split()  # noqa: SIM905
 )
 # These only pick or place elements. They may be given unwritten ones, which stay so wherever they go.
 _MOVE: Final = frozenset(
@@ -51,6 +54,8 @@ class _Signature:
         self.name: str = schema.name
         short = self.name.removeprefix("aten::")
         self.moves = short.removesuffix("_") in _MOVE
+        #: Whether `self` is added to a product, and left alone when `beta` is 0.
+        self.has_addend = short.removesuffix("_") in ("addmm", "addmv", "addbmm", "baddbmm", "addr")
         self.takes_numbers = torch._C._should_allow_numbers_as_tensors(short)
         self.parameters: dict[str, _Parameter] = {}
         for argument in schema.arguments:
@@ -165,6 +170,8 @@ class _Call:
         device, queue, site = self._card.device, self._card.stream().queue, self._site
         device.scheduler.catch_up(queue, site)
         reads = [operand for operand in self._operands if operand.elements and operand.parameter.is_read]
+        if self._signature.has_addend and self._given.get("beta") == 0:
+            reads = [operand for operand in reads if operand.parameter.name != "self"]
         sources = [operand.elements for operand in reads if operand.elements]
         has_values = all(elements.has_values for elements in sources)
         # Whatever changes with the unwritten bytes has come from them.

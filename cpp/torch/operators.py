@@ -75,5 +75,7 @@ def register() -> None:
     }
     for name, kernel in (kernels | {name: _by_name(name) for name in _whole_on_cpu()}).items():
         aten.impl(name, kernel, _KEY)
+    for lazy in ("Conjugate", "Negative"):  # torch would resolve these by a copy, and so without end.
+        aten.impl("_copy_from", torch.library.fallthrough_kernel, lazy)
     everything.fallback(_on_cpu, _KEY)
     everything.fallback(_refuse_autocast, f"Autocast{_KEY}")
