@@ -94,9 +94,7 @@ class Arguments:
             program.streams[id(value)] = value
             return id(value)
         if npu_tensors.is_resident(value):
-            self._check_type(what, slot, npu_tensors.dtype_of(value))
-            storage = self.buffers[name] = self.residents.storage(value)
-            return program.pointer_to(storage.address + npu_tensors.offset_of(value))
+            value = self.residents.buffer(value)
         if isinstance(value, Struct | bytes | bytearray):
             value = device.to_device(np.frombuffer(bytes(value), np.uint8))
         elif (array := as_array(value)) is not None:
@@ -107,14 +105,11 @@ class Arguments:
         if not isinstance(value, host.DeviceBuffer):
             raise UsageError(f"{what} is a pointer, so it takes a device buffer, an array or a Struct, not {value!r}")
         device.require_own(value)
-        self._check_type(what, slot, value.dtype)
+        is_untyped = slot.dtype is None or slot.dtype.bits <= 8
+        if slot.dtype is not None and not is_untyped and slot.dtype.numpy != value.dtype:
+            raise UsageError(f"{what} points to {slot.dtype}, but is given {value.dtype}")
         self.buffers[name] = value
         return program.pointer_to(value.address)
-
-    @staticmethod
-    def _check_type(what: str, slot: Slot, dtype: np.dtype[Any]) -> None:
-        if slot.dtype is not None and slot.dtype.bits > 8 and slot.dtype.numpy != dtype:
-            raise UsageError(f"{what} points to {slot.dtype}, but is given {dtype}")
 
     def _plain(self, name: str, what: str, slot: Slot, value: Any) -> Any:
         if slot.dtype is None:

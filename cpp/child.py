@@ -48,9 +48,6 @@ def stop(process: subprocess.Popen[bytes], owner: int, *channels: Any) -> None:
 class Channel:
     """A process at the other end of a socket. It and Python take turns, so it is idle whenever Python runs."""
 
-    #: Whether `protect` works.
-    can_protect = True
-
     def __init__(self, channel: socket.socket, pid: int, arena: Arena, patience_seconds: int) -> None:
         self._channel, self.pid = channel, pid
         self._greeting = array("q", [BASE, arena.size, patience_seconds]).tobytes(), arena.fd

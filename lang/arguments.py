@@ -72,9 +72,7 @@ class Arguments:
         """What the kernel receives for `value`. Numbers get their types when the kernel is entered."""
         torch = sys.modules.get("torch")
         if npu_tensors.is_resident(value):
-            dtype = _element_type(npu_tensors.dtype_of(value), name)
-            storage = self.buffers[name] = self.residents.storage(value)
-            return GlobalAddress(storage.allocation, storage.address + npu_tensors.offset_of(value), dtype)
+            value = self.residents.buffer(value)
         if torch is not None and isinstance(value, torch.Tensor):
             if getattr(value, "is_npu", False) and value.numel():
                 return self._stood_in(name, value)

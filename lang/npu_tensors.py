@@ -55,11 +55,6 @@ def dtype_of(tensor: Any) -> np.dtype[Any]:
     return bfloat16.numpy if name == "bfloat16" else np.dtype(name)
 
 
-def offset_of(tensor: Any) -> int:
-    """The bytes of its storage before its first element."""
-    return int(tensor.storage_offset() * tensor.element_size())
-
-
 def stream_for(given: Any, arguments: Iterable[object]) -> Stream:
     """Where a launch goes: on the stream that it is given, or else with its arguments.
 
@@ -101,7 +96,7 @@ class Residents:
         self._storages: dict[int, DeviceBuffer] = {}
         self._copies: list[tuple[DeviceBuffer, DeviceBuffer]] = []
 
-    def storage(self, tensor: Any) -> DeviceBuffer:
+    def _storage(self, tensor: Any) -> DeviceBuffer:
         """All of a tensor's storage, so that views and repeated arguments alias."""
         assert backend is not None
         if not tensor.untyped_storage().nbytes():
@@ -121,10 +116,10 @@ class Residents:
                 self._copies.append((own, copy))
         return self._storages[own.address]
 
-    def elements(self, tensor: Any) -> DeviceBuffer:
-        """A contiguous tensor's own part of its storage."""
-        start = offset_of(tensor)
-        return self.storage(tensor)[start : start + tensor.nbytes].view(dtype_of(tensor), tuple(tensor.shape))
+    def buffer(self, tensor: Any) -> DeviceBuffer:
+        """Flat, from a tensor's pointer on. These are its elements if it is contiguous."""
+        start = tensor.storage_offset() * tensor.element_size()
+        return self._storage(tensor)[start : start + tensor.nbytes].view(dtype_of(tensor))
 
     def give_back(self) -> None:
         """Once the launch is over."""

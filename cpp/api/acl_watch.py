@@ -50,7 +50,6 @@ class PinnedWatch:
         start, end = buffer.address, buffer.address + buffer.nbytes
         # An allocation starts a page and has its last page to itself.
         pages = range(-(-start // _PAGE), -(-end // _PAGE) if end == buffer.allocation.end else end // _PAGE)
-        pages = pages if self._program.child.can_protect else range(0)
         spans = [(start, pages.start * _PAGE), (pages.stop * _PAGE, end)] if pages else [(start, end)]
         edges = {} if writes else {a: self._arena[a:b].tobytes() for a, b in spans if a < b}
         pending = _Pending(stream.queue.tasks[-1].tick, writes, pages, edges)

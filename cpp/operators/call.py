@@ -160,7 +160,8 @@ class Call:
     def _on_device(self, value: Any, tensor: Tensor) -> host.DeviceBuffer:
         device = self._device
         if npu_tensors.is_resident(value):
-            return self._residents.elements(self._packed.setdefault(id(value), value.detach().contiguous()))
+            flat = self._residents.buffer(self._packed.setdefault(id(value), value.detach().contiguous()))
+            return flat.view(flat.dtype, tensor.shape)
         if value is None:
             made = _empty(device, tensor.shape, self._output_type(tensor))
             made.allocation.name = f"an output of {self._definition.type}"

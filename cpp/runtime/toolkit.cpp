@@ -58,6 +58,27 @@ void call_python()
     if (error) throw std::runtime_error(error);
 }
 
+// In Python's process, the pages that a copy has still to use are protected. Other faults go to the earlier handler.
+struct {
+    char *first, *end;
+    void (*report)(void* address);
+    void* (*python_thread)();
+    struct sigaction earlier;
+} watched;
+
+void on_watched_access(int, siginfo_t* info, void*)
+{
+    char* address = static_cast<char*>(info->si_addr);
+    if (info->si_code != SEGV_ACCERR || address < watched.first || address >= watched.end) {
+        sigaction(SIGSEGV, &watched.earlier, nullptr);
+        if (info->si_code <= 0) raise(SIGSEGV);  // It was sent, and so would not come again by itself.
+        return;
+    }
+    // A thread of a library's own pool may be awaited by one that holds the interpreter's lock.
+    if (getpid() == own_pid && watched.python_thread()) watched.report(address);
+    mprotect(address - uintptr_t(address) % getpagesize(), 1, PROT_READ | PROT_WRITE);
+}
+
 }  // namespace
 
 extern "C" {
@@ -73,10 +94,22 @@ bool __ascemu_attach(decltype(python) callback, int (*take)(), void (*give)(int)
     return true;
 }
 
+void __ascemu_protect(char* first, size_t size, int protection, void (*report)(void*), void* (*python_thread)())
+{
+    struct sigaction ours{}, before;
+    ours.sa_sigaction = on_watched_access, ours.sa_flags = SA_SIGINFO;
+    sigaction(SIGSEGV, &ours, &before);
+    if (before.sa_sigaction != on_watched_access) watched.earlier = before;
+    if (!watched.first || first < watched.first) watched.first = first;
+    if (first + size > watched.end) watched.end = first + size;
+    watched.report = report, watched.python_thread = python_thread;
+    mprotect(first, size, protection);
+}
+
 // Once Python is ending, every call does nothing and returns zeros. Static objects still make some.
 void __ascemu_detach()
 {
-    take_gil = nullptr;
+    take_gil = nullptr, watched.python_thread = []() -> void* { return nullptr; };
     python = [](const Word*, size_t, Growing<Word>* reply) -> const char* {
         for (int i = 0; i < 64; ++i) reply->push(Word(Tag::none));
         return nullptr;

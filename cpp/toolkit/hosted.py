@@ -16,6 +16,7 @@ from ascemu.cpp.child import BASE, Channel
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder, layout
 from ascemu.cpp.toolkit.guest import Guest, Loaded
+from ascemu.emulator import sites
 from ascemu.emulator.errors import NotEmulated, UsageError
 from ascemu.host import settings
 
@@ -38,10 +39,9 @@ def _words(address: int | None, count: int) -> list[int]:
 class _Here(Channel):
     """This process's memory, and its runtime's answers."""
 
-    can_protect = False
-
-    def __init__(self, library: ctypes.PyDLL) -> None:
+    def __init__(self, library: ctypes.PyDLL, on_fault: Callable[[int], None]) -> None:
         self._library, self.pid = library, os.getpid()
+        self._on_fault = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(on_fault)
 
     def read(self, address: int, size: int) -> bytes:
         return ctypes.string_at(address, size)
@@ -55,6 +55,10 @@ class _Here(Channel):
 
     def move(self, to: int, source: int, size: int) -> None:
         ctypes.memmove(to, source, size)
+
+    def protect(self, address: int, size: int, protection: int) -> None:
+        python_thread = ctypes.pythonapi.PyGILState_GetThisThreadState
+        self._library["__ascemu_protect"](_WORD(address), _WORD(size), protection, self._on_fault, python_thread)
 
     def run(self, command: int, fiber: int, first: int, second: int, words: Sequence[int]) -> list[int]:
         raise NotEmulated("a call back into host code that is in Python's process")
@@ -75,7 +79,8 @@ class Hosted(Guest):
         self._library = _runtime()
         patience = settings.active().patience_seconds
         patience = _PATIENCE_SECONDS if patience is None else patience
-        super().__init__(_Here(self._library), Loaded(os.getpid()), device, patience_seconds=patience, serve=True)
+        here = _Here(self._library, self._on_fault)
+        super().__init__(here, Loaded(os.getpid()), device, patience_seconds=patience, serve=True)
         self.error: BaseException | None = None
         self._message = ctypes.create_string_buffer(1)
         self._callback = _SERVE(self._serve)
@@ -85,6 +90,10 @@ class Hosted(Guest):
         if not attach(self._callback, *gil, arena.fd, _WORD(BASE), _WORD(arena.size)):
             raise CppError("C++ in this process has already started a device of its own; import torch_npu before it")
         atexit.register(self._library["__ascemu_detach"])
+
+    def _on_fault(self, pointer: int) -> None:
+        with self.device.turns:
+            any(hook(pointer, sites.caller()) for hook in self.fault_hooks)
 
     def _serve(self, address: int, count: int, reply: int) -> Any:
         try:

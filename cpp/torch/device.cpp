@@ -73,7 +73,10 @@ struct Allocator final : c10::DeviceAllocator {
     }
     void resetAccumulatedStats(c10::DeviceIndex) override {}  // Only the current figures and their peaks are kept.
     void resetPeakStats(c10::DeviceIndex) override { ask("reset_peaks"); }
-    std::pair<size_t, size_t> getMemoryInfo(c10::DeviceIndex) override { return {ask("free_bytes"), ask("total_bytes")}; }
+    std::pair<size_t, size_t> getMemoryInfo(c10::DeviceIndex) override
+    {
+        return {ask("free_bytes"), ask("total_bytes")};
+    }
 }& allocator = *new Allocator;
 
 struct PinnedAllocator final : c10::Allocator {

@@ -69,7 +69,15 @@ class Event(torch.Event):  # type: ignore[misc]
     def __new__(cls, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False) -> Any:
         if interprocess:
             raise NotEmulated("an event shared between processes")
-        return super().__new__(cls, "npu", enable_timing=enable_timing, blocking=blocking)
+        event = super().__new__(cls, "npu", enable_timing=enable_timing, blocking=blocking)
+        event.enable_timing = enable_timing
+        return event
+
+    def elapsed_time(self, end_event: Event) -> float:
+        """In simulated milliseconds."""
+        if not all(event.enable_timing and event.event_id for event in (self, end_event)):
+            raise RuntimeError("both events must be made with enable_timing=True, and be recorded")
+        return card().elapsed_ps(self.event_id, end_event.event_id) / 1e9
 
     def synchronize(self) -> None:
         if self.event_id:
