@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import torch
 
-from ascemu.cpp.torch import copies, fallback
+from ascemu.cpp.torch import copies, fallback, recurrent
 from ascemu.cpp.torch.card import card
 from ascemu.emulator.errors import NotEmulated
 
@@ -75,6 +75,9 @@ def register() -> None:
     }
     for name, kernel in (kernels | {name: _by_name(name) for name in _whole_on_cpu()}).items():
         aten.impl(name, kernel, _KEY)
+    for key in (_KEY, f"Autograd{_KEY}"):
+        aten.impl("_thnn_fused_lstm_cell", recurrent.lstm_cell, key)
+        aten.impl("_thnn_fused_gru_cell", recurrent.gru_cell, key)
     for lazy in ("Conjugate", "Negative"):  # torch would resolve these by a copy, and so without end.
         aten.impl("_copy_from", torch.library.fallthrough_kernel, lazy)
     everything.fallback(_on_cpu, _KEY)

@@ -5,6 +5,7 @@ import io
 
 import pytest
 import torch
+from torch import nn
 
 X = torch.arange(24.0).view(2, 3, 4) - 7
 
@@ -55,11 +56,14 @@ def test_a_tensor_is_in_gm_until_it_is_dropped(ascemu_npu):
         torch.empty(1 << 40, device="npu")
 
 
-def test_a_model_trains_as_on_the_cpu(finds):
+@pytest.mark.parametrize(
+    "layer", [lambda: nn.Sequential(nn.Conv1d(3, 2, 2), nn.BatchNorm1d(2)), lambda: nn.LSTM(4, 2), lambda: nn.GRU(4, 2)]
+)
+def test_a_model_trains_as_on_the_cpu(layer, finds):
     def trained(device):
         torch.manual_seed(0)
-        model = torch.nn.Sequential(torch.nn.Conv1d(3, 2, 2), torch.nn.BatchNorm1d(2), torch.nn.Linear(3, 1)).to(device)
-        model(X.to(device)).square().sum().backward()
+        model = layer().to(device)
+        model(X.to(device))[0].square().sum().backward()
         return [(weight - weight.grad).cpu() for weight in model.parameters()]
 
     with finds():
