@@ -16,7 +16,7 @@ from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, NOTE, WARNING, Finding
 from ascemu.emulator.sites import Site
 from ascemu.emulator.timing.calibration import uncalibrated
-from ascemu.emulator.trace import WORK, Operation, Trace
+from ascemu.emulator.trace import WORK, BlockTrace, Operation, Trace
 from ascemu.host import Device, Launch
 from ascemu.host.copies import Transfer
 
@@ -89,6 +89,15 @@ class LaunchRecord:
     def is_whole(self) -> bool:
         """Whether it ran to its end and left a full trace, as a study of its speed needs."""
         return not (self.failed or self.trace.truncated) and self.cycles > 0
+
+    @cached_property
+    def _accesses_by_block(self) -> list[Array]:
+        assert self.gm_accesses is not None
+        entries = self.gm_accesses[np.argsort(self.gm_accesses["block"], kind="stable")]
+        return np.split(entries, np.searchsorted(entries["block"], np.arange(1, len(self.trace.blocks))))
+
+    def gm_accesses_of(self, block: BlockTrace) -> Array:
+        return self._accesses_by_block[block.index]
 
     @property
     def task_us(self) -> float:

@@ -146,7 +146,7 @@ def test_advice_names_the_caller_that_loses_the_cycles():
         local = ub(asc.float32, N)
         asc.duplicate(local, 1, N)
         gather(local, 400)  # many
-        gather(local, 1)  # few
+        gather(local, 20)  # few
 
     study = Study(LaunchRecord.of(run(kernel)))
     (advice,) = [one for one in advise(study) if one.kind == "scalar-loop"]

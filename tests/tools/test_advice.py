@@ -4,29 +4,50 @@ import numpy as np
 import pytest
 
 import ascemu.lang as asc
+from ascemu import host
+from ascemu.kernels.add import classic_add_kernel, tiled_add_kernel
 from ascemu.tools.advice import Study, advise
 from ascemu.tools.record import LaunchRecord
-from support import E, fence, launch, ub
+from support import E, fence, findings, launch, ub
 
-X = np.ones(1 << 17, np.float32)
+X = np.ones(1 << 18, np.float32)
+BY_BLOCK = asc.BinaryRepeatParams(1, 1, 0, 8, 8, 0)
 
 
-def queued(tile=4096, buffers=2, blocks=1, barrier=False, total=1 << 16, extra=0):
+def queued(tile=4096, buffers=2, barrier=False, total=1 << 16, work=4):
     def kernel(x):
         pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 1)
         pipe.init_buffer(queue, buffers, 4 * tile)
-        for _ in range(total // tile // blocks + extra * (blocks - 1 if asc.get_block_idx() == 0 else -1)):
+        for at in range(0, total, tile):
             local = queue.alloc_tensor(asc.float32)
-            asc.data_copy(local, x, tile)
+            asc.data_copy(local, x[at:], tile)
             queue.enque(local)
             local = queue.deque(asc.float32)
-            for _ in range(4):
+            for _ in range(work):
                 asc.adds(local, local, 1.0, tile)
             queue.free_tensor(local)
             if barrier:
                 asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
-    return launch(kernel, X, blocks=blocks)
+    return launch(kernel, X)
+
+
+def shared(shares, tile=1024, running_sum=False):
+    """Each block has so many tiles."""
+
+    def kernel(x, z):
+        local, total = ub(asc.float32, tile, tile)
+        asc.duplicate(total, 0.0, tile)
+        first = sum(shares[: asc.get_block_idx()])
+        for index in range(first, first + shares[asc.get_block_idx()]):
+            asc.data_copy(local, x[index * tile :], tile)
+            fence()
+            asc.add(total, total if running_sum else local, local, tile)
+            fence()
+            asc.data_copy(z[index * tile :], total, tile)
+
+    x = np.ones(sum(shares) * tile, np.float32)
+    return launch(kernel, x, np.zeros_like(x), blocks=len(shares))
 
 
 def alternating(own_flags):
@@ -59,18 +80,31 @@ def preloaded(wide):
     return launch(kernel, X)
 
 
-def rows(length):
+def rows(length, gap):
+    """64 KiB, in rows of so many blocks."""
+
     def kernel(x):
-        asc.data_copy(ub(asc.float32, 16384), x, asc.DataCopyParams(2048 // length, length, length, 0))
+        asc.data_copy(ub(asc.float32, 16384), x, asc.DataCopyParams(2048 // length, length, gap, 0))
 
     return launch(kernel, X)
 
 
-def filled(by_scalar):
+def streamed(skew):
+    """Every core loads rows of 512 bytes from HBM."""
+
+    def kernel(x):
+        for turn, local in enumerate(ub(asc.float32, *[8192] * 4)):
+            first = (4 * asc.get_block_idx() + turn) * 16384 + skew
+            asc.data_copy(local, x[first:], asc.DataCopyParams(64, 16, 16, 0))
+
+    return launch(kernel, np.ones(48 * 65536, np.float32), blocks=48)
+
+
+def filled(by_scalar, dtype=asc.float32):
     def kernel():
-        local = ub(asc.float32, 256)
+        local = ub(dtype, 256)
         for index in range(256 * by_scalar):
-            local.set_value(index, 1.0)
+            local.set_value(index, 1)
         if not by_scalar:
             asc.duplicate(local, 1.0, 256)
 
@@ -79,32 +113,148 @@ def filled(by_scalar):
 
 def padded(padding):
     def kernel():
-        local = ub(asc.float32, 32768)
-        asc.duplicate(local, 1.0, 16384)
+        pipe, left, gap, right = asc.TPipe(), *(asc.TBuf(asc.TPosition.VECCALC) for _ in range(3))
+        pipe.init_buffer(left, 16384)
+        pipe.init_buffer(gap, 65536 + padding)
+        pipe.init_buffer(right, 16384)
+        a, b, total = (
+            left.get(asc.float32),
+            right.get(asc.float32),
+            asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 1 << 17),
+        )
+        asc.duplicate(a, 1.0, 4096)
+        asc.duplicate(b, 1.0, 4096)
         for _ in range(20):
-            asc.add(local[16384 + 64], local, local[4096 + padding // 4], 4096)
+            asc.add(total, a, b, 4096)
 
     return launch(kernel)
 
 
+def strided(stride):
+    def kernel():
+        matrix = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 0, 8192)
+        columns = asc.LocalTensor(asc.float32, asc.TPosition.VECIN, 65536, 1024)
+        asc.duplicate(matrix, 1.0, 8192)
+        for _ in range(20):
+            asc.adds(columns, matrix, 1.0, 64, 16, asc.UnaryRepeatParams(1, stride, 8, 1))
+
+    return launch(kernel)
+
+
+def normalised(split, shares_scratch=False):
+    """Divides each of 32 rows of 128, or its square, by its sum."""
+
+    def kernel(x):
+        tile, partials, sums, squares = ub(asc.float32, 4096, 256, 32, 128)
+        asc.data_copy(tile, x, 4096)
+        fence(E.MTE2_V)
+        if split:
+            for row in range(32):
+                asc.whole_reduce_sum(partials[8 * row :], tile[128 * row :], 64, 2, 1, 1, 8)
+            asc.whole_reduce_sum(sums, partials, 2, 32, 1, 1, 1)
+            fence(E.V_S)
+        for row in range(32):
+            values = tile[128 * row :]
+            if shares_scratch:
+                asc.mul(squares, values, values, 128)
+            if not split:
+                asc.reduce_sum(sums, values, partials, 128)
+                fence(E.V_S)
+            total = sums.get_value(row * split)
+            asc.muls(values, squares if shares_scratch else values, 1 / total, 128)
+        fence(E.V_MTE3)
+        asc.data_copy(x, tile, 4096)
+
+    x = np.ones(4096, np.float32)
+    run = launch(kernel, x)
+    assert (x == 1 / 128).all()
+    return run
+
+
+def row_by_row(by_scalar, own_flags=True):
+    """The same with a row to a tile. Without its own flags, only the scalar unit's wait keeps the loads back."""
+
+    def kernel(x):
+        *tiles, partials, total, spread = ub(asc.float32, 1024, 1024, 1024, 64, 8, 64)
+        for row in range(24):
+            values = tiles[row % 3]
+            if own_flags and row >= 3:
+                asc.wait_flag(E.V_MTE2, row % 3)
+            asc.data_copy(values, x[1024 * row :], 1024)
+            fence(E.MTE2_V)
+            if by_scalar:
+                asc.reduce_sum(total, values, partials, 1024)
+                fence(E.V_S)
+                asc.muls(values, values, 1 / total.get_value(0), 1024)
+            else:
+                asc.duplicate(total, 1.0, 8)
+                asc.whole_reduce_sum(partials, values, 64, 16, 1, 1, 8)
+                asc.whole_reduce_sum(total, partials, 16, 1, 1, 1, 8)
+                asc.brcb(spread, total, 1, asc.BrcbRepeatParams(1, 8))
+                asc.div(values, values, spread, 64, 16, BY_BLOCK)
+            if own_flags and row < 21:
+                asc.set_flag(E.V_MTE2, row % 3)
+
+    return launch(kernel, X)
+
+
+LAUNCH = "host.Launch"
+#: The kind, the kernel before and after, and what the first line and the change there must say.
 CASES = {
-    "bank-conflicts": (lambda: padded(0), lambda: padded(256), "asc.add(", "256 bytes of padding"),
-    "small-tiles": (lambda: queued(tile=256), lambda: queued(tile=8192), "asc.data_copy(", "32 times as long"),
-    "single-buffer": (lambda: queued(buffers=1), queued, "init_buffer", "use 2 buffers"),
-    "more-buffers": (queued, lambda: queued(buffers=3), "init_buffer", "use 3 buffers"),
-    "no-overlap": (lambda: alternating(0), lambda: alternating(1), "wait_flag(E.V_MTE2", "one tile earlier"),
-    "needless-barrier": (lambda: queued(barrier=True), queued, "pipe_barrier", "delete it"),
-    "wide-barrier": (lambda: preloaded(True), lambda: preloaded(False), "pipe_barrier", "a wait of MTE2_V"),
-    "short-copies": (lambda: rows(1), lambda: rows(16), "asc.data_copy(", "2,048 rows of 32 bytes"),
-    "scalar-loop": (lambda: filled(True), lambda: filled(False), "set_value", "vector instruction"),
-    "idle-cores": (queued, lambda: queued(blocks=4), "host.Launch", "blocks"),
-    "launch-overhead": (
-        lambda: queued(blocks=32, tile=1024),
-        lambda: queued(blocks=8, tile=1024),
-        "host.Launch",
-        "blocks",
+    "padding": (
+        "bank-conflicts",
+        lambda: padded(0),
+        lambda: padded(256),
+        "init_buffer(gap",
+        "256 bytes of padding before gap",
     ),
-    "uneven-cores": (lambda: queued(blocks=4, extra=2), lambda: queued(blocks=4), "host.Launch", "equal shares"),
+    "stride": ("bank-conflicts", lambda: strided(16), lambda: strided(17), "asc.adds(", "rows of matrix lie 16"),
+    "tiles": (
+        "small-tiles",
+        lambda: queued(256, work=1),
+        lambda: queued(8192, work=1),
+        "asc.data_copy(",
+        "32 times as long",
+    ),
+    "one buffer": ("single-buffer", lambda: queued(buffers=1), queued, "init_buffer", "give queue 2 buffers, not 1"),
+    "no room": (
+        "single-buffer",
+        lambda: queued(32768, 1, total=1 << 18),
+        lambda: queued(16384, 2, total=1 << 18),
+        "init_buffer",
+        "give queue 2 buffers, not 1",
+    ),
+    "two buffers": (
+        "more-buffers",
+        lambda: queued(work=5),
+        lambda: queued(buffers=3, work=5),
+        "init_buffer",
+        "3 buffers, not 2",
+    ),
+    "one flag": (
+        "no-overlap",
+        lambda: alternating(0),
+        lambda: alternating(1),
+        "wait_flag(E.V_MTE2",
+        "one tile earlier",
+    ),
+    "needless": ("needless-barrier", lambda: queued(barrier=True), queued, "pipe_barrier", "delete it"),
+    "wide": ("wide-barrier", lambda: preloaded(True), lambda: preloaded(False), "pipe_barrier", "a wait of MTE2_V"),
+    "no gaps": ("short-copies", lambda: rows(1, 0), lambda: rows(2048, 0), "asc.data_copy(", "as one row"),
+    "narrow": ("short-copies", lambda: rows(1, 15), lambda: rows(16, 16), "asc.data_copy(", "fewer rows, of 512"),
+    "unaligned": ("short-copies", lambda: streamed(8), lambda: streamed(0), "asc.data_copy(", "512-byte boundary"),
+    "elements": ("scalar-loop", lambda: filled(True), lambda: filled(False), "set_value", "vector instruction"),
+    "rows": ("round-trip", lambda: normalised(False), lambda: normalised(True), "reduce_sum", "end the loop here"),
+    "a row a tile": ("round-trip", lambda: row_by_row(True), lambda: row_by_row(False), "reduce_sum", "WholeReduceSum"),
+    "one core": (
+        "idle-cores",
+        lambda: shared([4], 16384),
+        lambda: shared([1] * 4, 16384),
+        LAUNCH,
+        "4 tiles among 4 blocks",
+    ),
+    "uneven": ("uneven-cores", lambda: shared([10, 2, 2, 2]), lambda: shared([4] * 4), LAUNCH, "at most 4 tiles"),
+    "turns": ("uneven-cores", lambda: shared([4] * 49, 384), lambda: shared([4] * 48, 392), LAUNCH, "among 48 blocks"),
 }
 
 
@@ -112,20 +262,74 @@ def advice_of(run):
     return {advice.kind: advice for advice in advise(Study(LaunchRecord.of(run)))}
 
 
-@pytest.mark.parametrize("kind", CASES)
-def test_advice_names_the_line_and_forecasts_the_saving(kind):
-    slow, fast, text, words = CASES[kind]
+def gain(before, after):
+    return (before.task_us - after.task_us) * before.trace.chip.mhz
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_advice_names_the_line_and_forecasts_the_saving(case):
+    kind, slow, fast, text, words = CASES[case]
     before, after = slow(), fast()
     advice = advice_of(before)[kind]
     site, change = advice.lines[0]
     assert text in site.text and words in change
-    assert advice.cycles == pytest.approx((before.task_us - after.task_us) * before.trace.chip.mhz, rel=0.25)
+    assert not findings(before) and not findings(after)
+    assert advice.cycles == pytest.approx(gain(before, after), rel=0.25)
     assert kind not in advice_of(after) or advice_of(after)[kind].cycles < advice.cycles / 3
 
 
+def test_fewer_blocks_gain_at_least_their_forecast():
+    def kernel():
+        for _ in range(48 // asc.get_block_num()):
+            asc.duplicate(ub(asc.float32, 64), 1.0, 64)
+
+    before = launch(kernel, blocks=48)
+    advice = advice_of(before)["launch-overhead"]
+    blocks = int(advice.lines[0][1].split()[4])
+    assert blocks < 48 and advice.cycles - 1 <= gain(before, launch(kernel, blocks=blocks)) < 1.25 * advice.cycles
+
+
 def test_a_second_buffer_that_does_not_fit_is_said_not_to():
-    assert "no room" in advice_of(queued(tile=32768, buffers=1, total=1 << 18))["single-buffer"].message
-    assert "no room" not in advice_of(queued(tile=16384, buffers=1, total=1 << 18))["single-buffer"].message
+    assert "half as long" in advice_of(queued(tile=32768, buffers=1, total=1 << 18))["single-buffer"].message
+    assert "half as long" not in advice_of(queued(tile=16384, buffers=1, total=1 << 18))["single-buffer"].message
+
+
+def test_queues_that_one_line_sets_up_are_counted_apart():
+    z = np.zeros(1 << 16, np.float32)
+    advice = advice_of(classic_add_kernel[1](X, X, z, z.size // 4))["more-buffers"]
+    assert [words for _, words in advice.lines] == ["give each of the 3 tensors from here 3 buffers, not 2"]
+
+
+def test_a_second_buffer_is_not_advised_where_hbm_sets_the_pace():
+    x = np.ones(48 << 16, np.float32)
+    one, two = (tiled_add_kernel[48](x, x.copy(), x.copy(), x.size, 4096, buffers) for buffers in (1, 2))
+    assert gain(one, two) < 0.02 * one.cycles and "single-buffer" not in advice_of(one)
+    assert "single-buffer" in advice_of(tiled_add_kernel[2](x, x.copy(), x.copy(), 2 << 16, 4096, 1))
+
+
+def test_tiles_that_depend_on_each_other_are_not_shared_out():
+    assert "idle-cores" not in advice_of(shared([4], 16384, running_sum=True))
+
+
+def test_a_loop_whose_rows_share_scratch_is_not_split():
+    assert "end the loop" not in str(advice_of(normalised(False, shares_scratch=True)))
+
+
+def test_a_wait_that_also_holds_back_the_loads_stays():
+    run = row_by_row(True, own_flags=False)
+    assert not findings(run) and "round-trip" not in advice_of(run)
+
+
+def test_no_vector_instruction_is_advised_for_64_bits():
+    assert "scalar-loop" not in advice_of(filled(True, asc.int64))
+
+
+def test_a_launch_without_checks_gets_the_same_advice_on_its_tiles():
+    def first_advice(checks):
+        with host.Device(checks=checks):
+            return advice_of(tiled_add_kernel[2](X, X.copy(), X.copy(), 1 << 15, 256, 2))["small-tiles"]
+
+    assert first_advice(False).cycles == pytest.approx(first_advice(True).cycles, rel=0.1)
 
 
 def test_barriers_inside_other_calls_are_not_the_users_to_delete():

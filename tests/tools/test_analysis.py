@@ -13,11 +13,13 @@ import programs
 from ascemu import host
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import PIPE_NAMES
+from ascemu.host import settings
 from ascemu.tools.advice import Study
 from ascemu.tools.advice.barriers import safe_changes
 from ascemu.tools.analysis.critical_path import FLAG, ISSUE, critical_path, stalls
 from ascemu.tools.analysis.forecast import Forecast
 from ascemu.tools.record import LaunchRecord
+from shipped import SMALL_RUNS
 from support import E, fence, launch, ub
 
 
@@ -80,10 +82,37 @@ def test_the_path_goes_through_blocks_that_take_turns_and_through_other_cores():
     assert len({link.block for link in critical_path(launch(plain, blocks=100).trace)}) == 3
 
 
-def test_with_nothing_changed_the_forecast_is_the_run():
-    for seed in range(40):
-        run, _ = programs.run(programs.random_programs(seed, max_blocks=1, early_waits=False))
-        assert Forecast(run.trace.chip, run.trace.blocks[0]).baseline == pytest.approx(run.cycles, abs=20), seed
+@pytest.mark.parametrize("options", [{"max_blocks": 1}, {"max_blocks": 3, "meetings": 2, "early_waits": False}])
+def test_with_nothing_changed_the_forecast_is_the_run(options):
+    runs = [programs.run(programs.random_programs(seed, **options))[0] for seed in range(30)]
+    errors = [Forecast(LaunchRecord.of(run)).error for run in runs if not run.run.failed]
+    assert len(errors) > 15 and not any(errors)
+
+
+@pytest.mark.parametrize("name", SMALL_RUNS)
+def test_so_it_is_for_the_kernels_that_ship(name):
+    runs = []
+    with settings.applied(settings.Settings(on_launch=runs.append)), host.Device():
+        SMALL_RUNS[name]()
+    assert Forecast(LaunchRecord.of(runs[0])).error == 0
+
+
+@pytest.mark.parametrize("blocks", [8, 60])
+@pytest.mark.parametrize("state", ["cold", "warm", "half warm", "bypassed"])
+def test_the_forecast_finds_out_what_l2_held(state, blocks):
+    def kernel(x, y):
+        for tensor, local in zip((x, y), ub(asc.float32, 4096, 4096), strict=True):
+            if state == "bypassed":
+                tensor.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
+            for _ in range(2):
+                asc.data_copy(local, tensor[4096 * asc.get_block_idx() :], 4096)
+                fence()
+
+    device = host.Device()
+    x, y, other = (device.to_device(np.ones(4096 * blocks, np.float32)) for _ in range(3))
+    if "warm" in state:
+        launch(kernel, x, y if state == "warm" else other, blocks=blocks, device=device)
+    assert Forecast(LaunchRecord.of(launch(kernel, x, y, blocks=blocks, device=device))).error == 0
 
 
 def rewritten(blocks, changes):

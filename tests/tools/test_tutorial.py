@@ -25,7 +25,7 @@ def test_each_step_makes_the_change_that_was_advised(ascemu):
     assert change == "delete it" and sources[1][1 : line - 1] + sources[1][line:] == sources[2][1:]
 
     assert buffers["kind"] == "single-buffer"
-    assert [site["change"] for site in buffers["sites"]].count("use 2 buffers, not 1") == 3
+    assert [site["change"] for site in buffers["sites"][:3]] == [f"give {x}_local 2 buffers, not 1" for x in "xyz"]
     assert sum("_queue, 2, " in line for line in sources[3]) == 3
 
 

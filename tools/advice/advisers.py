@@ -2,16 +2,16 @@
 
 from typing import Final
 
-from ascemu.tools.advice import barriers, cores, layout
+from ascemu.tools.advice import banks, barriers, copies, cores, round_trips, scalar_loops, tiles
 from ascemu.tools.advice.study import Advice, Study
 
 _ADVISERS: Final = (
-    layout.small_tiles,
-    layout.penalties,
-    layout.scalar_work,
-    cores.idle_cores,
-    cores.launch_overhead,
-    cores.uneven_cores,
+    tiles.small_tiles,
+    banks.bank_conflicts,
+    copies.short_copies,
+    scalar_loops.scalar_loops,
+    round_trips.round_trips,
+    cores.cores,
     barriers.synchronisation,
 )
 

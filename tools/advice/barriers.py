@@ -33,33 +33,32 @@ class _Line(NamedTuple):
 
 def synchronisation(study: Study) -> Iterator[Advice]:
     """Advice on barriers, then on buffers, whose number only matters once the barriers are out of the way."""
-    if study.launch.gm_accesses is None or not study.is_worthwhile(study.launch.cycles - study.floor):
+    if study.launch.gm_accesses is None:
         return
 
     def saving(changes: dict[int, Handshakes]) -> float:
-        return study.saving(study.forecast.cycles(Edits(barriers=changes))) if changes else 0
+        return study.saving(study.synchronised(Edits(barriers=changes))) if changes else 0
 
     lines = _own_barriers(study)
     every: dict[int, Handshakes] = {site: () for line in lines for site in line.stacks}
-    changes = safe_changes(study) if study.is_worthwhile(saving(every)) else {}
+    changes = safe_changes(study) if every and study.is_promising(study.synchronised(Edits(barriers=every))) else {}
     needless = {site: handshakes for site, handshakes in changes.items() if not handshakes}
 
     def words(chosen: Container[int]) -> dict[int, str]:
         ordered = sorted(lines, key=lambda line: sites.location(line.site))
         return {line.site: _words(changes[line.stacks[0]]) for line in ordered if line.stacks[0] in chosen}
 
-    if study.is_worthwhile(removed := saving(needless)):
+    removed = saving(needless)
+    narrowed = saving(changes) if changes != needless else removed
+    if study.is_worthwhile(removed):
         message = "These barriers order nothing that the kernel needs"
         yield Advice.at("needless-barrier", removed, message, words(needless))
-    else:
-        removed, needless = 0, {}
-    if study.is_worthwhile(narrowed := saving(changes) - removed):
+    if study.is_worthwhile(narrowed - removed):
         message = "PIPE_ALL stops every pipe, and the kernel needs less than that"
-        yield Advice.at("wide-barrier", narrowed, message, words(changes.keys() - needless.keys()))
-    elif not needless:
-        yield from buffers(study, Edits(barriers=changes), words(changes))
-        return
-    yield from buffers(study, Edits(), {})
+        yield Advice.at("wide-barrier", narrowed, message, words(changes))
+    if study.is_worthwhile(max(removed, narrowed)):
+        changes = {}
+    yield from buffers(study, Edits(barriers=changes), words(changes))
 
 
 def safe_changes(study: Study) -> dict[int, Handshakes]:

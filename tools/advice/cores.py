@@ -1,66 +1,166 @@
 """Work that is not spread over the cores as well as it could be."""
 
-import math
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
+from itertools import cycle
 from typing import Final
 
 from ascemu.emulator import sites
-from ascemu.emulator.timing.overhead import overhead_us
+from ascemu.emulator.architecture import MTE2
+from ascemu.emulator.trace import WORK
 from ascemu.tools.advice.study import Advice, Study
-from ascemu.tools.analysis.forecast import work_cycles
+from ascemu.tools.analysis import sizes
+from ascemu.tools.analysis.dependencies import local_operands
+from ascemu.tools.analysis.loops import Loop, loops, shortened, transfers
+from ascemu.tools.analysis.parts import Part, Step
 from ascemu.tools.text import counted
 
-_UNEVEN: Final = 0.1  # how far the mean core's work must be below the busiest one's
+_NEARLY: Final = 0.9  # of the best saving, for which equal shares are preferred
 
 
-def idle_cores(study: Study) -> Iterator[Advice]:
+def cores(study: Study) -> Iterator[Advice]:
+    yield from _launch_overhead(study)
+    if study.trace.joins or len(study.trace.blocks) > study.launch.block_dim:  # blocks that work together
+        return
+    if study.launch.block_dim > _available(study):
+        yield from _extra_blocks(study)
+    elif (loop := _shareable_loop(study)) is not None:
+        tiles = _Tiles(study, loop)
+        yield from _idle_cores(study, tiles)
+        yield from _uneven_shares(study, tiles)
+
+
+class _Tiles:
+    """The tiles of all blocks, to be dealt out afresh. Each new block does as the critical one, with full tiles."""
+
+    def __init__(self, study: Study, loop: Loop) -> None:
+        self._parts, self._part, self._loop = study.forecast.parts.all, study.part, loop
+        places = {id(part.steps): part.steps for part in self._parts}
+        self._moves = {key: transfers(steps) for key, steps in places.items()}
+        anchor = self._part.steps[loop.marks[0]].key
+        self.own = len(loop.marks)
+        self.count = sum(len(self._moves[id(part.steps)].get(anchor, ())) for part in self._parts)
+
+    def most(self, blocks: int) -> int:
+        return -(-self.count // blocks)
+
+    def dealt(self, blocks: int) -> list[Part]:
+        addresses: defaultdict[Hashable, list[int]] = defaultdict(list)
+        for part in self._parts:
+            for key, places in self._moves[id(part.steps)].items():
+                addresses[key] += [part.addresses[part.steps[index].row] for index in places]
+        streams = {key: cycle(found) for key, found in addresses.items()}
+        steps_for, found = cache(self._with_tiles), []
+        for index in range(blocks):
+            steps, moves = steps_for(min((self.count + blocks - 1 - index) // blocks, self.own))
+            found.append(Part(self._part.block, steps, {row: next(streams[key]) for row, key in moves}))
+        return found
+
+    def _with_tiles(self, tiles: int) -> tuple[list[Step], list[tuple[int, Hashable]]]:
+        steps, loop = self._part.steps, self._loop
+        first = {step.key: step for step in steps[loop.marks[0] : loop.marks[1]] if sizes.cost_of(step) is not None}
+        kept = []
+        for _, step in shortened(steps, [(loop, tiles)]):
+            full = first.get(step.key, step) if step.kind == WORK else step
+            kept.append(full._replace(row=step.row) if full is not step and full.timing[0] > step.timing[0] else step)
+        return kept, [(step.row, step.key) for step in kept if step.operand is not None]
+
+
+def _idle_cores(study: Study, tiles: _Tiles) -> Iterator[Advice]:
     """More blocks shorten each one's loop, but take longer to launch and share the same HBM."""
-    launch, chip, tiles = study.launch, study.chip, study.loop[1]
-    available = _available(study)
-    fixed = min(study.tile_cycles, launch.cycles)
+    launch, available = study.launch, _available(study)
 
-    def task_cycles(block_dim: int) -> float:
-        rest = (launch.cycles - fixed) * (math.ceil(tiles * launch.block_dim / block_dim) - 1) / (tiles - 1)
-        return max(fixed + rest, study.floor) + overhead_us(chip, launch.kernel_type, block_dim) * chip.mhz
+    def roughly(blocks: int) -> float:
+        return launch.cycles * (tiles.most(blocks) + 1) / (tiles.own + 1) + study.overhead_cycles(blocks)
 
-    if choices := range(launch.block_dim + 1, min(available, tiles * launch.block_dim) + 1):
-        best = min(choices, key=task_cycles)
-        message = f"The launch has {counted(launch.block_dim, 'block')}, and the chip can run {available} at once"
-        words = f"share the tiles among about {best} blocks" + (
-            "; more would save less than they cost to launch" if best < 0.9 * choices[-1] else ""
-        )
-        yield Advice.at("idle-cores", study.task_cycles - task_cycles(best), message, {_line(study): words})
+    choices = range(launch.block_dim + 1, min(available, tiles.count) + 1)
+    if not (hopeful := [blocks for blocks in choices if study.is_worthwhile(study.task_cycles - roughly(blocks))]):
+        return
+    best = min(hopeful, key=roughly)
+    equal = [blocks for blocks in hopeful if tiles.count % blocks == 0]
+    tried = {best, min(equal or hopeful, key=roughly), min(hopeful[: hopeful.index(best) // 2 + 1], key=roughly)}
+    savings = {blocks: study.saving_with(tiles.dealt(blocks), blocks) for blocks in sorted(tried)}
+    best = max(savings, key=lambda blocks: savings[blocks] * (1 if blocks in equal else _NEARLY))
+    message = f"The launch has {counted(launch.block_dim, 'block')}, and the chip can run {available} at once"
+    words = f"share the {tiles.count:,} tiles among {best} blocks, {'at most ' * (best not in equal)}"
+    yield Advice.at("idle-cores", savings[best], message, {_line(study): f"{words}{tiles.most(best):,} to each"})
 
 
-def launch_overhead(study: Study) -> Iterator[Advice]:
-    """A short kernel on many cores. The forecast is cautious: it has all of a block's time grow with its share."""
-    launch, chip = study.launch, study.chip
+def _uneven_shares(study: Study, tiles: _Tiles) -> Iterator[Advice]:
+    blocks = study.launch.block_dim
+    if blocks <= tiles.count and tiles.most(blocks) < tiles.own:
+        message = f"Block {study.block.block_idx} has {tiles.own:,} of the {tiles.count:,} tiles, and the launch waits"
+        words = f"give the blocks equal shares, of at most {counted(tiles.most(blocks), 'tile')}"
+        yield Advice.at("uneven-cores", study.saving_with(tiles.dealt(blocks)), message, {_line(study): words})
+
+
+def _extra_blocks(study: Study) -> Iterator[Advice]:
+    """Blocks that take turns, with too few left to fill the cores in the last."""
+    turns = Counter(block.core for block in study.trace)
+    (core, most), ratio = turns.most_common(1)[0], study.launch.block_dim / len(turns)
+    if most > min(turns.values()) and study.is_worthwhile(study.launch.cycles * (1 - ratio / most)):
+        parts = study.forecast.parts.edited(lambda part: sizes.scaled(study.chip, part.steps, ratio / (most - 1)))
+        saving = study.saving_with(sizes.laid_apart(parts[: (most - 1) * len(turns)]))
+        message = f"{core} runs {most} blocks in turn while other cores run fewer, and the launch waits for it"
+        words = f"share the work equally among {(most - 1) * len(turns)} blocks"
+        yield Advice.at("uneven-cores", saving, message, {_line(study): words})
+
+
+def _launch_overhead(study: Study) -> Iterator[Advice]:
+    """A short kernel on many cores. The forecast is cautious: it has the blocks as they are take turns on fewer."""
+    launch = study.launch
     used = min(launch.block_dim, _available(study))
 
-    def task_cycles(block_dim: int) -> float:
-        return launch.cycles * used / block_dim + overhead_us(chip, launch.kernel_type, block_dim) * chip.mhz
+    def roughly(blocks: int) -> float:
+        turns = -(-launch.block_dim // blocks) / -(-launch.block_dim // used)
+        return launch.cycles * turns + study.overhead_cycles(blocks)
 
-    best = min(range(1, used + 1), key=task_cycles)
-    message = f"Starting {counted(used, 'block')} takes {launch.overhead_us:.1f} us of the task's {launch.task_us:.1f}"
-    words = f"share the work among about {counted(best, 'block')}"
-    yield Advice.at("launch-overhead", study.task_cycles - task_cycles(best), message, {_line(study): words})
+    best = min(range(1, used + 1), key=roughly)
+    if best < used and study.is_worthwhile(study.task_cycles - roughly(best)):
+        message = (
+            f"Starting {counted(used, 'block')} takes {launch.overhead_us:.1f} us of the task's {launch.task_us:.1f}"
+        )
+        words = f"share the work among {counted(best, 'block')}, in tiles that still fit"
+        yield Advice.at(
+            "launch-overhead", study.saving_with(study.forecast.parts.all, best), message, {_line(study): words}
+        )
 
 
-def uneven_cores(study: Study) -> Iterator[Advice]:
-    blocks = [block for block in study.trace if block.kind is study.block.kind]
-    work, turns = Counter[str](), Counter(block.core for block in blocks)
-    for block, cycles in zip(blocks, work_cycles(study.chip, blocks), strict=True):
-        work[block.core] += cycles
-    (core, most), mean = work.most_common(1)[0], work.total() / len(work)
-    if mean < most * (1 - _UNEVEN):
-        fixed = min(study.tile_cycles, study.launch.cycles / 2)
-        saving = min((study.launch.cycles - fixed) * (1 - mean / most), study.launch.cycles - study.floor)
-        message = f"{core} has {most / mean:.1f} times the work of the mean core, and the launch waits for it"
-        words = "give the blocks equal shares"
-        if turns[core] > min(turns.values()):
-            words = f"use {len(work)} blocks, or a multiple: {core} runs {turns[core]} in turn while others run fewer"
-        yield Advice.at("uneven-cores", saving, message, {_line(study): words})
+def _shareable_loop(study: Study) -> Loop | None:
+    """The outermost loop, if each time round it stores somewhere new and takes no result from the time before."""
+    _, steps, addresses = study.part
+    stores = [
+        marks
+        for marks in transfers(steps).values()
+        if len(marks) > 1 and (operand := steps[marks[0]].operand) is not None and operand.writes
+    ]
+    marks = min(stores, key=len, default=[])
+    if not marks or len({addresses[steps[index].row] for index in marks}) < len(marks):
+        return None
+    found = loops(steps, marks)
+    return found[0] if len(found) == 1 and not _carries_results(study, steps, found[0]) else None
+
+
+def _carries_results(study: Study, steps: Sequence[Step], loop: Loop) -> bool:
+    """Whether the loop's first tile reads bytes that it has not written, and that the loop computes."""
+    body = [step for step in steps[loop.first : loop.marks[1]] if step.kind == WORK and step.key in loop.body]
+    spans = [
+        (step.pipe, operand, address + operand.start, address + operand.end)
+        for step in body
+        for operand, address in sorted(local_operands(study.block, step.code), key=lambda one: not one[0].reads)
+    ]
+    firsts: dict[tuple[int, int, int], int] = {}
+    for turn, (pipe, operand, start, end) in enumerate(spans):
+        if operand.writes:
+            firsts.setdefault((operand.space, start, end), -1 if pipe == MTE2 else turn)
+    for turn, (_, operand, start, end) in enumerate(spans):
+        writes = [
+            at for (space, low, high), at in firsts.items() if space == operand.space and low < end and start < high
+        ]
+        if operand.reads and min(writes, default=-1) >= turn:
+            return True
+    return False
 
 
 def _available(study: Study) -> int:

@@ -1,19 +1,21 @@
 """What the advisers know of a launch, and the form of what they say."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Final, NamedTuple
 
-import numpy as np
-
 from ascemu.emulator import sites
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.architecture import UB
+from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS
 from ascemu.emulator.sites import Site
+from ascemu.emulator.timing.overhead import overhead_us
 from ascemu.emulator.trace import BlockTrace
-from ascemu.tools.analysis import traffic
 from ascemu.tools.analysis.critical_path import Link, critical_path
 from ascemu.tools.analysis.dependencies import Dependencies, local_operands
+from ascemu.tools.analysis.edits import Edits
 from ascemu.tools.analysis.forecast import Forecast
+from ascemu.tools.analysis.parts import Edit, Part
 from ascemu.tools.record import LaunchRecord
 from ascemu.tools.spans import distinct
 
@@ -51,34 +53,50 @@ class Study:
             on_path[link.block] += link.end - link.start
         self.block = self.trace.blocks[max(on_path, key=on_path.__getitem__, default=0)]
         self.task_cycles = launch.cycles + launch.overhead_us * self.chip.mhz
+        self._dependencies: dict[int, Dependencies] = {}
         # Where blocks take turns on a core, a saving in one is a saving in each.
-        alike = sum(cycles for index, cycles in on_path.items() if self.trace.blocks[index].kind is self.block.kind)
-        self._turns = max(alike / max(self.block.end - self.block.start, 1), 1)
+        self.turns = max(launch.cycles / max(self.block.end - self.block.start, 1), 1)
 
     @cached_property
     def forecast(self) -> Forecast:
-        return Forecast(self.chip, self.block)
+        return Forecast(self.launch)
+
+    @property
+    def part(self) -> Part:
+        """The steps of `block`."""
+        return self.forecast.parts.all[self.block.index]
 
     @cached_property
-    def floor(self) -> float:
-        """The time that the launch's bytes take through HBM or L2, which none of these changes shortens."""
-        chip, hbm_bytes, gm_bytes = self.chip, self.trace.hbm_bytes, traffic.gm_bytes(self.trace)
-        latency = chip.links["gm_to_ub"].latency_cycles * bool(gm_bytes) + chip.hbm_latency_cycles * bool(hbm_bytes)
-        nanoseconds = max(min(hbm_bytes, gm_bytes) / chip.hbm_gb_per_s, gm_bytes / chip.l2_gb_per_s)
-        return nanoseconds * chip.mhz / 1000 + latency
+    def _alone(self) -> int:
+        return self.forecast.alone(self.part) or 0
 
-    def saving(self, block_cycles: float) -> float:
-        """What the launch saves if the forecast for its block comes down to this."""
-        return min((self.forecast.baseline - block_cycles) * self._turns, self.launch.cycles - self.floor)
+    def is_promising(self, edit: Edit) -> bool:
+        """Whether a change gains enough in one block alone to be worth trying in all, which takes far longer."""
+        cycles = self.forecast.alone(self.part._replace(steps=edit(self.part)))
+        return cycles is not None and self.is_worthwhile(2 * (self._alone - cycles) * self.turns)
+
+    def saving(self, edit: Edit) -> int:
+        """What the launch saves by a change in every block."""
+        return self.saving_with(self.forecast.parts.edited(edit)) if self.is_promising(edit) else 0
+
+    def saving_with(self, parts: Sequence[Part], at_once: int | None = None) -> int:
+        """What the launch saves by running these parts instead: nothing, if that is within the forecast's error."""
+        cycles = self.forecast.cycles(parts, at_once)
+        if cycles is None:
+            return 0
+        saving = self.forecast.baseline - cycles
+        if at_once is not None:
+            saving += round(self.launch.overhead_us * self.chip.mhz - self.overhead_cycles(at_once))
+        return saving if saving > self.forecast.error else 0
+
+    def overhead_cycles(self, block_dim: int) -> float:
+        return overhead_us(self.chip, self.launch.kernel_type, block_dim) * self.chip.mhz
+
+    def synchronised(self, edits: Edits) -> Edit:
+        return lambda part: self.forecast.parts.steps(part.block, edits)
 
     def is_worthwhile(self, cycles: float) -> bool:
         return cycles >= max(WORTHWHILE * self.task_cycles, 1)
-
-    @cached_property
-    def _accesses(self) -> tuple[Array, Array]:
-        assert self.launch.gm_accesses is not None
-        entries = self.launch.gm_accesses[np.argsort(self.launch.gm_accesses["block"], kind="stable")]
-        return entries, np.searchsorted(entries["block"], np.arange(len(self.trace.blocks) + 1))
 
     @cached_property
     def _signals(self) -> dict[int, list[int]]:
@@ -88,31 +106,20 @@ class Study:
         return signals
 
     def dependencies(self, block: BlockTrace) -> Dependencies:
-        entries, edges = self._accesses
-        own = entries[edges[block.index] : edges[block.index + 1]]
-        return Dependencies(self.trace, block, own, self._signals.get(block.index, []))
+        if block.index not in self._dependencies:
+            accesses, signals = self.launch.gm_accesses_of(block), self._signals.get(block.index, [])
+            self._dependencies[block.index] = Dependencies(self.trace, block, accesses, signals)
+        return self._dependencies[block.index]
 
     @cached_property
     def used_bytes(self) -> dict[int, int]:
-        """How far the block's buffers and instructions reach into each local memory."""
-        ends = [(space, end) for space, _, end in self.block.buffers]
-        for code in distinct(self.block.rows["code"]):
+        """How far the buffers and instructions of any block reach into each local memory."""
+        ends = list({(space, end) for block in self.trace for space, _, end in block.buffers})
+        for code in {code for block in self.trace for code in distinct(block.rows["code"])}:
             ends += [(operand.space, address + operand.end) for operand, address in local_operands(self.block, code)]
         return dict(sorted(ends))
 
-    @cached_property
-    def loop(self) -> tuple[int, int]:
-        """The line of the block that most often moves data to or from GM, and how often: its number of tiles."""
-        rows, counts = self.block.rows, Counter[tuple[int, int]]()
-        for code in distinct(rows["code"]):
-            instruction = self.block.operations[code].instruction
-            if instruction is not None and instruction.gm >= 0 and instruction.pipe:
-                counts.update((site, instruction.pipe) for site in rows["site"][rows["code"] == code].tolist())
-        ((site, _), tiles), *_ = counts.most_common(1) or [((0, 0), 0)]
-        return site, tiles
-
-    @cached_property
-    def tile_cycles(self) -> float:
-        """About how long one tile takes from end to end, which is what it takes to fill the pipeline."""
-        total = float((self.forecast.occupancy + self.forecast.latency).sum())
-        return min(total, self.forecast.baseline * 3) / max(self.loop[1], 1)
+    def room(self, space: int) -> int:
+        """The bytes that are left in a local memory. Some calls take the top of UB, so that stays free if it is."""
+        used, capacity = self.used_bytes.get(space, 0), self.chip.capacity(space)
+        return (min(capacity, RESERVED_ADDRESS) if space == UB and used <= RESERVED_ADDRESS else capacity) - used

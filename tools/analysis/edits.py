@@ -1,13 +1,12 @@
 """A block's rows as a list of steps, with its synchronisation changed to ask what would happen."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import flag_parts
-from ascemu.emulator.timing.pipes import Signal
+from ascemu.emulator.architecture import S, flag_parts
 from ascemu.emulator.trace import BARRIER, SET, WAIT, BlockTrace
 from ascemu.tools.spans import distinct
 
@@ -19,23 +18,27 @@ class Edits(NamedTuple):
     """`barriers` has, for some lines, the handshakes to put in place of their barriers.
 
     Where a line waits again and again for one of the `lagged` handshakes, each wait takes the set of the one before,
-    as it would with one more buffer.
+    as it would with one more buffer. The scalar unit no longer waits at the lines that are `unwaited`.
     """
 
     barriers: Mapping[int, tuple[Handshake, ...]] = {}
     lagged: frozenset[Handshake] = frozenset()
+    unwaited: frozenset[int] = frozenset()
 
 
 UNEDITED = Edits()
 
 
 class Step(NamedTuple):
-    """`kind` is that of a trace's operation. A barrier's `pipe` is the one that it drains, or ALL."""
+    """`kind` is that of a trace's operation. A barrier's `pipe` is the one that it drains, or ALL.
+
+    A set and its wait have the same `link`.
+    """
 
     row: int
     kind: int
     pipe: int
-    signal: Signal | None = None
+    link: Hashable = None
 
 
 def repeated_waits(block: BlockTrace, edits: Edits = UNEDITED) -> dict[Handshake, list[int]]:
@@ -57,25 +60,23 @@ def repeated_waits(block: BlockTrace, edits: Edits = UNEDITED) -> dict[Handshake
 
 def steps(block: BlockTrace, edits: Edits = UNEDITED) -> Iterator[Step]:
     operations = {code: block.operations[code] for code in distinct(block.rows["code"])}
-    signals: defaultdict[int, Signal] = defaultdict(Signal)
     repeated = repeated_waits(block, edits) if edits.lagged else {}
-    held: dict[tuple[Handshake, int], Signal | None] = {
+    held: dict[tuple[Handshake, int], Hashable] = {
         (pair, site): None for pair in edits.lagged for site in repeated.get(pair, ())
     }
 
-    def wait(row: int, pair: Handshake, site: int, signal: Signal) -> Iterator[Step]:
-        taken: Signal | None = signal
+    def wait(row: int, pair: Handshake, site: int, link: Hashable) -> Iterator[Step]:
         if (pair, site) in held:
-            taken, held[pair, site] = held[pair, site], signal
-        if taken is not None:
-            yield Step(row, WAIT, pair[1], taken)
+            link, held[pair, site] = held[pair, site], link
+        if link is not None and not (pair[1] == S and site in edits.unwaited):
+            yield Step(row, WAIT, pair[1], link)
 
     for row, (seq, code, site, extra) in enumerate(block.rows[["seq", "code", "site", "extra"]].tolist()):
         _, kind, pipe, flag, *_ = operations[code]
         if kind == SET:
-            yield Step(row, SET, pipe, signals[seq])
+            yield Step(row, SET, pipe, seq)
         elif kind == WAIT:
-            yield from wait(row, (flag_parts(flag)[0], pipe), site, signals[extra])
+            yield from wait(row, (flag_parts(flag)[0], pipe), site, extra)
         elif kind != BARRIER:
             yield Step(row, kind, pipe)
         else:
@@ -83,5 +84,5 @@ def steps(block: BlockTrace, edits: Edits = UNEDITED) -> Iterator[Step]:
                 if source == target:
                     yield Step(row, BARRIER, source)
                 else:
-                    yield Step(row, SET, source, signal := Signal())
-                    yield from wait(row, (source, target), site, signal)
+                    yield Step(row, SET, source, (row, source, target))
+                    yield from wait(row, (source, target), site, (row, source, target))

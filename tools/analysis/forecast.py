@@ -1,96 +1,77 @@
-"""How long a block would take after a change, found by timing its rows again with the engine's own pipes."""
+"""How long a launch would take after a change, found by editing its steps and timing them all again."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Final
 
-import numpy as np
-import simpy
-
-from ascemu.emulator.architecture import ALL, S
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.timing.costs import VectorCost
-from ascemu.emulator.timing.l2 import LINE_BYTES
 from ascemu.emulator.timing.memory_system import MemorySystem
-from ascemu.emulator.timing.pipes import AWAIT, DRAIN, RAISE, RUN, Arbiter, Pipes
-from ascemu.emulator.trace import BARRIER, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
-from ascemu.tools.analysis.edits import UNEDITED, Edits, steps
+from ascemu.tools.analysis.parts import Part, Parts
+from ascemu.tools.analysis.rerun import Caching, Rerun
+from ascemu.tools.record import LaunchRecord
 
-_ACTIONS = {SET: RAISE, WAIT: AWAIT, BARRIER: DRAIN}
+_CLOSE: Final = 0.002  # the share of a launch's cycles within which a rerun agrees with it
+_LOADS_SAMPLED: Final = 16
 
 
 class Forecast:
-    """Each instruction keeps the length that it had, and so does each wait for another core.
+    """`baseline` is the forecast with nothing changed, and `error` how far that is from the launch.
 
-    For each row, `occupancy` is the time that it holds its pipe and `latency` the rest of its length. Of the occupancy,
-    `penalty` is lost to a poor layout, and `steady` grows in step with the data.
+    The trace does not say what was in L2, nor which transfers bypassed it. Of the likely answers, the one is taken
+    that brings the baseline closest to the launch.
     """
 
-    def __init__(self, chip: Chip, block: BlockTrace) -> None:
-        self.block = block
-        self._chip = chip
-        self._arbiter = Arbiter(simpy.Environment(), MemorySystem(chip))  # never asked: no step is a transfer
-        rows, kinds, pipes = block.rows, block.column("kind"), block.column("pipe")
-        codes, inverse = np.unique(rows["code"], return_inverse=True)
-        costs = np.array([_ideal(chip, block, code) for code in codes.tolist()]).reshape(-1, 4)[inverse].T
-        ideal, start_up, miss_cycles, miss_latency = costs
-        lengths = np.where((kinds == WORK) | (kinds == CROSS_WAIT), rows["end"] - rows["start"], 0)
-        # A load that took long enough is taken to have missed L2. What it lost beyond that was to other cores.
-        ideal = ideal + miss_cycles * (lengths >= ideal + miss_cycles + miss_latency)
-        self.penalty = np.where((kinds == WORK) & (pipes != S), rows["extra"], 0).astype(np.int64)
-        self.occupancy = np.where(pipes == S, lengths, np.minimum(ideal + self.penalty, lengths))
-        self.latency = lengths - self.occupancy
-        self.steady = np.where(pipes == S, lengths * (kinds == WORK), ideal - start_up)
-        self.baseline = self.cycles()
+    def __init__(self, launch: LaunchRecord) -> None:
+        self.parts = Parts(launch)
+        self._launch = launch
+        self._width = launch.kernel_type.cube_cores + launch.kernel_type.vector_cores
+        starts: dict[str, int] = {}
+        for block in launch.trace.blocks[:: self._width]:
+            starts.setdefault(block.core, block.start - launch.trace.start)
+        self._starts = list(starts.values())
+        tried = {}
+        for guess in self._guesses():
+            self._caching = guess
+            tried[guess] = cycles = self.cycles(self.parts.all) or 0
+            if abs(cycles - launch.cycles) <= _CLOSE * launch.cycles:
+                break
+        self._caching, self.baseline = min(tried.items(), key=lambda item: abs(item[1] - launch.cycles))
+        self.error = abs(self.baseline - launch.cycles)
 
-    def cycles(self, edits: Edits = UNEDITED, occupancy: Array | None = None) -> int:
-        pipes = Pipes(self._arbiter, self._chip, self.block.kind, 0, bytearray())
-        busy, latency = (self.occupancy if occupancy is None else occupancy).tolist(), self.latency.tolist()
-        replay = []
-        for row, kind, pipe, signal in steps(self.block, edits):
-            action = _ACTIONS.get(kind, RUN)
-            argument = (busy[row], latency[row], 0) if action == RUN else signal
-            replay.append((action, S if pipe == ALL else pipe, row + 1, 0, 0, argument))
-        pipes.finish(replay)
-        pipes.advance([])
-        return int(pipes.time)
+    def cycles(self, parts: Sequence[Part], at_once: int | None = None) -> int | None:
+        """The length of a launch of these parts, or None if it would hang. By default it has the cores that it had."""
+        blocks = [parts[first : first + self._width] for first in range(0, len(parts), self._width)]
+        starts = self._starts if at_once is None else (self._starts + self._starts[-1:] * at_once)[:at_once]
+        return Rerun(self._launch.chip, self._caching, self.parts.gates).cycles(blocks, starts)
 
+    def alone(self, part: Part) -> int | None:
+        """The length of one part that has the device to itself. Its waits for other cores stay as they were."""
+        return Rerun(self._launch.chip, self._caching, None).cycles([[part]], [0])
 
-class _Ideal(NamedTuple):
-    """An operation's occupancy with no penalty and the device to itself, and the start-up within that.
+    def _guesses(self) -> Iterator[Caching]:
+        if self._launch.trace.hbm_bytes:
+            yield Caching()
+        if (warm := self._seemingly_warm()) or not self._launch.trace.hbm_bytes:
+            yield Caching(warm)
+        for cached in ((False, True), (False, False), (True, False)):
+            yield Caching(warm, cached)
 
-    A load that misses L2 holds its pipe `miss_cycles` longer, and completes `miss_latency` after that.
-    """
-
-    occupancy: int = 0
-    start_up: int = 0
-    miss_cycles: int = 0
-    miss_latency: int = 0
-
-
-def _ideal(chip: Chip, block: BlockTrace, code: int) -> _Ideal:
-    operation = block.operations[code]
-    if (instruction := operation.instruction) is None:
-        return _Ideal(chip.scalar_read_cycles * bool(operation.size_bytes))
-    cost = instruction.cost
-    occupancy, latency, penalty = cost.timing(chip, instruction, operation.addresses)
-    if instruction.gm >= 0 and not (source := instruction.operands[instruction.gm]).writes:
-        miss_cycles = int(source.size_bytes / LINE_BYTES * chip.l2_miss_cycles)
-        return _Ideal(occupancy - penalty, 0, miss_cycles, latency + chip.hbm_latency_cycles)
-    start_up = cost.steps * chip.vector[cost.unit].startup_cycles if isinstance(cost, VectorCost) else 0
-    return _Ideal(occupancy - penalty, start_up)
-
-
-def work_cycles(chip: Chip, blocks: list[BlockTrace]) -> list[int]:
-    """For each block, the occupancy of its busiest pipe if it had the device to itself."""
-    known: dict[int, tuple[int, int]] = {}
-    result = []
-    for block in blocks:
-        totals = [0] * 7
-        for code, count in zip(
-            *(part.tolist() for part in np.unique(block.rows["code"], return_counts=True)), strict=True
-        ):
-            if code not in known:
-                known[code] = block.operations[code].pipe, _ideal(chip, block, code).occupancy
-            totals[known[code][0]] += count * known[code][1]
-        result.append(max(totals))
-    return result
+    def _seemingly_warm(self) -> frozenset[int]:
+        """The allocations in which some first loads were quicker than a miss can be."""
+        loads = defaultdict(list)
+        for part in self.parts.all:
+            starts, ends = part.block.rows["start"].tolist(), part.block.rows["end"].tolist()
+            for step in part.steps:
+                if step.operand is not None and step.operand.reads:
+                    loads[step.allocation].append((starts[step.row], ends[step.row], part.addresses[step.row], step))
+        warm = set()
+        for allocation, found in loads.items():
+            firsts = list({load[2]: load for load in sorted(found, key=lambda load: -load[0])}.values())
+            sample, hits = firsts[:: -(-len(firsts) // _LOADS_SAMPLED)], 0
+            for start, end, address, step in sample:
+                assert step.operand is not None
+                hits += (
+                    end < MemorySystem(self._launch.chip).transfer(start, step.timing, step.operand, address, True)[1]
+                )
+            if 4 * hits >= len(sample) or not self._launch.trace.hbm_bytes:
+                warm.add(allocation)
+        return frozenset(warm)

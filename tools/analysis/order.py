@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict, deque
+from collections.abc import Hashable
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,7 +11,7 @@ from ascemu.emulator.architecture import CoreKind, S, V
 from ascemu.emulator.clocks import ZERO, Clock, Knowledge, pooled
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.ordering import Ordering
-from ascemu.emulator.timing.pipes import Backlog
+from ascemu.emulator.timing.pipes import Backlog, Signal
 from ascemu.emulator.trace import BARRIER, CROSS_SET, SET, WORK, BlockTrace, Trace
 from ascemu.tools.analysis.edits import UNEDITED, Edits, steps
 
@@ -29,6 +30,7 @@ class Replay(Ordering):
         self.turns: list[int] = []
         self._seqs = block.rows["seq"].tolist()
         self._steps = deque(steps(block, edits))
+        self._signals: defaultdict[Hashable, Signal] = defaultdict(Signal)
 
     def catch_up(self) -> None:
         """There is no time to wait for, so the steps are dropped."""
@@ -36,9 +38,9 @@ class Replay(Ordering):
 
     def advance(self, last_seq: float = np.inf) -> "Replay":
         while self._steps and self._seqs[self._steps[0].row] <= last_seq:
-            row, kind, pipe, signal = self._steps.popleft()
-            if signal is not None:
-                (self.raise_signal if kind == SET else self.await_signal)(signal, pipe, 0, 0)
+            row, kind, pipe, link = self._steps.popleft()
+            if link is not None:
+                (self.raise_signal if kind == SET else self.await_signal)(self._signals[link], pipe, 0, 0)
             elif kind == BARRIER:
                 self.barrier(pipe, 0)
             elif kind in (WORK, CROSS_SET):

@@ -48,7 +48,7 @@ def _advice_lines(run: Run, options: argparse.Namespace) -> list[str]:
 
 
 def _is_quick_to_study(launch: LaunchRecord) -> bool:
-    return len(launch.trace.blocks) <= 512 and max(map(len, launch.trace)) <= 20_000
+    return len(launch.trace.blocks) <= 512 and len(launch.trace) <= 100_000
 
 
 def _sum_up(run: Run, options: argparse.Namespace, advice: list[str], remarks: list[str]) -> None:
