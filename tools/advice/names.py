@@ -7,7 +7,8 @@ from ascemu.emulator import sites, source
 from ascemu.emulator.trace import BlockTrace
 
 _INITIALISED: Final = re.compile(r"(?:init_buffer|InitBuffer)\s*(?:<[^(]*>)?\(\s*(?:\w+\s*=\s*)?([^,()]+)[,)]")
-_TENSOR: Final = re.compile(r"LocalTensor|Alloc\s*<|\.alloc\(")
+_POOLED: Final = re.compile(r"pool\w*(\.|->)init", re.IGNORECASE)
+_MAKES: Final = re.compile(r"init_buffer|InitBuffer|LocalTensor|Alloc\s*<|\.alloc\(")
 
 
 class Made(NamedTuple):
@@ -27,10 +28,15 @@ class Made(NamedTuple):
 
     @property
     def is_users(self) -> bool:
-        """Whether the user's own code sets their number and place, rather than a library."""
+        """Whether the user's own code sets their number and place, and may use any room that is left.
+
+        A TBufPool has less room, and the trace does not show it, so a source that mentions one is left alone.
+        """
         place = sites.location(self.site)
-        text = place.frames[0].text
-        return not place.within and bool(re.search("init_buffer|InitBuffer", text) or _TENSOR.search(text))
+        text, files = place.frames[0].text, {frame.file for frame in place.frames}
+        if _POOLED.search(text) or any("TBufPool" in line for file in files for line in source.lines(file)):
+            return False
+        return not place.within and bool(_MAKES.search(text))
 
     @property
     def name(self) -> str:
