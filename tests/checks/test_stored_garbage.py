@@ -55,3 +55,28 @@ def test_a_result_that_replaces_its_input_is_no_workspace():
 
     (finding,) = findings(launch(kernel, np.ones(64, np.float32)))
     assert (finding.kind, finding.severity, finding.count) == ("uninitialized", "error", 2)
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("name", ["bitwise_and", "bitwise_or", "bitwise_not"])
+@pytest.mark.parametrize(("kept", "expected"), [(8, []), (16, ["uninitialized"])])
+def test_an_unwritten_byte_of_a_comparison_does_not_spoil_its_neighbour(name, masked, kept, expected):
+    def kernel(x, z):
+        row, result = ub(asc.float32, 64, 64)
+        bits = asc.LocalTensor(asc.uint8, asc.TPosition.VECCALC, 4096, 32)
+        words = bits.reinterpret_cast(asc.uint16)
+        asc.data_copy(row, x, 8)
+        asc.duplicate(result, 5.0, 64)
+        fence()
+        asc.compare_scalar(bits, row, 3.0, asc.CMPMODE.LT, 64)
+        fence()
+        tensors, params = (2, asc.UnaryRepeatParams()) if name == "bitwise_not" else (3, asc.BinaryRepeatParams())
+        getattr(asc, name)(*[words] * tensors, *([[0b1101, 0], 1, params] if masked else [4]))
+        fence()
+        asc.select(result, bits, result, 7.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 64)
+        fence()
+        asc.data_copy(z, result, kept)
+
+    z = np.zeros(kept, np.float32)
+    assert [f.kind for f in findings(launch(kernel, np.arange(8, dtype=np.float32), z))] == expected
+    assert list(z[:8]) == ([7] * 3 + [5] * 5 if name == "bitwise_not" else [5] * 3 + [7] * 5)

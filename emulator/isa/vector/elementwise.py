@@ -26,7 +26,8 @@ class Elementwise(NamedTuple):
 
     One that `updates` first gets a function that rounds an intermediate result to dst's type, and dst. A `bitwise`
     one gets its inputs as they are, and never saturates. One that `accumulates` may add into its second source
-    across repeats. The scalar of one that `shifts` is a number of bits.
+    across repeats. The scalar of one that `shifts` is a number of bits. One that is `bytewise` keeps the bytes of a
+    lane apart, so an unwritten byte does not spoil its neighbour; kernels combine the results of Compare that way.
     """
 
     function: Callable[..., Any]
@@ -37,6 +38,7 @@ class Elementwise(NamedTuple):
     bitwise: bool = False
     accumulates: bool = False
     shifts: bool = False
+    bytewise: bool = False
 
 
 def _relu(x: Array) -> Any:
@@ -75,15 +77,15 @@ OPERATIONS: Final = {
     "Rsqrt": Elementwise(lambda x: 1 / np.sqrt(x, dtype=np.float64), 1, FLOATS, "vrsqrt"),
     "Reciprocal": Elementwise(np.reciprocal, 1, FLOATS, "vrec"),
     "Relu": Elementwise(_relu, 1, FLOATS + same(int32), "vrelu"),
-    "Not": Elementwise(np.invert, 1, _HALF_WORDS, "vnot", bitwise=True),
+    "Not": Elementwise(np.invert, 1, _HALF_WORDS, "vnot", bitwise=True, bytewise=True),
     "Add": Elementwise(np.add, 2, NUMBERS, "vadd", accumulates=True),
     "Sub": Elementwise(np.subtract, 2, NUMBERS, "vsub", accumulates=True),
     "Mul": Elementwise(np.multiply, 2, NUMBERS, "vmul", accumulates=True),
     "Div": Elementwise(np.divide, 2, FLOATS, "vdiv"),
     "Max": Elementwise(np.maximum, 2, NUMBERS, "vmax", accumulates=True),
     "Min": Elementwise(np.minimum, 2, NUMBERS, "vmin", accumulates=True),
-    "And": Elementwise(np.bitwise_and, 2, _HALF_WORDS, "vand", bitwise=True),
-    "Or": Elementwise(np.bitwise_or, 2, _HALF_WORDS, "vor", bitwise=True),
+    "And": Elementwise(np.bitwise_and, 2, _HALF_WORDS, "vand", bitwise=True, bytewise=True),
+    "Or": Elementwise(np.bitwise_or, 2, _HALF_WORDS, "vor", bitwise=True, bytewise=True),
     "Adds": Elementwise(np.add, 1, NUMBERS, "vadds"),
     "Muls": Elementwise(np.multiply, 1, NUMBERS, "vmuls"),
     "Maxs": Elementwise(np.maximum, 1, NUMBERS, "vmaxs"),
@@ -118,12 +120,15 @@ def lanewise(
     streams: Sequence[Stream],
     compute: Callable[..., Any],
     direct: Callable[..., Any] | None = None,
+    bytewise: bool = False,
 ) -> Plan:
     """The plan in which each lane of the first stream is `compute(*lanes that are read, *scalars)`.
 
-    `direct` is a quicker effect, for when every lane is on.
+    `direct` is a quicker effect, for when every lane is on. With `bytewise`, both get bytes.
     """
-    operands = lay_out(lanes, streams)
+    operands, width = lay_out(lanes, streams), lanes.width
+    if bytewise:
+        operands, width = [_as_bytes(operand) for operand in operands], REPEAT_BYTES
     mask, updates = operands[0].mask, operands[0].reads
 
     def effect(dst: Array, *inputs: Any) -> None:
@@ -145,12 +150,19 @@ def lanewise(
         repeats = lanes.repeats * -(-lanes.width * bits // (REPEAT_BYTES * 8))
         cost = VectorCost(entry.unit, bits, repeats, tuple(stream.blocks(lanes.width) for stream in streams))
         overlap = entry.overlap if alike else Overlap.FORWARD
-        return Plan(entry.name, operands, run, cost, flow, overlap, [lanes.width] * len(operands), flops=lanes.total)
+        return Plan(entry.name, operands, run, cost, flow, overlap, [width] * len(operands), flops=lanes.total)
 
     result = plan(direct if direct and mask is None and not _revisits(operands[0]) else effect, Flow.LANES)
     if len(operands[0].shape) > 1:
         result.in_turn = cache(lambda: plan(repeat_by_repeat, carried))
     return result
+
+
+def _as_bytes(of: Operand) -> Operand:
+    size = of.dtype.itemsize
+    shape, strides = (*of.shape[:-1], of.shape[-1] * size), (*of.strides[:-1], 1)
+    mask = None if of.mask is None else of.mask.repeat(size, axis=-1)
+    return Operand(of.access, of.space, uint8, shape, strides, offset=of.offset, mask=mask)
 
 
 def _revisits(dst: Operand) -> bool:
@@ -200,7 +212,8 @@ def elementwise(
     function, direct = operation.function, None
     if isinstance(function, np.ufunc) and saturation == DEFAULT_SATURATION:
         direct = _in_one_step(half.ufunc(function) if dst is float16 else function)
-    plan = lanewise(_ENTRIES[name], lanes, streams, arithmetic(operation, dst, src, saturation), direct)
+    compute = arithmetic(operation, dst, src, saturation)
+    plan = lanewise(_ENTRIES[name], lanes, streams, compute, direct, operation.bytewise)
     if operation.accumulates and dst is not int16 and strides and 0 in (strides[0][1], strides[2][1]):
         plan.accumulator = 2
     return plan
