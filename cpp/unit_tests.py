@@ -12,6 +12,7 @@ from ascemu import host
 from ascemu.cpp.builds import cache
 from ascemu.cpp.builds.headers import INCLUDE
 from ascemu.cpp.builds.recipe import Recipe
+from ascemu.cpp.operators import host_library
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.project import Project
 
@@ -19,6 +20,7 @@ _FOLDER = "tests/ut/op_kernel"
 _SHARED = (_FOLDER, "tests/ut/framework_normal/op_kernel", "tests/ut/common", "tests/ut/framework_normal/common")
 _STANDARD = INCLUDE / "ascemu" / "standard.h"  # The CPU build's kernel headers bring the standard library with them.
 _DEFINES = ("__CCE_KT_TEST__=1", "ASCENDC_CPU_DEBUG=1", "KERNELUT=1")
+_TILING_HELPERS = ("tiling_case_executor", "tiling_context_faker")
 
 
 def owner(projects: Sequence[Project], source: str) -> Project | None:
@@ -60,6 +62,17 @@ def _helpers(folders: Sequence[Path]) -> list[Recipe]:
     return [Recipe.of(sources, folders, (), (), exports=())] if sources else []
 
 
+def _includes(text: str, name: str) -> bool:
+    return bool(re.search(rf'(?m)^\s*#\s*include\s*"(.*/)?{re.escape(name)}"', text))
+
+
+def _tiling(project: Project, folders: Sequence[Path]) -> Recipe:
+    """The operator's host code, with the library's helpers that call its tiling function."""
+    recipe = host_library.recipe_of(project)
+    helpers = (folder / f"{name}.cpp" for folder in folders for name in _TILING_HELPERS)
+    return attrs.evolve(recipe, sources=(*recipe.sources, *map(str, filter(Path.is_file, helpers))))
+
+
 def completed(recipe: Recipe, project: Project, device: host.Device) -> Recipe:
     """The recipe with all that the library's build would add. The user's own options come last, and so prevail."""
     options, tests = _options(project), project.folder / _FOLDER
@@ -69,13 +82,15 @@ def completed(recipe: Recipe, project: Project, device: host.Device) -> Recipe:
     forced = [tests / Path(name).name for name in re.findall(r'-include\s*([^\s"]+)', options)]
     text = "".join(Path(source).read_text(errors="replace") for source in recipe.sources)
     kernel = _kernel(project, device)
-    is_included = re.search(rf'(?m)^\s*#\s*include\s*"(.*/)?{re.escape(kernel.name)}"', text)
+    libraries = [*recipe.libraries, *_helpers([folder for folder in shared if folder.name == "op_kernel"])]
+    if any(_includes(text, f"{name}.h") for name in _TILING_HELPERS):
+        libraries.append(_tiling(project, shared))
     added = Recipe.of(
-        [*recipe.sources, *[kernel] * (not is_included)],
-        [*recipe.include_dirs, tests, *shared, *project.kernel_include_dirs()],
+        [*recipe.sources, *[kernel] * (not _includes(text, kernel.name))],
+        [*recipe.include_dirs, tests, *shared, *project.kernel_include_dirs(), *project.host_include_dirs()],
         [*_DEFINES, f'UT_SOC_VERSION="{device.chip.name}"', *re.findall(r'-D(\w[^\s"]*)', options), *recipe.defines],
         [_STANDARD, *(recipe.includes or [_tiling_header(project, device), *forced])],
-        libraries=[*recipe.libraries, *_helpers([folder for folder in shared if folder.name == "op_kernel"])],
+        libraries=libraries,
         link=[*recipe.link, "gtest_main", "gtest"],
     )
     return attrs.evolve(added, debug=recipe.debug)

@@ -90,7 +90,7 @@ def _demangled(symbols: Sequence[str]) -> list[str]:
     return call(["c++filt", *symbols]).stdout.splitlines()
 
 
-def _recipe(project: Project) -> Recipe:
+def recipe_of(project: Project) -> Recipe:
     """The host's sources, and as many of the library's shared ones as they call into."""
     sources: list[Path] = project.host_sources()
     if not sources:
@@ -128,7 +128,7 @@ class HostLibrary:
     """The definitions, tiling functions and inference of one project."""
 
     def __init__(self, project: Project, device: host.Device, chip: str = CHIP) -> None:
-        self._module = Module(_recipe(project), PATIENCE_SECONDS)
+        self._module = Module(recipe_of(project), PATIENCE_SECONDS)
         self.definitions: list[Definition] = []
         self.structs: list[TilingStruct] = []
         answers, printed = self._call(device, "describe", chip)

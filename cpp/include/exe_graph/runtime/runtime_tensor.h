@@ -147,6 +147,14 @@ public:
         std::vector<Tensor> tensors;
         std::vector<AnchorInstanceInfo> parameters;
 
+        // Makes room for that many tensors of each parameter.
+        void divide(const std::vector<uint32_t>& counts)
+        {
+            uint32_t total = 0;
+            parameters.clear();
+            for (uint32_t count : counts) parameters.emplace_back(total, count), total += count;
+            tensors.resize(total);
+        }
         const Tensor* find(size_t parameter, size_t index) const
         {
             auto* found = __ascemu::item(parameters, parameter);

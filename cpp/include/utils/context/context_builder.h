@@ -68,13 +68,13 @@ public:
 
     Self& NodeIoNum(size_t inputNum, size_t outputNum)
     {
-        divide(call_.node.__ascemu_outputs, std::vector<uint32_t>(outputNum, 1));
+        call_.node.__ascemu_outputs.divide(std::vector<uint32_t>(outputNum, 1));
         return IrInstanceNum(std::vector<uint32_t>(inputNum, 1));
     }
     // How many tensors each declared input has.
     Self& IrInstanceNum(std::vector<uint32_t> instanceNum)
     {
-        return divide(call_.node.__ascemu_inputs, instanceNum), *this;
+        return call_.node.__ascemu_inputs.divide(instanceNum), *this;
     }
 
 #define __ASCEMU_TENSOR \
@@ -136,14 +136,6 @@ public:
     }
 
 private:
-    static void divide(Side& side, const std::vector<uint32_t>& counts)
-    {
-        uint32_t total = 0;
-        side.parameters.clear();
-        for (uint32_t count : counts) side.parameters.emplace_back(total, count), total += count;
-        side.tensors.resize(total);
-    }
-
     template <class Narrow>
     static void narrow(std::vector<char>& bytes, const void* floats)
     {
