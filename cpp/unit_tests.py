@@ -82,11 +82,12 @@ def completed(recipe: Recipe, project: Project, device: host.Device) -> Recipe:
     forced = [tests / Path(name).name for name in re.findall(r'-include\s*([^\s"]+)', options)]
     text = "".join(Path(source).read_text(errors="replace") for source in recipe.sources)
     kernel = _kernel(project, device)
+    is_left_out = _includes(text, kernel.name) or "HEADER_FILE_ONLY" in _cmake(tests / "CMakeLists.txt")
     libraries = [*recipe.libraries, *_helpers([folder for folder in shared if folder.name == "op_kernel"])]
     if any(_includes(text, f"{name}.h") for name in _TILING_HELPERS):
         libraries.append(_tiling(project, shared))
     added = Recipe.of(
-        [*recipe.sources, *[kernel] * (not _includes(text, kernel.name))],
+        [*recipe.sources, *[kernel] * (not is_left_out)],
         [*recipe.include_dirs, tests, *shared, *project.kernel_include_dirs(), *project.host_include_dirs()],
         [*_DEFINES, f'UT_SOC_VERSION="{device.chip.name}"', *re.findall(r'-D(\w[^\s"]*)', options), *recipe.defines],
         [_STANDARD, *(recipe.includes or [_tiling_header(project, device), *forced])],

@@ -5,6 +5,7 @@ It reads the functions that are marked for the device and that the kernel names,
 
 from __future__ import annotations
 
+import linecache
 import re
 from collections.abc import Iterator
 
@@ -54,6 +55,10 @@ class Finder:
             self._on_host = _host_functions(self._unit)
         return name in self._on_host and not self._unit.has_elsewhere(rf"\b{name}\s*\(")
 
+    def _reads_tiling(self, offset: int) -> bool:
+        """A card's build defines these macros itself, so what a unit test puts behind them never gets there."""
+        return "GET_TILING_DATA" in linecache.getline(*self._unit.site(offset))
+
     def _read(self, definition: Definition) -> Iterator[tuple[int, str]]:
         code = self._unit.code
         for start, body, end in on_device(self._unit, definition.start, definition.end):
@@ -64,7 +69,7 @@ class Finder:
             for pattern, message in _KEYWORDS.items():
                 yield from ((match.end() - 1, message) for match in pattern.finditer(code, body, end))
             for match in _CALL.finditer(code, body, end):
-                if self._is_on_host(match[1]):
+                if self._is_on_host(match[1]) and not self._reads_tiling(match.start()):
                     yield match.start(), f"{match[1]} is not marked __aicore__, so only the host can call it"
 
     def within(self, kernel: Definition) -> list[Place]:

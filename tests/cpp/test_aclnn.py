@@ -102,7 +102,8 @@ def test_cmake_chooses_the_inner_form(device, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("case", "status", "verdict"), [("Right", 0, "[  PASSED  ] 1"), ("Wrong", 1, "[  FAILED  ] 1")]
+    ("case", "status", "verdict"),
+    [("Wrong", 1, "[  FAILED  ] 1"), *[(case, 0, "[  PASSED  ] 1") for case in ("Right", "Tiled", "Miscounted")]],
 )
 def test_a_kernel_unit_test(device, capfd, case, status, verdict):
     if not subprocess.check_output([*compiler().command, "-print-file-name=libgtest.a"]).startswith(b"/"):
