@@ -9,7 +9,7 @@ from ascemu.emulator.architecture import UB, CoreKind
 from ascemu.emulator.checks.operands import require_bound, skipped
 from ascemu.emulator.dtypes import DataType, float16, float32, uint8
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.findings import ERROR, WARNING, Detail
 from ascemu.lang._call import here, library
 from ascemu.lang.pools import pop_stack_buffer
 from ascemu.lang.tensor import LocalTensor
@@ -18,6 +18,27 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 FLOATS: Final = (float16, float32)
+# The calculators' minimum is for a pass of 64 lanes, but the vendor's code for these can make passes of 32.
+_SHORT_PASSES: Final = frozenset(
+    (
+        "Acos",
+        "Acosh",
+        "Asin",
+        "Asinh",
+        "Atan",
+        "Atanh",
+        "Ceil",
+        "Cos",
+        "Cosh",
+        "Erf",
+        "Erfc",
+        "Frac",
+        "Sin",
+        "Sinh",
+        "Tan",
+        "Trunc",
+    )
+)
 
 #: A tensor, and how many of its bytes a call touches.
 Extent = tuple[LocalTensor, int]
@@ -124,11 +145,12 @@ def scratch_for(
     size_bytes = scratch.get_length()
     if size_bytes < least:
         source = f"UB has only {size_bytes} left over" if given is None else f"{given.describe()} has {size_bytes}"
-        raise Fault(
-            "capacity",
-            f"{name} needs at least {least} bytes of scratch here, and {source}",
-            "size it with the function's calculator, such as GetXxxMaxMinTmpSize or host.library_tiling",
-        )
+        message = f"{name} needs at least {least} bytes of scratch here, and {source}"
+        repair = "size it with the function's calculator, such as GetXxxMaxMinTmpSize or host.library_tiling"
+        if name not in _SHORT_PASSES or 2 * size_bytes < least:
+            raise Fault("capacity", message, repair)
+        block, site = here()
+        block.report("capacity", WARNING, (site,), Detail(f"{message}. On this chip it makes do with half", repair))
     used = min(size_bytes, max(most, least))
     for operand in operands:
         if overlap((scratch, used), operand):

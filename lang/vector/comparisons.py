@@ -25,11 +25,17 @@ __all__ = ["compare", "compare_scalar", "get_cmp_mask", "select", "set_cmp_mask"
 Tensors = tuple[LocalTensor, ...]
 
 
+def _expect_bits(call: Call, bits: LocalTensor) -> None:
+    """The card takes only the tensor's address."""
+    if not bits.dtype.is_int():
+        message = f"{call.name} takes a tensor of packed bits, one for each lane, and this one is {bits.dtype}"
+        call.warn(message, "reinterpret it as uint8")
+
+
 def _compare(
     call: Call, tensors: Tensors, mode: CMPMODE, repeats: int, strides: tuple[Strides, ...] | None, *scalar: Any
 ) -> None:
-    if not tensors[0].dtype.is_int():
-        raise Fault("bad-argument", f"{call.name} writes one bit a lane, into uint8, not {tensors[0].dtype}")
+    _expect_bits(call, tensors[0])
     dtypes = tuple([tensor.dtype for tensor in tensors[1:]])
     call.issue(isa.compare(Lanes.masked(width_of(*dtypes), repeats), dtypes, mode, strides), tensors, *scalar)
 
@@ -116,11 +122,6 @@ def _issue_select(
         call.issue(plan, (*tensors, bits), scalar, registers, call.memory(bits, plan.operands[-1].end))
 
 
-def _require_bits(bits: LocalTensor) -> None:
-    if not bits.dtype.is_int():
-        raise Fault("bad-argument", f"Select takes its bits from an unsigned integer tensor, not {bits.dtype}")
-
-
 def _through_register(call: Call, value: Any) -> None:
     """Select hands over its scalar, or its bits' address, through reserved bytes of UB and the compare register."""
     for tensor, size_bytes in call.reserved(32 * value.itemsize):
@@ -135,7 +136,7 @@ def _select(
     if isinstance(src1, LocalTensor) == (mode == SelMode.VSEL_TENSOR_SCALAR_MODE):
         wanted = "a scalar" if mode == SelMode.VSEL_TENSOR_SCALAR_MODE else "a tensor"
         raise Fault("bad-argument", f"Select in {mode.name} takes {wanted} as its second source")
-    _require_bits(bits)
+    _expect_bits(call, bits)
     if not isinstance(src1, LocalTensor):
         scalar = call.scalar(dst.dtype, src1)
         _through_register(call, scalar)
@@ -177,7 +178,7 @@ def _select_scalar_in_register(
     repeat_params: BinaryRepeatParams,
 ) -> None:  # fmt: skip
     lanes = call.lanes(width_of(dst.dtype), 0, repeat_times, False)
-    _require_bits(sel_mask)
+    _expect_bits(call, sel_mask)
     _issue_select(call, (dst, src0), sel_mask, lanes, repeat_params.strides(), Choice.SCALAR_IN_REGISTER)
 
 

@@ -42,6 +42,15 @@ def test_too_little_scratch(name, broken):
     assert all(f"at least {least} bytes" in f.message and f.sites[0].file == __file__ for f in findings(result))
 
 
+@pytest.mark.parametrize(
+    ("function", "size_bytes", "severity"),
+    [(adv.sin, 384, "warning"), (adv.sin, 352, "error"), (adv.sign, 736, "error")],
+)
+def test_some_functions_make_do_with_half_of_their_least_scratch(function, size_bytes, severity):
+    result = run(lambda y, x, t: function(y, x, 512, t), Out(512), uniform(512), Scratch(size_bytes))
+    assert [(f.kind, f.severity) for f in findings(result)] == [("capacity", severity)]
+
+
 @TWINS
 @pytest.mark.parametrize("name", LEAST)
 def test_scratch_that_overlaps_an_operand(name, broken):

@@ -193,6 +193,14 @@ TWINS = {
         "warning",
         "compares 64",
     ),
+    "compare's bits": (
+        lambda at, t: asc.compare_scalar(at(t, DST), at(F, A), 0, GT, 64),
+        F,
+        U8,
+        BAD,
+        "warning",
+        "packed bits",
+    ),
     "compare's mask": (
         lambda at, m: asc.compare_scalar(at(U8, DST), at(F, A), 0, GT, m, 1, Unary()),
         9,

@@ -114,8 +114,10 @@ __aicore__ void Unroll(__gm__ int* out)
     if constexpr (depth > 0) Unroll<depth - 1>(out);
     Over(out).SetValue(0, depth);
 }
+#define GET_TILING_DATA_AS_A_TEST_HAS_IT(name) int name = HostOnly(1)
 __global__ __vector__ void Allowed(__gm__ int* out)
 {
+    GET_TILING_DATA_AS_A_TEST_HAS_IT(tiling);
     static_assert(std::is_same<int, int32_t>::value && Anywhere(1));
     int renew = Twice(Anywhere(1));
     if (renew) Unroll<2>(out);
