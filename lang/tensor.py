@@ -12,7 +12,7 @@ from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.checks.operands import memory_map, require_bound
 from ascemu.emulator.dtypes import DataType, uint8
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import ERROR, NOTE, Detail
+from ascemu.emulator.findings import ERROR, NOTE, WARNING, Detail
 from ascemu.emulator.tensor import NO_BUFFER, Buffer, Tensor
 from ascemu.lang._call import here
 from ascemu.lang._expect import expect, member, whole
@@ -286,7 +286,8 @@ def tensor_within(block: Block, buffer: Buffer, dtype: DataType, offset: int, co
         message = (
             f"bytes [{offset}, {offset + size_bytes}) lie outside the buffer, which has {buffer.end - buffer.start}"
         )
-        block.report("out-of-bounds", ERROR, (site, buffer.site), Detail(message, "give the buffer more bytes"))
+        # The card makes the view all the same, and an access that leaves the buffer draws an error of its own.
+        block.report("out-of-bounds", WARNING, (site, buffer.site), Detail(message, "give the buffer more bytes"))
     tensor = LocalTensor.__new__(LocalTensor)
     tensor.bind(buffer, dtype, start, min(start + round_up(size_bytes), buffer.end), site, site)
     tensor.size_bytes = size_bytes

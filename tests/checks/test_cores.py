@@ -315,3 +315,15 @@ def test_an_empty_view_does_not_run_into_its_own_buffer(length, expected, offset
         asc.duplicate(buffer.get_with_offset(length, offset, I32), 1, 64)
 
     assert [finding.severity for finding in findings(launch(kernel))] == expected
+
+
+@pytest.mark.parametrize(
+    ("length", "used", "expected"), [(8, 8, []), (12, 8, ["warning"]), (12, 12, ["warning", "error"])]
+)
+def test_a_view_beyond_its_buffer_is_an_error_only_if_it_is_used_there(length, used, expected):
+    def kernel():
+        pipe, buffer = asc.TPipe(), asc.TBuf()
+        pipe.init_buffer(buffer, 32)
+        asc.duplicate(buffer.get(I32, length), 1, used)
+
+    assert sorted([finding.severity for finding in findings(launch(kernel))], reverse=True) == expected
