@@ -89,7 +89,7 @@ class Executor:
                 [[one.described for one in self.operands[p.name]] for p in side]
                 for side in (definition.inputs, definition.outputs)
             )
-            self._plan = driver.plan(objects.runtime.device, inputs, outputs, attributes)
+            self._plan = driver.plan(objects.runtime.device, inputs, outputs, attributes, keeps_places=True)
         except OperatorError as error:
             raise Failed(Status.INNER_TILING_ERROR, error.message) from None
         except UsageError as error:

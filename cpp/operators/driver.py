@@ -88,14 +88,24 @@ class Driver:
                 )
         return shaped
 
-    def plan(self, device: host.Device, inputs: Tensors, outputs: Tensors, attributes: Mapping[str, Any]) -> Plan:
+    def plan(
+        self,
+        device: host.Device,
+        inputs: Tensors,
+        outputs: Tensors,
+        attributes: Mapping[str, Any],
+        *,
+        keeps_places: bool = False,
+    ) -> Plan:
         """Match the types and run the tiling function."""
         definition, values = self.definition, self.definition.attribute_values(attributes)
         column = definition.match(inputs, outputs)
         inputs, outputs = _typed(column, inputs, outputs)
         if is_empty(outputs) and not definition.launches_with_empty_outputs:
             return Plan(column, inputs, outputs, None)
-        tiling = self._library.run(device, host_library.TILING, definition, inputs, outputs, values)
+        tiling = self._library.run(
+            device, host_library.TILING, definition, inputs, outputs, values, keeps_places=keeps_places
+        )
         return Plan(column, inputs, outputs, tiling)
 
     def launch(

@@ -159,15 +159,27 @@ class HostLibrary:
             return exchange.answers, exchange.log
 
     def run(
-        self, device: host.Device, stage: int, of: Definition, inputs: Tensors, outputs: Tensors, values: Sequence[Any]
+        self,
+        device: host.Device,
+        stage: int,
+        of: Definition,
+        inputs: Tensors,
+        outputs: Tensors,
+        values: Sequence[Any],
+        *,
+        keeps_places: bool = False,
     ) -> Any:
-        """Call one of an operator's functions. Inference gives each output's shape and type, and tiling a `Tiling`."""
+        """Call one of an operator's functions. Inference gives each output's shape and type, and tiling a `Tiling`.
+
+        With `keeps_places`, an absent tensor still has an index, as it does under the toolkit's aclnn calls.
+        """
         attributes = [
             {"kind": ATTRIBUTE_KINDS.index(attribute.kind), f"as_{attribute.kind}": value}
             for attribute, value in zip(of.attributes, values, strict=True)
         ]
         given = {"stage": stage, "type": of.type, "capacity": MAX_TILING_BYTES, "attributes": attributes}
-        answers, printed = self._call(device, "run", given | {"inputs": _side(inputs), "outputs": _side(outputs)})
+        given |= {"keeps_places": keeps_places, "inputs": _side(inputs), "outputs": _side(outputs)}
+        answers, printed = self._call(device, "run", given)
         status, *results = answers[0]
         if status is None:
             raise OperatorError(f"{of.type} registers no {_STAGES[stage]} in the sources that are built for this chip")

@@ -67,6 +67,10 @@ def test_a_failure_names_its_cause(run, scenario, status, cause, kind, severity)
     assert {Path(f.sites[0].file).name for f in found} == {"aclnn_calls.cpp"}
 
 
+def test_an_absent_tensor_keeps_its_index(run):
+    assert "3 inputs, one without a shape" in run("negative")[0]
+
+
 def test_a_strided_output_is_an_error_at_the_launch(run, source):
     (found,) = run("strided output")[1]
     assert (found.severity, found.sites[0].line) == ("error", source("aclnn_calls.cpp").line("launch"))

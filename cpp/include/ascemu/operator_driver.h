@@ -155,15 +155,18 @@ struct Request {
     int stage;
     std::string type;
     size_t capacity;
+    bool keeps_places;
     std::vector<std::vector<Tensor>> inputs, outputs;
     std::vector<Attribute> attributes;
-    __ASCEMU_RECORD(record, stage, type, capacity, inputs, outputs, attributes)
+    __ASCEMU_RECORD(record, stage, type, capacity, keeps_places, inputs, outputs, attributes)
 };
 
-inline void fill(gert::ComputeNodeInfo::__ascemu_Side& side, std::vector<std::vector<Tensor>>& parameters)
+inline void fill(gert::ComputeNodeInfo::__ascemu_Side& side, std::vector<std::vector<Tensor>>& parameters,
+                 bool keeps_places)
 {
     for (auto& tensors : parameters) {
         side.parameters.emplace_back(side.tensors.size(), tensors.size());
+        if (tensors.empty() && keeps_places) side.tensors.emplace_back().__ascemu_is_absent = true;
         for (Tensor& given : tensors) {
             gert::StorageShape shape;
             for (int64_t extent : given.shape)
@@ -232,7 +235,8 @@ inline void run()
     const Functions& functions = *gert::OpImplSpaceRegistryV2().GetOpImpl(request.type.c_str());
     OperatorCall call;
     call.node.SetNodeType(request.type.c_str()), call.node.SetNodeName(request.type.c_str());
-    fill(call.node.__ascemu_inputs, request.inputs), fill(call.node.__ascemu_outputs, request.outputs);
+    fill(call.node.__ascemu_inputs, request.inputs, request.keeps_places);
+    fill(call.node.__ascemu_outputs, request.outputs, request.keeps_places);
     for (const Attribute& attribute : request.attributes) attribute.add_to(*call.node.MutableAttrs());
     for (auto& [name, add] : functions.private_attrs) add(*call.node.MutableAttrs());
     if (request.stage == shapes) infer(functions.infer_shape, call);

@@ -74,7 +74,8 @@ private:
     }
 };
 
-// An `index` counts the tensors that are present. An `ir_index` counts the operator's declared parameters.
+// An `index` counts the tensors that are present, and under aclnn the absent ones too.
+// An `ir_index` counts the operator's declared parameters.
 class ExtendedKernelContext : protected KernelContext {
 public:
     using Desc = CompileTimeTensorDesc;
@@ -86,17 +87,18 @@ public:
     size_t GetComputeNodeOutputNum() const { return node().GetOutputsNum(); }
     auto GetIrInputInstanceInfo(const size_t ir_index) const { return node().GetInputInstanceInfo(ir_index); }
     auto GetIrOutputInstanceInfo(const size_t ir_index) const { return node().GetOutputInstanceInfo(ir_index); }
-    const Desc* GetInputDesc(const size_t index) const { return input(index); }
-    const Desc* GetOutputDesc(const size_t index) const { return output(index); }
+    const Desc* GetInputDesc(const size_t index) const { return node().GetInputTdInfo(index); }
+    const Desc* GetOutputDesc(const size_t index) const { return node().GetOutputTdInfo(index); }
     const Desc* GetOptionalInputDesc(const size_t ir_index) const { return input(ir_index, 0); }
     const Desc* GetRequiredInputDesc(const size_t ir_index) const { return input(ir_index, 0); }
     const Desc* GetDynamicInputDesc(const size_t ir_index, const size_t index) const { return input(ir_index, index); }
 
 protected:
     ComputeNodeInfo& node() const { return __ascemu_call->node; }
-    const Tensor* input(size_t index) const { return __ascemu::item(node().__ascemu_inputs.tensors, index); }
+    const Tensor* input(size_t index) const { return present(__ascemu::item(node().__ascemu_inputs.tensors, index)); }
     const Tensor* input(size_t ir_index, size_t index) const { return node().__ascemu_inputs.find(ir_index, index); }
-    Tensor* output(size_t index) const { return __ascemu::item(node().__ascemu_outputs.tensors, index); }
+    Tensor* output(size_t index) const { return present(__ascemu::item(node().__ascemu_outputs.tensors, index)); }
+    static Tensor* present(Tensor* tensor) { return tensor && !tensor->__ascemu_is_absent ? tensor : nullptr; }
 };
 
 }  // namespace gert

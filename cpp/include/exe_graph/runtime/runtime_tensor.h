@@ -63,6 +63,9 @@ public:
     template <class T>
     T* GetData() { return static_cast<T*>(address_); }
 
+    // It only keeps the place of an optional tensor that an aclnn call was not given.
+    bool __ascemu_is_absent = false;
+
 private:
     StorageShape shape_;
     TensorPlacement placement_ = kTensorPlacementEnd;

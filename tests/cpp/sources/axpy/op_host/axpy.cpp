@@ -27,7 +27,11 @@ static ge::graphStatus Plain(gert::TilingContext* context) { return Save(context
 static ge::graphStatus Biased(gert::TilingContext* context)
 {
     float bias = *context->GetAttrs()->GetFloat(0);
-    OP_CHECK_IF(bias < 0, OP_LOGE(context, "the bias is negative"), return ge::GRAPH_FAILED);
+    if (bias < 0) {
+        OP_LOGE(context, "the bias is negative; %zu inputs, %s", context->GetComputeNodeInputNum(),
+                context->GetInputShape(2) ? "all with shapes" : "one without a shape");
+        return ge::GRAPH_FAILED;
+    }
     if (auto* shifts = context->GetOptionalInputTensor(2))
         for (int i = 0; i < shifts->GetShapeSize(); ++i) bias += shifts->GetData<int64_t>()[i];
     auto* extras = context->GetAttrs()->GetListInt(1);
