@@ -1,10 +1,10 @@
 """A pool has less room than UB, so its buffers draw no advice to add to them."""
 
 import numpy as np
+from tools.test_advice import advice_of, queued
 
 import ascemu.lang as asc
 from support import launch
-from tools.test_advice import advice_of, queued
 
 
 def test_a_second_buffer_is_not_advised_where_it_would_overflow_a_pool():
