@@ -150,7 +150,7 @@ CONDUCT: Final = {
     "DropOutBitModeInit": Conduct("tmp", normal_mode=True),
     "DropOut": _FREE._replace(first="in1"),
     "Select": _FREE._replace(compares=True),
-    "Broadcast": Conduct("tmp"),
+    "Broadcast": Conduct("tmp", in_place="any"),
     "Broadcast: last": _APART,
     "Broadcast: scalar": Conduct(waits=True),
     "Broadcast: same": _DIRECT,

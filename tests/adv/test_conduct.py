@@ -141,6 +141,15 @@ def test_in_place_is_judged_by_the_implementation_and_then_the_reference(functio
     assert severity == "error" or (x == apart.value).all()
 
 
+@pytest.mark.parametrize(("source", "severity"), [((1, 8), "warning"), ((8, 1), "error")])
+def test_broadcast_may_repeat_its_own_first_row(source, severity):
+    x = uniform(64, 1, 4, np.float32)
+    row = x[:8].copy()
+    found = [(each.kind, each.severity) for each in findings(run(adv.broadcast, x, x, (8, 8), source))]
+    assert found == [("overlap", severity)]
+    assert severity == "error" or (x == np.tile(row, 8)).all()
+
+
 @TWINS
 def test_welford_cannot_update_its_mean_in_place_if_it_reuses_its_source(broken):
     def function(y, x, z, t):
