@@ -14,6 +14,7 @@ from ascemu.cpp.operators import types
 from ascemu.emulator.errors import NotEmulated, UsageError
 
 CHIP: Final = "ascend910b"
+COMMUNICATES: Final = "it communicates between cards, and there is no link between them"
 ND: Final = "FORMAT_ND"
 #: In the order of the alternatives that `OpAttrDef` keeps.
 ATTRIBUTE_KINDS: Final = ("bool", "float", "int", "str", "list_bool", "list_float", "list_int", "list_list_int")
@@ -173,7 +174,7 @@ class Definition:
 
     def find(self, inputs: Tensors, outputs: Tensors) -> Column | None:
         if self.communicates:
-            raise NotEmulated(self.type, "it communicates between cards, and there is no link between them")
+            raise NotEmulated(self.type, COMMUNICATES)
         for parameter, tensors in zip(self.inputs, inputs, strict=True):
             if parameter.presence is Presence.REQUIRED and not tensors:
                 raise UsageError(f"{self.type} needs its input {parameter.name}")

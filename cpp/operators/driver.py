@@ -11,13 +11,13 @@ import attrs
 from ascemu import host
 from ascemu.cpp.errors import OperatorError
 from ascemu.cpp.operators import host_library, instances
-from ascemu.cpp.operators.definition import Column, Definition, Tensor, Tensors
+from ascemu.cpp.operators.definition import COMMUNICATES, Column, Definition, Tensor, Tensors
 from ascemu.cpp.operators.host_library import HostLibrary
 from ascemu.cpp.operators.launching import Buffers, OperatorLaunch, Plan, is_empty
 from ascemu.cpp.operators.project import Project
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import MAX_BLOCK_DIM
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.errors import NotEmulated, UsageError
 from ascemu.emulator.findings import ERROR, Detail
 
 _KEYS_SHOWN = 16
@@ -40,6 +40,8 @@ class Driver:
     @classmethod
     def all(cls, project: Project, device: host.Device | None = None) -> list[Driver]:
         """Build the project's host code and run its definitions."""
+        if project.communicates:  # Its tiling would not build, for want of HCCL's.
+            raise NotEmulated(project.folder.name, COMMUNICATES)
         library = HostLibrary(project, device or host.current_device())
         if not library.definitions:
             raise UsageError(f"no source in {project.folder / 'op_host'} defines an operator with OP_ADD")

@@ -98,7 +98,7 @@ def recipe_of(project: Project) -> Recipe:
     folders = project.host_include_dirs()
     while True:
         files = [_HERE / "driver.cpp", *sources]
-        recipe = Recipe.of(files, folders, project.defines, _HERE / "first.h", exports=())
+        recipe = Recipe.of(files, folders, project.host_defines(), _HERE / "first.h", exports=())
         recipe = attrs.evolve(recipe, is_host_library=True)
         image = build(recipe)
         if not image.unresolved:

@@ -87,6 +87,12 @@ def _numbers(text: str, name: str, code: str) -> list[int]:
     return found
 
 
+def _without_strays(listed: str, code: str) -> str:
+    """The toolkit passes over a name in a selection that nothing defines."""
+    words = (word.strip() for word in listed.split(","))
+    return ",".join(w for w in words if not w.isidentifier() or number(w, code) is not None or f"{w} =" in code)
+
+
 def _expanded(given: Sequence[int]) -> list[int]:
     """A UINT's values, from its form and what follows that."""
     if given[0] == _LIST:
@@ -117,7 +123,7 @@ class Template:
                 if kind == "STRUCT":
                     struct = " ".join(listed.split())
                 elif name:
-                    values = _numbers(listed, name, text)
+                    values = _numbers(_without_strays(listed, text), name, text)
                     allowed[name] = _expanded(values) if kind == "UINT" else values
                 else:
                     kernel_type = _numbers(listed, "of the kernel's type", text)[0]

@@ -82,6 +82,12 @@ class Project:
         """Whether its API is generated (`aclnn`), generated and then wrapped (`aclnn_inner`), or written by hand."""
         return next((word for command in self._commands for word in command.words.get("ACLNNTYPE", ())), "aclnn")
 
+    @property
+    def communicates(self) -> bool:
+        """Whether each of its definitions' files names a group of cards."""
+        files = [*(self.folder / "op_host").glob("*_def.cpp")]
+        return bool(files) and all(re.search(r"(?m)^[^/\n]*\.HcclGroup\s*\(", _text(file)) for file in files)
+
     def kernel_options(self, op_type: str) -> options.KernelOptions:
         return options.for_kernel(self.root, self._commands, op_type)
 
@@ -117,6 +123,10 @@ class Project:
             *self.include_dirs,
             *_folders((*own, *shared, *group, *needed, self.kernel_folder, self._side_by_side / "_")),
         ]
+
+    def host_defines(self) -> list[str]:
+        """A library is built as a package of its own, which looks for the toolkit's closed tilers as it runs."""
+        return [*["NN_ENABLE_DLOPEN_LEGACY"] * (self.root != self.folder), *self.defines]
 
     def host_sources(self) -> list[Path]:
         """Its own, and those of a shared folder that register something under its name."""

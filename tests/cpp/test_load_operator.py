@@ -9,7 +9,7 @@ import pytest
 
 from ascemu import cpp, host
 from ascemu.cpp.builds.toolchain import compiler
-from ascemu.cpp.operators import options
+from ascemu.cpp.operators import keys, options
 from ascemu.cpp.operators.definition import Tensor
 from ascemu.cpp.operators.layouts import Number, disagreement
 from ascemu.emulator.architecture import KernelType
@@ -218,6 +218,19 @@ def test_fields_are_matched_by_name_or_else_by_place(read, written, differs):
 def test_a_template_key_that_no_selection_allows(keyed, collecting):
     keyed(ONE, step=12, y=np.zeros_like(ONE))
     assert "ASCENDC_TPL_SEL allows 3, 259, 4867" in collecting.findings[0].message and keyed.last_launch is None
+
+
+def test_a_selection_may_list_a_name_that_nothing_defines():
+    template = keys.Template.read('@DECL UINT "n" 4, 1, 5, 7 @ @BEGIN @SEL UINT "n" 1, 7, LEFT_OVER @')
+    assert list(template.keys()) == [1]
+
+
+def test_an_operator_that_communicates_is_refused_before_it_is_built(tmp_path):
+    (tmp_path / "op_kernel").mkdir()
+    (tmp_path / "op_host").mkdir()
+    (tmp_path / "op_host" / "gather_def.cpp").write_text('#include "hccl/absent.h"\nthis->MC2().HcclGroup("group");')
+    with pytest.raises(host.NotEmulated, match="communicates between cards"):
+        cpp.load_operator(tmp_path)
 
 
 def test_what_is_missing_is_named(keyed):

@@ -18,3 +18,7 @@
 #include "../register/op_def.h"
 #include "../register/tilingdata_base.h"
 #include "../utils/tiling/platform/platform_ascendc.h"
+
+using std::map;
+using std::string;
+using std::vector;

@@ -2,7 +2,6 @@
 // paths: alog_pub.h
 #pragma once
 #include "dlog_pub.h"
-
-enum { OP = 63 };
+#include "log_types.h"
 
 extern "C" inline int32_t AlogCheckDebugLevel(uint32_t moduleId, int32_t level) { return CheckLogLevel(moduleId, level); }

@@ -97,7 +97,7 @@ public:
     }
     uint64_t GetTilingKey() const override
     {
-        return GET_TPL_TILING_KEY(context_->GetInputDesc(0)->GetDataType(), 32, true);
+        return GET_TPL_TILING_KEY(context_->GetInputDesc(0)->GetDataType(), 32, true,);
     }
 
 private:

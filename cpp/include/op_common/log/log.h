@@ -1,6 +1,9 @@
 // The logging and checking macros of the toolkit's operator libraries.
-// paths: log/log.h {op_common/,}log/error_code.h {op_common/op_host/,}util/opbase_export.h
+// paths: log/log.h {op_common/,}log/error_code.h {op_common/op_host/,}util/opbase_export.h base/err_msg.h
+// paths: error_manager/error_manager.h
 #pragma once
+#include <unistd.h>
+
 #include <cinttypes>
 #include <sstream>
 #include <string>
@@ -69,6 +72,8 @@ std::string complaint(const char* what, const Name& name, const Value& value, co
 #define D_OP_LOGI(...) OP_LOGI(__VA_ARGS__)
 #define D_OP_LOGW(...) OP_LOGW(__VA_ARGS__)
 #define D_OP_LOGE(...) OP_LOGE(__VA_ARGS__)
+#define OpLogSub(module, level, who, ...) __ASCEMU_OP_LOG(level, who, __VA_ARGS__)
+#define OpLogErrSub(...) OpLogSub(__VA_ARGS__)
 #define REPORT_INNER_ERR_MSG(code, format, ...) __ASCEMU_LOG(DLOG_ERROR, "[%s] " format, code, ##__VA_ARGS__)
 
 #define OP_CHECK_IF(condition, log, return_expr) do { if (condition) { log; return_expr; } } while (0)

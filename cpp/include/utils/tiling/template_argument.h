@@ -81,13 +81,20 @@ uint64_t refuse(const char* format, Details... details)
 }
 
 // Packs the values from the lowest bit. Given the selections, it also checks that one of them allows the values.
-template <class... Values>
-uint64_t pack(Parameters declared, const Selections* selections, Values... given)
+// Made from a list in braces, which may end in a comma.
+struct Given {
+    uint64_t values[64];
+    size_t count;
+    template <class... Values>
+    Given(Values... given) : values{uint64_t(given)...}, count(sizeof...(given)) {}
+};
+
+inline uint64_t pack(Parameters declared, const Selections* selections, const Given& given)
 {
-    const uint64_t values[] = {uint64_t(given)..., 0};
+    const uint64_t* values = given.values;
     if (selections) {
-        if (sizeof...(given) != declared.size())
-            return refuse("%zu values were given for %zu parameters", sizeof...(given), declared.size());
+        if (given.count != declared.size())
+            return refuse("%zu values were given for %zu parameters", given.count, declared.size());
         bool is_selected = false;
         for (Parameters selection : *selections) is_selected |= selects(selection, declared, values);
         if (!is_selected)
@@ -95,7 +102,7 @@ uint64_t pack(Parameters declared, const Selections* selections, Values... given
     }
     uint64_t key = 0;
     unsigned bits = 0;
-    for (size_t i = 0; i < sizeof...(given) && i < declared.size(); ++i) {
+    for (size_t i = 0; i < given.count && i < declared.size(); ++i) {
         const Parameter& parameter = declared.begin()[i];
         uint64_t code = parameter.kind == Kind::uint ? parameter.code_of(values[i]) : values[i];
         if (code == INVALID_TILING_KEY) return refuse("%lu is not a declared value of %s", values[i], parameter.name);
@@ -138,9 +145,9 @@ uint64_t pack(Parameters declared, const Selections* selections, Values... given
 #define ASCENDC_TPL_SEL(...) \
     [[maybe_unused]] static const ::__ascemu::template_key::Selections __ascemu_key_selections = {__VA_ARGS__}
 #define GET_TPL_TILING_KEY(...) \
-    ::__ascemu::template_key::pack(__ascemu_key_parameters, &__ascemu_key_selections, __VA_ARGS__)
+    ::__ascemu::template_key::pack(__ascemu_key_parameters, &__ascemu_key_selections, {__VA_ARGS__})
 #else
 #define ASCENDC_TPL_SEL(...)
-#define GET_TPL_TILING_KEY(...) ::__ascemu::template_key::pack(__ascemu_key_parameters, nullptr, __VA_ARGS__)
+#define GET_TPL_TILING_KEY(...) ::__ascemu::template_key::pack(__ascemu_key_parameters, nullptr, {__VA_ARGS__})
 #endif
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))

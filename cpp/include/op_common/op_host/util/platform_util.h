@@ -1,5 +1,5 @@
 // The operator libraries' short ways to ask a context about its chip.
-// paths: {op_host/,}util/platform_util.h {op_common/,}op_host/tiling_base_util.h
+// paths: {op_host/,}util/platform_util.h
 // refuses: atvoss/* op_common/atvoss/*: these kernel templates are for later chips
 #pragma once
 #include "../../../register/op_impl_registry.h"
@@ -29,15 +29,5 @@ template <typename T> uint32_t GetUbBlockSize(const T*) { return 32; }
 template <typename T> uint32_t GetVRegSize(const T*) { return 256; }
 template <typename T> uint32_t GetCacheLineSize(const T*) { return 256; }
 template <typename T> uint32_t GetSectorCacheLineSize(const T*) { return 128; }
-
-// Only later chips have vector registers.
-inline bool IsRegbaseSocVersion(const gert::TilingContext*) { return false; }
-inline bool IsRegbaseSocVersion(const gert::TilingParseContext*) { return false; }
-
-inline const gert::Shape& EnsureNotScalar(const gert::Shape& inShape)
-{
-    static const gert::Shape one{1};
-    return inShape.IsScalar() ? one : inShape;
-}
 
 }  // namespace Ops::Base

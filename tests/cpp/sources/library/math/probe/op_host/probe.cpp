@@ -1,9 +1,11 @@
 #include "../op_graph/probe_proto.h"
 #include "../op_kernel/keyed.h"
+#include "alog_pub.h"
 #include "atvoss/elewise/elewise_tiling.h"
 #include "log/log.h"
 #include "op_host/blocks.h"
 #include "register/op_def_registry.h"
+#include "register/register_types.h"
 #include "register/tilingdata_base.h"
 #include "tiling/tiling_api.h"
 
@@ -21,9 +23,9 @@ REGISTER_TILING_DATA_CLASS(Probe, ProbeTiling)
 
 ge::graphStatus TileProbe(gert::TilingContext* context)
 {
-    const std::string fault = context->GetAttrs()->GetStr(0);
+    const string fault = context->GetAttrs()->GetStr(0);
     if (fault == "refuse") {
-        if (CheckLogLevel(OP, DLOG_ERROR)) OP_LOGE(context, "%s is too odd", ge::GetFormatName(ge::FORMAT_NCHW));
+        OpLogSub(OP, DLOG_ERROR, context->GetNodeName(), "%s is too odd", ge::GetFormatName(ge::FORMAT_NCHW));
         return ge::GRAPH_FAILED;
     }
     if (fault == "crash") return context->GetInputShape(9)->GetStorageShape().GetDimNum();  // @crash
