@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from importlib.machinery import PathFinder
+from types import ModuleType
 
 from ascemu.emulator.errors import NotEmulated
 
@@ -18,12 +20,14 @@ class MissingModule(NotEmulated, ImportError):  # type: ignore[misc]
     """A program that can do without the module catches it as it would on an older torch_npu."""
 
 
-def refuser(owner: str) -> Callable[[str], NoReturn]:
-    """A module's `__getattr__`."""
+def refuser(owner: str) -> Callable[[str], ModuleType]:
+    """A module's `__getattr__`. A package's modules are imported when they are named."""
 
-    def refuse(name: str) -> NoReturn:
+    def refuse(name: str) -> ModuleType:
         if name.startswith("__"):
             raise AttributeError(f"module {owner!r} has no attribute {name!r}")
+        if PathFinder.find_spec(f"{owner}.{name}", getattr(sys.modules.get(owner), "__path__", [])):
+            return importlib.import_module(f"{owner}.{name}")
         raise MissingAttribute(f"{owner}.{name}")
 
     return refuse

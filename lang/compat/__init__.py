@@ -30,6 +30,7 @@ def enable_npu() -> None:
 
 
 def _load_torch_npu() -> None:
+    vars(sys.modules["torch_npu"])["_autoload"] = lambda: None  # torch calls it if the real package is installed
     importlib.import_module("torch")  # the program asked for it: the real torch_npu does the same
     enable_npu()
     if npu_tensors.backend is None:

@@ -107,6 +107,11 @@ vars(npu).update(
 __getattr__ = _refuser("torch_npu")
 __path__: list[str] = []  # so that a module of the real package is refused by its name
 
+
+def _autoload() -> None:
+    """torch calls this if the real package is installed."""
+
+
 _ADDITIONS = (
     (torch, "npu", npu),
     (torch.Tensor, "npu", _to_npu),

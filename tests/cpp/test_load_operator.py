@@ -69,11 +69,6 @@ def test_it_returns_the_kind_of_array_that_it_is_given(probe, collecting):
     assert not collecting.findings
 
 
-def test_torch_tensors(probe, collecting):
-    torch = pytest.importorskip("torch")
-    assert torch.equal(probe(torch.from_numpy(X).T, shift=1), torch.from_numpy(X).T + 1)
-
-
 def test_empty_outputs_need_no_launch(probe, collecting):
     assert probe(X[:0]).shape == (0, 3) and probe.last_launch is None
 

@@ -63,6 +63,12 @@ def test_without_a_compiler_tensors_stay_in_host_memory(run, tmp_path):
     assert output.startswith("cpu\n") and "torch_npu.testing is not emulated" in output
 
 
+def test_a_python_without_ascemu_can_still_import_torch(run):
+    code = "import sys; sys.modules['ascemu'] = None; import torch; print(torch.ones(1)); import torch_npu"
+    output = run(*ASCEMU, "exec", sys.executable, "-c", code, status=1)
+    assert output.startswith("tensor([1.])") and "which must be installed for" in output
+
+
 def test_the_example_passes_and_a_race_in_it_fails_at_its_lines(run, tmp_path):
     project, site = shutil.copytree(EXAMPLE, tmp_path / "extension"), tmp_path / "site"
     pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-index", "--no-deps", "--target", site]

@@ -85,6 +85,7 @@ def test_an_operator(finds):
     leaky_relu = cpp.load_operator(EXAMPLES / "operators" / "leaky_relu")
     x = torch.randn(8, 24)
     with finds():
+        assert torch.equal(leaky_relu(x.T, slope=0.5), torch.nn.functional.leaky_relu(x.T, 0.5))
         y, out = leaky_relu(x.npu().T, slope=0.5), torch.zeros(8, 48, device="npu")
         assert y.is_npu and torch.equal(y.cpu(), torch.nn.functional.leaky_relu(x.T, 0.5))
         leaky_relu(x.npu(), slope=0.5, y=out[:, ::2])
