@@ -49,6 +49,7 @@ def enable() -> None:
     library.start(answer)
     operators.register()
     leniency.allow_numpy()
+    leniency.allow_comparison()
     # A backward pass then runs on its caller's thread, where the user's line can be found.
     torch.autograd.set_multithreading_enabled(False)
     npu_tensors.backend = _Backend()

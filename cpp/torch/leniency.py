@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import torch
@@ -37,3 +38,19 @@ def allow_numpy() -> None:
         return array
 
     torch.Tensor.numpy = numpy
+
+
+def allow_comparison() -> None:
+    """`torch.testing.assert_close` of an npu tensor and a CPU one compares their values."""
+    strict = torch.testing.assert_close
+
+    @functools.wraps(strict)
+    def assert_close(actual: Any, expected: Any, **options: Any) -> None:
+        __tracebackhide__ = True
+        kinds = {tensor.device.type for tensor in (actual, expected) if isinstance(tensor, torch.Tensor)}
+        if kinds == {"npu", "cpu"} and options.get("check_device", True) and compat.is_installed():
+            _warn("assert_close compares a tensor on npu:0 with one on the CPU", "call .cpu() first")
+            options["check_device"] = False
+        strict(actual, expected, **options)
+
+    torch.testing.assert_close = assert_close

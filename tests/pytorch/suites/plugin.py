@@ -54,6 +54,7 @@ def test_fails_on_the_same_race_again():
 
 def test_warns_of_what_only_the_stand_in_allowed():
     assert torch.equal(SHARED, torch.arange(2.0)) and SHARED.numpy().tolist() == [0, 1]
+    torch.testing.assert_close(SHARED, torch.arange(2.0))
 
 
 @pytest.mark.ascemu(chip="Ascend910B4")
