@@ -61,7 +61,7 @@ setup(
     packages=[f"ascemu.{name}" for name in find_packages(include=[*LAYERS, *(f"{layer}.*" for layer in LAYERS)])],
     package_dir={f"ascemu.{layer}": layer for layer in LAYERS},
     package_data={
-        "": ["py.typed", "**/*.toml", "**/*.h", "**/*.cpp", "**/*.html", "**/*.css", "**/*.js"],
+        "": ["py.typed", "**/*.toml", "**/*.csv", "**/*.h", "**/*.cpp", "**/*.html", "**/*.css", "**/*.js"],
         "ascemu.cpp.toolkit": ["files/**/*"],
     },
     ext_modules=[] if os.environ.get("ASCEMU_PURE") == "1" else extensions(),

@@ -27,7 +27,7 @@ class Place(NamedTuple):
 def words(run: Run) -> bytes:
     block = run.block
     capacity = -(-block.chip.scalar_cache_bytes // LINE_BYTES)
-    found = [len(run.leases), len(run.lines), capacity, run.budget]
+    found = [len(run.leases), len(run.lines), capacity, run.budget, run.last_rank]
     for key, lease in run.leases.items():
         place, marks = cast(Place, key), 0
         if lease.is_local and (lease.writes or block.machine.checks):
@@ -35,6 +35,7 @@ def words(run: Run) -> bytes:
             marks = BASE + memory.base + memory.size - place.origin
         edges = (place.origin + edge for edge in (lease.low, lease.high, lease.written_low, lease.written_high))
         found += [place.stack, place.key, place.base, *edges, marks, lease.size, lease.writes, lease.is_local]
+        found.append(lease.rank)
     for base, line in run.lines.items():
         found += [BASE + base, line.is_stale, line.stored]
     return array("Q", [word % (1 << 64) for word in found]).tobytes()
@@ -43,11 +44,11 @@ def words(run: Run) -> bytes:
 def close(outcome: bytes) -> None:
     run: Run = here(False)[0].scalar_run
     numbers, leases = np.frombuffer(outcome, np.int64), list(run.leases.values())
-    run.changed, at = bool(numbers[0]), 1
+    run.changed, run.last_rank, at = bool(numbers[0]), int(numbers[1]), 2
     for key, lease in run.leases.items():
-        lease.count, lease.misses, lease.operations, count = numbers[at : at + 4].tolist()
-        edges = numbers[at + 4 : at + 4 + count] - cast(Place, key).origin
-        lease.touched, at = Runs(edges[::2], edges[1::2]), at + 4 + count
+        lease.count, lease.misses, lease.operations, lease.overlaps, count = numbers[at : at + 5].tolist()
+        edges = numbers[at + 5 : at + 5 + count] - cast(Place, key).origin
+        lease.touched, at = Runs(edges[::2], edges[1::2]), at + 5 + count
     lent, run.lines = run.lines, {}
     while at < len(numbers):
         pointer, filler, is_changed = numbers[at : at + 3].tolist()

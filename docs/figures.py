@@ -13,6 +13,7 @@ from ascemu.tools.views.advice import advice_lines
 
 DOCS = Path(__file__).resolve().parent
 EXAMPLES = DOCS.parent / "examples"
+TAKEN = ("small-tiles", "needless-barrier", "single-buffer")
 
 
 def measure(program):
@@ -36,7 +37,7 @@ def contents():
     files = {DOCS / "images" / "timeline.svg": picture.draw(measure(EXAMPLES / "add.py"))}
     parts = {}
     table = [
-        "| Program | Cycles | Task, µs | First advice | Forecast saving | Real saving |",
+        "| Program | Cycles | Task, µs | Advice taken | Forecast saving | Real saving |",
         "|---|--:|--:|---|--:|--:|",
     ]
     launches = list(steps.values())
@@ -47,10 +48,11 @@ def contents():
         if number == len(steps):
             table.append(f"{row} | | |")
             continue
-        first = advise(study := Study(launch))[0]
-        words = "\n".join(advice_lines(study, [first])).replace(f"{path.parent}/", "")
+        study = Study(launch)
+        taken = next(advice for advice in advise(study) if advice.kind == TAKEN[number - 1])
+        words = "\n".join(advice_lines(study, [taken])).replace(f"{path.parent}/", "")
         parts[f"advice {number}"] = f"```text\n{words}```"
-        table.append(f"{row} `{first.kind}` | {first.cycles:,} | {launch.cycles - launches[number].cycles:,} |")
+        table.append(f"{row} `{taken.kind}` | {taken.cycles:,} | {launch.cycles - launches[number].cycles:,} |")
     parts["table"] = "\n".join(table)
     parts["failure"] = f"```text\n{failure()}\n```"
     for page in (DOCS / "tutorial.md", DOCS / "testing.md"):

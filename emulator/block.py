@@ -48,6 +48,7 @@ class Block(Ordering):
         self.index = len(run.trace.blocks)
         self.trace = BlockTrace(machine.operations, self.index, block_idx, core.name, core.kind, machine.now)
         self.pipes = Pipes(machine.arbiter, machine.chip, core.kind, core.rank, self.trace.packed)
+        self.trace.charges = self.pipes.charges
         super().__init__(core.kind, self.pipes.backlog)
         self.auto_sync = run.auto_sync and core.kind is CoreKind.VECTOR
         self.group: list[Block] = []  # the cores' parts of this logical block, the cube core's first
@@ -55,6 +56,8 @@ class Block(Ordering):
         #: Offered the instructions that this kind of core cannot run, which a library may have another core run.
         self.relay: Callable[[Instruction, int, Sequence[Tensor], Sequence[Any]], object] | None = None
         self.site = 0
+        self.operations = 0  # a Python kernel's arithmetic on run-time numbers since its last call
+        self.hidden_operations = machine.chip.scalar_hidden_operations
         self.code: object = None  # a Python kernel's own function, the identity of its frame, and its known sites
         self.frame_id = 0
         self.calls: list[int] = []

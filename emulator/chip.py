@@ -20,7 +20,13 @@ FORMAT = 1
 DEFAULT_CHIP = "Ascend910B1"
 _FOLDER = Path(__file__).with_name("chips")
 #: Fields that a file with no base may lack, since format 1 did not always have them.
-_OPTIONAL = ("scalar_operation_cycles", "scalar_hidden_operations")
+_OPTIONAL = (
+    *("scalar_operation_cycles", "scalar_hidden_operations", "scalar_overlapped_read_cycles", "scalar_hit_cycles"),
+    *("bypass_cycles", "bypass_least_bytes", "same_line_bypass_cycles", "launch_mixed_us", "first_launch_us"),
+    *("barrier_all_cycles", "all_cores_flag_cycles"),
+    *("pipe_setup_cycles", "buffer_setup_cycles", "queue_call_cycles", "deep_queue_call_cycles"),
+    *("matmul_step_cycles", "matmul_mdl_step_cycles", "matmul_constant_step_cycles", "matmul_tile_cycles"),
+)
 _LIMITS = {"cube_cores": 1024, "vector_cores": 2048, "hbm_bytes": 1 << 40, "l2_dirty_share": 1}
 _MAX_LOCAL_BYTES = 1 << 24
 
@@ -65,22 +71,39 @@ class Chip:
     l2_miss_cycles: float
     l2_dirty_share: float
     same_line_cycles: float
+    bypass_cycles: float
+    bypass_least_bytes: int
+    same_line_bypass_cycles: float
     bank_clash_cycles: float
     host_gb_per_s: float
     host_copy_us: float
     queue_depth: int
     issue_cycles: int
     flag_cycles: int
+    barrier_all_cycles: int
     cross_core_flag_cycles: int
+    all_cores_flag_cycles: int
     scalar_read_cycles: int
+    scalar_overlapped_read_cycles: int
     scalar_write_cycles: int
+    scalar_hit_cycles: int
     scalar_miss_cycles: int
     scalar_cache_bytes: int
     scalar_operation_cycles: int
     scalar_hidden_operations: int
+    pipe_setup_cycles: int
+    buffer_setup_cycles: int
+    queue_call_cycles: int
+    deep_queue_call_cycles: int
+    matmul_step_cycles: int
+    matmul_mdl_step_cycles: int
+    matmul_constant_step_cycles: int
+    matmul_tile_cycles: int
     mmad_latency_cycles: int
     launch_one_core_us: float
     launch_all_cores_us: float
+    launch_mixed_us: float
+    first_launch_us: float
     links: Mapping[str, Link]
     vector: Mapping[str, VectorRate]
 

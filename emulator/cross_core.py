@@ -26,9 +26,13 @@ Member = tuple[CoreKind, int]
 
 
 class Message:
-    """A signal to another core. It leaves when the pipe's earlier work is complete, and then `arrived` triggers."""
+    """A signal to another core. It leaves when the pipe's earlier work is complete, and then `arrived` triggers.
 
-    def __init__(self, block: "Block", pipe: int, name: str, site: int, flag_id: int = 0) -> None:
+    One `to_all` leaves its AI Core, and takes longer.
+    """
+
+    def __init__(self, block: "Block", pipe: int, name: str, site: int, flag_id: int = 0, to_all: bool = False) -> None:
+        self._flight_cycles = block.chip.all_cores_flag_cycles if to_all else block.chip.cross_core_flag_cycles
         self.block = block
         self.site = site
         self.knowledge = block.known
@@ -42,7 +46,7 @@ class Message:
 
     def _leave(self, time: int) -> None:
         machine = self.block.machine
-        flight = machine.env.timeout(time + machine.chip.cross_core_flag_cycles - machine.now)
+        flight = machine.env.timeout(time + self._flight_cycles - machine.now)
         flight.callbacks.append(self.arrived.trigger)
 
     def receive(self, block: "Block", name: str, site: int) -> None:
@@ -90,7 +94,7 @@ class CrossCoreFlags:
         if not block.core.has_pipe[pipe]:
             raise Fault("bad-argument", f"CrossCoreSetFlag names a pipe that {block.core.name} does not have")
         route = self._route(block, mode)
-        sent = Message(block, pipe, f"CrossCoreSetFlag {flag_id}", site, flag_id)
+        sent = Message(block, pipe, f"CrossCoreSetFlag {flag_id}", site, flag_id, to_all=mode == 0)
         sent.arrived.callbacks.append(lambda _: self._arrive(sent, flag_id, mode, *route))
 
     def wait(self, block: "Block", flag_id: int, site: int) -> None:

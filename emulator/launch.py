@@ -209,6 +209,7 @@ class KernelRun:
                     self._kernel(block)
             finally:
                 block.scalar.runs.interrupt()
+            block.scalar.compute(block.operations, self.site)
             while block.at_exit:
                 block.at_exit.pop()()
             if self.machine.checks and not self.failed:

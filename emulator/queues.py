@@ -1,4 +1,4 @@
-"""TPipe and its queues. They are the scalar unit's bookkeeping: all that they do on the device is set and wait."""
+"""TPipe and its queues. They are the scalar unit's bookkeeping: all that they issue is sets and waits."""
 
 from collections.abc import Sequence
 from typing import Final
@@ -87,6 +87,7 @@ class Pool:
                 "capacity", f"{self.name} holds {self.max_buffers} buffers, and this makes {len(self.buffers) + count}"
             )
         size_bytes = round_up(size_bytes)
+        block.backlog.bookkeeping += count * block.chip.buffer_setup_cycles
         start = (self.reserve_top if from_top else self.reserve)(block, space, count * size_bytes)
         return [(start + index * size_bytes, start + (index + 1) * size_bytes) for index in range(count)]
 
@@ -144,6 +145,7 @@ class TPipe(Pool):
     def init(self, block: Block, site: int) -> None:
         """Init: starts afresh without waiting for anything."""
         self._forget(block, site)
+        block.backlog.bookkeeping += block.chip.pipe_setup_cycles
         if self in self._live:
             self._live.remove(self)
         self._presets, self._reset_at = block.core.kind is CoreKind.CUBE and not self._live, 0
@@ -270,11 +272,13 @@ class Queue:
         self.slots: list[Slot] = []
         self.queued: list[Slot] = []
         self._cursor = 0
+        self._call_cycles = 0
         self._pipe: TPipe
 
     def open(self, block: Block, pool: Pool, ranges: Sequence[tuple[int, int]], site: int) -> None:
         """Gives the queue a buffer at each (start, end)."""
         self._pipe = TPipe.of(block)
+        self._call_cycles = block.chip.deep_queue_call_cycles if self.depth > 1 else block.chip.queue_call_cycles
         if self.slots:
             self.free_all_events(block, site)
             self.close(block)
@@ -289,6 +293,7 @@ class Queue:
             block.set_flag(slot.freed_flag, site)
 
     def alloc(self, block: Block, site: int) -> Slot:
+        block.backlog.bookkeeping += self._call_cycles
         slots = self.slots
         for _ in slots:
             slot = slots[self._cursor]
@@ -308,6 +313,7 @@ class Queue:
         return slot
 
     def enque(self, block: Block, buffer: Buffer, site: int, event: int = _NO_FLAG) -> None:
+        block.backlog.bookkeeping += self._call_cycles
         slot = self._own("EnQue", buffer, USABLE)
         slot.state = QUEUED
         slot.changed_at = site
@@ -324,6 +330,7 @@ class Queue:
         block.set_flag(slot.filled_flag, site)
 
     def deque(self, block: Block, site: int, event: int = _NO_FLAG) -> Slot:
+        block.backlog.bookkeeping += self._call_cycles
         if not self.queued:
             raise Fault("queue-misuse", "DeQue on an empty queue", "EnQue a tensor first")
         slot = self.queued[0]
@@ -341,11 +348,13 @@ class Queue:
         return slot
 
     def deque_in_place(self, block: Block, buffer: Buffer, site: int) -> None:
+        block.backlog.bookkeeping += self._call_cycles
         slot = self._own("DeQue", buffer, QUEUED)
         slot.state, slot.changed_at = USABLE, site
         block.wait_flag(slot.filled_flag, site)
 
     def free(self, block: Block, buffer: Buffer, site: int) -> None:
+        block.backlog.bookkeeping += self._call_cycles
         slot = self._own("FreeTensor", buffer, USABLE)
         slot.state = FREED
         slot.changed_at = site

@@ -63,9 +63,11 @@ class ScalarUnit:
     def name(self, writes: bool, site: int) -> str:
         return _NAMES[site in self.pointer_sites][writes]
 
-    def read(self, tensor: Tensor, index: int, site: int) -> Any:
-        """Element `index` of a tensor, as a NumPy scalar."""
-        address = self._access(tensor, index, site, False)
+    def read(self, tensor: Tensor, index: int, site: int, overlaps: bool = False) -> Any:
+        """Element `index` of a tensor, as a NumPy scalar. A read of UB that `overlaps` shares the last one's wait."""
+        chip = self._block.chip
+        cycles = chip.scalar_overlapped_read_cycles if overlaps else chip.scalar_read_cycles
+        address = self._access(tensor, index, site, False, cycles)
         block, dtype = self._block, tensor.dtype
         if address < 0 or self._ub is None:
             return dtype.numpy.type(0) if tensor.place else self.cache.read(tensor, index, site)
@@ -82,7 +84,7 @@ class ScalarUnit:
         return value
 
     def write(self, tensor: Tensor, index: int, value: Any, site: int) -> None:
-        address = self._access(tensor, index, site, True)
+        address = self._access(tensor, index, site, True, self._block.chip.scalar_write_cycles)
         dtype = tensor.dtype
         if address < 0 or self._ub is None:
             if not tensor.place:
@@ -138,7 +140,7 @@ class ScalarUnit:
                 self._views[dtype] = view
         return view
 
-    def _access(self, tensor: Tensor, index: int, site: int, writes: bool) -> int:
+    def _access(self, tensor: Tensor, index: int, site: int, writes: bool, cycles: int) -> int:
         """Checks, orders and issues an access to UB. Returns its address, or -1 if the tensor is in GM."""
         if not tensor.place:
             return -1
@@ -174,7 +176,6 @@ class ScalarUnit:
             operation = Operation(name, WORK, S, size_bytes=size, writes=writes)
             code = self._codes[name, size] = block.machine.operations.code(operation)
         self.accesses += 1
-        cycles = block.chip.scalar_write_cycles if writes else block.chip.scalar_read_cycles
         self._seq = seq = block.emit(RUN, S, code, site, (cycles, 0, address))
         for cell in rivals if block.machine.checks else ():
             mine = Touch(block, seq, S, site, name, writes, tensor)

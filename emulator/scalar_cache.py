@@ -285,7 +285,7 @@ class ScalarCache:
                 if block.gm.recent.get((allocation.number, pipe), 0) > block.clocks[S][pipe]:
                     block.sync_automatically(pipe, S, site)
         chip, code = block.chip, block.machine.operations.code(operation)
-        cycles = chip.scalar_miss_cycles if misses else chip.scalar_write_cycles if writes else chip.scalar_read_cycles
+        cycles = chip.scalar_miss_cycles if misses else chip.scalar_hit_cycles
         if not writes and block.prober.is_probe(address):
             cycles = chip.issue_cycles
         block.emit(RUN, S, code, site, Timing(cycles))

@@ -19,19 +19,20 @@ class Lease:
     """One place's loads or stores through one tensor, and what they came to in a run.
 
     An access within [low, high) is in bounds and has no rival. A load of UB must still find its bytes written, and one
-    of GM must lie within [written_low, written_high) or find a store in the cache.
+    of GM must lie within [written_low, written_high) or find a store in the cache. `ScalarRuns` explains `rank`.
     """
 
-    def __init__(self, tensor: Tensor, address: int, site: int, writes: bool) -> None:
+    def __init__(self, tensor: Tensor, address: int, site: int, writes: bool, rank: int) -> None:
         self.tensor = tensor
         self.address = address  # of the latest access that was checked
         self.site = site
         self.writes = writes
+        self.rank = rank
         self.size = tensor.dtype.numpy.itemsize
         self.is_local = bool(tensor.place)
         self.low = self.written_low = tensor.buffer.start
         self.high = self.written_high = tensor.end
-        self.count = self.misses = self.operations = self.seq = 0
+        self.count = self.misses = self.overlaps = self.operations = self.seq = 0
         #: In UB the bytes stored. In GM those loaded, or those stored and then written back.
         self.touched = intervals.NOTHING
 

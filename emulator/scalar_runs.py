@@ -30,17 +30,20 @@ _WORTHWHILE: Final = 256
 _FIRST_BUDGET, _MOST_BUDGET = 1 << 10, 1 << 24
 _MOST_LEASES: Final = 128
 _SPIN_ADDRESSES: Final = 4  # a loop that only reads so few may be waiting for another core
+#: The rank of any access but a read of UB.
+NO_READ: Final = 0
 
 
 class Run:
     """An open run. `lines` is the scalar cache, least recently used first, if any lease is in GM."""
 
-    def __init__(self, block: "Block", leases: dict[Hashable, Lease], budget: int) -> None:
+    def __init__(self, block: "Block", leases: dict[Hashable, Lease], budget: int, last_rank: int) -> None:
         self.block = block
         self.leases = leases
         self.budget = budget
         self.uses_cache = not all(lease.is_local for lease in leases.values())
         self.lines = block.scalar.cache.lend() if self.uses_cache else {}
+        self.last_rank = last_rank
         self.changed = False  # whether a line that was written back differed from GM
         self._ub = block.core.memories.get(UB)
         self._arena = block.machine.arena.map
@@ -60,7 +63,11 @@ class Run:
         elif self._ub is not None and self.block.machine.checks and any(self._ub.marks.data[address : address + size]):
             return False
         lease.count += 1
-        lease.operations += max(operations - self.block.chip.scalar_hidden_operations, 0)
+        if operations > self.block.hidden_operations:
+            lease.operations += operations - self.block.hidden_operations
+        elif NO_READ < self.last_rank < lease.rank:
+            lease.overlaps += 1
+        self.last_rank = lease.rank
         return True
 
     def _through_cache(self, lease: Lease, address: int) -> bool:
@@ -124,10 +131,11 @@ class Run:
         name = scalar.name(lease.writes, lease.site)
         if lease.is_local:
             operation = Operation(name, WORK, S, size_bytes=lease.high - lease.low, writes=lease.writes)
+            each = chip.scalar_write_cycles if lease.writes else chip.scalar_read_cycles
+            cycles = (lease.count - lease.overlaps) * each + lease.overlaps * chip.scalar_overlapped_read_cycles
         else:
             operation = scalar_access(name, lease.writes, lease.size, cached=True)
-        hit_cycles = chip.scalar_write_cycles if lease.writes else chip.scalar_read_cycles
-        cycles = (lease.count - lease.misses) * hit_cycles + lease.misses * chip.scalar_miss_cycles
+            cycles = (lease.count - lease.misses) * chip.scalar_hit_cycles + lease.misses * chip.scalar_miss_cycles
         code = block.machine.operations.code(operation._replace(accesses=lease.count))
         lease.seq = block.emit(RUN, S, code, lease.site, (cycles, 0, lease.low if lease.is_local else 0))
         if lease.is_local and lease.writes:
@@ -138,6 +146,9 @@ class ScalarRuns:
     """A block's way in for the scalar accesses of its own code.
 
     A `key` names a place in the code together with its tensor. An access with none is always checked.
+
+    The places that read UB are ranked in the order in which they first ran. A read overlaps one of a lower rank that
+    comes straight before it, so the reads of one round of a loop wait together, and the next round waits again.
     """
 
     def __init__(self, block: "Block") -> None:
@@ -145,7 +156,9 @@ class ScalarRuns:
         #: The accesses in runs so far, each weighed as the guard against endless loops is to count it.
         self.effort = 0.0
         self.weight = 0.1
-        self._places: dict[Hashable, tuple[Tensor, int, int, bool]] = {}
+        self._places: dict[Hashable, tuple[Tensor, int, int, bool, int]] = {}
+        self._ranks: dict[tuple[int, int], int] = {}
+        self.last_rank = NO_READ
         self._read: set[int] = set()
         self._has_stored = False
         self._length = 0
@@ -170,8 +183,14 @@ class ScalarRuns:
         if block.seq != self._seq:
             self._places.clear()
             self._restart()
+            self.last_rank = NO_READ
+        rank = NO_READ
+        if tensor.place and not writes:
+            rank = self._ranks.setdefault((site, tensor.buffer.start), len(self._ranks) + 1)
+        overlaps = NO_READ < self.last_rank < rank and operations <= block.hidden_operations
+        self.last_rank = rank
         block.scalar.compute(operations, site)
-        result = None if writes else block.scalar.read(tensor, index, site)
+        result = None if writes else block.scalar.read(tensor, index, site, overlaps)
         if writes:
             block.scalar.write(tensor, index, value, site)
         self._seq = block.seq
@@ -184,7 +203,7 @@ class ScalarRuns:
                 self._budget = _FIRST_BUDGET
                 if len(self._places) == _MOST_LEASES:
                     del self._places[next(iter(self._places))]
-            self._places[key] = tensor.shifted(0), address, site, writes
+            self._places[key] = tensor.shifted(0), address, site, writes, rank
             if self._length >= self._needed:
                 self._open()
         return result
@@ -200,14 +219,14 @@ class ScalarRuns:
             return
         offered = {key: Lease(*place) for key, place in self._places.items()}
         if leases := {key: lease for key, lease in offered.items() if lease.narrow(block)}:
-            block.scalar_run = Run(block, leases, self._budget)
+            block.scalar_run = Run(block, leases, self._budget, self.last_rank)
         else:
             self._needed = min(2 * self._needed, _MOST_FIRST_ACCESSES)
 
     def closed(self, run: Run, used: list[Lease]) -> None:
         block, count = self._block, sum(lease.count for lease in used)
         self._needed = FIRST_ACCESSES if count >= _WORTHWHILE else min(2 * self._needed, _MOST_FIRST_ACCESSES)
-        self._seq = block.seq
+        self._seq, self.last_rank = block.seq, run.last_rank
         self.effort += count * self.weight
         block.run.signals.repeats[block] = 0
         if reached := [lease.touched for lease in used if lease.tensor.space == GM and lease.touched.size]:

@@ -1,5 +1,6 @@
 """The trace of a launch: a packed row for each instruction."""
 
+from array import array
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Final, NamedTuple
@@ -109,6 +110,10 @@ class BlockTrace:
         self.start = start
         self.end = start
         self.packed = bytearray()
+        #: The scalar unit's bookkeeping, as pairs: the seq of the row that it came before, and its cycles.
+        self.charges = array("I")
+        self._dropped_charges = 0  # their cycles
+        self._kept_charges = 0
         self.dropped = 0  # rows past the trace's limit, of which only the totals below are kept
         self._kept: int | None = None
         self._busy = dict.fromkeys(PIPES[kind], 0)
@@ -130,23 +135,34 @@ class BlockTrace:
         rows[:] = rows[np.argsort(rows["seq"], kind="stable")]
         return rows
 
+    def bookkeeping(self) -> Array:
+        """For each row, the cycles that the scalar unit spent on queues' and libraries' accounts just before it."""
+        charged, cycles = np.array(self.charges, np.int64).reshape(-1, 2).T
+        seqs = self.rows["seq"]
+        found, has_row = np.zeros(len(seqs), np.int64), np.isin(charged, seqs)
+        found[np.searchsorted(seqs, charged[has_row])] = cycles[has_row]
+        return found
+
     def column(self, field: str, rows: Array | None = None) -> Array:
         """One field of each row's operation, such as `pipe` or `kind`."""
         codes, inverse = np.unique((self.rows if rows is None else rows)["code"], return_inverse=True)
         return np.array([getattr(self.operations[code], field) for code in codes.tolist()])[inverse]
 
     def busy_cycles(self, issue_cycles: int) -> dict[int, int]:
-        """For each pipe, the cycles with work in flight. The scalar pipe is also busy while it issues."""
+        """For each pipe, the cycles with work in flight. The scalar pipe is also busy with issue and bookkeeping."""
         self._count(self.rows if self._kept is None else self.rows[:0])
         self._kept = len(self)
-        return self._busy | {S: self._busy[S] + issue_cycles * self._issues}
+        bookkeeping = self._dropped_charges + sum(self.charges[1::2])
+        return self._busy | {S: self._busy[S] + issue_cycles * self._issues + bookkeeping}
 
     def fold(self) -> None:
         """From its first call on, keeps only the totals of the rows that were added."""
         first = self._kept or 0
         self._count(np.frombuffer(self.packed[first * ROW.itemsize :], ROW))
         if self._kept is None:
-            self._kept = len(self)
+            self._kept, self._kept_charges = len(self), len(self.charges)
+        self._dropped_charges += sum(self.charges[self._kept_charges + 1 :: 2])
+        del self.charges[self._kept_charges :]
         self.dropped += len(self) - self._kept
         del self.packed[self._kept * ROW.itemsize :]
 

@@ -126,6 +126,11 @@ class Launch:
         return self.run.overhead_us
 
     @property
+    def first_launch_extra_us(self) -> float:
+        """How much longer than `task_us` a card takes the first time that it runs the kernel."""
+        return self.stream.device.chip.first_launch_us
+
+    @property
     def task_us(self) -> float:
         return self.cycles / self.stream.device.chip.mhz + self.launch_overhead_us
 

@@ -22,7 +22,7 @@ _calls: dict[int, tuple[CodeType, list[int]]] = {}
 def here(ends_run: bool = True) -> tuple[Block, int]:
     """The running block, and the site of the call to the function that calls this.
 
-    Any call but a scalar access ends a run of those.
+    Any call but a scalar access ends a run of those, and is charged the arithmetic that came before it.
     """
     try:
         block: Block = getcurrent().block  # type: ignore[attr-defined]
@@ -30,15 +30,20 @@ def here(ends_run: bool = True) -> tuple[Block, int]:
         raise UsageError("this can be called only in a running kernel: launch it as kernel[block_dim](...)") from None
     if ends_run and block.scalar_run is not None:
         block.scalar_run.close()
-    if block.site:
-        return block, block.site
-    frame = primitives.calling_frame()
-    if primitives.identity(frame) != block.frame_id or primitives.code_of(frame) is not block.code:
-        return block, _stack(block, frame)
-    offset = primitives.offset_of(frame)
-    site = block.calls[offset]  # of a call in the kernel's own function, which has no callers
+    site = block.site
     if not site:
-        site = block.calls[offset] = extended(UNKNOWN, frame)
+        frame = primitives.calling_frame()
+        if primitives.identity(frame) != block.frame_id or primitives.code_of(frame) is not block.code:
+            site = _stack(block, frame)
+        else:
+            offset = primitives.offset_of(frame)
+            site = block.calls[offset]  # of a call in the kernel's own function, which has no callers
+            if not site:
+                site = block.calls[offset] = extended(UNKNOWN, frame)
+    if ends_run:
+        if block.operations > block.hidden_operations:
+            block.scalar.compute(block.operations, site)
+        block.operations = 0
     return block, site
 
 

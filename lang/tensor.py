@@ -128,7 +128,8 @@ class BaseTensor(Tensor):
         """A library function's accesses, which have its caller's site, are not summarised."""
         is_plain = not block.site and self.room >= 0 and (index >= 0 or not self.place)
         key = (site, self.buffer, self.address + self.room, self.dtype, value is None) if is_plain else None
-        return block.scalar.runs.access(self, index, value, site, key)
+        operations, block.operations = block.operations, 0
+        return block.scalar.runs.access(self, index, value, site, key, operations)
 
     def get_shape_info(self) -> ShapeInfo:
         return self.shape_info or ShapeInfo()

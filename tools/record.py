@@ -16,6 +16,7 @@ from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, NOTE, WARNING, Finding
 from ascemu.emulator.sites import Site
 from ascemu.emulator.timing.calibration import uncalibrated
+from ascemu.emulator.timing.likeness import ErrorRange, error_ranges, likeness
 from ascemu.emulator.trace import WORK, BlockTrace, Operation, Trace
 from ascemu.host import Device, Launch
 from ascemu.host.copies import Transfer
@@ -125,6 +126,11 @@ class LaunchRecord:
     def uncalibrated(self) -> list[str]:
         """How it differs from the kernels that the timing model was fitted to."""
         return uncalibrated(self.trace)
+
+    @property
+    def error_range(self) -> ErrorRange:
+        """How far off the timing model was on the measured kernels that are like it."""
+        return error_ranges()[likeness(self.kernel_type, self.busy_cycles, self.task_us)]
 
     @property
     def limiting_pipe(self) -> str | None:

@@ -1,27 +1,35 @@
-"""The 32 cases: their settings, their measured times, and what the emulator predicts."""
+"""The cases: their settings, their measured times, and what the emulator predicts."""
 
 import csv
 import itertools
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import attrs
+import numpy as np
 
 from ascemu import host
-from ascemu.emulator.chip import Chip
+from ascemu.emulator.architecture import MTE2, PIPE_NAMES, CoreKind, S
+from ascemu.emulator.chip import DEFAULT_CHIP, Chip, load_chip
+from ascemu.emulator.timing.likeness import likeness
+from silicon import ordinary, split
 from silicon.cube_kernel import Matmul
 from silicon.vector_kernels import Add, Banks, CubeLoads, Loads, SharedLoads, ToFractals
-from silicon.workload import Workload
+from silicon.workload import Preload, Workload
 
 MEASURED = Path(__file__).with_name("measured.csv")
 PIPES = ("S", "MTE2", "MTE1", "M", "FIX", "V", "MTE3")
+#: The groups of cases. The model was fitted to the first two.
+LONG, FITTED, SET_ASIDE = "long", "fitted", "set aside"
 _FAMILIES = {"add": "add", "bank": "bank", "copy": "copy", "mmbasic": "matmul", "mmlib": "matmul", "nd2nz": "nd2nz"}
 _MATMUL = Matmul(share=Fraction(1, 4))
-_UNBUFFERED = Matmul(steps=(1, 1), slots=1, share=Fraction(1, 8))
+_UNBUFFERED = Matmul(steps=(1, 1), slots=1, share=Fraction(1, 8), template="norm")
 _ONE_CORE = attrs.evolve(_UNBUFFERED, cores=1, part=(8192, 8192), warm=True)
-_TWO_PASSES = attrs.evolve(_MATMUL, part=(1024, 1536), passes=2, unit_flag=False)
+_MDL = attrs.evolve(_MATMUL, unit_flag=False, template="mdl")
+_TWO_PASSES = attrs.evolve(_MDL, part=(1024, 1536), passes=2)
 
 WORKLOADS: dict[str, Workload] = {
     "add_0": Add(cores=1, tile=4096, scalar=True, share=Fraction(1, 4096)),
@@ -50,67 +58,102 @@ WORKLOADS: dict[str, Workload] = {
     "mmlib_0": attrs.evolve(_ONE_CORE, tile=(64, 64), share=Fraction(1, 2048)),
     "mmlib_1": attrs.evolve(_ONE_CORE, share=Fraction(1, 256)),
     "mmlib_2": attrs.evolve(_UNBUFFERED, part=(4096, 683)),
-    "mmlib_4": attrs.evolve(_MATMUL, steps=(2, 4), unit_flag=False),
-    "mmlib_5": attrs.evolve(_MATMUL, unit_flag=False),
+    "mmlib_4": attrs.evolve(_MDL, steps=(2, 4)),
+    "mmlib_5": _MDL,
     "mmlib_6": _TWO_PASSES,
-    "mmlib_7": _TWO_PASSES,  # it differs only in the library's bookkeeping
-    "mmlib_8": attrs.evolve(_TWO_PASSES, unit_flag=True),
+    "mmlib_7": attrs.evolve(_TWO_PASSES, template="constant"),
+    "mmlib_8": attrs.evolve(_TWO_PASSES, template="constant", unit_flag=True),
     "nd2nz_145": ToFractals(cores=48),
 }
 
 
 class Case(NamedTuple):
-    """`measured` has microseconds for "task" and for each pipe whose time is published."""
+    """`measured` has microseconds for "task" and for each pipe whose time is published. With no `mhz`, the chip's."""
 
     name: str
-    exact: bool
+    kernel: str
+    group: str
+    workload: Workload
+    chip: str
     mhz: int
     measured: Mapping[str, float]
-
-    @property
-    def family(self) -> str:
-        return _FAMILIES[self.name.partition("_")[0]]
+    exact: bool = True
 
 
 class Result(NamedTuple):
     case: Case
     share: Fraction
     predicted: Mapping[str, float]
+    likeness: str
 
     def error(self, quantity: str = "task") -> float:
         return self.predicted[quantity] / self.case.measured[quantity] - 1
 
 
-def load_cases(path: Path = MEASURED) -> dict[str, Case]:
+def _rows(path: Path) -> list[dict[str, str]]:
     with path.open(newline="", encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
+        return list(csv.DictReader(file))
+
+
+def _times(row: Mapping[str, str]) -> dict[str, float]:
+    return {key: float(row[key]) for key in ("task", *PIPES) if row.get(key)}
+
+
+def load_cases() -> dict[str, Case]:
+    """The long cases, then the ordinary ones that can be run."""
     found = {}
-    for number, row in enumerate(rows, 2):
-        if row.get("case") not in WORKLOADS or not (row.get("mhz") and row.get("task")):
-            raise ValueError(f"{path}:{number} needs `mhz`, `task` and a `case` among {', '.join(WORKLOADS)}")
-        measured = {key: float(row[key]) for key in ("task", *PIPES) if row.get(key)}
-        if not all(value > 0 for value in (int(row["mhz"]), *measured.values())):
-            raise ValueError(f"{path}:{number} has a figure that is not above 0; leave out what was not measured")
-        found[row["case"]] = Case(row["case"], row.get("fidelity") != "library", int(row["mhz"]), measured)
+    for row in _rows(MEASURED):
+        name, exact = row["case"], row["fidelity"] == "exact"
+        family = _FAMILIES[name.partition("_")[0]]
+        found[name] = Case(name, family, LONG, WORKLOADS[name], DEFAULT_CHIP, int(row["mhz"]), _times(row), exact)
+    rows, set_aside = _rows(split.ORDINARY), split.set_aside()
+    for kernel, (chip, workloads) in ordinary.KERNELS.items():
+        group = SET_ASIDE if kernel in set_aside else FITTED
+        for row, workload in zip([row for row in rows if row["kernel"] == kernel], workloads, strict=True):
+            found[row["case"]] = Case(row["case"], kernel, group, workload, chip, int(row["mhz"] or 0), _times(row))
     return found
 
 
-def predict(workload: Workload, chip: Chip) -> dict[str, float]:
-    """Microseconds for the task and each pipe, starting from an empty L2."""
-    with host.Device(chip, timing_only=True, checks=False) as device:
-        buffers = [device.empty(length, dtype) for length, dtype in workload.buffers()]
+def load_measured(path: Path) -> dict[str, Case]:
+    """The cases that a user's file names, with its times."""
+    known, found = load_cases(), {}
+    for number, row in enumerate(_rows(path), 2):
+        if row.get("case") not in known or not (row.get("mhz") and row.get("task")):
+            raise ValueError(f"{path}:{number} needs `mhz`, `task` and a `case` among {', '.join(known)}")
+        case = known[row["case"]]._replace(mhz=int(row["mhz"]), measured=_times(row))
+        if not all(value > 0 for value in (case.mhz, *case.measured.values())):
+            raise ValueError(f"{path}:{number} has a figure that is not above 0; leave out what was not measured")
+        found[case.name] = case
+    return found
+
+
+def predict(workload: Workload, chip: Chip) -> tuple[dict[str, float], str]:
+    """Microseconds for the task and each pipe, and the kernels that it is like."""
+    with host.Device(chip, timing_only=not workload.values, checks=False) as device:
+        buffers = [
+            device.to_device(np.ones(length, dtype.numpy)) if workload.values else device.empty(length, dtype)
+            for length, dtype in workload.buffers()
+        ]
+        if workload.cached:
+            Preload(sizes=[buffer.nbytes for buffer in buffers]).launch(buffers)
         for _ in range(1 + workload.warm):
             launch = workload.launch(buffers)
+        task = workload.timed_us(launch, buffers)
         pipes = {pipe: us / workload.share for pipe, us in launch.pipes_us.items()}
-        return {"task": workload.timed_us(launch, buffers), **pipes}
+        if launch.run.kernel_type.cube_cores:  # the profiler gives the cube cores' time where both kinds have a pipe
+            cubes = [block for block in launch.trace if block.kind is CoreKind.CUBE]
+            for pipe in (S, MTE2):
+                cycles = fmean(block.busy_cycles(chip.issue_cycles)[pipe] for block in cubes)
+                pipes[PIPE_NAMES[pipe]] = cycles / chip.mhz / workload.share
+        return {"task": task, **pipes}, likeness(launch.run.kernel_type, launch.pipes_us, task)
 
 
-def run(case: Case, chip: Chip, whole: bool = False) -> Result:
+def run(case: Case, chip: Chip | None = None, whole: bool = False) -> Result:
     """Runs a case at the clock that it was measured at: its stated share, or else the `whole` of it."""
-    workload = WORKLOADS[case.name]
+    workload, chip = case.workload, chip or load_chip(case.chip)
     if whole:
         workload = attrs.evolve(workload, share=Fraction(1), warm=False)
-    return Result(case, workload.share, predict(workload, attrs.evolve(chip, mhz=case.mhz)))
+    return Result(case, workload.share, *predict(workload, attrs.evolve(chip, mhz=case.mhz or chip.mhz)))
 
 
 def ranked_pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
@@ -118,7 +161,7 @@ def ranked_pairs(results: Sequence[Result]) -> list[tuple[Result, Result]]:
     return [
         (fast, slow)
         for fast, slow in itertools.permutations([result for result in results if result.case.exact], 2)
-        if fast.case.family == slow.case.family and slow.case.measured["task"] > 1.1 * fast.case.measured["task"]
+        if fast.case.kernel == slow.case.kernel and slow.case.measured["task"] > 1.1 * fast.case.measured["task"]
     ]
 
 

@@ -2,12 +2,15 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Literal
 
 import attrs
 
 import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.timing.costs import matmul_step_cycles
+from ascemu.lang._call import here
 from silicon.workload import Workload
 
 E = asc.HardEvent
@@ -52,7 +55,10 @@ class Stage:
 
 @attrs.frozen(kw_only=True)
 class Matmul(Workload):
-    """C = A B, with B stored transposed. In each pass a core takes one rectangle of `part` rows and columns of C."""
+    """C = A B, with B stored transposed. In each pass a core takes one rectangle of `part` rows and columns of C.
+
+    With a `template` the scalar unit is charged the bookkeeping of a Matmul object, as `asc.adv.Matmul` charges it.
+    """
 
     part: tuple[int, int] = (2048, 1536)
     passes: int = 1
@@ -60,6 +66,7 @@ class Matmul(Workload):
     steps: tuple[int, int] = (8, 4)  # in a chunk of A, and of B
     slots: int = 2
     unit_flag: bool = True
+    template: Literal["", "norm", "mdl", "constant"] = ""
     cores: int = 24
     side: int = 8192
 
@@ -115,7 +122,12 @@ class Matmul(Workload):
         stripes = [[slot[k * n :] for k in range(0, STEP, 16)] for slot in l0b]
         window = asc.LoadData3DParamsV2(l1_w=m, channel_size=left.steps * STEP, m_extension=m, k_extension=STEP)
         stripe, product = asc.LoadData2DParams(0, n // 16, 1), asc.MmadParams(m, n, STEP)
+        block, step_cycles = here()[0], 0
+        if self.template:
+            block.backlog.bookkeeping += block.chip.matmul_tile_cycles
+            step_cycles = matmul_step_cycles(block.chip, self.template != "norm", self.template == "constant")
         for step in range(steps):
+            block.backlog.bookkeeping += step_cycles
             slot = step % 2
             asc.wait_flag(E.M_MTE1, slot)
             (a, window.k_start_pt), (b, k) = left.open(step), right.open(step)

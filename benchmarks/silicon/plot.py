@@ -1,11 +1,11 @@
-"""Predicted against measured task time, as SVG. The times span five decades, so a second panel shows the errors."""
+"""Predicted against measured task time, as SVG. The times span six decades, so a second panel shows the errors."""
 
 import math
 from collections.abc import Iterator, Sequence
 
-from silicon.cases import Result
+from silicon.cases import FITTED, LONG, SET_ASIDE, Result
 
-_COLOURS = {"add": "#0072b2", "bank": "#009e73", "copy": "#d55e00", "matmul": "#cc79a7", "nd2nz": "#444444"}
+_COLOURS = {SET_ASIDE: "#d55e00", FITTED: "#0072b2", LONG: "#009e73"}
 _SIDE, _TOP = 330, 36
 _LEFT, _RIGHT = 64, 470  # where the two panels start
 _BOTTOM = _TOP + _SIDE
@@ -35,7 +35,7 @@ def plot(results: Sequence[Result]) -> str:
         parts += [_line(_RIGHT, y, _RIGHT + _SIDE, y), _text(_RIGHT - 6, y + 4, f"{tenth / 10:+.0%}", "end")]
     parts += [_line(_LEFT, _BOTTOM, _LEFT + _SIDE, _TOP, "#888"), *_labels()]
     for result in results:
-        x, colour = along(result.case.measured["task"]), _COLOURS[result.case.family]
+        x, colour = along(result.case.measured["task"]), _COLOURS[result.case.group]
         title = f"{result.case.name}: {result.error():+.1%}"
         parts.append(_dot(_LEFT + x, _BOTTOM - along(result.predicted["task"]), colour, result.case.exact, title))
         parts.append(_dot(_RIGHT + x, height(result.error()), colour, result.case.exact, title))
@@ -44,12 +44,12 @@ def plot(results: Sequence[Result]) -> str:
 
 
 def _labels() -> Iterator[str]:
-    for left, title in ((_LEFT, "Predicted task time"), (_RIGHT, "Error of the fit")):
+    for left, title in ((_LEFT, "Predicted task time"), (_RIGHT, "Error")):
         yield _text(left + _SIDE / 2, _TOP - 14, title)
         yield _text(left + _SIDE / 2, _BOTTOM + 34, "Measured task time")
-    for index, (name, colour) in enumerate([*_COLOURS.items(), ("through the Matmul library", _COLOURS["matmul"])]):
-        yield _dot(170 + 74 * index, _BOTTOM + 56, colour, name in _COLOURS, name)
-        yield _text(179 + 74 * index, _BOTTOM + 60, name, "start")
+    for index, (name, colour) in enumerate([*_COLOURS.items(), ("through the Matmul library", _COLOURS[LONG])]):
+        yield _dot(230 + 84 * index, _BOTTOM + 56, colour, name in _COLOURS, name)
+        yield _text(239 + 84 * index, _BOTTOM + 60, name, "start")
 
 
 def _line(x1: float, y1: float, x2: float, y2: float, colour: str = "#ddd") -> str:

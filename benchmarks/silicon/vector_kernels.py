@@ -166,6 +166,16 @@ class CubeLoads(Loads):
 
 
 @attrs.frozen(kw_only=True)
+class SharedCubeLoads(SharedLoads):
+    """Both of those."""
+
+    cores: int = 24
+
+    kernel_type = host.KernelType.AIC_ONLY
+    load = CubeLoads.load  # type: ignore[assignment]
+
+
+@attrs.frozen(kw_only=True)
 class ToFractals(Workload):
     """Row-major to NZ through UB, in tiles of 144 x 128 whose 8 stripes lie 145 blocks apart to avoid conflicts."""
 

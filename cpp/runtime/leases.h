@@ -25,16 +25,16 @@ struct Lease {
     Word key;
     uintptr_t base, low, high, written_low, written_high;
     intptr_t marks;
-    Word size, writes, is_local;
+    Word size, writes, is_local, rank;
 
     uintptr_t return_address, second_address, elements;
     int depth;
-    Word left, misses, operations;
+    Word left, misses, operations, overlaps;
     uint8_t* touched;       // A byte for each element of UB, and a bit for each of GM.
     uintptr_t first, last;  // The lowest and highest of those in GM.
     Lease* next;
 };
-constexpr size_t LEASE_WORDS = 11;
+constexpr size_t LEASE_WORDS = 12;
 
 // All that a load which hits needs of its line, in a table of its own that stays in the processor's cache.
 struct Recent {
@@ -48,7 +48,7 @@ struct Use {
 };
 
 bool is_run_open, run_has_changed;
-Word budget, hidden_operations;
+Word budget, hidden_operations, last_rank;
 Growing<Lease> leases;
 Lease no_lease, *lease_table[1024];
 Growing<Line> lines;
@@ -201,6 +201,8 @@ __attribute__((always_inline)) inline bool in_ub(Lease* lease, uintptr_t address
 __attribute__((always_inline)) inline bool counted(Lease* lease)
 {
     if (Word operations = __ascemu_operations; __builtin_expect(operations > 0, 0)) lease->operations += operations;
+    else if (last_rank && last_rank < lease->rank) ++lease->overlaps;
+    last_rank = lease->rank;
     return __ascemu_operations = -hidden_operations, --lease->left, true;
 }
 
@@ -258,7 +260,7 @@ void prepare_tables()
 void open_run(const Word* words)
 {
     size_t lease_count = *words++, line_count = *words++;
-    line_capacity = *words++, budget = *words++;
+    line_capacity = *words++, budget = *words++, last_rank = *words++;
     is_run_open = true, run_has_changed = false;
     leases.reserve(leases.size = lease_count);
     for (Lease* lease = leases.items; lease < leases.items + lease_count; ++lease, words += LEASE_WORDS) {
@@ -305,9 +307,10 @@ void put_touched(const Lease& lease, Growing<Word>& words)
 const Growing<Word>& outcome()
 {
     static Growing<Word> words;
-    words.size = 0, words.push(run_has_changed);
+    words.size = 0, words.push(run_has_changed), words.push(last_rank);
     for (Lease* lease = leases.items; lease < leases.items + leases.size; ++lease) {
         words.push(budget - lease->left), words.push(lease->misses), words.push(lease->operations);
+        words.push(lease->overlaps);
         put_touched(*lease, words);
         free(lease->touched), leases_at(lease->return_address) = &no_lease;
     }

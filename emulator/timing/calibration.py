@@ -7,13 +7,15 @@ import numpy as np
 
 from ascemu.emulator.architecture import S
 from ascemu.emulator.chip import Chip, load_chip
-from ascemu.emulator.timing.costs import CubeCost, TransferCost, VectorCost
+from ascemu.emulator.timing.costs import TransferCost, VectorCost
 from ascemu.emulator.trace import CROSS_WAIT, WORK, Operation, Trace
 
-FITTED_CHIP: Final = "Ascend910B1"
-SHORTEST_US: Final = 130  # the shortest task that was fitted takes 144 with its launch
+FITTED_CHIPS: Final = ("Ascend910B1", "Ascend910B3", "Ascend910B4")
 _SHARE: Final = 0.1  # of some core's time, above which an estimated cost matters
-_VECTOR_UNITS: Final = ("vadd", "vcopy")
+_VECTOR_UNITS: Final = (
+    *("vadd", "vadds", "vsub", "vmul", "vmuls", "vmax", "vrelu", "vdiv", "vexp", "vln"),
+    *("vcopy", "vectordup", "vconv", "vcmpv", "vcmpvs", "vsel", "vcadd", "vcmax"),
+)
 _LINKS: Final = ("gm_to_ub", "gm_to_l1", "ub_to_gm", "l1_to_l0a", "l1_to_l0b", "l0c_to_gm")
 _BLOCKS_SAMPLED: Final = 72
 
@@ -22,9 +24,7 @@ def uncalibrated(trace: Trace) -> list[str]:
     """The reasons, each a short phrase, why a launch's time is an extrapolation. Empty if there is none."""
     reasons = []
     if not _is_fitted(trace.chip):
-        reasons.append(f"a chip other than the built-in {FITTED_CHIP}")
-    if trace.end - trace.start < SHORTEST_US * trace.chip.mhz:
-        reasons.append(f"shorter than {SHORTEST_US} µs")
+        reasons.append(f"a chip other than the built-in {', '.join(FITTED_CHIPS)}")
     found: set[str] = set()
     for block in trace.blocks[:_BLOCKS_SAMPLED]:
         codes, inverse = np.unique(block.rows["code"], return_inverse=True)
@@ -38,7 +38,8 @@ def uncalibrated(trace: Trace) -> list[str]:
 
 
 def _is_fitted(chip: Chip) -> bool:
-    return attrs.astuple(chip, recurse=False) == attrs.astuple(load_chip(FITTED_CHIP), recurse=False)
+    fields = attrs.astuple(chip, recurse=False)
+    return chip.name in FITTED_CHIPS and fields == attrs.astuple(load_chip(chip.name), recurse=False)
 
 
 def _estimate(operation: Operation) -> str:
@@ -56,9 +57,7 @@ def _estimate(operation: Operation) -> str:
     if instruction.estimated:
         return "library calls with estimated costs"
     if isinstance(cost, VectorCost) and cost.unit not in _VECTOR_UNITS:
-        return "vector instructions other than Add and Copy"
+        return "vector instructions that were not measured"
     if isinstance(cost, TransferCost) and cost.link not in _LINKS:
         return "transfers on paths that were not measured"
-    if isinstance(cost, CubeCost) and instruction.operands[1].dtype.itemsize != 2:
-        return "Mmad on other than 16-bit types"
     return ""

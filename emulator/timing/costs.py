@@ -14,7 +14,8 @@ class VectorCost(NamedTuple):
     """`repeats` repeats of the chip's vector operation `unit`, on elements of `bits`.
 
     `steps` above 1 stands for that many such instructions in a row. `blocks` has, for each operand that is addressed
-    by block and repeat strides, those two strides in 32-byte blocks; None for any other operand.
+    by block and repeat strides, those two strides in 32-byte blocks; None for any other operand. `preamble` names
+    the operations of one repeat that the call issues first, to set a register.
     """
 
     unit: str
@@ -22,6 +23,7 @@ class VectorCost(NamedTuple):
     repeats: int
     blocks: tuple[tuple[int, int] | None, ...] = ()
     steps: int = 1
+    preamble: tuple[str, ...] = ()
 
     def timing(self, chip: Chip, instruction: Instruction, addresses: tuple[int, ...]) -> Timing:
         rate = chip.vector[self.unit]
@@ -31,7 +33,8 @@ class VectorCost(NamedTuple):
         if self.repeats and (reads or writes):
             slowed = banks.repeat_cycles(reads, writes, self.repeats, per_repeat, chip.bank_clash_cycles)
             cycles = max(round(slowed), unhindered)
-        return Timing(self.steps * (rate.startup_cycles + cycles), 0, self.steps * (cycles - unhindered))
+        preamble = sum(chip.vector[unit].startup_cycles + 1 for unit in self.preamble)
+        return Timing(preamble + self.steps * (rate.startup_cycles + cycles), 0, self.steps * (cycles - unhindered))
 
     def _walks(self, instruction: Instruction, addresses: tuple[int, ...]) -> list[tuple[banks.Walk, ...]]:
         """The reads and the writes. One tensor that is given as two sources is read once."""
@@ -70,3 +73,10 @@ class CubeCost(NamedTuple):
 
     def timing(self, chip: Chip, instruction: Instruction, addresses: tuple[int, ...]) -> Timing:
         return Timing(self.passes, chip.mmad_latency_cycles)
+
+
+def matmul_step_cycles(chip: Chip, is_mdl: bool, is_constant: bool) -> int:
+    """The Matmul object's bookkeeping for each Mmad, which depends on its template and on when its tiling is known."""
+    if is_constant:
+        return chip.matmul_constant_step_cycles
+    return chip.matmul_mdl_step_cycles if is_mdl else chip.matmul_step_cycles

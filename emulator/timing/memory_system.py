@@ -15,6 +15,8 @@ class MemorySystem:
     """Serves transfers in the order in which they start. Each takes the longest of its link, L2 and HBM."""
 
     __slots__ = (
+        "_bypass_cycles",
+        "_bypass_least_bytes",
         "_hbm_cycles_per_byte",
         "_hbm_free",
         "_hbm_latency_cycles",
@@ -23,7 +25,9 @@ class MemorySystem:
         "_l2_cycles_per_byte",
         "_l2_free",
         "_miss_cycles",
+        "_same_line_bypass_cycles",
         "_same_line_cycles",
+        "_same_line_free",
         "_sharers",
         "_watch_limit",
         "hbm_bytes",
@@ -37,6 +41,10 @@ class MemorySystem:
         self._hbm_latency_cycles = chip.hbm_latency_cycles
         self._miss_cycles = chip.l2_miss_cycles
         self._same_line_cycles = chip.same_line_cycles
+        self._bypass_cycles = chip.bypass_cycles
+        self._bypass_least_bytes = chip.bypass_least_bytes
+        self._same_line_bypass_cycles = chip.same_line_bypass_cycles
+        self._same_line_free = 0.0
         self._hbm_free = 0.0
         self._l2_free = 0.0
         self._in_use: dict[int, int] = {}  # by first line: when the last transfer that began there frees its pipe
@@ -62,21 +70,29 @@ class MemorySystem:
                 written_back = l2.owed if l2.owed < absent else absent
                 l2.owed -= written_back
                 moved += written_back
-            hbm_bytes = moved * LINE_BYTES
+            hbm_bytes = charged = moved * LINE_BYTES
             l2_bytes += hbm_bytes
+            missing = misses * self._miss_cycles
         else:
             absent = misses = shape.requests
             hbm_bytes = shape.size_bytes
-            penalty += int(shape.fragments * self._miss_cycles)
+            charged = max(hbm_bytes, misses * self._bypass_least_bytes)
+            missing = misses * self._bypass_cycles
+            penalty += int(shape.fragments * self._bypass_cycles)
         straddles = shape.straddles if shape.straddles < absent else absent
 
-        missing = misses * self._miss_cycles
         free = start + occupancy + missing
         line += shape.first
         shared_until = self._in_use.get(line, 0)
         if shared_until > start:
-            turn = (shape.requests - misses) * self._same_line_cycles + missing
-            free = max(free, start + self._queue(line, start) * turn)
+            sharers = self._queue(line, start)
+            if cached:
+                served = start + sharers * ((shape.requests - misses) * self._same_line_cycles + missing)
+            else:
+                served = self._same_line_free if self._same_line_free > start else start
+                self._same_line_free = served = served + misses * self._same_line_bypass_cycles
+            if free < served:
+                free = served
 
         served = (self._l2_free if self._l2_free > start else start) + l2_bytes * self._l2_cycles_per_byte
         self._l2_free = served
@@ -85,7 +101,7 @@ class MemorySystem:
         if hbm_bytes or straddles:
             self.hbm_bytes += hbm_bytes
             served = self._hbm_free if self._hbm_free > start else start
-            self._hbm_free = served = served + (hbm_bytes + straddles * LINE_BYTES) * self._hbm_cycles_per_byte
+            self._hbm_free = served = served + (charged + straddles * LINE_BYTES) * self._hbm_cycles_per_byte
             if free < served:
                 free = served
             if misses:

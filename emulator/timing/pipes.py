@@ -5,6 +5,7 @@ that follows from earlier ones is computed directly. Only a GM transfer must wai
 length depends on what other cores are doing when it starts.
 """
 
+from array import array
 from collections.abc import Iterable, Iterator
 from typing import Any, Final
 
@@ -36,12 +37,14 @@ _RANK_BITS: Final = 16
 class Step:
     """An instruction on its way to being timed. One with seq 0 leaves no row in the trace.
 
-    It entered its pipe's queue at `issue`, and made room there at `left`.
+    The scalar unit spends `bookkeeping` cycles before it. It entered its pipe's queue at `issue`, and made room there
+    at `left`.
     """
 
-    __slots__ = ("argument", "code", "issue", "kind", "left", "pipe", "seq", "site")
+    __slots__ = ("argument", "bookkeeping", "code", "issue", "kind", "left", "pipe", "seq", "site")
 
     argument: Any
+    bookkeeping: int
     code: int
     issue: int
     kind: int
@@ -52,14 +55,18 @@ class Step:
 
 
 class Backlog:
-    """The steps that the scalar unit has yet to reach: `steps` from `head` on."""
+    """The steps that the scalar unit has yet to reach: `steps` from `head` on.
 
-    __slots__ = ("head", "limit", "steps")
+    Calls that only keep accounts, as a queue's do, add their cycles to `bookkeeping`, which the next step takes over.
+    """
+
+    __slots__ = ("bookkeeping", "head", "limit", "steps")
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.head = 0
         self.limit = 0
+        self.bookkeeping = 0
 
     def __len__(self) -> int:
         return len(self.steps) - self.head
@@ -76,6 +83,8 @@ class Backlog:
         step.code = code
         step.site = site
         step.argument = argument
+        step.bookkeeping = self.bookkeeping
+        self.bookkeeping = 0
         self.steps.append(step)
 
     def clear(self) -> None:
@@ -200,10 +209,12 @@ class Pipes:
         for pipe in PIPES[kind][1:]:
             self.lanes[pipe] = Lane(rank * 8 + pipe, chip.queue_depth, self.time)
         self.caught_up: simpy.Event | None = None
+        self.charges = array("I")  # see `BlockTrace.charges`
         self._arbiter = arbiter
         self._rows = rows
         self._issue_cycles = chip.issue_cycles
         self._flag_cycles = chip.flag_cycles
+        self._barrier_all_cycles = chip.barrier_all_cycles
 
     def finish(self, steps: Iterable[tuple[int, int, int, int, int, Any]] = ()) -> None:
         """Takes a block's last steps, as `Backlog.add` does, after which it ends when every pipe has drained."""
@@ -280,6 +291,11 @@ class Pipes:
         steps, head = backlog.steps, backlog.head
         while head < len(steps):
             step = steps[head]
+            if step.bookkeeping:
+                time += step.bookkeeping
+                self.charges.append(step.seq)
+                self.charges.append(step.bookkeeping)
+                step.bookkeeping = 0
             if step.pipe == S:
                 if ready:
                     break
@@ -335,6 +351,8 @@ class Pipes:
                     if lane.ended < lane.entered:
                         return -1
                     end = max(end, lane.free, lane.done)
+                if step.seq:
+                    end += self._barrier_all_cycles
         if step.seq:
             primitives.append_row(self._rows, step.seq, step.code, step.site, extra, start, start, end)
         return end

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from greenlet import getcurrent
 
 from ascemu.emulator.timing_only import Skipped
 from ascemu.lang.syntax.run import note, rejected
@@ -21,6 +22,19 @@ Binary = Callable[[Any, Any], Any]
 
 PYTHON_NUMBERS = frozenset({int, float, bool})
 _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
+
+
+def _count(operations: int) -> None:
+    """Adds to the scalar unit's work as `cpp/source/operations.py` does. Constants cost nothing, as in C++."""
+    block = getattr(getcurrent(), "block", None)
+    if block is not None:
+        block.operations += operations
+
+
+def iteration(index: int) -> Any:
+    """The index of a run-time loop, which costs an increment, a comparison and a branch."""
+    _count(3)
+    return Int32(index)
 
 
 def runtime(value: int | float) -> Any:
@@ -112,6 +126,7 @@ def _general(python: Binary, on_ints: Binary, on_floats: Binary) -> Binary:
         if common is None:
             return python(a, b)
         kind, a, b = common
+        _count(1)
         return kind.convert(on_ints(a, b) if issubclass(kind, int) else on_floats(a, b))
 
     return apply
@@ -127,6 +142,7 @@ def _ring(exact: Binary, python: Binary) -> Binary:
             if left is Int32 or (left is int and right is Int32):
                 result = exact(a, b)
                 if -0x8000_0000 <= result <= 0x7FFF_FFFF:
+                    _count(1)
                     return Int32(result)
             elif left is int:
                 return exact(a, b)
@@ -141,6 +157,7 @@ def _division(natural: Binary, python: Binary, on_ints: Binary, on_floats: Binar
 
     def apply(a: Any, b: Any) -> Any:
         if type(a) is Int32 and (type(b) is int or type(b) is Int32) and a >= 0 and b > 0:
+            _count(1)
             return Int32(natural(a, b))
         return general(a, b)
 
@@ -162,9 +179,13 @@ def _power(python: Binary) -> Binary:
 def _comparison(python: Binary) -> Binary:
     def apply(a: Any, b: Any) -> Any:
         if type(a) is Int32 and (type(b) is int or type(b) is Int32):
+            _count(2)  # with its branch
             return BITS[python(a, b)]
         common = _common(a, b)
-        return python(a, b) if common is None else BITS[python(common[1], common[2])]
+        if common is None:
+            return python(a, b)
+        _count(2)
+        return BITS[python(common[1], common[2])]
 
     return apply
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import builtins
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from ascemu.lang.syntax.arithmetic import iteration
 from ascemu.lang.syntax.run import RUN, note, rejected
 from ascemu.lang.values import RUNTIME_CLASSES, Int32, Int64
 
@@ -54,7 +55,7 @@ class range:
                     "warning",
                 )
             return iter(())
-        kind: type[int] = Int32
+        kind: Callable[[int], int] = iteration
         if start < Int32.low or stop > Int32.high:
             rejected("a range whose bounds do not fit int32")
             kind = Int64
@@ -76,7 +77,7 @@ def helper_range(*bounds: int) -> Iterable[int]:
     if RUNTIME_CLASSES.isdisjoint(map(type, bounds)):
         return builtins.range(*bounds)
     rejected("a loop with a run-time bound in a function without @jit")
-    return scoped(map(Int32, builtins.range(*bounds)))
+    return scoped(map(iteration, builtins.range(*bounds)))
 
 
 def counted(iterations: Iterable[int]) -> Iterator[int]:

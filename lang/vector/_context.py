@@ -231,6 +231,8 @@ class Call:
         for source, target in steps if block.core.has_pipe[V] else ():
             if source != target:
                 block.receive(block.send(source, target, self.name, site), source, target, self.name, site)
+                if target == S:  # it waits in order to read a result, and store it
+                    block.backlog.bookkeeping += block.chip.scalar_read_cycles + block.chip.scalar_write_cycles
             elif not block.auto_sync:
                 block.barrier(source, site)
 

@@ -5,6 +5,8 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
+from ascemu.emulator.chip import load_chip
+from ascemu.emulator.probing import IDLE_READS
 from support import E, fence, findings, kinds, launch, marks, only, ub
 
 I32 = asc.int32
@@ -253,8 +255,8 @@ def test_telling_a_poll_takes_less_time_than_its_reads_would():
 
         return launch(kernel, *zeros(8), blocks=2).cycles
 
-    once, twice = cycles(by_dma), cycles(lambda flag: (by_dma(flag), by_dma(flag), put(flag, 1), by_dma(flag)))
-    assert once < cycles(lambda flag: plain(by_dma, flag, None)) < twice
+    telling = cycles(lambda flag: plain(by_dma, flag, None)) - cycles(by_dma)
+    assert 0 < telling < IDLE_READS * load_chip().links["gm_to_ub"].latency_cycles / 3
 
 
 def on_two_streams(first, second, *, ordered=False, blocks=(1, 1), **options):

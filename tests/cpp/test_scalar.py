@@ -76,7 +76,7 @@ def test_a_long_run_is_a_few_rows_and_its_time_is_every_accesss(module, file, de
     (block,) = launch.trace
     assert kinds(device) == []
     assert block.column("accesses").sum() >= 2 * 112**3 + 112**2 > 3000 * len(block)
-    assert launch.cycles > 2 * 112**3 * device.chip.scalar_read_cycles
+    assert launch.cycles > 2 * 112**3 * device.chip.scalar_hit_cycles
 
 
 def test_a_long_loop_that_ends_is_not_stopped_and_an_endless_one_is(module, device):

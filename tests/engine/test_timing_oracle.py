@@ -76,7 +76,10 @@ class Model:
         for index, op in enumerate(ops):
             line, start = programs.line_of(core, index), env.now
             if op.kind in ("get", "put"):
-                yield env.timeout(chip.scalar_read_cycles if op.kind == "get" else chip.scalar_write_cycles)
+                read = chip.scalar_read_cycles
+                if index and ops[index - 1].kind == "get":
+                    read = chip.scalar_overlapped_read_cycles
+                yield env.timeout(read if op.kind == "get" else chip.scalar_write_cycles)
                 self.times[line] = (start, env.now)
                 continue
             if op.pipe != "S":
@@ -90,6 +93,8 @@ class Model:
                 env.process(self.signal([], flags[op.args], line))
             else:
                 yield flags[op.args].get() if op.kind == "wait" else env.process(drain())
+                if op.kind != "wait":
+                    yield env.timeout(chip.barrier_all_cycles)
                 self.times[line] = (start, env.now)
         yield from drain()
         self.ends.append(env.now)

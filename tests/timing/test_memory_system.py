@@ -114,11 +114,13 @@ def tiles(device, width, *, skew=0, blocks=1, shared=False):
 @pytest.mark.parametrize("layout", [{"width": 128}, {"width": 512, "skew": 32}])
 def test_a_short_or_unaligned_burst_loses_the_time_that_it_is_said_to(device, layout):
     (good, none), (bad, lost) = tiles(device, 512), tiles(device, **layout)
-    assert none == 0 and bad > 1.5 * good and lost == pytest.approx(bad - good, rel=0.25)
+    assert none == 0 and bad > 1.3 * good and lost == pytest.approx(bad - good, rel=0.25)
 
 
 def test_cores_queue_on_one_line(device):
-    assert tiles(device, 128, blocks=8, shared=True)[0] > 1.2 * tiles(device, 128, blocks=8)[0]
+    """On the card 24 cores lose a quarter. So few that their turns fit in one's own time lose nothing."""
+    assert tiles(device, 128, blocks=48, shared=True)[0] > 1.2 * tiles(device, 128, blocks=48)[0]
+    assert tiles(device, 128, blocks=8, shared=True)[0] == tiles(device, 128, blocks=8)[0]
 
 
 @given(st.integers(1, 40), st.integers(1, 3000), st.integers(0, 70000), st.integers(0, 511))

@@ -294,9 +294,12 @@ def test_a_second_buffer_that_does_not_fit_is_said_not_to():
     assert "half as long" not in advice_of(queued(tile=16384, buffers=1, total=1 << 18))["single-buffer"].message
 
 
-def test_queues_that_one_line_sets_up_are_counted_apart():
+def test_queues_that_one_line_sets_up_are_counted_apart(tmp_path):
+    """Its queue calls would limit this kernel, so they are made free."""
+    (tmp_path / "free.toml").write_text('format = 1\nbase = "Ascend910B1"\ndeep_queue_call_cycles = 0\n')
     z = np.zeros(1 << 16, np.float32)
-    advice = advice_of(classic_add_kernel[1](X, X, z, z.size // 4))["more-buffers"]
+    with host.Device(tmp_path / "free.toml"):
+        advice = advice_of(classic_add_kernel[1](X, X, z, z.size // 4))["more-buffers"]
     assert [words for _, words in advice.lines] == ["give each of the 3 tensors from here 3 buffers, not 2"]
 
 

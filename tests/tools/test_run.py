@@ -96,12 +96,17 @@ def test_json_agrees_with_the_launch_and_has_every_device(ascemu, script):
                 launch = copy[1](x, z, 0)
         import json; print(json.dumps([launch.cycles, launch.task_us, launch.launch_overhead_us, launch.pipes_us]))
     """
-    result = ascemu("run", "--chip", "Ascend910B4", "--json", "a.json", program := script(text))
+    result = ascemu("run", "--chip", "Ascend910B2C", "--json", "a.json", program := script(text))
     document = json.loads(Path("a.json").read_text())
-    assert (document["format"], document["chip"], len(document["launches"])) == (1, "Ascend910B4", 2)
+    assert (document["format"], document["chip"], len(document["launches"])) == (1, "Ascend910B2C", 2)
     fields = [document["launches"][1][key] for key in ("cycles", "task_us", "launch_overhead_us", "pipes_us")]
     assert fields == json.loads(result.stdout)
     assert "chip other than" in document["launches"][0]["uncalibrated"][0] and "range: a chip other" in result.stderr
+    like, extra = (document["launches"][0][key] for key in ("error_range", "first_launch_extra_us"))
+    assert (
+        f"on vector kernels under 10 us, task time was {like['lowest']:+.0%} to {like['highest']:+.0%}" in result.stderr
+    )
+    assert f"its first launch takes about {extra:.0f} us more" in result.stderr
     (finding,) = document["findings"]
     assert (finding["kind"], finding["severity"], finding["count"]) == ("race", "error", 2)
     assert finding["sites"] == [{"file": str(program), "line": line, "callers": []} for line in (8, 11)]

@@ -1,4 +1,4 @@
-"""The tutorial: each step takes the first advice of the one before, and is faster for it."""
+"""The tutorial: each step takes a piece of advice for the one before, and is faster for it."""
 
 import json
 import runpy
@@ -16,7 +16,9 @@ def test_each_step_makes_the_change_that_was_advised(ascemu):
         assert result.returncode == 0 and "no findings" in result.stderr
         launches += json.loads(Path("a.json").read_text())["launches"]
     assert all(slow["task_us"] > 1.1 * fast["task_us"] for slow, fast in pairwise(launches))
-    tiles, barrier, buffers = (launch["advice"][0] for launch in launches[:3])
+    tiles, barrier, buffers = (
+        next(advice for advice in launch["advice"] if advice["kind"] != "idle-cores") for launch in launches[:3]
+    )
 
     assert [site["change"] for site in tiles["sites"]] == ["make the tiles 16 times as long"]
     assert [line.replace("TILE = 256", "TILE = 4096") for line in sources[0][1:]] == sources[1][1:]

@@ -56,9 +56,11 @@ def synchronisation(study: Study) -> Iterator[Advice]:
     if study.is_worthwhile(narrowed - removed):
         message = "PIPE_ALL stops every pipe, and the kernel needs less than that"
         yield Advice.at("wide-barrier", narrowed, message, words(changes))
-    if study.is_worthwhile(max(removed, narrowed)):
+    if study.is_worthwhile(removed):
         changes = {}
-    yield from buffers(study, Edits(barriers=changes), words(changes))
+    for advice in buffers(study, Edits(barriers=changes), words(changes)):
+        if not changes or study.is_worthwhile(advice.cycles - narrowed):
+            yield advice
 
 
 def safe_changes(study: Study) -> dict[int, Handshakes]:

@@ -82,6 +82,7 @@ def _passes_for(chip: Chip, reduction: Step, rows: int) -> list[Step]:
     while rows and left > 1:
         left = -(-left * cost.bits // (8 * _REPEAT_BYTES))
         repeats.append(rows * left)
+    reduction = reduction._replace(bookkeeping=0)
     barrier = reduction._replace(kind=BARRIER, timing=None)
     passes = [sizes.costing(chip, reduction, VectorCost(cost.unit, cost.bits, count)) for count in repeats]
     return [step for one in passes for step in (barrier, one)][1:]
@@ -225,7 +226,7 @@ def _on_the_vector_unit(study: Study, trips: Sequence[_Trip]) -> Iterator[Advice
             if step.site in waiting:
                 found += _passes_for(study.chip, step, 1) if isinstance(sizes.cost_of(step), VectorCost) else []
             elif step.is_access and step.site in lines:
-                like = steps[trips[0].reduction]._replace(row=step.row)
+                like = steps[trips[0].reduction]._replace(row=step.row, bookkeeping=0)
                 for unit in _IN_ITS_PLACE:
                     found += [sizes.costing(study.chip, like, VectorCost(unit, 32, 1)), like._replace(kind=BARRIER)]
             else:

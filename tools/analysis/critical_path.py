@@ -38,6 +38,7 @@ class _Rows:
         self.seq, self.site, self.extra, self.issue, self.start, self.end = (
             block.rows[field].tolist() for field in ("seq", "site", "extra", "issue", "start", "end")
         )
+        self.bookkeeping = block.bookkeeping().tolist()
         self.name, self.kind, self.pipe, self.flag = (
             block.column(field).tolist() for field in ("name", "kind", "pipe", "flag")
         )
@@ -116,6 +117,9 @@ class _Walk:
             index, seq = max(sets, key=lambda one: self._end_of(*one))
             self.spend(rows, row, self._end_of(index, seq), FLAG)
             return self.rows(index), self.rows(index).row_of(seq), _END
+        if kind == BARRIER and pipe == S:
+            self.spend(rows, row, max(rows.end[row] - self.trace.chip.barrier_all_cycles, rows.start[row]))
+            stalled = self.time > rows.start[row]
         if kind not in (WORK, WAIT, CROSS_WAIT) and (stalled or (kind != BARRIER and pipe != S)):
             drained = rows.finisher(self.time, row, rows.flag[row] if kind == BARRIER else pipe)
             if drained is not None:
@@ -150,7 +154,11 @@ class _Walk:
             return None
         scalar = rows.pipe[row - 1] == S
         free = rows.end[row - 1] if scalar else rows.issue[row - 1]
-        if self.time > free and pipe != S and (head := rows.ahead(row, chip.queue_depth)) is not None:
+        if (
+            self.time > free + rows.bookkeeping[row]
+            and pipe != S
+            and (head := rows.ahead(row, chip.queue_depth)) is not None
+        ):
             return self._left(rows, head)  # the pipe's queue was full
         self.spend(rows, row, free, ISSUE)
         return rows, row - 1, _END if scalar else _ISSUE

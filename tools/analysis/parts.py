@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from ascemu.tools.analysis import edits
 from ascemu.tools.analysis.edits import UNEDITED, Edits
 from ascemu.tools.record import LaunchRecord
 from ascemu.tools.spans import distinct
+
+_PARTNERS: Final = 2  # the vector cores of an AI Core
 
 
 class Step(NamedTuple):
@@ -33,6 +35,7 @@ class Step(NamedTuple):
     timing: Any = None
     operand: Operand | None = None
     allocation: int = 0
+    bookkeeping: int = 0  # what the scalar unit spends before it
 
     @property
     def key(self) -> Hashable:
@@ -97,7 +100,7 @@ class Parts:
             {code: block.operations[code] for code in {*codes}},
         )
         gates, awaited, leads = self.gates[block.index], self._awaited[block.index], _leads(block, operations)
-        found = []
+        found, accounts, spent = [], block.bookkeeping().cumsum().tolist(), 0
         for row, kind, pipe, link in edits.steps(block, changes):
             code, site = codes[row], places[row]
             operation, operand = operations[code], None
@@ -113,7 +116,9 @@ class Parts:
                     self._timings[code] = timed(self._launch.chip, operation)
                 timing = self._timings[code]
                 operand = instruction.operands[instruction.gm] if instruction.gm >= 0 else None
-            found.append(Step(kind, pipe, row, site, code, operation, link, timing, operand, allocations.get(row, 0)))
+            due, spent = accounts[row] - spent, accounts[row]  # with that of any rows that the changes took out
+            allocation = allocations.get(row, 0)
+            found.append(Step(kind, pipe, row, site, code, operation, link, timing, operand, allocation, due))
             if row in awaited and kind != CROSS_SET:
                 found.append(Step(CROSS_SET, pipe % 7, row, site, code, operation))
             if row in gates and kind != CROSS_WAIT:
@@ -124,7 +129,7 @@ class Parts:
         rows, index, scalar = block.rows, block.index, block.column("pipe") == S
         kinds = block.column("kind")
         lengths = (rows["end"] - rows["start"]) * (scalar & (kinds == WORK))
-        columns = rows["code"], rows["site"], rows["extra"] * (kinds == WAIT), lengths
+        columns = rows["code"], rows["site"], rows["extra"] * (kinds == WAIT), lengths, block.charges
         crossings = frozenset(self.gates[index]), frozenset(self._awaited[index])
         return block.kind, *(column.tobytes() for column in columns), *crossings, *self._allocations[index].values()
 
@@ -143,7 +148,7 @@ class Parts:
         return dict(zip(at, addresses, strict=True)), dict(zip(at, allocations, strict=True))
 
     def _find_gates(self) -> None:
-        blocks = self._launch.trace.blocks
+        blocks, chip = self._launch.trace.blocks, self._launch.chip
 
         def row_of(index: int, seq: int) -> int:
             return min(int(np.searchsorted(blocks[index].rows["seq"], seq)), len(blocks[index]) - 1)
@@ -158,7 +163,8 @@ class Parts:
             sources, sent = known[key]
             if sources and len(blocks[index]):
                 start, end = blocks[index].rows[["start", "end"]][row := row_of(index, seq)].tolist()
-                flight = end - sent if end > start else min(end - sent, self._launch.chip.cross_core_flag_cycles)
+                usual = chip.all_cores_flag_cycles if len(sources) > _PARTNERS else chip.cross_core_flag_cycles
+                flight = end - sent if end > start else min(end - sent, usual)
                 earlier = self.gates[index].get(row, Gate((), flight))
                 self.gates[index][row] = Gate(earlier.sources + sources, min(flight, earlier.flight))
 

@@ -1,7 +1,7 @@
 """Timing some parts with the engine's own pipes and memory system, all cores together."""
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Final, NamedTuple
 
@@ -63,10 +63,11 @@ class Rerun:
     def _run(self, part: Part, rank: int) -> Process:
         rows, addresses, cached = bytearray(), part.addresses, self._caching.cached
         pipes = Pipes(self._arbiter, self._chip, part.block.kind, rank, rows)
-        add: Callable[..., None] = pipes.backlog.add
+        backlog, add = pipes.backlog, pipes.backlog.add
         signals: defaultdict[Hashable, Signal] = defaultdict(Signal)
         for first in range(0, len(part.steps), RUN_AHEAD):
-            for kind, pipe, row, site, code, _, link, timing, operand, _ in part.steps[first : first + RUN_AHEAD]:
+            for kind, pipe, row, site, code, _, link, timing, operand, _, due in part.steps[first : first + RUN_AHEAD]:
+                backlog.bookkeeping += due
                 if operand is not None:
                     add(MOVE, pipe, 1, code, site, (timing, operand, addresses[row], cached[operand.writes]))
                 elif kind == WORK:

@@ -40,11 +40,20 @@ def launch_lines(run: Run, everything: bool = False) -> list[str]:
 def caveats(launches: Sequence[LaunchRecord]) -> list[str]:
     """How far to trust some launches' times."""
     lines = [
+        f"on {known.kernels}, task time was {known.lowest:+.0%} to {known.highest:+.0%} off in "
+        f"{counted(known.measurements, 'measurement')} on cards"
+        for known in dict.fromkeys(launch.error_range for launch in launches)
+    ]
+    lines += [
+        f"times are for a kernel that has run before: its first launch takes about {extra:.0f} us more"
+        for extra in dict.fromkeys(launch.chip.first_launch_us for launch in launches)
+    ]
+    lines += [
         f"{max(launch.estimated_share, 0.01):.0%} of the work of {kernel} is in steps whose time is estimated"
         for kernel, launch in {launch.kernel: launch for launch in launches if launch.estimated_share}.items()
     ]
     if reasons := dict.fromkeys(reason for launch in launches for reason in launch.uncalibrated):
-        lines.append(f"outside the calibrated range: {'; '.join(reasons).replace('µ', 'u')}")
+        lines.append(f"outside the calibrated range: {'; '.join(reasons)}")
     return lines
 
 

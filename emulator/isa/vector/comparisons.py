@@ -177,7 +177,8 @@ def select(
         np.maximum(np.where(chosen(bits), first, second), per_lane(bit_marks.repeat(8)), out=dst)
 
     blocks = [*[stream.blocks(lanes.width) for stream in streams], None][: len(operands)]
-    cost = VectorCost(SELECT.unit, dtypes[0].bits, lanes.repeats, tuple(blocks))
-    per_repeat = [lanes.width] * len(dtypes) + [lanes.width // 8]
     uses_register = choice >= Choice.BITS_IN_REGISTER
+    preamble = () if uses_register else ("vectordup", "vcopy")  # its scalar or address goes through UB to the register
+    cost = VectorCost(SELECT.unit, dtypes[0].bits, lanes.repeats, tuple(blocks), preamble=preamble)
+    per_repeat = [lanes.width] * len(dtypes) + [lanes.width // 8]
     return Plan(SELECT.name, operands, effect, cost, flow, SELECT.overlap, per_repeat, leaves_garbage=uses_register)

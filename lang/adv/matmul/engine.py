@@ -11,6 +11,7 @@ from ascemu.emulator.dtypes import DataType
 from ascemu.emulator.errors import Fault
 from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.timing.costs import matmul_step_cycles
 from ascemu.host.matmul_tiling.problem import ACCUMULATOR_BYTES, FRACTAL, QUANT_FACTOR_BYTES, WIDEST_FRACTAL, ceil_div
 from ascemu.host.structs import align_up
 from ascemu.lang import cube
@@ -113,7 +114,11 @@ class Engine:
         small = (m // FRACTAL) * (n // FRACTAL) < SELF_ORDERED_FRACTALS
         turn = job.first_k * job.plan.a.step_k * job.plan.b.step_k % align_up(len(tile.depth), job.plan.a.step_k)
         steps = [*tile.depth[turn:], *tile.depth[:turn]]
+        block = self.memories.block
+        block.backlog.bookkeeping += block.chip.matmul_tile_cycles
+        step_cycles = matmul_step_cycles(block.chip, job.whole_panels, job.constant_tiling)
         for step in steps:
+            block.backlog.bookkeeping += step_cycles
             k = min(job.plan.base_k, job.k - step * job.plan.base_k)
             first = step == steps[0] and not accumulate
             bias = None

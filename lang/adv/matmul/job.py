@@ -56,6 +56,7 @@ class Job:
     k: int
     n_multiple: int = 1
     whole_panels: bool = False
+    constant_tiling: bool = False
     long_rows: bool = False
     partial_output: bool = False
     first_k: int = 0

@@ -340,6 +340,7 @@ class Settings:
             k=k,
             n_multiple=c_multiple(self._c_type.format, self._c_type.dtype, config.is_enable_channel_split),
             whole_panels=config.do_multi_data_load or config.do_special_mdl,
+            constant_tiling=isinstance(self._declared, MatmulApiStaticTiling),
             long_rows=config.intrinsics_check,
             partial_output=config.is_partial_output,
             first_k=here()[0].block_idx if config.enable_kdim_reorder_load else 0,

@@ -21,6 +21,7 @@ cdef class Block(Ordering):
     cdef public bint auto_sync
     cdef public object site, index, code
     cdef public size_t frame_id
+    cdef public long long operations, hidden_operations
     cdef dict _bindings
     cdef bint _values, _checks
 

@@ -30,6 +30,7 @@ cdef class Queue:
     cdef public list slots, queued
     cdef public object position
     cdef int _cursor
+    cdef long long _call_cycles
     cdef TPipe _pipe
 
     @cython.locals(slot=Slot, key=int)

@@ -9,8 +9,8 @@ cdef class ScalarUnit:
     cdef dict _stored_through, _views, _codes, _in_flight
     cdef object _block, _ub, _marks, _stores, _seq
 
-    cdef _access(self, Tensor tensor, index, site, bint writes)
+    cdef _access(self, Tensor tensor, index, site, bint writes, cycles)
     cdef _note_store(self, long long start, long long end, Tensor tensor, seq, site)
     cdef _typed(self, dtype, address)
-    cpdef read(self, Tensor tensor, index, site)
+    cpdef read(self, Tensor tensor, index, site, bint overlaps=*)
     cpdef write(self, Tensor tensor, index, value, site)

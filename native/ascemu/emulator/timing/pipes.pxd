@@ -9,13 +9,14 @@ cdef int S, _RAISE, _AWAIT, _RUN, _MOVE, _DRAIN, _NOTIFY, _RANK_BITS
 @cython.freelist(512)
 cdef class Step:
     cdef public int kind, pipe
-    cdef public long long seq, code, site, issue, left
+    cdef public long long seq, code, site, issue, left, bookkeeping
     cdef public object argument
 
 @cython.final
 cdef class Backlog:
     cdef public list steps
     cdef public Py_ssize_t head, limit
+    cdef public long long bookkeeping
 
     cpdef bint is_long(self) except -1
 
@@ -67,8 +68,8 @@ cdef class Pipes:
     cdef public long long time
     cdef public list lanes
     cdef public Backlog backlog
-    cdef public object env, caught_up
-    cdef long long _issue_cycles, _flag_cycles
+    cdef public object env, caught_up, charges
+    cdef long long _issue_cycles, _flag_cycles, _barrier_all_cycles
     cdef bytearray _rows
     cdef Arbiter _arbiter
 
