@@ -5,7 +5,9 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.kernels.add import classic_add_kernel, tiled_add_kernel
+from ascemu.host import settings
+from ascemu.kernels.add import tiled_add_kernel
+from ascemu.kernels.softmax import softmax
 from ascemu.tools.advice import Study, advise
 from ascemu.tools.record import LaunchRecord
 from support import E, fence, findings, launch, ub
@@ -294,13 +296,27 @@ def test_a_second_buffer_that_does_not_fit_is_said_not_to():
     assert "half as long" not in advice_of(queued(tile=16384, buffers=1, total=1 << 18))["single-buffer"].message
 
 
-def test_queues_that_one_line_sets_up_are_counted_apart(tmp_path):
-    """Its queue calls would limit this kernel, so they are made free."""
-    (tmp_path / "free.toml").write_text('format = 1\nbase = "Ascend910B1"\ndeep_queue_call_cycles = 0\n')
-    z = np.zeros(1 << 16, np.float32)
-    with host.Device(tmp_path / "free.toml"):
-        advice = advice_of(classic_add_kernel[1](X, X, z, z.size // 4))["more-buffers"]
-    assert [words for _, words in advice.lines] == ["give each of the 3 tensors from here 3 buffers, not 2"]
+def test_queues_that_one_line_sets_up_are_counted_apart():
+    def kernel(x):
+        pipe, queues = asc.TPipe(), [asc.TQue(asc.TPosition.VECIN, 1) for _ in range(2)]
+        for queue in queues:
+            pipe.init_buffer(queue, 1, 16384)
+
+        def load(queue, at):
+            asc.data_copy(local := queue.alloc_tensor(asc.float32), x[at:], 4096)
+            queue.enque(local)
+            return queue.deque(asc.float32)
+
+        for at in range(0, 1 << 16, 8192):
+            left = load(queues[0], at)
+            right = load(queues[1], at + 4096)
+            for _ in range(4):
+                asc.add(left, left, right, 4096)
+            queues[0].free_tensor(left)
+            queues[1].free_tensor(right)
+
+    advice = advice_of(launch(kernel, X))["single-buffer"]
+    assert [words for _, words in advice.lines] == ["give each of the 2 tensors from here 2 buffers, not 1"]
 
 
 def test_a_second_buffer_is_not_advised_where_hbm_sets_the_pace():
@@ -312,6 +328,17 @@ def test_a_second_buffer_is_not_advised_where_hbm_sets_the_pace():
 
 def test_tiles_that_depend_on_each_other_are_not_shared_out():
     assert "idle-cores" not in advice_of(shared([4], 16384, running_sum=True))
+
+
+def test_nor_are_the_pieces_of_a_row_that_is_read_twice():
+    runs = []
+    with settings.applied(settings.Settings(on_launch=runs.append)), host.Device():
+        softmax(np.ones((1, 50000), np.float32))
+    assert "idle-cores" not in advice_of(runs[0])
+
+
+def test_the_scalar_unit_is_never_told_to_wait_for_an_earlier_row():
+    assert "no-overlap" not in advice_of(normalised(False))
 
 
 def test_a_loop_whose_rows_share_scratch_is_not_split():

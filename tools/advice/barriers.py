@@ -57,9 +57,9 @@ def synchronisation(study: Study) -> Iterator[Advice]:
         message = "PIPE_ALL stops every pipe, and the kernel needs less than that"
         yield Advice.at("wide-barrier", narrowed, message, words(changes))
     if study.is_worthwhile(removed):
-        changes = {}
+        changes, narrowed = {}, 0
     for advice in buffers(study, Edits(barriers=changes), words(changes)):
-        if not changes or study.is_worthwhile(advice.cycles - narrowed):
+        if study.is_worthwhile(advice.cycles - narrowed):
             yield advice
 
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ascemu.emulator.architecture import EVENT_IDS, PIPE_NAMES, SPACE_NAMES, UB, CoreKind
+from ascemu.emulator import sites
+from ascemu.emulator.architecture import EVENT_IDS, PIPE_NAMES, SPACE_NAMES, UB, CoreKind, S
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.advice.names import Made, made
@@ -24,7 +25,8 @@ Wanted = Mapping[Handshake, Sequence[Made]]
 
 def buffers(study: Study, edits: Edits, also: dict[int, str]) -> Iterator[Advice]:
     """The advice for a block whose barriers have had some edits. `also` has those edits in words."""
-    waits = repeated_waits(study.block, edits)
+    # What passes through the scalar unit's registers is not in the trace, so its handshakes stay as they are.
+    waits = {pair: places for pair, places in repeated_waits(study.block, edits).items() if S not in pair}
     if not waits:
         return
     needs = study.dependencies(study.block)
@@ -35,12 +37,13 @@ def buffers(study: Study, edits: Edits, also: dict[int, str]) -> Iterator[Advice
         violations = needs.violations(edits._replace(lagged=frozenset({*strict, pair})))
         if violations.stale.any():
             continue
-        if not violations.clobbered.any():
+        if violations.clobbered.any():
+            if found := _overwritten(study.block, np.flatnonzero(violations.clobbered.any(axis=1))):
+                wanted[pair] = found
+        elif all(site in edits.barriers or _is_own_wait(site) for site in places):
             strict.add(pair)
             words = f"{PIPE_NAMES[pair[1]]} need wait only for the {PIPE_NAMES[pair[0]]} work of one tile earlier"
             strict_lines |= {site: f"{also[site]}; {words}" if site in also else words for site in places}
-        elif found := _overwritten(study.block, np.flatnonzero(violations.clobbered.any(axis=1))):
-            wanted[pair] = found
     if strict:
         message = "The buffers alternate, but waits keep their tiles from overlapping. Give each buffer its own flag"
         saving = study.saving(study.synchronised(edits._replace(lagged=frozenset(strict))))
@@ -55,6 +58,12 @@ def buffers(study: Study, edits: Edits, also: dict[int, str]) -> Iterator[Advice
         message = "Pipes still wait for a buffer to come free, and more fit"
         options = list(_with_more(study, edits, wanted, also, "more-buffers", message))
     yield from sorted(options, key=lambda advice: -advice.cycles)[:1]
+
+
+def _is_own_wait(site: int) -> bool:
+    """Whether a line waits for a flag that the user chose, rather than for a queue's or a library's."""
+    place = sites.location(site)
+    return not place.within and "wait" in place.text.lower()
 
 
 def _with_more(

@@ -128,18 +128,22 @@ def _launch_overhead(study: Study) -> Iterator[Advice]:
 
 
 def _shareable_loop(study: Study) -> Loop | None:
-    """The outermost loop, if each time round it stores somewhere new and takes no result from the time before."""
+    """The outermost loop, if each time round it stores somewhere new and takes no result from the time before.
+
+    If another loop copies too, the two may be passes over one row, which blocks cannot share.
+    """
     _, steps, addresses = study.part
+    recurring = {key: marks for key, marks in transfers(steps).items() if len(marks) > 1}
     stores = [
-        marks
-        for marks in transfers(steps).values()
-        if len(marks) > 1 and (operand := steps[marks[0]].operand) is not None and operand.writes
+        marks for marks in recurring.values() if (operand := steps[marks[0]].operand) is not None and operand.writes
     ]
     marks = min(stores, key=len, default=[])
     if not marks or len({addresses[steps[index].row] for index in marks}) < len(marks):
         return None
     found = loops(steps, marks)
-    return found[0] if len(found) == 1 and not _carries_results(study, steps, found[0]) else None
+    if len(found) != 1 or not recurring.keys() <= found[0].body or _carries_results(study, steps, found[0]):
+        return None
+    return found[0]
 
 
 def _carries_results(study: Study, steps: Sequence[Step], loop: Loop) -> bool:
