@@ -41,7 +41,7 @@ def plan_elementwise(device: Device, array: NDArray[Any], scratch_bytes: int | C
 
 def own_tiles(total: int, tile: int, unit: int = 1) -> Iterator[tuple[int, int]]:
     """The start and length of each of this block's tiles. Shares are equal numbers of whole units."""
-    share = align_up(-(-total // asc.get_block_num()), unit)
+    share = align_up((total - 1) // asc.get_block_num() + 1, unit)
     first = share * asc.get_block_idx()
     return pieces(min(first + share, total), tile, first)
 

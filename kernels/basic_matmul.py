@@ -20,7 +20,7 @@ MAX_ROW_STRIDE = 65535
 
 
 def _ceil_div(value: int, divisor: int) -> int:
-    return -(-value // divisor)
+    return (value + divisor - 1) // divisor
 
 
 def _round_up(value: int, multiple: int) -> int:
