@@ -41,9 +41,11 @@ def _options(project: Project) -> str:
 
 def _tiling_header(project: Project, device: host.Device) -> Path:
     """The test's own; or that which the library's build gives its whole category; or else the generated one."""
-    own = [project.folder / _FOLDER / f"{project.folder.name}_{ending}.h" for ending in ("tiling_def", "tiling")]
+    rules = _cmake(project.root / "cmake/ut.cmake")
+    endings = ["_tiling_def.h"] * (not rules or "_tiling_def.h" in rules) + ["_tiling.h"]
+    own = [project.folder / _FOLDER / f"{project.folder.name}{ending}" for ending in endings]
     shared = rf"\bset\({re.escape(project.folder.parent.name)}TilingFile\s+\$\{{\w+\}}/([^\s)]+)"
-    own += [project.root / name for name in re.findall(shared, _cmake(project.root / "cmake/ut.cmake"))]
+    own += [project.root / name for name in re.findall(shared, rules)]
     if found := next(filter(Path.is_file, own), None):
         return found
     text = "".join(driver.tiling_header() for driver in Driver.all(project, device)[:1])
