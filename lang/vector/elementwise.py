@@ -3,7 +3,7 @@
 from operator import index
 from typing import Any
 
-from ascemu.emulator.dtypes import int32, uint16, uint32
+from ascemu.emulator.dtypes import uint16
 from ascemu.emulator.isa.vector.elementwise import OPERATIONS, elementwise
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_range, check_strides, width_of
 from ascemu.emulator.widths import I32, U8, U16
@@ -61,9 +61,10 @@ def _binary_count(
 def _bitwise_count(
     call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
 ) -> None:
-    if dst.dtype is src0.dtype is src1.dtype and dst.dtype in (int32, uint32):
+    if dst.dtype is src0.dtype is src1.dtype and dst.dtype.bits in (8, 32, 64):
+        covered = count * 16 / dst.dtype.bits
         call.warn(
-            f"{call.name} works on 16-bit lanes even in {dst.dtype}, so it covers {count / 2:g} elements, not {count}",
+            f"{call.name} works on 16-bit lanes even in {dst.dtype}, so it covers {covered:g} elements, not {count}",
             "reinterpret the tensors as uint16, and count those",
         )
         dst, src0, src1 = (tensor.reinterpret_cast(uint16) for tensor in (dst, src0, src1))

@@ -111,6 +111,7 @@ TWINS = {
     "scalar": (lambda at, s: asc.adds(at(I32, DST), at(I32, A), s, 8), np.nan, 1.5, BAD, "error", "no value in int32"),
     "shift": (lambda at, n: asc.shift_left(at(U16, DST), at(U16, A), n, 8), 17, 16, BAD, "error", "shift is 17"),
     "wide and": (lambda at, t: asc.bitwise_and(*[at(t, A)] * 3, 8), I32, U16, BAD, "warning", "covers 4 elements"),
+    "narrow or": (lambda at, t: asc.bitwise_or(*[at(t, A)] * 3, 8), U8, U16, BAD, "warning", "covers 16 elements"),
     "unset mask": (lambda at, s: asc.add(*[at(F, A)] * 3, 8, s), False, True, BAD, "warning", "always sets"),
     "counter": (
         lambda at, m: counting(lambda: asc.duplicate(at(F, DST), 0, m, 1, 1, 8)),
