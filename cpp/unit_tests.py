@@ -82,6 +82,8 @@ def completed(recipe: Recipe, project: Project, device: host.Device) -> Recipe:
         project.root / name for name in _SHARED if (project.root / name).is_dir() and project.root / name != tests
     ]
     forced = [tests / Path(name).name for name in re.findall(r'-include\s*([^\s"]+)', options)]
+    listed = re.findall(r"\w+\.cpp", options.partition("UT_SRC_FILES")[2])
+    companions = [tests / name for name in listed if not name.startswith("test_") and (tests / name).is_file()]
     text = "".join(Path(source).read_text(errors="replace") for source in recipe.sources)
     kernel = _kernel(project, device)
     is_left_out = _includes(text, kernel.name) or "HEADER_FILE_ONLY" in _cmake(tests / "CMakeLists.txt")
@@ -89,7 +91,7 @@ def completed(recipe: Recipe, project: Project, device: host.Device) -> Recipe:
     if any(_includes(text, f"{name}.h") for name in _TILING_HELPERS):
         libraries.append(_tiling(project, shared))
     added = Recipe.of(
-        [*recipe.sources, *[kernel] * (not is_left_out)],
+        [*recipe.sources, *companions, *[kernel] * (not is_left_out)],
         [*recipe.include_dirs, tests, *shared, *project.kernel_include_dirs(), *project.host_include_dirs()],
         [*_DEFINES, f'UT_SOC_VERSION="{device.chip.name}"', *re.findall(r'-D(\w[^\s"]*)', options), *recipe.defines],
         [_STANDARD, *(recipe.includes or [_tiling_header(project, device), *forced])],
