@@ -19,6 +19,7 @@ from ascemu.cpp.operators import types
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.program import Program
 from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.findings import WARNING
 
 _Dims = Sequence[int] | None
 _ARRAYS: Final = {"IntArray": "DT_INT64", "FloatArray": "DT_FLOAT", "BoolArray": "DT_BOOL"}
@@ -92,6 +93,16 @@ def _make_repeatable(objects: Objects, handle: int) -> None:
     objects.get("aclOpExecutor", handle).is_repeatable = True
 
 
+def _destroy_executor(objects: Objects, handle: int) -> None:
+    """The toolkit keeps a generated call's executor in a pool, so ending it a second time only clears it again."""
+    try:
+        objects.remove("aclOpExecutor", handle)
+    except Failed as failed:
+        if failed.kind != "use-after-free":
+            raise
+        objects.runtime.report(failed.kind, WARNING, f"aclDestroyAclOpExecutor has nothing to destroy: {failed}")
+
+
 def _operands(objects: Objects, handle: int, side: str) -> list[list[Any]]:
     executor = objects.get("aclOpExecutor", handle)
     return [executor.operands[p.name] for name in _SIDES[side] for p in getattr(executor.driver.definition, name)]
@@ -152,7 +163,7 @@ _CALLS: dict[str, tuple[Callable[..., Any], int]] = {
     "aclGetRawTensorAddr": (partial(_field, "pointer"), 1),
     "aclSetRawTensorAddr": (_set_pointer, 0),
     "aclSetAclOpExecutorRepeatable": (_make_repeatable, 0),
-    "aclDestroyAclOpExecutor": (partial(_destroy, "OpExecutor"), 0),
+    "aclDestroyAclOpExecutor": (_destroy_executor, 0),
 }
 _SEQUENCES: Final = (*_ARRAYS, "TensorList", "ScalarList")
 _CALLS |= {f"aclCreate{name}": (partial(_create_sequence, name), 1) for name in _SEQUENCES}

@@ -67,6 +67,12 @@ def test_a_failure_names_its_cause(run, scenario, status, cause, kind, severity)
     assert {Path(f.sites[0].file).name for f in found} == {"aclnn_calls.cpp"}
 
 
+def test_destroying_a_used_executor_is_only_a_warning(run):
+    printed, found = run("ended twice")
+    assert printed == run("plain")[0]
+    assert [(f.kind, f.severity) for f in found] == [("use-after-free", "warning")]
+
+
 def test_an_absent_tensor_keeps_its_index(run):
     assert "3 inputs, one without a shape" in run("negative")[0]
 

@@ -80,6 +80,7 @@ static void Axpy()
     if (Fails(aclnnAxpy(workspace, size - Is("small workspace"), executor, stream))) return;  // @launch
     if (Is("repeated")) aclSetInputTensorAddr(executor, 0, x, Counting(100));
     if ((Is("repeated") || Is("used up")) && Fails(aclnnAxpy(workspace, size, executor, stream))) return;
+    if (Is("ended twice") && Fails(aclDestroyAclOpExecutor(executor))) return;
     Print(to, 6);
 }
 
