@@ -9,12 +9,18 @@ from operator import attrgetter
 from types import FrameType
 
 _ROW = struct.Struct("<4I3q").pack
+_CHARGE = struct.Struct("<2I").pack
 _ENTRY = struct.Struct("<q9I2BH").pack
 
 
 def append_row(rows: bytearray, seq: int, code: int, site: int, extra: int, issue: int, start: int, end: int) -> None:
     """Adds a `trace.ROW`."""
     rows += _ROW(seq, code, site, extra, issue, start, end)
+
+
+def append_charge(charges: bytearray, seq: int, cycles: int) -> None:
+    """Adds a pair to `BlockTrace.charges`."""
+    charges += _CHARGE(seq, cycles)
 
 
 def append_entry(

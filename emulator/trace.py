@@ -1,6 +1,5 @@
 """The trace of a launch: a packed row for each instruction."""
 
-from array import array
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Final, NamedTuple
@@ -110,8 +109,8 @@ class BlockTrace:
         self.start = start
         self.end = start
         self.packed = bytearray()
-        #: The scalar unit's bookkeeping, as pairs: the seq of the row that it came before, and its cycles.
-        self.charges = array("I")
+        #: The scalar unit's bookkeeping, as pairs of uint32: the seq of the row that it came before, and its cycles.
+        self.charges = bytearray()
         self._dropped_charges = 0  # their cycles
         self._kept_charges = 0
         self.dropped = 0  # rows past the trace's limit, of which only the totals below are kept
@@ -137,11 +136,14 @@ class BlockTrace:
 
     def bookkeeping(self) -> Array:
         """For each row, the cycles that the scalar unit spent on queues' and libraries' accounts just before it."""
-        charged, cycles = np.array(self.charges, np.int64).reshape(-1, 2).T
+        charged, cycles = self._charges_from(0)
         seqs = self.rows["seq"]
         found, has_row = np.zeros(len(seqs), np.int64), np.isin(charged, seqs)
         found[np.searchsorted(seqs, charged[has_row])] = cycles[has_row]
         return found
+
+    def _charges_from(self, first_byte: int) -> Array:
+        return np.frombuffer(self.charges[first_byte:], "<u4").reshape(-1, 2).T
 
     def column(self, field: str, rows: Array | None = None) -> Array:
         """One field of each row's operation, such as `pipe` or `kind`."""
@@ -152,7 +154,7 @@ class BlockTrace:
         """For each pipe, the cycles with work in flight. The scalar pipe is also busy with issue and bookkeeping."""
         self._count(self.rows if self._kept is None else self.rows[:0])
         self._kept = len(self)
-        bookkeeping = self._dropped_charges + sum(self.charges[1::2])
+        bookkeeping = self._dropped_charges + int(self._charges_from(0)[1].sum())
         return self._busy | {S: self._busy[S] + issue_cycles * self._issues + bookkeeping}
 
     def fold(self) -> None:
@@ -161,7 +163,7 @@ class BlockTrace:
         self._count(np.frombuffer(self.packed[first * ROW.itemsize :], ROW))
         if self._kept is None:
             self._kept, self._kept_charges = len(self), len(self.charges)
-        self._dropped_charges += sum(self.charges[self._kept_charges + 1 :: 2])
+        self._dropped_charges += int(self._charges_from(self._kept_charges)[1].sum())
         del self.charges[self._kept_charges :]
         self.dropped += len(self) - self._kept
         del self.packed[self._kept * ROW.itemsize :]

@@ -5,7 +5,6 @@ that follows from earlier ones is computed directly. Only a GM transfer must wai
 length depends on what other cores are doing when it starts.
 """
 
-from array import array
 from collections.abc import Iterable, Iterator
 from typing import Any, Final
 
@@ -209,7 +208,7 @@ class Pipes:
         for pipe in PIPES[kind][1:]:
             self.lanes[pipe] = Lane(rank * 8 + pipe, chip.queue_depth, self.time)
         self.caught_up: simpy.Event | None = None
-        self.charges = array("I")  # see `BlockTrace.charges`
+        self.charges = bytearray()  # see `BlockTrace.charges`
         self._arbiter = arbiter
         self._rows = rows
         self._issue_cycles = chip.issue_cycles
@@ -293,8 +292,7 @@ class Pipes:
             step = steps[head]
             if step.bookkeeping:
                 time += step.bookkeeping
-                self.charges.append(step.seq)
-                self.charges.append(step.bookkeeping)
+                primitives.append_charge(self.charges, step.seq, step.bookkeeping)
                 step.bookkeeping = 0
             if step.pipe == S:
                 if ready:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from greenlet import getcurrent
 
+from ascemu.emulator.block import Block
 from ascemu.emulator.timing_only import Skipped
 from ascemu.lang.syntax.run import note, rejected
 from ascemu.lang.values import BITS, RUNTIME_CLASSES, Bit, Float32, Int32, Int64, RuntimeInt, UInt64
@@ -26,7 +27,7 @@ _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 
 def _count(operations: int) -> None:
     """Adds to the scalar unit's work as `cpp/source/operations.py` does. Constants cost nothing, as in C++."""
-    block = getattr(getcurrent(), "block", None)
+    block: Block | None = getattr(getcurrent(), "block", None)
     if block is not None:
         block.operations += operations
 

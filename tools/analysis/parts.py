@@ -129,7 +129,7 @@ class Parts:
         rows, index, scalar = block.rows, block.index, block.column("pipe") == S
         kinds = block.column("kind")
         lengths = (rows["end"] - rows["start"]) * (scalar & (kinds == WORK))
-        columns = rows["code"], rows["site"], rows["extra"] * (kinds == WAIT), lengths, block.charges
+        columns = rows["code"], rows["site"], rows["extra"] * (kinds == WAIT), lengths, block.bookkeeping()
         crossings = frozenset(self.gates[index]), frozenset(self._awaited[index])
         return block.kind, *(column.tobytes() for column in columns), *crossings, *self._allocations[index].values()
 

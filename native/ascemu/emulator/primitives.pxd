@@ -49,6 +49,10 @@ cdef inline int append_row(
     cdef Row row = Row(seq, code, site, extra, issue, start, end)
     return _append(rows, &row, sizeof(row))
 
+cdef inline int append_charge(bytearray charges, uint32_t seq, uint32_t cycles) except -1:
+    cdef uint32_t[2] pair = [seq, cycles]
+    return _append(charges, pair, sizeof(pair))
+
 cdef inline int append_entry(
     bytearray log, int64_t address, uint32_t allocation, uint32_t code, uint32_t site, uint32_t block, uint32_t seq,
     uint32_t mte2, uint32_t mte3, uint32_t fix, uint8_t pipe, uint8_t kind, uint16_t variant,
