@@ -49,9 +49,10 @@ def _gather(
     check_range(call.name, "repeat stride", stride, 4095)
     if lanes.repeats:
         on = np.flatnonzero(lanes.on())
-        offsets = _offsets(call, src_offset, int(on[-1]) + 1).copy()  # The result may replace them.
+        offsets = _offsets(call, src_offset, int(on[-1]) + 1)
         span = _span(call, src, offsets[on], base, dst.dtype.sizeof())
-        call.issue(isa.gather(lanes, dst.dtype, stride, span, call.has_values), (dst, src, src_offset), base, offsets)
+        plan = isa.gather(lanes, dst.dtype, stride, span, call.has_values)
+        call.issue(plan, (dst, src, src_offset), base, offsets, offsets.copy())
 
 
 def _gather_count(
