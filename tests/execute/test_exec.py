@@ -56,6 +56,12 @@ def test_a_program_runs_by_itself(built):
     assert racy.returncode == 1 and "kernel.asc:{1}".format(*built.line("store")) in racy.stderr
 
 
+def test_the_projects_own_compiler_builds_its_tiling(project):
+    flags = '-std=c++17 -Wall -Werror -I"$ASCEND_HOME_PATH/include"'
+    done = project.shell(f"c++ {flags} tiling.cpp -ltiling_api -lregister -lplatform -o tiling; ./tiling")
+    assert done.stdout == "5 48 64 32\n", done.stderr
+
+
 def test_a_programs_own_status_and_host_lines(built):
     done = built.shell("./right 7 || echo $?")
     assert done.stdout == RIGHT + "7\n" and done.returncode == 0

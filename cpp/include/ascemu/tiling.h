@@ -109,6 +109,11 @@ struct TilingEntry {
 
 }  // namespace __ascemu
 
+#ifndef __ASCEMU_PRELUDE  // Another compiler has no rewriter to take the markers out.
+#define __ascemu_tiling_defined__(name)
+#define __ascemu_tiling_registered__(name)
+#endif
+
 #define BEGIN_TILING_DATA_DEF(name)                                                                      \
     __ascemu_tiling_defined__(name) struct alignas(8) name {                                             \
         static constexpr const char* __ascemu_name = #name;                                              \

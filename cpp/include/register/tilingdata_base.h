@@ -1,6 +1,7 @@
 // Tiling structs by the name of their operator. The macros that define one are in ascemu/tiling.h.
 #pragma once
 #include <ascemu/standard.h>
+#include <ascemu/tiling.h>
 
 #include <cstring>
 #include <deque>

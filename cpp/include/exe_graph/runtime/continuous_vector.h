@@ -1,6 +1,8 @@
 // Lists whose elements follow their header in memory, and the buffer that a tiling function fills.
 // paths: exe_graph/runtime/tiling_data.h runtime/continuous_vector.h
 #pragma once
+#include <ascemu/tiling.h>
+
 #include <memory>
 #include <new>
 #include <vector>
