@@ -33,7 +33,8 @@ def _command(module: str) -> str:
     """The project's own environment, which may be for another Python, must not change which ascemu this is."""
     code = f"import sys; sys.path[:] = {[*filter(os.path.isabs, sys.path[1:])]!r}\n"
     code += f"from {module} import main; sys.exit(main(sys.argv[1:]))"
-    settings = f"ASCEMU_CACHE_DIR={shlex.quote(str(cache.folder()))}"
+    # Where there is no PATH the shell has one of its own, which the compiler needs to find its linker.
+    settings = f'PATH="$PATH" ASCEMU_CACHE_DIR={shlex.quote(str(cache.folder()))}'
     return f'#!/bin/sh\n{settings} exec {shlex.join([sys.executable, "-E", "-c", code])} "$@"\n'
 
 

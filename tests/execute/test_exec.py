@@ -50,8 +50,7 @@ def test_a_trace_keeps_its_lines_between_processes(built):
 
 
 def test_a_program_runs_by_itself(built):
-    bare = {"PATH": "/usr/bin:/bin"}
-    right, racy = built.run("./right", env=bare), built.run("./racy", env=bare)
+    right, racy = built.run("./right", env={}), built.run("./racy", env={})
     assert (right.returncode, right.stdout, right.stderr) == (0, RIGHT, "")
     assert racy.returncode == 1 and "kernel.asc:{1}".format(*built.line("store")) in racy.stderr
 
