@@ -4,6 +4,7 @@
 #include <ascemu/standard.h>
 
 #include "kernel_operator.h"
+#include "securec.h"
 
 __ASCEMU_NAMED_ENUM(KernelMode, int32_t, MIX_MODE, AIC_MODE, AIV_MODE, MIX_AIC_1_1);
 

@@ -41,6 +41,12 @@ def test_a_header_declares_only_its_own_side(tmp_path, device):
     assert cpp.run([tmp_path / "main.cpp", tmp_path / "kernel.cpp"]) == 7
 
 
+def test_cpu_debugging_brings_the_checked_c_functions(tmp_path, device):
+    (tmp_path / "a.cpp").write_text('#include "tikicpulib.h"\nint main() { char a; memcpy_s(&a, 1, "*", 1); return a; }')
+    assert cpp.run(tmp_path / "a.cpp") == ord("*")
+    assert not findings(device)
+
+
 def test_the_users_header_comes_before_ours_but_a_toolkits_does_not(tmp_path, device):
     for name, text in {"mine/kernel_utils.h": "#define MINE 4", "toolkit/kernel_operator.h": "#error real"}.items():
         (tmp_path / name).parent.mkdir()
