@@ -94,6 +94,7 @@ class KernelRun:
         self.truncated: dict[Allocation, dict[int, list[tuple[int, int]]]] = {}  # the tails lost at each site
         self.garbage: dict[Allocation, StoredGarbage] = {}
         self.scratch: set[Buffer] = set()  # arguments that are workspaces, which need not be filled
+        self.overrun_repairs: dict[Allocation, str] = {}  # for memory whose size the kernel's host code chose
         self.started = 0  # logical blocks
         self.finished = 0  # cores' parts of them
         self.failed = False

@@ -180,6 +180,9 @@ class OperatorLaunch(host.Launch):
             names={workspace.allocation: f"workspace ({asked})"},
         )
         program.runs.append(self.run)
+        self.run.overrun_repairs[workspace.allocation] = (
+            "in the tiling function, ask for GetLibApiWorkSpaceSize() plus all the bytes that the kernel uses"
+        )
         self.run.scratch.update(buffer.allocation for buffer in held.values())  # This class judges what is unwritten.
         self.run.state[checks.GivenTiling] = checks.GivenTiling(pointers[-1], len(plan.tiling.data), plan.tiling.layout)
 

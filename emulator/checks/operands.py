@@ -175,10 +175,11 @@ def _outside_allocation(
     def detail() -> Detail:
         excess = f"{-start} bytes before its start" if start < 0 else f"{end - max(size, start)} bytes past its end"
         outcome = "They lie in the allocation's padding" if harmless else "On the card they belong to something else"
+        repair = "limit the last tile to the elements that exist; DataCopyPad moves any number of bytes"
         return Detail(
             f"{name} in {block} {_verb(operand)} bytes [{start}, {end}) of {block.run.name_of(allocation)}, "
             f"which has {size}: {excess}. {outcome}; here they are {'dropped' if operand.writes else 'poison'}",
-            "limit the last tile to the elements that exist; DataCopyPad moves any number of bytes",
+            repair if start < 0 else block.run.overrun_repairs.get(allocation, repair),
         )
 
     block.report("out-of-bounds", WARNING if harmless else ERROR, (site,), detail)

@@ -127,6 +127,7 @@ def test_faults_that_only_the_whole_operator_shows(probe, collecting, source, fa
     (finding,) = collecting.findings
     assert (finding.kind, finding.severity) == (kind, severity) and words in finding.message
     assert finding.sites[0].line == source(PROBE / "op_kernel" / "probe.cpp").line(mark)
+    assert ("GetLibApiWorkSpaceSize" in (finding.repair or "")) == (mark == "workspace")
     assert finding.sites[0].file == str(PROBE / "op_kernel" / "probe.cpp")
     assert len(collecting.launches) == (fault != "key")
 
