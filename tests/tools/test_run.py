@@ -103,9 +103,8 @@ def test_json_agrees_with_the_launch_and_has_every_device(ascemu, script):
     assert fields == json.loads(result.stdout)
     assert "chip other than" in document["launches"][0]["uncalibrated"][0] and "range: a chip other" in result.stderr
     like, extra = (document["launches"][0][key] for key in ("error_range", "first_launch_extra_us"))
-    assert (
-        f"on vector kernels under 10 us, task time was {like['lowest']:+.0%} to {like['highest']:+.0%}" in result.stderr
-    )
+    shares = f"{1 + like['lowest']:.0%} to {1 + like['highest']:.0%}"
+    assert f"on vector kernels under 10 us it gave {shares} of a card's task time" in result.stderr
     assert f"its first launch takes about {extra:.0f} us more" in result.stderr
     (finding,) = document["findings"]
     assert (finding["kind"], finding["severity"], finding["count"]) == ("race", "error", 2)

@@ -40,8 +40,8 @@ def launch_lines(run: Run, everything: bool = False) -> list[str]:
 def caveats(launches: Sequence[LaunchRecord]) -> list[str]:
     """How far to trust some launches' times."""
     lines = [
-        f"on {known.kernels}, task time was {known.lowest:+.0%} to {known.highest:+.0%} off in "
-        f"{counted(known.measurements, 'measurement')} on cards"
+        f"times are a model's: on {known.kernels} it gave {1 + known.lowest:.0%} to {1 + known.highest:.0%} "
+        f"of a card's task time, in {counted(known.measurements, 'measurement')}"
         for known in dict.fromkeys(launch.error_range for launch in launches)
     ]
     lines += [
