@@ -16,7 +16,7 @@ _SIMPY = os.path.join(os.path.dirname(simpy.__file__), "")
 
 
 def _is_users(file: str) -> bool:
-    return not (sites.is_internal(file) or file.startswith((_SIMPY, "<frozen ")))
+    return not (sites.is_internal(file) or file.startswith((_SIMPY, "<frozen ", "<unknown>")))
 
 
 def users_frames(traceback: TracebackType | None) -> TracebackType | None:
@@ -39,6 +39,8 @@ def describe(error: BaseException, full: bool = False) -> str:
         part = pending.pop()
         part.stack = StackSummary.from_list([frame for frame in part.stack if _is_users(frame.filename)])
         pending += filter(None, [part.__cause__, part.__context__, *(getattr(part, "exceptions", None) or ())])
+    if not full and isinstance(error, KeyboardInterrupt) and report.__cause__ and not report.__cause__.stack:
+        report.__cause__ = None  # SimPy raises a copy of the interrupt.
     if isinstance(error, AscemuError) and error.site and not isinstance(error, FindingsError):
         # A line of C++, or of a kernel that ran later, is in no Python frame.
         site = sites.location(error.site)

@@ -69,6 +69,19 @@ def test_a_call_from_another_language_has_exactly_that_site():
     assert frames[1:] == [f'File "{f.file}", line {f.line}, in {f.function}' for f in STACK[::-1]]
 
 
+def test_an_interrupt_from_no_known_line_is_told_once():
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        sites.called_from(0, interrupt)()
+    copy = KeyboardInterrupt()
+    copy.__cause__ = KeyboardInterrupt()
+    assert "<unknown>" in tracebacks.describe(caught.value, full=True)
+    assert "<unknown>" not in tracebacks.describe(caught.value)
+    assert tracebacks.describe(copy) == "KeyboardInterrupt"
+
+
 def test_helpers_generators_and_comprehensions():
     def tiles():
         yield tensor()
