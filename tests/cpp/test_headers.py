@@ -42,7 +42,9 @@ def test_a_header_declares_only_its_own_side(tmp_path, device):
 
 
 def test_cpu_debugging_brings_the_checked_c_functions(tmp_path, device):
-    (tmp_path / "a.cpp").write_text('#include "tikicpulib.h"\nint main() { char a; memcpy_s(&a, 1, "*", 1); return a; }')
+    (tmp_path / "a.cpp").write_text(
+        '#include "tikicpulib.h"\nint main() { char a; memcpy_s(&a, 1, "*", 1); return a; }'
+    )
     assert cpp.run(tmp_path / "a.cpp") == ord("*")
     assert not findings(device)
 

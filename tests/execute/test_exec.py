@@ -30,6 +30,13 @@ def built(project):
     return project
 
 
+def test_a_program_runs_by_itself(built):
+    """It comes first, since a first run also links the kernels."""
+    right, racy = built.run("./right", env={}), built.run("./racy", env={})
+    assert (right.returncode, right.stdout, right.stderr) == (0, RIGHT, "")
+    assert racy.returncode == 1 and "kernel.asc:{1}".format(*built.line("store")) in racy.stderr
+
+
 def test_one_verdict_covers_every_program(built):
     done = built.shell(f"./right; ./racy; {sys.executable} {EXAMPLES / 'add.py'} >&2; echo on", "--report", "page.html")
     assert done.stdout == RIGHT + RIGHT.replace("B1", "B4") + "on\n"
@@ -47,12 +54,6 @@ def test_a_trace_keeps_its_lines_between_processes(built):
         (built.folder / name).read_text().partition("traceEvents")[2] for name in ("exec.json", "run.json")
     )
     assert first and first == second
-
-
-def test_a_program_runs_by_itself(built):
-    right, racy = built.run("./right", env={}), built.run("./racy", env={})
-    assert (right.returncode, right.stdout, right.stderr) == (0, RIGHT, "")
-    assert racy.returncode == 1 and "kernel.asc:{1}".format(*built.line("store")) in racy.stderr
 
 
 def test_the_projects_own_compiler_builds_its_tiling(project):
