@@ -51,8 +51,7 @@ def _gather(
         on = np.flatnonzero(lanes.on())
         offsets = _offsets(call, src_offset, int(on[-1]) + 1)
         span = _span(call, src, offsets[on], base, dst.dtype.sizeof())
-        plan = isa.gather(lanes, dst.dtype, stride, span, call.has_values)
-        call.issue(plan, (dst, src, src_offset), base, offsets, offsets.copy())
+        call.issue(isa.gather(lanes, dst.dtype, stride, span, call.has_values), (dst, src, src_offset), base, offsets)
 
 
 def _gather_count(

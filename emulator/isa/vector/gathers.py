@@ -47,17 +47,14 @@ def _marks_at(src: Array, rows: Array, offset_marks: Array) -> Array:
 
 @lru_cache(maxsize=4096)
 def gather(lanes: Lanes, dtype: DataType, dst_stride: int, span: Span, exact: bool) -> Plan:
-    """The tensors are dst, src and the offsets. The arguments are the base, the offsets as they lie in memory, and
-    room to keep those when it runs, since the result may replace them.
-    """
+    """The tensors are dst, src and the offsets. The arguments are the base, and the offsets as they lie in memory."""
     dst, offsets = lay_out(lanes, [Stream(WRITE, dtype, (1, dst_stride)), Stream(READ, uint32)])
 
-    def effect(out: Array, src: Array, where: Array, base: int, in_memory: Array, kept: Array) -> None:
-        kept[...] = in_memory
+    def effect(out: Array, src: Array, where: Array, base: int, _: Array) -> None:
         store(out, src[:, 0].take(_rows(where, base, span, dtype.sizeof()), mode="clip"), dst.mask)
 
-    def flow(out: Array, src: Array, where: Array, base: int, _: Array, kept: Array) -> None:
-        values = lanes.pick(np.resize(kept, lanes.on().shape), out.shape)
+    def flow(out: Array, src: Array, where: Array, base: int, values: Array) -> None:
+        values = lanes.pick(np.resize(values, lanes.on().shape), out.shape)
         out[...] = _marks_at(src, _rows(values, base, span, dtype.sizeof()), where)[..., 0]
 
     cost = VectorCost(GATHER.unit, dtype.bits, lanes.repeats, ((1, dst_stride), None, None))
