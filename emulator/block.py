@@ -12,13 +12,14 @@ from ascemu.emulator.checks.unwritten import Origins
 from ascemu.emulator.checks.watchdog import Watchdog
 from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.core import Binding, Cell, Core
-from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.findings import ERROR, WARNING, Detail, Moment
 from ascemu.emulator.gm_port import GlobalPort
 from ascemu.emulator.instruction import Instruction, Timing
 from ascemu.emulator.ordering import Ordering
 from ascemu.emulator.probing import Prober
 from ascemu.emulator.registers import Atomic, Registers
 from ascemu.emulator.scalar import ScalarUnit
+from ascemu.emulator.sites import location
 from ascemu.emulator.state import State
 from ascemu.emulator.tensor import Tensor
 from ascemu.emulator.timing.pipes import MOVE, RUN, Pipes, Signal
@@ -266,9 +267,17 @@ class Block(Ordering):
         sites: Sequence[int],
         detail: str | Detail | Callable[[], Detail],
         tag: Hashable = None,
+        seq: int = 0,
     ) -> None:
-        """Records a finding and goes on. To stop the block, raise `Fault` instead."""
-        self.machine.findings.report(kind, severity, sites, detail, launch=self.run.number, tag=tag)
+        """Records a finding and goes on. To stop the block, raise `Fault` instead.
+
+        It is about the instruction that comes next, unless `seq` names one that has been issued.
+        """
+        moment = self.moment(sites[0] if sites else 0, seq)
+        self.machine.findings.report(kind, severity, sites, detail, launch=self.run.number, moment=moment, tag=tag)
+
+    def moment(self, site: int, seq: int = 0) -> Moment:
+        return Moment(self.core.name, self.index, seq or self.seq + 1, location(site))
 
     def set_twice(self, key: int, first: int, second: int, is_freed: bool) -> None:
         """`is_freed` says that a wait comes straight after the second set, so that nothing can hang behind it."""

@@ -11,7 +11,7 @@ from ascemu.emulator.architecture import ALL, CoreKind, S
 from ascemu.emulator.checks.narrowing import bits, narrow
 from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.findings import ERROR, WARNING, Detail, Moment
 from ascemu.emulator.timing.pipes import NOTIFY
 from ascemu.emulator.trace import CROSS_SET, Operation
 
@@ -81,7 +81,7 @@ class CrossCoreFlags:
         self._run = run
         self._counters: dict[tuple[Member, int], _Counter] = {}
         self._gathering: dict[tuple[int, int, Member, int], dict[Member, deque[Message]]] = {}
-        self._overruns: dict[tuple[int, int], None] = {}  # flag id and site
+        self._overruns: dict[tuple[int, int], Moment] = {}  # the first, by flag id and site
         self._wait_sites: dict[int, int] = {}
 
     def set(self, block: "Block", mode: int, pipe: int, flag_id: int, site: int) -> None:
@@ -158,7 +158,7 @@ class CrossCoreFlags:
                 counter.waits.popleft()
                 counter.raised -= 1
             if counter.raised > COUNTER_LIMIT:
-                self._overruns[flag_id, sent.site] = None
+                self._overruns.setdefault((flag_id, sent.site), sent.block.moment(sent.site, sent.seq))
             if counter.wake is not None:
                 counter.wake.succeed()
                 counter.wake = None
@@ -177,7 +177,7 @@ class CrossCoreFlags:
 
     def finish(self) -> None:
         """Reports counters that can overflow."""
-        for flag_id, site in self._overruns:
+        for (flag_id, site), moment in self._overruns.items():
             waiter = self._wait_sites.get(flag_id, 0)
             message = (
                 f"the counter of cross-core flag {flag_id} can exceed {COUNTER_LIMIT}, which faults: nothing holds "
@@ -191,7 +191,7 @@ class CrossCoreFlags:
             repair = (
                 f"have the consumer answer with a flag of its own, or move to another id every {COUNTER_LIMIT} sets"
             )
-            self._run.report("flag-misuse", ERROR, (site, waiter), Detail(message, repair))
+            self._run.report("flag-misuse", ERROR, (site, waiter), Detail(message, repair, moments=(moment,)))
 
 
 def _take(block: "Block", count: _Count, site: int) -> None:

@@ -52,12 +52,22 @@ class Access(NamedTuple):
         )
 
 
+class Moment(NamedTuple):
+    """A point in one block's program: an instruction, or the number that its next one would have had."""
+
+    core: str
+    block: int  # index into the trace's blocks
+    seq: int
+    site: Site
+
+
 class Detail(NamedTuple):
     """The words of a finding. They are worked out only for its first occurrence."""
 
     message: str
     repair: str = ""
     accesses: tuple[Access, ...] = ()
+    moments: tuple[Moment, ...] = ()  # where neither the accesses nor the reporting block tell them
 
 
 @attrs.define(kw_only=True)
@@ -72,6 +82,7 @@ class Finding:
     repair: str = ""
     accesses: tuple[Access, ...] = ()
     launch: int | None = None  # the device's launch number where it first occurred
+    moments: tuple[Moment, ...] = attrs.field(default=(), eq=False)  # where in that launch
 
     def __str__(self) -> str:
         times = f" ({self.count} times)" if self.count > 1 else ""
@@ -83,6 +94,7 @@ class Finding:
         fields = attrs.asdict(self, recurse=False)
         fields["sites"] = [site.as_dict() for site in self.sites]
         fields["accesses"] = [access._asdict() | {"site": access.site.as_dict()} for access in self.accesses]
+        fields["moments"] = [moment._asdict() | {"site": moment.site.as_dict()} for moment in self.moments]
         return fields
 
 
@@ -129,6 +141,7 @@ class Findings:
         detail: str | Detail | Callable[[], Detail],
         *,
         launch: int | None = None,
+        moment: Moment | None = None,
         tag: Hashable = None,
         count: int = 1,
         fatal: bool = False,
@@ -145,6 +158,8 @@ class Findings:
             identity = (kind, severity, places, tag, muted) if once else key
             if identity not in self._folded:
                 words = Detail(detail) if isinstance(detail, str) else detail() if callable(detail) else detail
+                sides = tuple(Moment(one.core, one.block, one.seq, one.site) for one in words.accesses)
+                words = words._replace(moments=words.moments or sides or ((moment,) if moment else ()))
                 new = Finding(kind=kind, severity=severity, sites=places, count=0, launch=launch, **words._asdict())
                 (self.suppressed if muted else self.reported).append(new)
                 self._folded[identity] = new

@@ -319,12 +319,13 @@ class GlobalPort:
         # DataCopy cannot move less than a block, so a result of a few bytes takes the rest of one along.
         filler = instruction.whole_blocks and operand.size_bytes == BLOCK_BYTES and not lanes.flat[0]
         may_be_padding = inside is None and mark in GARBAGE_MARKS and not filler and not garbage.all()
+        seq = block.last[instruction.pipe]
         if may_be_padding:
             if allocation not in self._garbage:
                 self._garbage[allocation] = StoredGarbage(allocation, site)
-            self._garbage[allocation].defer(block.origins, mark, site, arrival)
+            self._garbage[allocation].defer(block.origins, mark, site, arrival, seq)
         elif mark:
-            block.origins.report(mark, site, arrival, WARNING if filler else ERROR)
+            block.origins.report(mark, site, arrival, WARNING if filler else ERROR, seq)
         if inside is None and allocation in self._garbage:
             self._garbage[allocation].store(operand, address, garbage, bool(atomic))
 

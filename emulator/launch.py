@@ -211,6 +211,7 @@ class KernelRun:
             finally:
                 block.scalar.runs.interrupt()
             block.scalar.compute(block.operations, self.site)
+            block.trace.returned = block.seq
             while block.at_exit:
                 block.at_exit.pop()()
             if self.machine.checks and not self.failed:
@@ -233,7 +234,7 @@ class KernelRun:
     def _stop_for(self, block: Block, fault: Fault) -> None:
         self.failed = True
         places = list(dict.fromkeys((block.site or fault.site, *fault.related)))
-        detail = Detail(fault.message, fault.repair)
+        detail = Detail(fault.message, fault.repair, moments=(block.moment(places[0]),))
         wording = re.sub(r"\d+", "", fault.message)  # the same fault in another block has other numbers
         self.machine.findings.report(fault.kind, ERROR, places, detail, launch=self.number, tag=wording, fatal=True)
 
@@ -257,7 +258,9 @@ class KernelRun:
         if explain and not self.failed:
             endings.report_deadlock(self, list(self._live))
         self.failed = True
+        self.trace.hangs = explain
         for block, coroutine in list(self._live.items()):
+            block.trace.unended = [moment.seq for moment in endings.unended_waits(block)]
             if coroutine:
                 coroutine.parent = greenlet.getcurrent()
                 block.suspend = _stop

@@ -379,7 +379,7 @@ class ScalarCache:
             block.origins.report(int(marks.max()), site, lambda: f"{name} in {block} reads {size} bytes of garbage")
 
     def _note_stale(self, line: _Line, address: int, site: int) -> None:
-        block = self._block
+        block, moment = self._block, self._block.moment(site)
 
         def detail() -> Detail:
             where = address - line.allocation.start
@@ -388,6 +388,7 @@ class ScalarCache:
                 f"{block.run.name_of(line.allocation)}: "
                 f"GM has changed since the access at {sites.location(line.site)} put its line in the scalar cache",
                 "call DataCacheCleanAndInvalid on the line before reading it again, or use ReadGmByPassDCache",
+                moments=(moment,),
             )
 
         block.run.signals.stale(site, line.allocation.number, line.site, detail)

@@ -114,6 +114,8 @@ class BlockTrace:
         self._dropped_charges = 0  # their cycles
         self._kept_charges = 0
         self.dropped = 0  # rows past the trace's limit, of which only the totals below are kept
+        self.returned: int | None = None  # the last seq before the kernel returned; later rows are its clean-up
+        self.unended: list[int] = []  # the seq of each wait that it was still in when it was abandoned
         self._kept: int | None = None
         self._busy = dict.fromkeys(PIPES[kind], 0)
         self._reach = dict.fromkeys(PIPES[kind], 0)
@@ -193,6 +195,7 @@ class Trace:
         self.blocks: list[BlockTrace] = []
         self.hbm_bytes = 0  # what crossed HBM while the launch ran
         self.truncated = False  # whether the limit left rows out
+        self.hangs = False  # whether it was abandoned because nothing could go on
         #: Order between cores: the (block index, seq) of some sets or stores, then the block and seq that waited.
         self.joins: list[tuple[list[tuple[int, int]], int, int]] = []
 

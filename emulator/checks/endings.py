@@ -6,7 +6,7 @@ import numpy as np
 
 from ascemu.emulator import intervals, sites
 from ascemu.emulator.architecture import FIX, PIPE_NAMES, S, event_name, flag_parts
-from ascemu.emulator.findings import ERROR, NOTE, WARNING, Detail
+from ascemu.emulator.findings import ERROR, NOTE, WARNING, Detail, Moment
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.timing.pipes import AWAIT, DRAIN, Step
 from ascemu.emulator.trace import SET
@@ -20,7 +20,8 @@ def check_block(block: "Block") -> None:
     for key, signal in block.left_set():
         flag = f"{event_name(key)} id {key & 7}"
         message = f"{block} ends with {flag} still set. It stays set, and lets a wait of the next kernel through early"
-        block.report("flag-misuse", ERROR, (signal.site,), Detail(message, f"wait for {flag} before the kernel ends"))
+        detail = Detail(message, f"wait for {flag} before the kernel ends")
+        block.report("flag-misuse", ERROR, (signal.site,), detail, seq=signal.seq)
     registers = block.registers
     for name, site, repair in (
         ("atomic", registers.atomic_site, "call SetAtomicNone after the last atomic copy"),
@@ -62,6 +63,16 @@ def _runs(ranges: list[tuple[int, int]]) -> intervals.Runs:
     return intervals.merged(*np.array(ranges).T)
 
 
+def unended_waits(block: "Block") -> list[Moment]:
+    """The waits and barriers that hold up a block which is about to be abandoned."""
+    steps = [step for _, step in block.pipes.held_up() if step.seq and step.kind in (AWAIT, DRAIN)]
+    waits = [block.moment(step.site, step.seq) for step in steps]
+    if block.waiting is not None:  # A wait for another core has taken a number, if it is to have a row.
+        has_row = block.seq not in block.pipes.issued()[-1:, 0]
+        waits.append(block.moment(block.waiting[1], block.seq if has_row else 0))
+    return waits
+
+
 def report_deadlock(run: "KernelRun", blocks: "list[Block]") -> None:
     """Lists who waits for what, and who should have signalled. Blocks that wait alike are told once."""
     groups: dict[tuple[int, ...], list[tuple[Block, list[str]]]] = {}
@@ -81,7 +92,8 @@ def report_deadlock(run: "KernelRun", blocks: "list[Block]") -> None:
         if any(block.waiting for block in blocks):
             repair = f"blocks that wait for each other must all run at once: launch at most {run.started}"
     places = list(dict.fromkeys(site for group in groups for site in group if site))
-    detail = Detail(f"{run.name} hangs:{''.join(lines)}", repair)
+    moments = tuple(moment for group in groups.values() for moment in unended_waits(group[0][0]))
+    detail = Detail(f"{run.name} hangs:{''.join(lines)}", repair, moments=moments)
     run.machine.findings.report("deadlock", ERROR, places, detail, launch=run.number, fatal=True)
 
 

@@ -31,7 +31,7 @@ class StoredGarbage:
         self._bytes = np.zeros(allocation.size_bytes, np.uint8)
         self._is_read_back = False
         self._counts: Counter[tuple[Origins, int, int]] = Counter()
-        self._arrivals: dict[tuple[Origins, int, int], Callable[[], str]] = {}
+        self._arrivals: dict[tuple[Origins, int, int], tuple[Callable[[], str], int]] = {}
 
     def store(self, operand: Operand, address: int, garbage: Array | None, is_atomic: bool) -> None:
         """`garbage` says which lanes are. An atomic store mends nothing."""
@@ -49,13 +49,12 @@ class StoredGarbage:
         garbage: Array = lanes == _GARBAGE
         return garbage
 
-    def defer(self, origins: "Origins", mark: int, site: int, arrival: Callable[[], str]) -> None:
+    def defer(self, origins: "Origins", mark: int, site: int, arrival: Callable[[], str], seq: int) -> None:
         self._counts[origins, mark, site] += 1
-        self._arrivals.setdefault((origins, mark, site), arrival)
+        self._arrivals.setdefault((origins, mark, site), (arrival, seq))
 
     def report(self) -> None:
         for (origins, mark, site), count in self._counts.items():
+            arrival, seq = self._arrivals[origins, mark, site]
             for _ in range(count):
-                origins.report(
-                    mark, site, self._arrivals[origins, mark, site], WARNING if self._is_read_back else ERROR
-                )
+                origins.report(mark, site, arrival, WARNING if self._is_read_back else ERROR, seq)

@@ -45,7 +45,7 @@ class Origins:
             self._origins[mark] = (0, "one of too many places to tell apart") if mark == shared else (site, describe())
         return self._marks[site, tag]
 
-    def report(self, mark: int, site: int, arrival: Callable[[], str], severity: str = ERROR) -> None:
+    def report(self, mark: int, site: int, arrival: Callable[[], str], severity: str = ERROR, seq: int = 0) -> None:
         """Filler and zeros draw only a warning: they have the same value on every run."""
         origin, description = self._origins.get(mark, (0, ""))
         if mark in _ZERO_MARKS:
@@ -58,6 +58,7 @@ class Origins:
             lambda: Detail(
                 f"{arrival()}. They come from {description}", f"{first}, or leave them out with a count or a mask"
             ),
+            seq=seq,
         )
 
     def follow(
