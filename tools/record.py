@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, NamedTuple
 from weakref import WeakKeyDictionary
 
 import attrs
@@ -20,6 +20,7 @@ from ascemu.emulator.timing.likeness import ErrorRange, error_ranges, likeness
 from ascemu.emulator.trace import WORK, BlockTrace, Operation, Trace
 from ascemu.host import Device, Launch
 from ascemu.host.copies import Transfer
+from ascemu.tools.status import CLEAN
 
 if TYPE_CHECKING:
     from ascemu.tools.advice import Advice
@@ -53,8 +54,10 @@ class LaunchRecord:
     dispatched: int  # the cycle at which its stream reached it
     overhead_us: float
     failed: bool
+    has_values: bool  # false in timing-only mode
     trace: Trace
     gm_accesses: Array | None  # the entries of the GM log, which only a launch with checks has
+    allocations: dict[int, tuple[str, int]]  # the name and address of each that the log numbers
 
     @classmethod
     def of(cls, launch: Launch, device: int = 0) -> "LaunchRecord":
@@ -70,8 +73,10 @@ class LaunchRecord:
             dispatched=launch._start,  # asking for `start` would count as waiting for it
             overhead_us=run.overhead_us,
             failed=run.failed,
+            has_values=run.machine.values,
             trace=run.trace,
             gm_accesses=run.log.entries if run.machine.checks else None,
+            allocations={number: (run.name_of(one), one.start) for number, one in run.log.allocations.items()},
         )
 
     @property
@@ -150,6 +155,14 @@ class DeviceRecord:
     suppressed: Sequence[Finding]
 
 
+class Failure(NamedTuple):
+    """Why a program ended badly: in one line, as it was printed, and the user's line if there is one."""
+
+    title: str
+    text: str
+    site: Site | None = None
+
+
 class Recorder:
     """Follows a program's devices without keeping alive those that the program has dropped."""
 
@@ -205,6 +218,9 @@ class Run:
     chip: Chip
     devices: Sequence[DeviceRecord]
     advice: "dict[LaunchRecord, list[Advice]]" = attrs.Factory(dict)  # for the launches that were studied
+    failures: Sequence[Failure] = ()
+    status: int = CLEAN  # the program's own, whatever the findings
+    remarks: Sequence[str] = ()
 
     @cached_property
     def launches(self) -> list[LaunchRecord]:

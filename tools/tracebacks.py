@@ -10,6 +10,7 @@ import simpy
 
 from ascemu.emulator import sites
 from ascemu.emulator.errors import AscemuError, FindingsError
+from ascemu.tools.record import Failure
 from ascemu.tools.text import printable_lines
 
 _SIMPY = os.path.join(os.path.dirname(simpy.__file__), "")
@@ -29,6 +30,19 @@ def users_frames(traceback: TracebackType | None) -> TracebackType | None:
     for entry in reversed(entries):
         traceback = TracebackType(traceback, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
     return traceback
+
+
+def failure(error: BaseException) -> Failure:
+    """An exception as a run's record keeps it."""
+    if isinstance(error, AscemuError):
+        words, site = error.message, error.site
+    elif isinstance(error, SyntaxError) and error.filename and error.lineno:
+        words, site = error.msg, sites.site_of(error.filename, error.lineno)
+    else:
+        words, site = str(TracebackException.from_exception(error)), sites.UNKNOWN  # which survives a bad __str__
+    site = site or sites.raised_at(users_frames(error.__traceback__))
+    title = ": ".join([type(error).__name__, *str(words).strip().splitlines()[:1]])
+    return Failure(title, describe(error), sites.location(site) if site else None)
 
 
 def describe(error: BaseException, full: bool = False) -> str:

@@ -29,7 +29,7 @@ def test_a_record_gives_the_same_files(name, tmp_path):
         SMALL_RUNS[name]()
     run = recorder.run(name)
     records.write(tmp_path / "record", run, 3)
-    devices, status = records.read(tmp_path / "record")
+    devices, status, _ = records.read(tmp_path / "record")
     copy = Run(program=name, chip=run.chip, devices=devices)
     assert status == 3 and run.launches
     assert [*outputs(copy, tmp_path / "out")] == [*outputs(run, tmp_path / "out")]

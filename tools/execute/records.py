@@ -11,7 +11,7 @@ import numpy as np
 from ascemu.emulator import sites
 from ascemu.emulator.instruction import Instruction, Operand
 from ascemu.emulator.trace import ROW
-from ascemu.tools.record import DeviceRecord, Run
+from ascemu.tools.record import DeviceRecord, Failure, Run
 
 _FLAGS = ("leaves_garbage", "leaves_filler", "ordered", "estimated", "whole_blocks", "verbatim", "flops")
 
@@ -44,13 +44,13 @@ def _numbered() -> list[sites.Site]:
 
 def write(path: Path, run: Run, status: int) -> None:
     with path.open("wb") as file:
-        _Pickler(file, pickle.HIGHEST_PROTOCOL).dump((list(run.devices), status, _numbered()))
+        _Pickler(file, pickle.HIGHEST_PROTOCOL).dump((list(run.devices), status, run.failures, _numbered()))
 
 
-def read(path: Path) -> tuple[Sequence[DeviceRecord], int]:
-    """The devices, with this process's numbers for their sites, and the status."""
+def read(path: Path) -> tuple[Sequence[DeviceRecord], int, Sequence[Failure]]:
+    """The devices, with this process's numbers for their sites; the status; and the failures."""
     with path.open("rb") as file:
-        devices, status, theirs = pickle.load(file)
+        devices, status, failures, theirs = pickle.load(file)
     ours = np.array([sites.UNKNOWN, *map(sites.number_of, theirs[1:])], np.uint32)
     for launch in (launch for device in devices for launch in device.launches):
         tables = [np.frombuffer(block.packed, ROW) for block in launch.trace]
@@ -58,4 +58,4 @@ def read(path: Path) -> tuple[Sequence[DeviceRecord], int]:
             table["site"] = ours[table["site"]]
         for block in launch.trace:
             block.buffers = {place: int(ours[site]) for place, site in block.buffers.items()}
-    return devices, status
+    return devices, status, failures

@@ -17,7 +17,7 @@ from ascemu.host import settings
 from ascemu.tools.execute import gathering
 from ascemu.tools.run import choices, conclusion
 from ascemu.tools.run.session import Session
-from ascemu.tools.status import CLEAN, FAILED
+from ascemu.tools.status import CLEAN
 from ascemu.tools.text import printable_lines
 
 _PATIENCE_SECONDS = 10
@@ -46,8 +46,7 @@ class _Server:
                 guest.has_ended = True
                 guest.finish()
         except CppError as error:
-            print(printable_lines(str(error)), file=sys.stderr)
-            return FAILED
+            raise SystemExit(printable_lines(str(error))) from None
         finally:
             if self.guest:
                 self.guest.close()

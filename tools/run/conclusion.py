@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+import attrs
+
 from ascemu.emulator.findings import ERROR
 from ascemu.tools.record import LaunchRecord, Run
 from ascemu.tools.run import outputs
@@ -12,6 +14,7 @@ from ascemu.tools.views import summary, terminal
 
 
 def conclude(run: Run, options: argparse.Namespace, paths: dict[str, Path], status: int, remarks: list[str]) -> int:
+    run = attrs.evolve(run, status=status, remarks=remarks)
     try:
         advice = [] if status == INTERRUPTED else _advice_lines(run, options)
     finally:

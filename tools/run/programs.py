@@ -93,6 +93,5 @@ def _run_cpp(sources: list[str], arguments: list[str], options: argparse.Namespa
             **({} if options.patience is None else {"patience_seconds": options.patience}),
         )
     except cpp.CppError as error:
-        print(printable_lines(str(error)), file=sys.stderr)
-        return 1
+        raise SystemExit(printable_lines(str(error))) from None
     return int(status)

@@ -11,7 +11,7 @@ from ascemu.emulator.chip import load_chip
 from ascemu.emulator.errors import NotEmulated
 from ascemu.host import Device
 from ascemu.host.settings import Settings
-from ascemu.tools.record import Recorder, Run
+from ascemu.tools.record import Failure, Recorder, Run
 from ascemu.tools.run.progress import ProgressBar
 from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED
 from ascemu.tools.views import summary
@@ -24,6 +24,7 @@ class Session:
         self._options = options
         self._recorder = Recorder()
         self._progress = ProgressBar()
+        self._failures: list[Failure] = []
         self.status = CLEAN
         self.remarks: list[str] = []
         self.settings = attrs.evolve(chosen, on_device=self._adopt, on_launch=self._recorder.add_launch)
@@ -59,6 +60,9 @@ class Session:
 
     def ended_by(self, error: BaseException) -> None:
         """Notes an exception that Python has reported."""
+        from ascemu.tools.tracebacks import failure
+
+        self._failures.append(failure(error))
         self.status = max(self.status, _status_of(error))
 
     def _exited(self, code: object) -> None:
@@ -69,6 +73,7 @@ class Session:
             self.remarks.append(f"the program exited with status {code}")
         else:
             print(code, file=sys.stderr)
+            self._failures.append(Failure(str(code).strip().partition("\n")[0], str(code)))
 
     def finish(self) -> None:
         """Runs what the program left queued. Each failure that this turns up is reported once."""
@@ -79,7 +84,8 @@ class Session:
 
     def record(self, program: str) -> Run:
         chip = self.settings.chip
-        return self._recorder.run(program, None if chip is None else load_chip(chip))
+        run = self._recorder.run(program, None if chip is None else load_chip(chip))
+        return attrs.evolve(run, failures=self._failures)
 
 
 def _status_of(error: BaseException) -> int:
