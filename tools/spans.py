@@ -6,7 +6,7 @@ import numpy as np
 
 from ascemu.emulator.architecture import PIPES, CoreKind
 from ascemu.emulator.dtypes import Array
-from ascemu.emulator.trace import CROSS_SET, SET, WORK, BlockTrace
+from ascemu.emulator.trace import CROSS_SET, SET, WAIT, WORK, BlockTrace
 
 
 class Spans(NamedTuple):
@@ -33,6 +33,13 @@ def spans(block: BlockTrace) -> Spans:
         ends[work] = done[is_work]
         ends[work[:-1]] = np.minimum(ends[work[:-1]], starts[work[1:]])
     return Spans(pipes, kinds, starts, ends)
+
+
+def sets_of(block: BlockTrace, bars: Spans) -> Array:
+    """For each wait the row of its set in the same block. For any other row, and where there is none, -1."""
+    rows = block.rows
+    sets = np.minimum(np.searchsorted(rows["seq"], rows["extra"]), len(rows) - 1)
+    return np.where((bars.kinds == WAIT) & (rows["seq"][sets] == rows["extra"]), sets, -1)
 
 
 def distinct(column: Array) -> list[int]:

@@ -23,7 +23,7 @@ def lanes(path):
         event["ns"] = round(event["ts"] * 1000), round(event["ts"] * 1000) + round(event.get("dur", 0) * 1000)
         if event["ph"] == "X":
             slices[event["lane"]].append(event)
-        else:
+        elif event["ph"] != "i":
             arrows[event["id"]][event["ph"]] = event
     return slices, arrows
 
@@ -59,6 +59,57 @@ def test_every_wait_has_an_arrow_from_its_set(ascemu):
             for end in (arrow["s"], arrow["f"])
         )
         assert sets & waits and arrow["s"]["ts"] < arrow["f"]["ts"]
+
+
+def test_an_arrow_binds_to_its_set_and_its_wait_by_perfettos_rules(ascemu, script):
+    """Perfetto sorts by time, long slices first. An end takes its thread's latest slice. The earlier is the tail."""
+    text = """
+        from ascemu.kernels.flash_attention import flash_attention
+        flash_attention(*[np.ones((16, 16), np.float16)] * 3)
+    """
+    ascemu("run", "--trace", "t.json", script(text))
+    events = [event for event in json.loads(Path("t.json").read_text())["traceEvents"] if event["ph"] != "M"]
+    latest, bound = {}, defaultdict(list)
+    for event in sorted(events, key=lambda event: (event["ts"], -event.get("dur", 0))):
+        if event["ph"] in "Xi":
+            latest[event["tid"]] = event
+        else:
+            bound[event["id"]].append(latest[event["tid"]])
+    kinds = {(event["tid"], event["args"].get("seq")): event["cat"] for event in events if event["ph"] == "X"}
+    for ends in bound.values():
+        tail, head = sorted(ends, key=lambda event: event["ts"])
+        assert [kinds[end["tid"], end["args"]["seq"]] for end in (tail, head)] == ["set", "wait"]
+        if tail["pid"] == head["pid"]:
+            assert head["name"].startswith(tail["name"].replace("Set", "Wait"))
+    assert len(bound) == list(kinds.values()).count("wait") > 20
+
+
+def test_a_slice_has_the_bytes_that_it_reads_and_writes(ascemu, script):
+    text = """
+        @asc.jit
+        def k(source):
+            gm = asc.GlobalTensor(); gm.set_global_buffer(source)
+            a, b = (asc.LocalTensor(asc.float32, asc.TPosition.VECIN, at, 16) for at in (64, 512))
+            for i in range(2):
+                asc.data_copy(a, gm[32 * asc.get_block_idx() + 16 * i :], 16)
+                asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            asc.adds(b, a, 1.0, 8)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            b.get_value(3)
+            asc.wait_flag(asc.HardEvent.V_MTE3, 0)
+        k[2](x)
+    """
+    ascemu("run", "--trace", "t.json", script(text))
+    slices, _ = lanes("t.json")
+
+    def touched(pipe):
+        work = [event["args"] for event in slices["aiv1", pipe] if event["cat"] == "work"]
+        return [(args.get("reads"), args.get("writes")) for args in work]
+
+    assert touched("MTE2") == [([f"argument source [{at}, {at + 64})"], ["UB [64, 128)"]) for at in (128, 192)]
+    assert touched("V") == [(["UB [64, 96)"], ["UB [512, 544)"])] and touched("S") == [(["UB [524, 528)"], None)]
+    unended = [event["name"] for lane in slices.values() for event in lane if event["args"].get("never_ended")]
+    assert unended == ["WaitFlag V_MTE3 0"] * 2
 
 
 def test_streams_copies_and_arrows_between_cores(ascemu, script):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -13,13 +14,18 @@ from ascemu.emulator import sites
 from ascemu.emulator.architecture import PIPE_NAMES, PIPES
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
+from ascemu.tools.exports.addresses import Addresses
 from ascemu.tools.record import DeviceRecord, LaunchRecord, Run, is_estimated
-from ascemu.tools.spans import core_position, distinct, spans
+from ascemu.tools.spans import core_position, distinct, sets_of, spans
 
 FORMAT: Final = 1
 _CATEGORIES: Final = {WORK: "work", SET: "set", WAIT: "wait", BARRIER: "barrier", CROSS_SET: "set", CROSS_WAIT: "wait"}
 _CHUNK: Final = 8192
 _PIDS_PER_DEVICE: Final = 10_000
+_TAIL, _HEAD = '"ph":"s"', '"ph":"f","bp":"e"'
+
+#: For some rows of a block, the ends of arrows that they have: _TAIL or _HEAD, and the arrow's id.
+_Ends = defaultdict[int, list[tuple[str, int]]]
 
 
 def write(run: Run, path: Path) -> None:
@@ -69,9 +75,9 @@ class _Device:
             threads = {self._tid(block, pipe): PIPE_NAMES[pipe] for pipe in PIPES[block.kind]}
             yield from self._names(self._pid(block), block.core, threads)
         for launch in self._device.launches:
+            joins, addresses = self._joins(launch), Addresses(launch)
             for block in launch.trace:
-                yield from self._block(block)
-            yield from self._joins(launch)
+                yield from self._block(block, joins[block.index], addresses)
 
     def _pid(self, block: BlockTrace) -> int:
         return self._streams_pid + 1 + core_position(block.core, block.kind)
@@ -111,9 +117,18 @@ class _Device:
             times = {"ts": first / 1000, "dur": (last - first) / 1000}
             yield _json(event | times | {"args": facts | _stack(site)})
 
-    def _block(self, block: BlockTrace) -> Iterator[str]:
+    def _block(self, block: BlockTrace, arrows: _Ends, addresses: Addresses) -> Iterator[str]:
+        """Perfetto binds an end of an arrow to the slice that began last on its thread, and points the arrow at
+        whichever of its two slices began later. A wait that began before its set would turn it round.
+
+        So each end directly follows a slice of no length: the row's own, or an instant that marks the row's end.
+        """
         rows, bars, pid = block.rows, spans(block), self._pid(block)
-        starts, ends = self._ns(bars.starts), self._ns(bars.ends)
+        sets = sets_of(block, bars)
+        for wait, arrow in zip(np.flatnonzero(sets >= 0).tolist(), self._arrows, strict=False):
+            arrows[int(sets[wait])].append((_TAIL, arrow))
+            arrows[wait].append((_HEAD, arrow))
+        starts, ends, completions = self._ns(bars.starts), self._ns(bars.ends), self._ns(rows["end"])
         places = {pipe: f'"pid":{pid},"tid":{self._tid(block, pipe)}' for pipe in PIPES[block.kind]}
         heads, notes = {}, {}
         for code in distinct(rows["code"]):
@@ -122,37 +137,39 @@ class _Device:
             heads[code] = f'{{"ph":"X","name":{name},"cat":"{category}",{places[operation.pipe]}'
             notes[code] = '"estimated":true,' * is_estimated(operation)
             notes[code] += f'"accesses":{operation.accesses},' * (operation.accesses > 1)
-        sets = np.where(bars.kinds == WAIT, np.searchsorted(rows["seq"], rows["extra"]), -1)
-        sets[(sets >= len(rows)) | (rows["extra"] == 0)] = -1
+        touched = addresses.of(block)
         for first in range(0, len(rows), _CHUNK):
-            columns = (column[first : first + _CHUNK].tolist() for column in (rows, starts, ends, bars.pipes, sets))
-            for (seq, code, site, _, _, began, completed), start, end, pipe, source in zip(*columns, strict=True):
+            columns = (
+                column[first : first + _CHUNK].tolist() for column in (rows, starts, ends, completions, bars.pipes)
+            )
+            for row, (fields, start, end, completion, pipe) in enumerate(zip(*columns, strict=True), first):
+                seq, code, site, extra, _, began, completed = fields
+                facts = notes[code] + touched(seq, code, extra) + '"never_ended":true,' * (seq in block.unended)
                 yield (
                     f'{heads[code]},"ts":{start / 1000},"dur":{(end - start) / 1000},"args":{{{_source(site)},'
-                    f'{notes[code]}"block":{block.block_idx},"seq":{seq},"start_cycle":{began},"end_cycle":{completed}}}}}'
+                    f'{facts}"block":{block.block_idx},"seq":{seq},"start_cycle":{began},"end_cycle":{completed}}}}}'
                 )
-                if source >= 0:
-                    yield from self._arrow(places[bars.pipes[source]], int(ends[source]), places[pipe], end)
+                if row in arrows:
+                    common = f'"cat":"flag",{places[pipe]},"ts":{completion / 1000}'
+                    if not start == end == completion:
+                        name, facts = _json(f"{block.operations[code].name} ends"), f'{_source(site)},"seq":{seq}'
+                        yield f'{{"ph":"i","s":"t","name":{name},"id":{arrows[row][0][1]},{common},"args":{{{facts}}}}}'
+                    yield from (f'{{{phase},"name":"flag","id":{arrow},{common}}}' for phase, arrow in arrows[row])
 
-    def _joins(self, launch: LaunchRecord) -> Iterator[str]:
-        """An arrow between cores, from the last of the sets that a wait needed."""
+    def _joins(self, launch: LaunchRecord) -> defaultdict[int, _Ends]:
+        """By block, the arrows between cores. Each comes from the last of the sets or stores that a wait needed."""
 
-        def locate(index: int, seq: int) -> tuple[int, str] | None:
+        def locate(index: int, seq: int) -> tuple[int, int, int] | None:
+            """When a row ends, its block and its place there."""
             block = launch.trace.blocks[index]
             at = int(np.searchsorted(block.rows["seq"], seq))
-            if at == len(block.rows):
-                return None
-            row = block.rows[at]
-            tid = self._tid(block, block.operations[int(row["code"])].pipe)
-            return int(self._ns(row["end"])), f'"pid":{self._pid(block)},"tid":{tid}'
+            return (int(block.rows["end"][at]), index, at) if at < len(block.rows) else None
 
+        arrows: defaultdict[int, _Ends] = defaultdict(lambda: defaultdict(list))
         for sets, index, seq in launch.trace.joins:
-            sources, target = [place for one in sets if (place := locate(*one))], locate(index, seq)
-            if sources and target:
-                start, source = max(sources)
-                yield from self._arrow(source, start, target[1], max(target[0], start))
-
-    def _arrow(self, source: str, start_ns: int, target: str, end_ns: int) -> Iterator[str]:
-        common = f'"name":"flag","cat":"flag","id":{next(self._arrows)}'
-        yield f'{{"ph":"s",{common},{source},"ts":{start_ns / 1000}}}'
-        yield f'{{"ph":"f","bp":"e",{common},{target},"ts":{end_ns / 1000}}}'
+            source = max(filter(None, (locate(*one) for one in sets)), default=None)
+            if source and (target := locate(index, seq)) and source[0] < target[0]:
+                arrow = next(self._arrows)
+                arrows[source[1]][source[2]].append((_TAIL, arrow))
+                arrows[target[1]][target[2]].append((_HEAD, arrow))
+        return arrows
