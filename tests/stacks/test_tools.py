@@ -174,5 +174,5 @@ def test_the_path_the_trace_and_the_page_carry_callers(loaded, tmp_path):
     assert callers == [f"{__file__}:{site.callers[0].line} in two_loads" for site in (even, odd)] * TILES
     page.write(whole, tmp_path / "page.html")
     text = (tmp_path / "page.html").read_text()
-    assert re.search(rf'<tr class="caller">.*?from <a data-go="\d+">{odd.callers[0]}</a>', text)
-    assert json.dumps(odd.with_callers) in text
+    assert re.search(rf'<tr class="caller">.*?from <a href="#" data-go="\d+"[^>]*>{odd.callers[0]}</a>', text)
+    assert re.search(rf'"lines":\[\[\d+,"{odd}"\],\[\d+,"{odd.callers[0]}"\]', text)

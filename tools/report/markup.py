@@ -28,10 +28,19 @@ def tag(name: str, /, *content: Content, **attributes: object) -> Html:
     return Html(f"<{name}{pairs}>{joined(content)}</{name}>")
 
 
+def sentence(words: str) -> str:
+    """A line of the summary, as the page sets it."""
+    return f"{words[:1].upper()}{words[1:]}."
+
+
+def launch_button(number: int, *content: Content) -> Html:
+    return tag("button", *content, data_launch=number)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[Content]], left: int = 1) -> Html:
     """The first `left` columns hold words, and the others numbers."""
 
     def row(name: str, cells: Sequence[Content]) -> Html:
         return tag("tr", (tag(name, cell, class_="number" if n >= left else None) for n, cell in enumerate(cells)))
 
-    return tag("table", row("th", header), (row("td", cells) for cells in rows))
+    return tag("table", tag("thead", row("th", header)), (row("td", cells) for cells in rows))
