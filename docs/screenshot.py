@@ -31,4 +31,6 @@ if __name__ == "__main__":
                 draw();
             """)
             picture = Image.open(io.BytesIO(browser.screenshot())).convert("RGB")
-    picture.quantize(method=Image.Quantize.FASTOCTREE).save(ROOT / "docs" / "images" / "report.png", optimize=True)
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(
+        ROOT / "docs" / "images" / "report.png", optimize=True
+    )

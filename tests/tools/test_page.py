@@ -2,11 +2,13 @@
 
 import json
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import browsers
 import pytest
 
+from ascemu.emulator.chip import load_chip
 from ascemu.tools.report import data, panel
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -317,6 +319,16 @@ def test_the_whole_run_has_every_device_and_tells_copies_from_launches(report, b
     assert browser.texts(".launches [aria-pressed=true]") == [f"15: {launches[15]['kernel']}"]
     browser.press("Enter")
     assert browser("[view.whole, view.launch, view.cores[0].device]") == [False, 15, 1]
+
+
+def test_the_scalar_units_bars_and_its_issuing_add_up_to_its_busy_time(report, browser):
+    text = "from ascemu.kernels.add import *; tiled_add_kernel[1](x, x, z, 64, 8, 2)"
+    (launch,) = report(text)["launches"]
+    bars = browser("""view.lanes.find((lane) => lane.name === "S").all.filter((row) => rows.length[row] > 0)
+        .map((row) => [nameOf(row), rows.start[row], endOf(row)])""")
+    chip, accounts = load_chip(), sum(end - start for name, start, end in bars if name == "Bookkeeping")
+    assert accounts + launch["instructions"] * chip.issue_cycles == pytest.approx(launch["pipes_us"]["S"] * chip.mhz)
+    assert accounts and all(first[2] <= second[1] for first, second in pairwise(bars))
 
 
 def test_the_keyboard_reaches_everything(report, browser):

@@ -55,6 +55,7 @@ class Timeline:
         self._shapes: dict[bytes, int] = {}
         self._blocks: list[dict[str, Any]] = []
         self._placed: dict[_Block, tuple[int, Array]] = {}  # the first row, and which of the block's rows are kept
+        self._accounts: dict[_Block, tuple[int, Array]] = {}  # likewise, for the bookkeeping before some rows
         self._marked: dict[Mark, int] = {}
         self._parts: list[Array] = []
         self._count = 0
@@ -93,6 +94,7 @@ class Timeline:
         first = self._append(part)
         self._placed[launch, block.index] = first, kept
         self.left_out -= len(kept)
+        self._add_bookkeeping(launch, block, unbroken)
         for mark, kind in marks.items():
             if mark.row is None:
                 flags = _ENDLESS * (mark.moment.seq in block.unended)
@@ -121,6 +123,19 @@ class Timeline:
                 "shape": self._shapes.setdefault(shape.digest(), len(self._shapes)),
             }
         )
+
+    def _add_bookkeeping(self, launch: LaunchRecord, block: BlockTrace, count: int) -> None:
+        """The scalar unit's accounts have no rows in the trace, yet can fill its time. Each gets a bar."""
+        if not count:
+            return
+        rows, cycles = block.rows, block.bookkeeping()
+        charged = np.flatnonzero(cycles[:count])[: max(MOST_ROWS - self._count, 0)]
+        free = np.concatenate([[block.start], np.where(block.column("pipe") == S, rows["end"], rows["issue"])])
+        part = np.zeros(len(charged), _ROW)
+        part["start"], part["length"], part["cycles"] = free[charged], cycles[charged], cycles[charged]
+        part["name"], part["site"], part["source"] = self._name("Bookkeeping"), rows["site"][charged], -1
+        part["pipe"], part["kind"] = S, _KINDS.index("work")
+        self._accounts[launch, block.index] = self._append(part), charged
 
     def _instructions(self, block: BlockTrace) -> Array:
         """All of a block's rows, with `source` counted from its first."""
@@ -173,17 +188,12 @@ class Timeline:
             streams.append({"name": name, "first": self._append(np.array(rows, _ROW)), "count": len(rows)})
         return {"chip": printable(device.chip.name), "mhz": device.chip.mhz, "streams": streams}
 
-    def _row(self, launch: LaunchRecord, index: int, row: int) -> int | None:
-        first, kept = self._placed.get((launch, index), (0, np.empty(0)))
-        at = int(np.searchsorted(kept, row))
-        return first + at if at < len(kept) and kept[at] == row else None
-
     def _link(self, launch: LaunchRecord) -> None:
         """Adds the arrows between cores, and the critical path."""
         seqs = [np.ascontiguousarray(block.rows["seq"]) for block in launch.trace] if launch.trace.joins else []
 
         def find(index: int, seq: int) -> int | None:
-            return self._row(launch, index, int(seqs[index].searchsorted(seq)))
+            return _find(self._placed, (launch, index), int(seqs[index].searchsorted(seq)))
 
         for sets, index, seq in launch.trace.joins:
             sources = [row for one in sets if (row := find(*one)) is not None]
@@ -191,7 +201,8 @@ class Timeline:
                 self._rows["source"][target] = sources[int(self._rows["start"][sources].argmax())]
         study = self._panels[launch].study if launch in self._panels else None
         for link in study.path if study else ():
-            if link.what not in (ISSUE, FLAG) and (row := self._row(launch, link.block, link.row)) is not None:
+            placed = self._accounts if link.what == ISSUE else self._placed
+            if link.what != FLAG and (row := _find(placed, (launch, link.block), link.row)) is not None:
                 self._rows["flags"][row] |= _CRITICAL
 
     def document(self, featured: LaunchRecord | None) -> dict[str, Any]:
@@ -222,6 +233,13 @@ class Timeline:
             "launch": self._numbers[launch] if launch else None,
             "rows": [self._marked[mark] for mark in marks],
         }
+
+
+def _find(placed: Mapping[_Block, tuple[int, Array]], block: _Block, row: int) -> int | None:
+    """The page's row for one of a block's, if that was placed."""
+    first, kept = placed.get(block, (0, np.empty(0)))
+    at = int(np.searchsorted(kept, row))
+    return first + at if at < len(kept) and kept[at] == row else None
 
 
 def _site(site: sites.Site) -> dict[str, Any]:

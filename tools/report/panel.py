@@ -28,8 +28,8 @@ _LISTING: Final = (
     "column adds up to the launch's cycles. Figures in italics include all that the line calls."
 )
 _PATH: Final = (
-    "A line's cycles are its work, and the time to issue it and for its flags to arrive. The listing shows that sum; "
-    "--advice gives the work alone, and issue and flags in rows of their own."
+    "A line's cycles are its work, and the time to issue it, bookkeeping included, and for its flags to arrive. "
+    "The listing shows that sum; --advice gives the work alone, and issue and flags in rows of their own."
 )
 
 
@@ -81,7 +81,8 @@ class Panel:
             ]
             for name, share in shares.items()
         ]
-        return _tile(heading, f"{pipe}, busy {shares[pipe]:.0%} of the time", tag("div", bars, class_="meters"))
+        scalar = tag("p", "This includes issuing, which has no bars.", class_="quiet") if pipe == "S" else ""
+        return _tile(heading, f"{pipe}, busy {shares[pipe]:.0%} of the time", tag("div", bars, class_="meters"), scalar)
 
     def _costliest_line(self) -> Html:
         if not self._cycles.own:
