@@ -1,17 +1,32 @@
-"""Attaches gdb to a program before its first line runs."""
+"""Attaches gdb to a process before any of the user's code runs in it, and tells gdb where tensors are."""
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import shutil
 import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ascemu.cpp.errors import CppError
+from ascemu.emulator.errors import Fault
+from ascemu.emulator.tensor import UNBOUND, Tensor
+from ascemu.lang._call import here
+from ascemu.lang._positions import local_space
+
+if TYPE_CHECKING:
+    from ascemu.cpp.program import Program
+
+_PRINTERS = Path(__file__).with_name("gdb_printers.py")
+_ENDS_WITH_IT = "python gdb.events.exited.connect(lambda _: gdb.post_event(lambda: gdb.execute('quit')))"
+
+_sessions: list[contextlib.ExitStack] = []  # the one that has the terminal, if it outlasts a call
+_attachments = 0
 
 
 def find() -> str:
@@ -27,19 +42,61 @@ def _is_traced(pid: int) -> bool:
 
 
 @contextlib.contextmanager
-def attached(gdb: str | None, pid: int) -> Iterator[None]:
+def attached(gdb: str | None, pid: int, *commands: str) -> Iterator[None]:
     """Run the body with gdb, if given, attached to a process and in charge of the terminal."""
+    global _attachments
     if gdb is None:
         yield
         return
-    greeting = r"echo The program has not started. Set breakpoints, then type `continue`.\n"
+    finish()
+    greeting = r"echo None of your code has run yet. Set breakpoints, then type `continue`.\n"
+    options = [word for command in (*commands, greeting) for word in ("-ex", command)]
     with contextlib.ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():  # Ctrl-C is for gdb.
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: None))
-        process = subprocess.Popen([gdb, "-quiet", "-pid", str(pid), "-ex", greeting])
+        process = subprocess.Popen([gdb, "-quiet", "-pid", str(pid), "-x", _PRINTERS, *options])
         while not _is_traced(pid):
             if process.poll() is not None:
                 raise CppError("gdb could not attach to the program; this system may forbid ptrace.")
             time.sleep(0.02)
+        _attachments += 1
         stack.callback(process.wait)
         yield
+
+
+def watch(pid: int, end: Callable[[], object]) -> None:
+    """Attach gdb to a module's process until `finish`, which calls `end` to end that process."""
+    session = contextlib.ExitStack()
+    session.enter_context(attached(find(), pid, _ENDS_WITH_IT))
+    session.callback(end)
+    _sessions.append(session)
+
+
+@atexit.register
+def finish() -> bool:
+    """End the process that gdb is watching, and so gdb. Returns whether gdb has been attached to anything."""
+    while _sessions:
+        _sessions.pop().close()
+    return bool(_attachments)
+
+
+def extent(handle: int, position: int, address: int, program: Program) -> tuple[int, int]:
+    """The child's pointer to a whole tensor and its size in bytes, or zeros. The tensor may be uninitialised memory."""
+    block = here(False)[0]
+    if handle:
+        tensor = program.fiber_of(block).objects.get(handle)
+        if not isinstance(tensor, Tensor) or tensor.buffer.state == UNBOUND:
+            return 0, 0
+        space, address, size = tensor.space, tensor.address, tensor.room
+    elif position:
+        try:
+            space = local_space(position)
+        except Fault:
+            return 0, 0
+        size = block.chip.capacity(space) - address
+    else:
+        offset = program.offset_of(address)
+        allocation = None if offset is None else block.machine.gm.find(offset)
+        return (address, allocation.end - offset) if allocation and offset else (0, 0)
+    memory = block.core.memories.get(space)
+    return (program.pointer_to(memory.base + address), size) if memory else (0, 0)

@@ -18,6 +18,7 @@ from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.findings import NOTE, WARNING, Detail
+from ascemu.emulator.provenance.diary import Argument
 from ascemu.emulator.scalar import ARITHMETIC
 from ascemu.emulator.trace import WORK
 from ascemu.lang._call import here
@@ -105,11 +106,12 @@ def launch(
     buffers: Mapping[str, host.DeviceBuffer] | None = None,
 ) -> host.Launch:
     """Put a kernel on a stream. `buffers` are those that Python holds of its arguments."""
-    names = {}
+    names, pointers = {}, []
     for parameter, pointer in kernel.pointers(arguments).items():
         offset = program.offset_of(pointer)
         if offset is not None and (allocation := program.device.machine.gm.find(offset)):
             names[allocation] = parameter
+            pointers.append(Argument(parameter, allocation, max(offset, allocation.start), max(offset, allocation.end)))
     work = Work(program, kernel, arguments)
     launched = host.Launch(
         stream,
@@ -122,6 +124,7 @@ def launch(
         auto_sync=work.image.auto_sync.get(kernel.key, program.auto_sync) if auto_sync is None else auto_sync,
         arguments=buffers or {name: program.lent[held] for held, name in names.items() if held in program.lent},
         names=None if buffers else names,
+        pointers=pointers,
     )
     program.runs.append(launched.run)
     return launched

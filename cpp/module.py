@@ -9,14 +9,17 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import attrs
+
 from ascemu import host
-from ascemu.cpp import entries, launching
+from ascemu.cpp import debugger, entries, launching
 from ascemu.cpp.arguments import Arguments
 from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.program import BuiltProgram, Ended
 from ascemu.emulator.errors import UsageError
+from ascemu.host import settings
 from ascemu.lang import npu_tensors
 
 
@@ -32,7 +35,9 @@ class Module:
     """
 
     def __init__(self, recipe: Recipe, patience_seconds: int) -> None:
-        self._recipe, self._patience_seconds = recipe, patience_seconds
+        if settings.active().gdb and not recipe.is_host_library:
+            recipe = attrs.evolve(recipe, debug=True)
+        self._recipe, self._patience_seconds = recipe, 0 if recipe.debug else patience_seconds
         self._image = build(recipe)
         self._running: dict[BuiltProgram, threading.Thread] = {}  # each with the thread that last used it
         self._lock = threading.Lock()
@@ -109,6 +114,8 @@ class Module:
             program.start()
         except Ended as ended:
             raise Crash(f"{argv[0]} exited with status {ended.status} while it was being loaded") from None
+        if self._recipe.debug:
+            debugger.watch(program.child.pid, program.close)
         return program
 
 
@@ -198,11 +205,14 @@ def load(
     includes: Paths = (),
     libraries: Sequence[Module] = (),
     instantiate: Sequence[str] = (),
+    gdb: bool = False,
     patience_seconds: int = 10,
 ) -> Module:
     """Compile Ascend C source, or find it in the cache. The options are those of `run`.
 
-    `instantiate` lists templates to make available, with their arguments: `["Add<half>"]`.
+    `instantiate` lists templates to make available, with their arguments: `["Add<half>"]`. With `gdb`, that is
+    attached before the first launch.
     """
-    recipe = Recipe.of(sources, include_dirs, defines, includes, exports=instantiate, libraries=recipes(libraries))
+    linked = recipes(libraries)
+    recipe = Recipe.of(sources, include_dirs, defines, includes, exports=instantiate, debug=gdb, libraries=linked)
     return Module(recipe, patience_seconds)

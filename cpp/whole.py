@@ -12,6 +12,7 @@ from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.module import Module, recipes
 from ascemu.cpp.program import BuiltProgram, Ended
+from ascemu.host import settings
 
 if TYPE_CHECKING:
     from ascemu.cpp.aclnn.library import Calls
@@ -56,6 +57,7 @@ def run(
     A kernel that uses `patience_seconds` of CPU time between two calls is taken for an endless loop; 0 lifts the
     limit.
     """
+    gdb = gdb or settings.active().gdb
     recipe = Recipe.of(sources, include_dirs, defines, includes, debug=gdb, libraries=recipes(libraries), link=link)
     attach = debugger.find() if gdb else None
     device = host.current_device()

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Final
 
 from ascemu.emulator.architecture import PIPE_NAMES, CoreKind, S, V, event_name, flag_key
-from ascemu.emulator.checks import operands, races
+from ascemu.emulator.checks import non_finite, operands, races
 from ascemu.emulator.checks.unwritten import Origins
 from ascemu.emulator.checks.watchdog import Watchdog
 from ascemu.emulator.clocks import Knowledge, pooled
@@ -74,10 +74,14 @@ class Block(Ordering):
         self.suspend: Callable[[simpy.Event | None], object]  # set by the run: switches out of the kernel
         self.asleep = False  # waiting for something other than time
         self.waiting: tuple[Callable[[], str], int] | None = None
+        self.raised = 0  # the floating-point exceptions of the latest effect
+        self.tracker: non_finite.Tracker | None = None  # while local memory holds an infinity or NaN that it made
+        self._labels, self._notes, self._most_notes = run.diary.labels, run.diary.notes, run.diary.most_notes
         self._watchdog = Watchdog()
         self._bindings = core.bindings
         self._values = machine.values
         self._checks = machine.checks
+        run.diary.cores.append(core)
         core.begin_block()
 
     def issue(self, instruction: Instruction | None, site: int, tensors: Sequence[Tensor], *arguments: Any) -> None:
@@ -179,13 +183,26 @@ class Block(Ordering):
             cell.seq = seq  # even without checks, automatic sync needs to know
             if cell.crowded:
                 cell.memory.gathered().note(cell)
+        self._remember(binding.code, seq, site, tensors, arguments)
+        before = None if self.tracker is None else self.tracker.sources(binding)
+        self.raised = 0
         if instruction.gm >= 0:
             self.gm.transfer(binding, seq, site, tensors, arguments, atomic, clean, previous)
-            return
-        if not clean:
-            self.origins.follow(binding, site, tensors, arguments, None)
-        if self._values or (instruction.in_ub and self.scalar.skipper.runs(binding, site, tensors, False)):  # type: ignore[union-attr]
-            instruction.effect(*binding.views, *arguments)
+        else:
+            if not clean:
+                self.origins.follow(binding, site, tensors, arguments, None)
+            if self._values or (instruction.in_ub and self.scalar.skipper.runs(binding, site, tensors, False)):  # type: ignore[union-attr]
+                instruction.effect(*binding.views, *arguments)
+        if (self.raised or before is not None) and self._checks and self._values:
+            non_finite.follow(self, binding, site, tensors, arguments, atomic, before)
+
+    def _remember(self, code: int, seq: int, site: int, tensors: Sequence[Tensor], arguments: tuple[Any, ...]) -> None:
+        """Gives the launch's diary what the trace lacks. Most instructions have nothing to add."""
+        codes = self._labels.get(site)
+        if codes is None or code not in codes:
+            self.run.diary.label(site, code, tensors)
+        if (arguments or seq != self.seq) and len(self._notes) < self._most_notes:
+            self._notes.append((self.index, seq, self.seq, arguments))
 
     def held_cells(self) -> list[Cell]:
         """The cells of the instructions that are held."""

@@ -18,7 +18,7 @@ KINDS: Final = (
     "use-after-free", "queue-misuse", "flag-misuse", "deadlock", "truncated-copy", "unwritten-output", "bad-argument",
     "leak", "leftover-state", "overlap", "assertion", "trap", "approximation", "not-pyasc", "not-modelled",
     "trace-limit", "skipped-value", "not-ascend-c", "zero-divisor", "idle-kernel", "narrowing",
-    "written-input", "tiling-mismatch",
+    "written-input", "tiling-mismatch", "non-finite",
 )  # fmt: skip
 
 #: These are about how a line is written, whoever calls it.

@@ -162,6 +162,10 @@ class Flow(Enum):
     ANY = "every destination lane depends on every source lane"
 
 
+def nothing(*_: object) -> None:
+    """The effect of an instruction that only stands for accesses, and leaves every byte as it was."""
+
+
 class Instruction:
     """An immutable plan, reusable at any address. Builders cache theirs, since the engine keys its work on identity.
 
@@ -172,6 +176,7 @@ class Instruction:
     written, and all 0 in a pure destination) that fills in the destinations' marks, usually with `np.maximum`.
     With `leaves_garbage` it runs every time, and marks with 1 the lanes that the hardware leaves undefined.
     With `leaves_filler` it does too, and marks with `FILLER` the lanes whose value nobody asked for.
+    Unwritten bytes do not pass through one that is `excused`, whatever its flow.
 
     `ordered` says that the hardware orders it after earlier work on its own pipe. `estimated` marks a cost that
     stands in for many real instructions. `flops` counts arithmetic operations. `whole_blocks` marks a copy that cannot
@@ -189,6 +194,7 @@ class Instruction:
         *,
         leaves_garbage: bool = False,
         leaves_filler: bool = False,
+        excused: bool = False,
         ordered: bool = False,
         estimated: bool = False,
         whole_blocks: bool = False,
@@ -203,6 +209,7 @@ class Instruction:
         self.flow = flow
         self.leaves_garbage = leaves_garbage
         self.leaves_filler = leaves_filler
+        self.excused = excused
         self.ordered = ordered
         self.estimated = estimated
         self.whole_blocks = whole_blocks
@@ -210,6 +217,19 @@ class Instruction:
         self.flops = flops
         self.in_ub = any(operand.space == UB for operand in operands)
         self.gm = next((index for index, operand in enumerate(operands) if operand.space == GM), -1)
+
+    def carry(self, lanes: Sequence[Array], arguments: Sequence[Any]) -> None:
+        """Fills in the destinations' marks from the sources', as `flow` says. `lanes` has an array for each operand."""
+        flow, operands = self.flow, self.operands
+        if not isinstance(flow, Flow):
+            flow(*lanes, *arguments)
+        elif flow is Flow.MOVE:
+            self.effect(*lanes, *arguments)
+        else:
+            sources = [marks for marks, operand in zip(lanes, operands, strict=True) if operand.reads]
+            for marks, operand in zip(lanes, operands, strict=True):
+                for source in sources if operand.writes else ():
+                    np.maximum(marks, source if flow is Flow.LANES else source.max(), out=marks)
 
     def __repr__(self) -> str:
         return f"<{self.name}>"

@@ -24,6 +24,7 @@ from ascemu.emulator.errors import EndOfBlock as EndOfBlock
 from ascemu.emulator.findings import ERROR, Detail
 from ascemu.emulator.memory import Allocation
 from ascemu.emulator.polling import Signals
+from ascemu.emulator.provenance.diary import Argument, Diary
 from ascemu.emulator.state import State
 from ascemu.emulator.tensor import Buffer
 from ascemu.emulator.timing.overhead import overhead_us
@@ -32,9 +33,15 @@ from ascemu.emulator.trace import Trace
 if TYPE_CHECKING:
     from ascemu.emulator.machine import Machine
 
-# Kernels run with NumPy's floating-point warnings off: the hardware does not warn either.
+
+def _note_exception(_: str, flags: int) -> None:
+    greenlet.getcurrent().block.raised |= flags  # type: ignore[attr-defined]
+
+
+# In a kernel NumPy does not warn of floating-point exceptions, as the hardware does not. It tells the block instead.
 _QUIET = contextvars.Context()
-_QUIET.run(np.seterr, all="ignore")
+_QUIET.run(np.seterr, all="call", under="ignore")
+_QUIET.run(np.seterrcall, _note_exception)
 
 Process = Generator[simpy.Event, Any, None]
 
@@ -66,6 +73,7 @@ class KernelRun:
         auto_sync: bool = True,
         batch_mode: bool = False,
         names: Mapping[Allocation, str] | None = None,
+        pointers: Sequence[Argument] = (),
     ) -> None:
         if (
             isinstance(block_dim, bool)
@@ -87,6 +95,7 @@ class KernelRun:
         self.block_count = self.block_dim * (kernel_type.cube_cores + kernel_type.vector_cores)
         self.trace = Trace(machine.chip, machine.operations, auto_sync)
         self.log = GlobalLog(machine.operations)
+        self.diary = Diary(machine.diaries, pointers)
         self.signals = Signals()
         self.cross_core = CrossCoreFlags(self)
         self.state = State()
@@ -132,6 +141,7 @@ class KernelRun:
     def process(self) -> Process:
         machine = self.machine
         yield machine.env.timeout(round(self.overhead_us * machine.chip.mhz))
+        self.diary.open(machine)
         machine.submit(self)
         hbm_bytes = machine.memory_system.hbm_bytes
         yield self._ended
@@ -147,6 +157,9 @@ class KernelRun:
                 endings.check_outputs(self)
         for allocation in self.log.allocations.values():
             allocation.written.settle()
+        for allocation in self.log.stored_to() if machine.checks else self.names:
+            allocation.changed_cycle = machine.now
+        self.diary.close(machine.now)
         self.blocks.clear()
         self.signals, self.cross_core = Signals(), CrossCoreFlags(self)
         self.state.clear()

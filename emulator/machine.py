@@ -14,6 +14,7 @@ from ascemu.emulator.findings import Findings
 from ascemu.emulator.instruction import Instruction
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory import GlobalMemory
+from ascemu.emulator.provenance.diary import Diaries
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.timing.pipes import Arbiter
 from ascemu.emulator.trace import Operations
@@ -34,6 +35,7 @@ class Machine:
         checks: bool = True,
         suppress: Iterable[str] = (),
         is_zeroed: bool = False,
+        explains: bool = False,
     ) -> None:
         self.chip = chip
         self.values = values
@@ -41,6 +43,7 @@ class Machine:
         self.env = simpy.Environment()
         self.findings = Findings(suppress)
         self.operations = Operations()
+        self.diaries = Diaries(explains)
         #: The fields of each instruction's Timing, by what decides it of the addresses.
         self.timings: dict[tuple[Instruction, tuple[int, ...]], tuple[int, ...]] = {}
         self.memory_system = MemorySystem(chip)

@@ -26,12 +26,13 @@ class OutOfMemory(AscemuError, MemoryError):
 class Allocation(Buffer):
     """A range of GM. The runtime pads it to `padded_end`; `written` knows which of its bytes hold anything."""
 
-    __slots__ = ("bytes", "lingers", "name", "number", "padded_end", "written")
+    __slots__ = ("bytes", "changed_cycle", "lingers", "name", "number", "padded_end", "written")
 
     def __init__(self, arena: Arena, number: int, start: int, size_bytes: int, site: int, name: str) -> None:
         super().__init__(GM, start, start + size_bytes, site)
         self.number = number
         self.name = name
+        self.changed_cycle = 0  # when a copy or a launch last wrote to it
         self.lingers = False  # freed, but still there for the work that was enqueued before
         self.padded_end = start + round_up(size_bytes) + 32
         self.bytes: Array = arena.bytes[start : self.end]

@@ -43,6 +43,7 @@ class ScalarUnit:
 
     def __init__(self, block: "Block") -> None:
         self._block = block
+        self._diary = block.run.diary
         self._ub = block.core.memories.get(UB)
         self._marks = self._ub.marks.data if self._ub else memoryview(b"")  # quicker than NumPy for a few bytes
         self.accesses = 0
@@ -72,12 +73,16 @@ class ScalarUnit:
         if address < 0 or self._ub is None:
             return dtype.numpy.type(0) if tensor.place else self.cache.read(tensor, index, site)
         size = dtype.numpy.itemsize
+        if site not in self._diary.scalar_labels:
+            self._diary.label_scalar(site, tensor)
         marks = self._marks[address : address + size]
         if marks != _WRITTEN[size] and block.machine.checks:
             self._read_garbage(max(marks), tensor, index, address, site)
         if self.skipper is not None and self.skipper.lacks(UB, address, size):
             return self.skipper.value(dtype, site)
         value = self._typed(dtype, address)[address // size]
+        if block.tracker is not None:
+            block.tracker.load(address, value)
         if block.gm.armed:
             block.prober.look(element(False, UB, dtype), address)
         block.run.signals.observe(block, site, address, value)
@@ -89,6 +94,8 @@ class ScalarUnit:
         if address < 0 or self._ub is None:
             if not tensor.place:
                 self.cache.write(tensor, index, dtype.convert(value), site)
+                if self._block.tracker is not None:
+                    self._block.tracker.store_to_gm(tensor, index, dtype.convert(value), site)
             return
         size = dtype.numpy.itemsize
         end = address + size
@@ -108,7 +115,12 @@ class ScalarUnit:
             assert self._ub is not None
             self._stores = np.zeros(self._ub.size, np.int64)
             self._ub.marked_loosely = True
-        self.last_store = self._block.last[S] = seq
+        block = self._block
+        self.last_store = block.last[S] = seq
+        if self._diary.has_room:
+            self._diary.store_to_ub(block, seq, site, start, end, tensor)
+        if block.tracker is not None:
+            block.tracker.store(start, end, tensor)
         self._stores[start:end] = seq << 32 | site
         self._stored_through[site] = tensor
         if start < self._low:

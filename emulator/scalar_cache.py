@@ -260,6 +260,8 @@ class ScalarCache:
                 clock[MTE2], clock[MTE3], clock[FIX], S, kind, 0,
             )  # fmt: skip
             log.add_scattered(allocation, entry, runs, codes[size_of])
+        if lease.writes and len(starts) and block.run.diary.has_room:
+            block.run.diary.store_to_gm(first, int(starts[0]), block.machine.arena.bytes[starts[0] : ends[-1]].data)
         if lease.writes and not changed:
             log.changed |= dict.fromkeys(range(first, len(log)), (0, 0))
 
@@ -280,6 +282,8 @@ class ScalarCache:
             view = tensor.shifted(address - tensor.address)
             operands.inspect_tensor(block, operation.name, operation.instruction.operands[0], view, site)
         assert isinstance(allocation, Allocation)
+        if site not in block.run.diary.scalar_labels:
+            block.run.diary.label_scalar(site, tensor)
         if block.auto_sync:
             for pipe in (MTE3, MTE2) if writes else (MTE3,):
                 if block.gm.recent.get((allocation.number, pipe), 0) > block.clocks[S][pipe]:
@@ -350,6 +354,7 @@ class ScalarCache:
                 allocation.written.store(self._block.run.log.operand(code), address - allocation.start)
             self._log(address, allocation, code, site, since, clock, kind)
             self._compare(address, data)
+            self._block.run.diary.store_to_gm(len(self._block.run.log) - 1, address, data)
 
     def _compare(self, address: int, data: bytes) -> None:
         """Notes whether the entry just logged leaves GM as it is."""

@@ -217,6 +217,8 @@ class ScalarRuns:
         self._restart()
         if may_spin or block.held or (block.scalar.skipper is not None and block.scalar.skipper.tainted):
             return
+        if block.machine.diaries.are_full:
+            return
         offered = {key: Lease(*place) for key, place in self._places.items()}
         if leases := {key: lease for key, lease in offered.items() if lease.narrow(block)}:
             block.scalar_run = Run(block, leases, self._budget, self.last_rank)

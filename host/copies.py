@@ -145,6 +145,7 @@ class Copy:
         else:
             self._move_values()
         if isinstance(self._destination, Buffer):
+            self._destination.allocation.changed_cycle = self._device.now
             self._record(self._destination, missing)
 
     def _move_values(self) -> None:

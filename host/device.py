@@ -38,7 +38,8 @@ MAX_EVENTS: Final = 65536
 class Device:
     """One emulated card. An error finding raises at the next synchronise, unless the device is told to `collect`.
 
-    Work queued behind a kernel that fails still runs, unless `stop_on_failure` is set.
+    Work queued behind a kernel that fails still runs, unless `stop_on_failure` is set. With `explain`, every launch
+    keeps all that `Launch.why` needs, however large it is.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class Device:
         timing_only: bool = False,
         stop_on_failure: bool = False,
         fresh_memory: str = "poison",
+        explain: bool = False,
     ) -> None:
         if not isinstance(chip, Chip | str | os.PathLike):
             raise UsageError(f"a device is made from a chip's name or file, such as {DEFAULT_CHIP!r}, not {chip!r}")
@@ -72,6 +74,7 @@ class Device:
             checks=checks,
             suppress=suppress,
             is_zeroed=self.fresh_memory == "zero",
+            explains=explain or outer.explain,
         )
         self.machine.findings.suppress += outer.suppress
         self.turns = Turns(self.machine)

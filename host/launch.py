@@ -1,7 +1,8 @@
 """Launching a kernel: `<<<block_dim, nullptr, stream>>>`."""
 
 import importlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from ascemu.emulator import sites
 from ascemu.emulator.architecture import KernelType
@@ -10,6 +11,7 @@ from ascemu.emulator.checks import gm_log
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.launch import KernelRun, Process
 from ascemu.emulator.memory import Allocation
+from ascemu.emulator.provenance.diary import Argument
 from ascemu.emulator.stream_order import Access, Mode
 from ascemu.emulator.streams import Task
 from ascemu.emulator.trace import Trace
@@ -17,14 +19,17 @@ from ascemu.host import settings
 from ascemu.host.buffer import Buffer
 from ascemu.host.stream import Stream
 
+if TYPE_CHECKING:
+    from ascemu.emulator.provenance.explanation import Explanation
+
 _MODES = {gm_log.LOAD: Mode.READ, gm_log.STORE: Mode.WRITE, gm_log.ATOMIC: Mode.ATOMIC, gm_log.LINE: Mode.LINE}
 
 
 class Launch:
     """A kernel on a stream. Asking for its results waits for it.
 
-    `arguments` are the buffers that the kernel is given, by name; `names` does as much for bare allocations. In
-    `batch_mode` it starts only when it can have all its cores at once.
+    `arguments` are the buffers that the kernel is given, by name; `names` does as much for bare allocations, and
+    `pointers` says where in those each points. In `batch_mode` it starts only when it can have all its cores at once.
     """
 
     def __init__(
@@ -40,6 +45,7 @@ class Launch:
         batch_mode: bool = False,
         arguments: Mapping[str, Buffer] | None = None,
         names: Mapping[Allocation, str] | None = None,
+        pointers: Sequence[Argument] = (),
     ) -> None:
         device, site = stream.device, site or sites.caller()
         stream.check_alive()
@@ -54,6 +60,10 @@ class Launch:
             if allocation in device.heap.on_host:
                 raise UsageError(f"argument {argument} is in host memory, which a kernel cannot reach; copy it to GM")
         choices = (settings.active().auto_sync, auto_sync, device.auto_sync)
+        given = [
+            Argument(key, buffer.allocation, buffer.address, buffer.address + buffer.nbytes, buffer.dtype, buffer.shape)
+            for key, buffer in arguments.items()
+        ]
         self.stream = stream
         self.kernel = name
         with device.turns:
@@ -67,6 +77,7 @@ class Launch:
                 auto_sync=next(choice for choice in choices if choice is not None),
                 batch_mode=batch_mode,
                 names=names,
+                pointers=[*given, *(each for each in pointers if each.name not in arguments)],
             )
             self.block_dim = self.run.block_dim
             self._start = self._end = 0
@@ -138,6 +149,14 @@ class Launch:
     def pipes_us(self) -> dict[str, float]:
         """Each pipe's busy time, as a mean over the cores that have it."""
         return {pipe: cycles / self.stream.device.chip.mhz for pipe, cycles in self.trace.busy_cycles().items()}
+
+    def why(self, argument: str, index: int | Sequence[int]) -> "Explanation":
+        """The steps that made an element of an argument, given its flat index or one for each axis."""
+        from ascemu.emulator.provenance.why import explain
+
+        self._finish()
+        with self.stream.device.turns:
+            return explain(self.run, argument, index)
 
     def _repr_html_(self) -> str:
         """Its timeline, in a notebook. Drawing is the tools' job, so they are found by name when first needed."""

@@ -39,6 +39,8 @@ class Settings:
     fresh_memory: str | None = None
     collect: bool = False
     timing_only: bool = False
+    explain: bool = False
+    gdb: bool = False  # whether C++ that Python loads runs under gdb
     suppress: tuple[str, ...] = ()
     patience_seconds: int | None = None
     on_device: "Callable[[Device], object] | None" = None
@@ -73,6 +75,7 @@ def applied(settings: Settings) -> Iterator[Settings]:
     for name in ("chip", "auto_sync", "fresh_memory"):
         if getattr(settings, name) is None:
             setattr(settings, name, getattr(_stack[0], name))
+    settings.explain |= _stack[0].explain
     _stack.append(settings)
     try:
         yield settings

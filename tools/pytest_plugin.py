@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _DEVICES = pytest.StashKey[list["Device"]]()
 _COUNTS = pytest.StashKey[dict[int, int]]()
 _SECTION = "ascemu findings"
-_MARKER_OPTIONS = ("chip", "auto_sync", "suppress", "timing_only", "fresh_memory")
+_MARKER_OPTIONS = ("chip", "auto_sync", "suppress", "timing_only", "fresh_memory", "explain")
 _MOST_LISTED = 10
 
 

@@ -24,6 +24,7 @@ from ascemu.tools.status import CLEAN
 
 if TYPE_CHECKING:
     from ascemu.tools.advice import Advice
+    from ascemu.tools.run.questions import Answer
 
 SEVERITIES: Final = (ERROR, WARNING, NOTE)
 #: Pipes in the order in which data passes through them.
@@ -221,6 +222,7 @@ class Run:
     failures: Sequence[Failure] = ()
     status: int = CLEAN  # the program's own, whatever the findings
     remarks: Sequence[str] = ()
+    answers: "dict[str, Answer]" = attrs.Factory(dict)  # to `--why`
 
     @cached_property
     def launches(self) -> list[LaunchRecord]:

@@ -40,6 +40,20 @@ uintptr_t __ascemu_point(const Place* tensor, void (*put)(const void*), Word ind
     return known.base + offset;
 }
 
+// For a debugger: where a whole tensor starts, and its size. See cpp/gdb_printers.py.
+__attribute__((used)) const Word* __ascemu_extent(Word handle, Word position, Word address)
+{
+    static Word reply[2];
+    reply[0] = reply[1] = 0;
+    if (!current) return reply;
+    Word* outer = __ascemu_begin("cpp.debugger.extent", two_plain_values);
+    __ascemu_put_signed(handle), __ascemu_put_signed(position), __ascemu_put_signed(address);
+    __ascemu_wait();
+    for (Word& value : reply) value = __ascemu_get_integer();
+    __ascemu_end(outer);
+    return reply;
+}
+
 uint64_t __ascemu_as_on_device(uint64_t value)
 {
     for (size_t i = 0; i < windows.size; ++i)

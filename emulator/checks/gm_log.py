@@ -39,6 +39,11 @@ def variant_of(atomic: Hashable) -> int:
     return _variants.setdefault(atomic, len(_variants) + 1)
 
 
+def mode_of(variant: int) -> Hashable:
+    """The atomic mode that has this number, if any."""
+    return next((mode for mode, number in _variants.items() if number == variant), None)
+
+
 class Footprint(NamedTuple):
     """The bytes of one allocation, counted from its start, that one line of a kernel read or wrote."""
 
@@ -111,6 +116,9 @@ class GlobalLog:
     @property
     def entries(self) -> Array:
         return np.frombuffer(self.packed, ENTRY)
+
+    def stored_to(self) -> list[Allocation]:
+        return list(self._tilings)
 
     def operand(self, code: int) -> Operand:
         instruction = self.operations[code].instruction

@@ -15,7 +15,7 @@ from ascemu.emulator.architecture import SPACE_NAMES
 from ascemu.emulator.core import NEVER_WRITTEN, Binding, Cell
 from ascemu.emulator.dtypes import Array
 from ascemu.emulator.findings import ERROR, WARNING, Detail
-from ascemu.emulator.instruction import FILLER, Flow, Instruction
+from ascemu.emulator.instruction import FILLER, Instruction
 from ascemu.emulator.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -88,7 +88,8 @@ class Origins:
         instruction = binding.instruction
         operands = instruction.operands
         lanes = [np.zeros(o.shape, np.uint8) if m is None else m for o, m in zip(operands, marks, strict=True)]
-        _flow(instruction, lanes, arguments)
+        if not instruction.excused:
+            instruction.carry(lanes, arguments)
         for cell, index in binding.local:
             if cell.operand.writes:
                 if instruction.leaves_garbage:
@@ -126,19 +127,6 @@ class Origins:
         if fresh.any():
             lanes[fresh] = self.mark(site, index, describe)
         return lanes
-
-
-def _flow(instruction: Instruction, lanes: list[Array], arguments: Sequence[Any]) -> None:
-    flow, operands = instruction.flow, instruction.operands
-    if not isinstance(flow, Flow):
-        flow(*lanes, *arguments)
-    elif flow is Flow.MOVE:
-        instruction.effect(*lanes, *arguments)
-    else:
-        sources = [marks for marks, operand in zip(lanes, operands, strict=True) if operand.reads]
-        for marks, operand in zip(lanes, operands, strict=True):
-            for source in sources if operand.writes else ():
-                np.maximum(marks, source if flow is Flow.LANES else source.max(), out=marks)
 
 
 def _write(cell: Cell, lanes: Array | None) -> None:

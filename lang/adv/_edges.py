@@ -10,7 +10,7 @@ from ascemu.emulator.architecture import POISON, S, V
 from ascemu.emulator.core import NEVER_WRITTEN
 from ascemu.emulator.dtypes import bfloat16, float16, float32, int32
 from ascemu.emulator.findings import ERROR, WARNING, Detail
-from ascemu.emulator.instruction import READ, WRITE, Instruction
+from ascemu.emulator.instruction import READ, WRITE, Instruction, nothing
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.emulator.timing.costs import VectorCost
 from ascemu.lang._call import here
@@ -112,12 +112,8 @@ class Call:
             block.issue(plan, site, [each.tensor for each in exposed])
 
 
-def _nothing(*_: object) -> None:
-    pass
-
-
 @lru_cache(maxsize=1024)
 def _touch(name: str, layouts: tuple[Layout, ...], accesses: tuple[int, ...]) -> Instruction:
     """An instruction that changes nothing and takes no time of its own."""
     operands = [layout.operand(access) for layout, access in zip(layouts, accesses, strict=True)]
-    return Instruction(name, V, operands, _nothing, VectorCost("vmul", 32, 0, steps=0), _nothing)
+    return Instruction(name, V, operands, nothing, VectorCost("vmul", 32, 0, steps=0), nothing)

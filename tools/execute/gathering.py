@@ -18,7 +18,7 @@ from ascemu.emulator.chip import DEFAULT_CHIP, load_chip
 from ascemu.host import settings
 from ascemu.tools.execute import records
 from ascemu.tools.record import DeviceRecord, Failure, Run
-from ascemu.tools.run import choices
+from ascemu.tools.run import choices, questions
 from ascemu.tools.status import CLEAN, FAILED
 
 
@@ -77,6 +77,7 @@ class Gathering:
         """The programs as one run, in the order in which they began; the gravest status; and remarks."""
         devices: list[DeviceRecord] = []
         failures: list[Failure] = []
+        answers: dict[str, questions.Answer] = {}
         status, remarks = CLEAN, []
         for path in sorted(self._folder.glob("*.lock")):
             record = path.with_suffix(".record")
@@ -90,15 +91,16 @@ class Gathering:
                 remarks.append(f"{program} {why}, so its launches and findings are left out")
                 status = max(status, FAILED)
                 continue
-            own, ending, theirs = records.read(record)
-            failures += theirs
+            own, ending = records.read(record)
+            failures += own.failures
+            answers = questions.merged(answers, own.answers)
             status = max(status, ending)
-            for device in own:
+            for device in own.devices:
                 launches = [attrs.evolve(launch, device=len(devices)) for launch in device.launches]
                 devices.append(attrs.evolve(device, launches=launches))
         used = [device for device in devices if device.launches] or devices
         chip = used[0].chip if used else load_chip(self._chip or DEFAULT_CHIP)
-        return Run(program=command, chip=chip, devices=devices, failures=failures), status, remarks
+        return Run(program=command, chip=chip, devices=devices, failures=failures, answers=answers), status, remarks
 
 
 def _is_running(pid: str) -> bool:

@@ -1,17 +1,17 @@
 """Takes a run's record from one process to another. The file is for that alone, and is not a format to keep."""
 
 import pickle
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import attrs
 import numpy as np
 
 from ascemu.emulator import sites
 from ascemu.emulator.instruction import Instruction, Operand
 from ascemu.emulator.trace import ROW
-from ascemu.tools.record import DeviceRecord, Failure, Run
+from ascemu.tools.record import Run
 
 _FLAGS = ("leaves_garbage", "leaves_filler", "ordered", "estimated", "whole_blocks", "verbatim", "flops")
 
@@ -44,18 +44,18 @@ def _numbered() -> list[sites.Site]:
 
 def write(path: Path, run: Run, status: int) -> None:
     with path.open("wb") as file:
-        _Pickler(file, pickle.HIGHEST_PROTOCOL).dump((list(run.devices), status, run.failures, _numbered()))
+        _Pickler(file, pickle.HIGHEST_PROTOCOL).dump((attrs.evolve(run, advice={}), status, _numbered()))
 
 
-def read(path: Path) -> tuple[Sequence[DeviceRecord], int, Sequence[Failure]]:
-    """The devices, with this process's numbers for their sites; the status; and the failures."""
+def read(path: Path) -> tuple[Run, int]:
+    """The run, with this process's numbers for its sites, and the status."""
     with path.open("rb") as file:
-        devices, status, failures, theirs = pickle.load(file)
+        run, status, theirs = pickle.load(file)
     ours = np.array([sites.UNKNOWN, *map(sites.number_of, theirs[1:])], np.uint32)
-    for launch in (launch for device in devices for launch in device.launches):
+    for launch in (launch for device in run.devices for launch in device.launches):
         tables = [np.frombuffer(block.packed, ROW) for block in launch.trace]
         for table in tables if launch.gm_accesses is None else [*tables, launch.gm_accesses]:
             table["site"] = ours[table["site"]]
         for block in launch.trace:
             block.buffers = {place: int(ours[site]) for place, site in block.buffers.items()}
-    return devices, status, failures
+    return run, status

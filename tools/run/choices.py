@@ -7,7 +7,7 @@ from ascemu.emulator.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.emulator.errors import UsageError
 from ascemu.emulator.findings import KINDS
 from ascemu.host import settings
-from ascemu.tools.run import outputs
+from ascemu.tools.run import outputs, questions
 from ascemu.tools.status import BadUsage
 
 _RULE = re.compile(r"(?P<alone>[a-z-]+)|(?:(?P<kind>[a-z-]+)@)?.+:[1-9]\d*")
@@ -39,6 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
     amount("-q", "--quiet", action="store_true", help="print findings only")
     amount("--all", action="store_true", help="print every launch and finding, however many")
     add("--advice", action="store_true", help="print each kernel's critical path, its waits and all advice")
+    add(
+        "--why",
+        metavar="ELEMENT",
+        action="append",
+        default=[],
+        help="print the steps that made an element of a kernel's argument, such as 'z[200]'; may be repeated",
+    )
     add("--full-traceback", action="store_true", help="keep the emulator's own frames in tracebacks")
     outputs.add_arguments(parser)
     group = parser.add_argument_group("Ascend C")
@@ -56,12 +63,16 @@ def defaults() -> argparse.Namespace:
 def settings_of(options: argparse.Namespace) -> settings.Settings:
     if options.patience is not None and options.patience < 0:
         raise BadUsage("--patience is a number of seconds, or 0 for no limit")
+    for text in options.why:
+        questions.parse(text)
     return settings.Settings(
         chip=_chip(options.chip),
         auto_sync=None if options.auto_sync is None else options.auto_sync == "on",
         fresh_memory=options.fresh_memory,
         collect=True,
         timing_only=options.timing_only,
+        explain=bool(options.why),
+        gdb=bool(getattr(options, "gdb", False)),
         suppress=_rules(options.suppress),
         patience_seconds=options.patience,
     )

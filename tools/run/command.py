@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         (["-s", "--source"], "sources", "FILE", "compile a further source"),
     ):
         add(*flags, dest=name, metavar=metavar, action="append", default=[], help=purpose)
-    add("--gdb", action="store_true", default=None, help="run the program under gdb")
+    add("--gdb", action="store_true", default=None, help="run the program, or the C++ that it loads, under gdb")
 
 
 def main(options: argparse.Namespace) -> int:
@@ -35,6 +35,10 @@ def main(options: argparse.Namespace) -> int:
     with settings.applied(session.settings):
         session.attempt(program)
         session.finish()
+    if options.gdb:
+        from ascemu.cpp import debugger
+
+        session.remarks += ["--gdb had nothing to attach to: the program ran no C++"] * (not debugger.finish())
     with suppress(OSError, ValueError):  # the program may have closed it, or its reader may have left
         sys.stdout.flush()
     sys.stdout, sys.stderr = streams

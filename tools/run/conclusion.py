@@ -7,7 +7,7 @@ import attrs
 
 from ascemu.emulator.findings import ERROR
 from ascemu.tools.record import LaunchRecord, Run
-from ascemu.tools.run import outputs
+from ascemu.tools.run import outputs, questions
 from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED
 from ascemu.tools.text import printable
 from ascemu.tools.views import summary, terminal
@@ -19,8 +19,9 @@ def conclude(run: Run, options: argparse.Namespace, paths: dict[str, Path], stat
         advice = [] if status == INTERRUPTED else _advice_lines(run, options)
     finally:
         problems = outputs.write(run, paths)
-    _sum_up(run, options, advice, remarks + problems)
-    failed = problems or any(finding.severity == ERROR for finding in run.findings)
+    answers, unanswered = questions.outcome(options.why, run.answers)
+    _sum_up(run, options, advice + answers, remarks + problems + unanswered)
+    failed = problems or unanswered or any(finding.severity == ERROR for finding in run.findings)
     return max(status, FAILED if failed else CLEAN)
 
 

@@ -24,7 +24,6 @@ _CPP_OPTIONS: Final = {
     "link": "-l",
     "operators": "--operator",
     "sources": "--source",
-    "gdb": "--gdb",
     "patience": "--patience",
 }
 
@@ -58,6 +57,13 @@ def prepare(options: argparse.Namespace) -> Callable[[], int]:
     for name, flag in _CPP_OPTIONS.items():
         if getattr(options, name) not in (None, []):
             raise BadUsage(f"{flag} is for Ascend C programs ({', '.join(CPP_SUFFIXES)}), and {program} is not one")
+    if options.gdb:
+        from ascemu.cpp import CppError, debugger
+
+        try:
+            debugger.find()
+        except CppError as error:
+            raise BadUsage(str(error)) from None
     return partial(_run_python, program, options.arguments)
 
 

@@ -9,10 +9,11 @@ import attrs
 
 from ascemu.emulator.chip import load_chip
 from ascemu.emulator.errors import NotEmulated
-from ascemu.host import Device
+from ascemu.host import Device, Launch
 from ascemu.host.settings import Settings
 from ascemu.tools.record import Failure, Recorder, Run
 from ascemu.tools.run.progress import ProgressBar
+from ascemu.tools.run.questions import Questions
 from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED
 from ascemu.tools.views import summary
 
@@ -23,17 +24,22 @@ class Session:
     def __init__(self, chosen: Settings, options: argparse.Namespace) -> None:
         self._options = options
         self._recorder = Recorder()
+        self._questions = Questions(options.why)
         self._progress = ProgressBar()
         self._failures: list[Failure] = []
         self.status = CLEAN
         self.remarks: list[str] = []
-        self.settings = attrs.evolve(chosen, on_device=self._adopt, on_launch=self._recorder.add_launch)
+        self.settings = attrs.evolve(chosen, on_device=self._adopt, on_launch=self._add_launch)
 
     def watch(self, device: Device) -> None:
         """Records a device that was made under other settings."""
-        theirs, ours = device.on_launch, self._recorder.add_launch
+        theirs, ours = device.on_launch, self._add_launch
         self._recorder.add_device(device)
         device.on_launch = ours if theirs is None else lambda launch: (theirs(launch), ours(launch))
+
+    def _add_launch(self, launch: Launch) -> None:
+        self._recorder.add_launch(launch)
+        self._questions.add_launch(launch)
 
     def _adopt(self, device: Device) -> None:
         self._recorder.add_device(device)
@@ -85,7 +91,7 @@ class Session:
     def record(self, program: str) -> Run:
         chip = self.settings.chip
         run = self._recorder.run(program, None if chip is None else load_chip(chip))
-        return attrs.evolve(run, failures=self._failures)
+        return attrs.evolve(run, failures=self._failures, answers=self._questions.answers())
 
 
 def _status_of(error: BaseException) -> int:

@@ -9,11 +9,13 @@ from ascemu.tools.testing.assertions import (
 )
 from ascemu.tools.testing.findings import expect_finding
 from ascemu.tools.testing.selection import Selection, Step, select
+from ascemu.tools.testing.values import assert_close
 
 __all__ = [
     "Selection",
     "Step",
     "assert_before",
+    "assert_close",
     "assert_cycles",
     "assert_double_buffered",
     "assert_overlap",

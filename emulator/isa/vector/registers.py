@@ -27,6 +27,12 @@ class VectorRegisters:
         self.kept: int | None = None
         self.merged: tuple[int, ...] | None = None
 
+    def apart(self) -> "VectorRegisters":
+        """Registers with the same bits and no marks, on which an instruction can be tried."""
+        other = VectorRegisters()
+        other.compare[:], other.compare_marks[:] = self.compare, 0
+        return other
+
     def fill_compare(self, value: Any) -> None:
         self.compare.view(value.dtype)[:] = value
         self.compare_marks[:] = 0

@@ -80,7 +80,9 @@ def _mailbox(block: Block) -> Mailbox:
 @lru_cache(maxsize=256)
 def _unchecked(store: Instruction | None) -> Instruction | None:
     """`store`, for bytes that may never be read: it does not matter that some are unwritten."""
-    return store and Instruction(store.name, store.pipe, store.operands, store.effect, store.cost, lambda *_: None)
+    return store and Instruction(
+        store.name, store.pipe, store.operands, store.effect, store.cost, store.flow, excused=True
+    )
 
 
 class Link:

@@ -433,4 +433,7 @@ def check_tensor(name: str, tensor: Any, dtype: DataType | None, *spaces: int) -
     if tensor.space not in spaces:
         places = " or ".join(SPACE_NAMES[space] for space in spaces)
         raise Fault("bad-argument", f"{name} is in {SPACE_NAMES[tensor.space]}, and must be in {places}")
-    return view(tensor, tensor.dtype)
+    bound = view(tensor, tensor.dtype)
+    if bound.space == GM:  # It is read at another line, so this is the one to name for its address.
+        bound.site = here(False)[1]
+    return bound

@@ -22,7 +22,11 @@ cdef class Block(Ordering):
     cdef public object site, index, code
     cdef public size_t frame_id
     cdef public long long operations, hidden_operations
-    cdef dict _bindings
+    cdef public int raised
+    cdef public object tracker
+    cdef dict _bindings, _labels
+    cdef list _notes
+    cdef Py_ssize_t _most_notes
     cdef bint _values, _checks
 
     @cython.locals(binding=Binding)
@@ -38,3 +42,6 @@ cdef class Block(Ordering):
         instruction=Instruction, cell=Cell, other=Cell, clock=tuple, pipe=int, exempt=int, racy=bint, clean=bint,
     )
     cpdef _execute(self, Binding binding, seq, site, tensors, tuple arguments, atomic)
+
+    @cython.locals(codes=dict)
+    cdef _remember(self, code, seq, site, tensors, tuple arguments)

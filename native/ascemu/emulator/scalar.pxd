@@ -7,7 +7,7 @@ cdef class ScalarUnit:
     cdef public set pointer_sites
     cdef long long _low, _high
     cdef dict _stored_through, _views, _codes, _in_flight
-    cdef object _block, _ub, _marks, _stores, _seq
+    cdef object _block, _diary, _ub, _marks, _stores, _seq
 
     cdef _access(self, Tensor tensor, index, site, bint writes, cycles)
     cdef _note_store(self, long long start, long long end, Tensor tensor, seq, site)

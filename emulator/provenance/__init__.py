@@ -1,0 +1,1 @@
+"""From an element of a launch's output back to the instructions and the inputs that made it."""
