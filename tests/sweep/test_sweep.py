@@ -47,6 +47,7 @@ def test_a_fault_that_needs_a_ragged_tail_on_several_cores():
     smallest = swept(grid).smallest_failure
     assert smallest.case == {"n": 7, "block_dim": 3, "chip": "Ascend910B1", "fault": "ragged"}
     assert smallest.status == "wrong" and "1 of 7 values differ, first at [6]: 0.0 for 14.0" in smallest.detail
+    assert "nothing stores z[6]" in smallest.detail and "why z[6]" in smallest.detail
 
 
 def test_the_chip_parameter_chooses_the_device():

@@ -21,6 +21,7 @@ from ascemu.tools import tracebacks
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import CHIP, Case
 from ascemu.tools.sweep.results import KeyUse, Outcome, Skip
+from ascemu.tools.testing.values import explain_difference
 
 #: Set in a worker, so that a file which starts a sweep when it is loaded is caught.
 IN_WORKER = "ASCEMU_SWEEP_WORKER"
@@ -150,7 +151,7 @@ class Runner:
         if returned is None or len(actual) != len(expected):
             return f"{job.run.name}() returns {len(actual) if returned is not None else 0} outputs, not {len(expected)}"
         for number, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
-            if difference := _difference(np.asarray(ours), theirs, job.rtol, job.atol):
+            if difference := _difference(np.asarray(ours), theirs, job.rtol, job.atol, devices):
                 return f"output {number}: {difference}"
         return ""
 
@@ -177,7 +178,7 @@ def _several(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
-def _difference(actual: Any, expected: Any, rtol: float, atol: float) -> str:
+def _difference(actual: Any, expected: Any, rtol: float, atol: float, devices: list[Device]) -> str:
     if actual.shape != expected.shape:
         return f"its shape is {actual.shape}, and the reference's is {expected.shape}"
     if actual.dtype.kind in "iub" and expected.dtype.kind in "iub":
@@ -188,4 +189,5 @@ def _difference(actual: Any, expected: Any, rtol: float, atol: float) -> str:
     if not wrong.any():
         return ""
     first = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
-    return f"{wrong.sum()} of {wrong.size} values differ, first at {list(first)}: {actual[first]} for {expected[first]}"
+    text = f"{wrong.sum()} of {wrong.size} values differ, first at {list(first)}: {actual[first]} for {expected[first]}"
+    return f"{text}\n{explain_difference(actual, wrong, [each for device in devices for each in device.launches])}"
