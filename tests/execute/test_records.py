@@ -7,7 +7,7 @@ from ascemu.host import settings
 from ascemu.tools.advice import Study, advise
 from ascemu.tools.execute import records
 from ascemu.tools.exports import perfetto, results
-from ascemu.tools.record import Recorder, Run
+from ascemu.tools.record import Recorder
 from ascemu.tools.report import page
 from shipped import SMALL_RUNS
 
@@ -29,7 +29,6 @@ def test_a_record_gives_the_same_files(name, tmp_path):
         SMALL_RUNS[name]()
     run = recorder.run(name)
     records.write(tmp_path / "record", run, 3)
-    devices, status, _ = records.read(tmp_path / "record")
-    copy = Run(program=name, chip=run.chip, devices=devices)
+    copy, status = records.read(tmp_path / "record")
     assert status == 3 and run.launches
     assert [*outputs(copy, tmp_path / "out")] == [*outputs(run, tmp_path / "out")]
