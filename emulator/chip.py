@@ -29,6 +29,13 @@ _OPTIONAL = (
 )
 _LIMITS = {"cube_cores": 1024, "vector_cores": 2048, "hbm_bytes": 1 << 40, "l2_dirty_share": 1}
 _MAX_LOCAL_BYTES = 1 << 24
+#: The least and the most, by how a field's name ends. Beyond them a count of cycles or a queue would overflow.
+_RANGES: dict[tuple[str, ...], tuple[float, float]] = {
+    ("_cycles", "_us", "_cycles_16", "_cycles_32"): (0, 1_000_000),
+    ("_gb_per_s", "bytes_per_cycle"): (0.001, 1 << 40),
+    ("mhz",): (0.001, 1_000_000),
+    ("queue_depth",): (1, 1 << 16),
+}
 
 
 class Link(NamedTuple):
@@ -174,9 +181,12 @@ def _checked(fields: Any, types: Mapping[str, Any], prefix: str = "") -> dict[st
             raise ValueError(f"{prefix}{key} must be a {'whole ' * (kind is int)}number, not {value!r}")
         may_be_zero = key.endswith(("_cycles", "_us"))
         local = key.endswith("_bytes") and key != "l2_bytes"
-        limit = _LIMITS.get(key, _MAX_LOCAL_BYTES if local else 1 << 40)
+        limit: float = _LIMITS.get(key, _MAX_LOCAL_BYTES if local else 1 << 40)
+        least, limit = next((bounds for endings, bounds in _RANGES.items() if key.endswith(endings)), (0, limit))
         if not (0 < value <= limit or (value == 0 and may_be_zero)):
             raise ValueError(f"{prefix}{key} must be {'0 or more' if may_be_zero else 'above 0'} and at most {limit}")
+        if value < least:
+            raise ValueError(f"{prefix}{key} must be at least {least}")
     return fields
 
 
