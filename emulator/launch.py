@@ -195,7 +195,11 @@ class KernelRun:
             parent = greenlet.getcurrent()
             coroutine.block, coroutine.parent = block, parent
             block.suspend = parent.switch
-            wake = coroutine.switch()
+            try:
+                wake = coroutine.switch()
+            except KeyboardInterrupt as interrupt:
+                self.machine.interrupt(interrupt)
+                return
             if coroutine.dead:
                 pipes.finish()
             pipes.advance([])

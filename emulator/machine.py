@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import simpy
 from simpy.core import EmptySchedule
+from simpy.events import EventPriority
 
 from ascemu.emulator.architecture import CoreKind, KernelType
 from ascemu.emulator.block import Block
@@ -102,6 +103,16 @@ class Machine:
                 raise
             if self.on_tick is not None:
                 self.on_tick()
+
+    def interrupt(self, interrupt: KeyboardInterrupt) -> None:
+        """Raises it as the very next step. As a process's failure it would wait its turn behind other blocks' code."""
+
+        def stop(event: simpy.Event) -> None:
+            raise interrupt
+
+        event = self.env.event()
+        event.callbacks.append(stop)
+        self.env.schedule(event, EventPriority(-1))
 
     def submit(self, run: KernelRun) -> None:
         self._waiting.append(run)

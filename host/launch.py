@@ -66,6 +66,9 @@ class Launch:
         ]
         self.stream = stream
         self.kernel = name
+        #: The shape and element type of each buffer, by name. Of a bare allocation only the bytes are known.
+        self._arguments = {key: (buffer.shape, buffer.dtype.name) for key, buffer in arguments.items()}
+        self._arguments |= {key: ((held.size_bytes,), "bytes") for held, key in names.items() if key not in arguments}
         with device.turns:
             self.run = KernelRun(
                 device.machine,

@@ -4,13 +4,17 @@ A subcommand is a module with `add_arguments(parser)` and `main(options) -> int`
 """
 
 import argparse
+import atexit
 import importlib
+import os
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Final
 
+from ascemu.tools import interrupts, streams
 from ascemu.tools.imports import load
-from ascemu.tools.status import INTERRUPTED, BadUsage
+from ascemu.tools.status import FAILED, INTERRUPTED, BadUsage
 from ascemu.tools.text import printable
 
 COMMANDS: Final = {
@@ -24,7 +28,36 @@ COMMANDS: Final = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    streams.mend()
+    interrupts.catch_sigterm()
+    try:
+        status = interrupts.exit_status(_guarded(sys.argv[1:] if arguments is None else list(arguments)))
+    finally:
+        interrupts.release_sigterm()
+    if arguments is None and status >= INTERRUPTED and sum(not thread.daemon for thread in threading.enumerate()) > 1:
+        atexit._run_exitfuncs()
+        os._exit(status)  # Python would wait for the program's threads, and so for another Ctrl-C.
+    return status
+
+
+def _guarded(arguments: list[str]) -> int:
+    """The command's status. Trouble with a file or a stream ends it with a message."""
+    failure = None
+    try:
+        status = _dispatch(arguments)
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except OSError as error:
+        status, failure = FAILED, error
+    problem = streams.flush_output(failure)
+    if failure and not problem:
+        problem = ": ".join(map(str, filter(None, (failure.filename, failure.strerror or failure))))
+    if problem:
+        streams.tell(f"ascemu: error: {printable(problem)}")
+    return max(status, FAILED) if problem else status
+
+
+def _dispatch(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="ascemu", description="An emulator of the Ascend NPU.", allow_abbrev=False)
     parser.add_argument("--version", action="store_true", help="print the version and exit")
     subparsers = parser.add_subparsers(dest="subcommand", metavar="COMMAND")
@@ -41,7 +74,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(importlib.import_module(COMMANDS[options.subcommand][0]).main(options))
     except BadUsage as error:
-        print(f"ascemu {options.subcommand}: error: {printable(str(error))}", file=sys.stderr)
+        streams.tell(f"ascemu {options.subcommand}: error: {printable(str(error))}")
         return error.status
-    except KeyboardInterrupt:
-        return INTERRUPTED

@@ -1,7 +1,7 @@
 """What a run leaves behind: the launches, copies and findings of every device that it made."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Final, NamedTuple
 from weakref import WeakKeyDictionary
@@ -48,6 +48,7 @@ class LaunchRecord:
     kernel: str
     block_dim: int
     kernel_type: KernelType
+    arguments: Mapping[str, tuple[tuple[int, ...], str]]  # each one's shape and element type
     number: int
     device: int
     stream: int
@@ -67,6 +68,7 @@ class LaunchRecord:
             kernel=launch.kernel,
             block_dim=launch.block_dim,
             kernel_type=run.kernel_type,
+            arguments=launch._arguments,
             number=run.number,
             device=device,
             stream=launch.stream.id,

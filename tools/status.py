@@ -7,6 +7,7 @@ FAILED: Final = 1
 BAD_USAGE: Final = 2
 NOT_EMULATED: Final = 3
 INTERRUPTED: Final = 130
+TERMINATED: Final = 143
 
 
 class BadUsage(Exception):

@@ -56,6 +56,20 @@ def leans_on_zeros(n):
     assert not host.current_device().pinned(n, np.int8).numpy().any()
 
 
+def values_and_counts(off):
+    return np.array([100 + off / 10]), np.array([2**63 - 2, 1000 + off], np.int64)
+
+
+def exact_values_and_counts():
+    return values_and_counts(0)
+
+
+def noted(n, marker, word="", scale=1):
+    with open(marker, "a") as file:
+        file.write(f"{n} ")
+    assert n != 2, "two\nlines"
+
+
 def misbehave(how):
     if how == "skip":
         raise Skip("not this one")

@@ -6,6 +6,7 @@ import threading
 import time
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -13,6 +14,7 @@ from ascemu import host
 from ascemu.tools.cli import main
 from ascemu.tools.sweep import sweep
 from ascemu.tools.sweep.grid import Grid, parse_axes
+from ascemu.tools.sweep.tolerances import Tolerances, beyond
 from ascemu.tools.tune import tune
 from sweep import planted
 
@@ -84,16 +86,17 @@ def test_a_kernel_in_cpp():
     assert [outcome.status for outcome in results] == ["ok", "ok", "ok", "wrong"]
 
 
-def test_an_interrupt_keeps_what_was_finished(tmp_path):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_an_interrupt_keeps_what_was_finished(tmp_path, number, status):
     out = tmp_path / "out.csv"
     cases = tmp_path / "cases.py"
     cases.write_text("import time\n\n\ndef run(n):\n    time.sleep(0 if n < 4 else 600)\n")
     command = [sys.executable, "-m", "ascemu.tools", "sweep", cases, "n=1..9", "--csv", out]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         wait_for(lambda: out.exists() and len(rows(out)) == 3)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(number)
         assert process.communicate(timeout=60)[0] == "interrupted after 3 cases: 3 ok\n"
-    assert process.returncode == 130 and [row["n"] for row in rows(out)] == ["1", "2", "3"]
+    assert process.returncode == status and [row["n"] for row in rows(out)] == ["1", "2", "3"]
 
 
 def test_dask_gives_the_same_results_when_a_worker_is_killed(tmp_path):
@@ -137,6 +140,87 @@ def test_a_winner_with_wrong_values_drops_out():
     assert [(o.case["tile"], o.status) for o in results] == [(16, "ok"), (8, "ok"), (64, "wrong")]
 
 
+def test_a_wrong_case_is_shown_before_one_that_does_not_fit(tmp_path):
+    grid = {"n": 64, "fault": ["", "large tiles"], "tile": [32, 32768]}
+    results = swept(grid, workers=1)
+    assert [o.status for o in results] == ["ok", "does-not-fit", "wrong", "does-not-fit"]
+    assert results.smallest_failure.status == "wrong"
+    options = {"inputs": planted.inputs, "workers": 1, "csv": tmp_path / "out.csv"}
+    grid = {"n": 64, "fault": "large tiles", "tile": [32, 32768]}
+    assert [o.status for o in tune(planted.run, planted.doubled, grid, **options)] == ["wrong", "does-not-fit"]
+
+
+def test_a_case_that_was_only_timed_is_resumed_by_tuning_but_not_by_a_sweep(tmp_path):
+    grid = {"n": 64, "tile": [32, 64], "fault": "large tiles"}
+    options = {"inputs": planted.inputs, "workers": 1, "csv": tmp_path / "out.csv", "resume": True}
+    assert tune(planted.run, None, grid, **options).resumed == 0
+    assert tune(planted.run, None, grid, **options).resumed == 2
+    results = sweep(planted.run, planted.doubled, grid, **options)
+    assert results.resumed == 1 and sorted(o.status for o in results) == ["ok", "wrong"]
+
+
+def test_a_sweep_resumes_from_its_file_however_that_ends(tmp_path):
+    out, marker = tmp_path / "out.csv", tmp_path / "marker"
+    grid = {"n": [1, 2, 3, 4], "word": "=a", "scale": 1.0, "marker": str(marker)}
+    whole = sweep(planted.noted, None, grid, workers=1, csv=out)
+    text = out.read_text()
+    out.write_text(text[: text.rindex(",")].replace(",", ";").replace("1.0;", "1;"))  # cut short, and saved again
+    marker.write_text("")
+    resumed = sweep(planted.noted, None, grid | {"n": [2, 3, 4, 5]}, workers=1, csv=out, resume=True)
+    assert marker.read_text() == "4 5 " and resumed.resumed == 2
+    assert [o.status for o in resumed] == ["wrong", "ok", "ok", "ok"]
+    assert resumed[0].detail == whole[1].detail.replace(",", ";") and "two\nlines" in resumed[0].detail
+    assert [row["n"] for row in rows(out)] == ["2", "3", "4", "5", "1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("my,own\n1,2\n", "no line has the headings"),
+        ("m,status,cycles,task_us,detail,format\n", "its parameters are m, not n"),
+        ("n,status,cycles,task_us,detail,format\n1,ok,5,1.0,,2\n", "line 2: its format is '2'"),
+        ("n,status,cycles,task_us,detail,format\n1,fine,5,1.0,,1\n", "line 2: 'fine' is not a status"),
+        ("n;status;cycles;task_us;detail;format\n1;ok;1.250;1,0;;1\n", "line 2: cycles is '1.250'"),
+    ],
+)
+def test_a_file_that_cannot_be_resumed_is_left_as_it_is(tmp_path, text, cause):
+    (tmp_path / "out.csv").write_text(text)
+    with pytest.raises(host.UsageError, match=cause):
+        sweep(planted.inputs, None, {"n": [1]}, csv=tmp_path / "out.csv", resume=True)
+    assert (tmp_path / "out.csv").read_text() == text
+
+
+def test_each_output_has_its_own_tolerance():
+    functions = planted.values_and_counts, planted.exact_values_and_counts
+    results = sweep(*functions, {"off": [0, 2, 3, 9]}, rtol=0, atol=(0.5, 2), workers=1)
+    assert [o.detail[:8] for o in results] == ["", "", "output 1", "output 0"]
+
+
+def test_a_single_tolerance_leaves_the_integers_beside_floats_exact():
+    floats, integers, short = np.zeros(1), np.zeros(1, np.int8), np.zeros(1, ml_dtypes.bfloat16)
+    assert Tolerances(0.1, 1).of([floats, integers], [floats, integers]) == [(0.1, 1), (0, 0)]
+    assert Tolerances(0.1, 1).of([integers], [integers]) == [(0, 1)]
+    assert Tolerances(None, [None, 2]).of([short, integers], [floats, integers]) == [(1 / 128, 1e-3), (0, 2)]
+    with pytest.raises(host.UsageError, match="given for 2 outputs, and the case has 1"):
+        Tolerances(None, [1, 2]).of([floats], [floats])
+
+
+def test_integers_neither_wrap_nor_round():
+    assert beyond(np.int8([127, 5, 4]), np.int8([-128, 4, 5]), 0, 1).tolist() == [True, False, False]
+    assert beyond(np.uint64([2**64 - 1, 0]), np.uint64([2**64 - 3, 1]), 0, 1).tolist() == [True, False]
+    assert beyond(np.array(3), np.array(5), 0, 1) and not beyond(np.array(3), np.array(4), 0, 1)
+
+
+def test_torch_outputs_in_bfloat16(tmp_path, capsys):
+    pytest.importorskip("torch")
+    (tmp_path / "cases.py").write_text(
+        "def reference():\n    import torch\n    return torch.linspace(1, 2, 9, requires_grad=True) / 3\n"
+        "def run(factor):\n    return (reference() * factor).bfloat16()\n"
+    )
+    assert main(["sweep", str(tmp_path / "cases.py"), "factor=1,1.02", "--workers=1"]) == 1
+    assert "2 cases: 1 ok, 1 wrong\nthe smallest failure is factor=1.02" in capsys.readouterr().out
+
+
 def test_the_commands(capsys):
     example = str(EXAMPLES / "sweep_add.py")
     assert main(["sweep", example, "n=1,33"]) == 0
@@ -167,6 +251,9 @@ def test_axes_as_typed():
         ("tiles=3", "no function takes the parameter tiles"),
         ("chip=Ascend1", "Ascend910B1"),
         ("--workers=0", "above 0"),
+        ("--atol=0,-1", "0 or more"),
+        ("--resume", "needs the CSV file"),
+        (f"--csv={EXAMPLES / 'add.py'}", "would overwrite add.py"),
         ("--csv=/no/such/folder.csv", "cannot write"),
     ],
 )

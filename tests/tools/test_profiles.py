@@ -108,7 +108,8 @@ def test_a_cards_profile_reads_the_same_however_it_was_saved(ascemu, text):
     ("content", "words"),
     [
         ("", "no line has the headings"),
-        ("Op Name,Task Duration(us)\nadd,3", "no line has the headings"),
+        ("Op Name,Time\nadd,3", "no line has the headings"),
+        ("Op Name,Task Duration(us),Input Shapes\nadd,3,1.2e5", "line 2: Input Shapes has '1.2e5'"),
         (CARD.encode("utf-16"), "save it as CSV UTF-8"),
         (CARD.splitlines()[0], "no row with times"),
         (CARD[:-10], "line 4: it has 7 cells"),
@@ -131,13 +132,118 @@ def test_a_file_that_cannot_be_read_for_certain_is_refused_with_the_cause(ascemu
 
 def test_kernels_are_matched_by_name_and_a_slowdown_can_fail(ascemu):
     results("a.json", add=[10, 14], mul=[20], old=[5])
-    results("b.json", mul=[21], add=[12])
+    results("b.json", mul=[21], add=[12], old=[5], new=[1])
     Path("card.csv").write_text(CARD)
     printed = ascemu("compare", "a.json", "b.json").stdout
-    assert "add (means of 2 and 1 launches)" in printed and "only in the first: old" in printed
-    assert [line.split()[-1] for line in printed.splitlines() if line.startswith("task")] == ["+0.0%", "+5.0%"]
+    assert "add (medians of 2 and 1 launch)" in printed and "only in the second: new" in printed
+    assert changes(printed) == ["+0.0%", "+5.0%", "+0.0%"]
     assert [ascemu("compare", "a.json", "b.json", "--max-slowdown", n).returncode for n in (4, 6)] == [1, 0]
     assert "choose with --kernel" in ascemu("compare", "a.json", "card.csv").stderr
     assert times(ascemu("compare", "a.json", "card.csv", "--kernel", "mul").stdout)["task"][0] == "20.000"
     assert ascemu("compare", "a.json", "card.csv", "--kernel", "sub").returncode == 2
     assert "absent: No such file" in ascemu("compare", "a.json", "absent").stderr
+
+
+def changes(printed):
+    return [line.split()[-1] for line in printed.splitlines() if line.startswith("task")]
+
+
+def shaped(path, *launches):
+    """Each launch is a kernel, the shape of its input and of its output, and a task's time."""
+    listed = [
+        {"kernel": name, "task_us": time, "launch_overhead_us": 2, "pipes_us": {}}
+        | {"arguments": [{"name": key, "shape": shape, "dtype": "float16"} for key in "xz"]}
+        for name, shape, time in launches
+    ]
+    for launch in listed:
+        launch["arguments"].append({"name": "workspace", "shape": [launch["task_us"]], "dtype": "uint8"})
+    Path(path).write_text(json.dumps({"format": 1, "launches": listed}))
+
+
+@pytest.mark.parametrize(
+    ("second", "options", "status", "words"),
+    [
+        ([("add", [999], 1000), ("mul", [8], 4), ("add", [8], 10)], "", 0, "add [8, 8 float16]"),
+        ([("add", [999], 900), ("mul", [8], 4), ("add", [8], 11)], "", 1, "failed: 1 slower"),
+        ([("add", [999], 900), ("mul", [8], 4), ("add", [8], 11)], "--shape 999", 0, "-10.0%"),
+        ([("add", [8], 10), ("add", [999], 1000), ("mul", [8], 4.16)], "", 0, "+4.0%"),
+        ([("add", [8], 10), ("add", [999], 1000), ("mul", [8], 4.16)], "--gate kernel", 1, "kernel time is more"),
+        ([("add", [8], 10), ("add", [999], 1000)], "", 1, "only in the first: mul [8, 8 float16]"),
+        ([("add", [8], 10), ("add", [999], 1000)], "--allow-missing", 0, "only in the first: mul"),
+        ([("add", [8], 10), ("add", [99], 100), ("mul", [8], 4)], "", 1, "1 missing from the second"),
+        ([("add", [8], 4)], "--kernel mul", 1, "only in the first: mul"),
+        ([("add", [8], 10), ("add", [8], 12), ("add", [999], 1000), ("mul", [8], 4)], "", 1, "launch 2, the worst"),
+    ],
+)
+def test_the_gate_judges_each_kernel_and_shape(ascemu, second, options, status, words):
+    shaped("a.json", ("add", [8], 10), ("add", [999], 1000), ("mul", [8], 4))
+    shaped("b.json", *second)
+    result = ascemu("compare", "a.json", "b.json", "--max-slowdown", 5, *options.split())
+    assert result.returncode == status and words in result.stdout
+
+
+def test_a_file_without_shapes_is_matched_in_order_or_not_at_all(ascemu):
+    results("old.json", add=[10, 1000])
+    results("older.json", add=[20, 900])
+    shaped("new.json", ("add", [8], 20), ("add", [999], 900))
+    assert changes(ascemu("compare", "old.json", "new.json").stdout) == ["+100.0%", "-10.0%"]
+    assert changes(ascemu("compare", "old.json", "older.json").stdout) == ["+100.0%"]
+    Path("card.csv").write_text(CARD)
+    assert "choose with --shape" in ascemu("compare", "new.json", "card.csv").stderr
+    assert times(ascemu("compare", "new.json", "card.csv", "--shape", 999).stdout)["task"][0] == "900.000"
+
+
+# By hand: the median of the first three is 12 us, and in the mixed kernel MTE2 is busy for (20 * 60 + 40 * 30) / 60 us.
+SUMMARY = """\
+Task ID,Op Name,OP Type,Task Type,Task Duration(us),Block Num,Mix Block Num,Input Shapes,Input Data Types,\
+Output Shapes,aicore_time(us),aic_mac_time(us),aic_mte2_time(us),aiv_time(us),aiv_mte2_time(us)
+1,aclnnRowSum_0,RowSum,AI_VECTOR_CORE,90.0,8,0,'"2,4;"',FLOAT16;INT64,'"8"',0.0,0.0,0.0,10,5
+2,aclnnRowSum_0,RowSum,AI_VECTOR_CORE,11.0,8,0,'"2,4;"',FLOAT16;INT64,'"8"',0.0,0.0,0.0,10,5
+3,aclnnRowSum_0,RowSum,AI_VECTOR_CORE,12.0,8,0,'"2,4;"',FLOAT16;INT64,'"8"',0.0,0.0,0.0,10,5
+4,aclnnRowSum_0,RowSum,AI_VECTOR_CORE,50.0,8,0,'"64"',FLOAT16,'"64"',0.0,0.0,0.0,48,40
+5,fused,Fused,MIX_AIC,100.0,20,40,'"16,16"',FLOAT16,'"16,16"',90,70,60,95,30
+6,Sum,Sum,AI_CPU,7.0,0,0,N/A,N/A,N/A,N/A,N/A,N/A,N/A,N/A
+Total,,,,270.0,,,,,,,,,,
+""".replace("'", '""')
+DETAILS = SUMMARY.replace("Op Name,OP Type,Task Type,Task Duration", "Name,Type,Accelerator Core,Duration")
+
+
+@pytest.mark.parametrize(("name", "text"), [("op_summary_1.csv", SUMMARY), ("kernel_details.csv", DETAILS)])
+def test_a_cards_list_of_tasks(ascemu, name, text):
+    Path("p/output").mkdir(parents=True)
+    Path("p/output", name).write_text(text)
+    shaped("run.json", ("row_sum", [64], 25), ("row_sum", [8], 10), ("fused", [256], 100))
+    printed = ascemu("compare", "run.json", "p").stdout
+    assert changes(printed) == ["+100.0%", "+20.0%", "+0.0%"] and "only in the second: Sum [no tensors]\n" in printed
+    mixed = times(ascemu("compare", "run.json", f"p/output/{name}", "--kernel", "fused").stdout)
+    assert {row: mixed[row][1] for row in mixed} == {
+        "task": "100.000",
+        "kernel": "95.000",
+        "MTE2": "40.000",
+        "M": "70.000",
+    }
+
+
+def test_a_profile_has_every_launch_and_none_from_an_earlier_run(ascemu, script):
+    program = script("for n in sys.argv[1:]: copy[1](np.ones(int(n), np.float32), z, 1)")
+    ascemu("run", "--profile", "p", program, 64, 128, 256)
+    Path("p/notes.txt").write_text("mine")
+    ascemu("run", "--profile", "p", "--json", "a.json", program, 128, 64)
+    assert sorted(path.name for path in Path("p/copy").iterdir()) == ["0", "1"] and Path("p/notes.txt").exists()
+    printed = ascemu("compare", "a.json", "p").stdout
+    assert changes(printed) == ["+0.0%"] * 2 and "copy [128, 64 float32]" in printed
+    Path("p/format.json").write_text('{"format": 1, "chip": "Ascend910B1"}')
+    assert changes(ascemu("compare", "a.json", "p").stdout) == ["+0.0%"] * 2
+
+
+def test_a_mixed_kernels_ratios_and_rates_are_over_the_whole_task(ascemu, script):
+    text = """
+        from ascemu.kernels.matmul_activation import matmul_activation
+        matmul_activation(np.ones((64, 64), np.float16), np.ones((64, 64), np.float16), np.ones(64, np.float32))
+    """
+    ascemu("run", "--profile", "p", script(text))
+    task_us = float(read("p/OpBasicInfo.csv")[0]["Task Duration(us)"])
+    pipes, memory = read("p/PipeUtilization.csv")[0], read("p/Memory.csv")[0]
+    assert float(pipes["aic_mte2_ratio"]) == pytest.approx(float(pipes["aic_mte2_time(us)"]) / task_us, 1e-4)
+    gigabytes = float(memory["read_main_memory_datas(KB)"]) / 2**20
+    assert float(memory["aic_main_mem_read_bw(GB/s)"]) == pytest.approx(gigabytes / task_us * 1e6, 1e-4) != 0

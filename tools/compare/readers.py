@@ -1,38 +1,30 @@
-"""Reading measurements: from `--json`, or from the CSV files of msprof or `--profile`."""
+"""Reading launches: from `--json`, from a profiler's CSV file, or from a profile's folder."""
 
 import json
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Final
 
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES, CoreKind
-from ascemu.tools.compare.measurement import KERNEL, TASK, Measurement, by_kernel, means
-from ascemu.tools.compare.sheet import Row, Sheet, key
+from ascemu.tools.compare import cores, tasks
+from ascemu.tools.compare.measurement import KERNEL, TASK, Measurement, Shapes
+from ascemu.tools.compare.sheet import Sheet, key
 from ascemu.tools.exports import profile, results
 from ascemu.tools.status import BadUsage
 
-_TASK: Final = key("Task Duration(us)")
-_NAME: Final = key("Op Name")
-_BLOCK: Final = key("block_id")
-_PREFIXES: Final = {
-    kind: {PIPE_NAMES[pipe]: kind.value + profile.PIPE_COLUMNS[pipe] for pipe in PIPES[kind]} for kind in CoreKind
-}
-_NUMERIC: Final = [f"{kind.value}timeus" for kind in CoreKind] + [
-    prefix + suffix for prefixes in _PREFIXES.values() for prefix in prefixes.values() for suffix in ("timeus", "ratio")
-]
-_SUMMARY_ROW: Final = re.compile(
-    r"(grand |sub)?total|sum|avg|average|mean|median|max|min|合计|总计|平均", re.IGNORECASE
-)
+_EXPECTED: Final = "PipeUtilization.csv, op_summary or kernel_details, such as aiv_time(us) or Task Duration(us)"
+#: Arguments whose size follows from the tiling, which may be the very thing that was changed.
+_NOT_DATA: Final = re.compile("work_?space|tiling", re.IGNORECASE)
 
 
 def read(path: Path) -> list[Measurement]:
-    """Each kernel that a file, or a profile's folder, has times for."""
+    """Each launch that a file, or a profile's folder, has times for."""
     try:
         if path.is_dir():
-            return [_folder(path)]
+            return _folder(path)
         is_json = path.suffix.lower() == ".json" or path.read_bytes().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-        return _run(path) if is_json else [_pipes(path)]
+        return _run(path) if is_json else _table(path)
     except OSError as error:
         raise BadUsage(f"{error.filename}: {error.strerror}") from None
 
@@ -49,70 +41,81 @@ def _run(path: Path) -> list[Measurement]:
         raise BadUsage(f"{path} is not what `ascemu run --json` writes: {error}") from None
     if not launches:
         raise BadUsage(f"{path} has no launch that ran to its end")
-    return by_kernel(launches)
+    return launches
 
 
 def _launch(launch: dict[str, Any]) -> Measurement:
     times = {TASK: launch["task_us"], KERNEL: launch["task_us"] - launch["launch_overhead_us"]} | launch["pipes_us"]
     if not all(map(math.isfinite, times.values())):
         raise ValueError("a time is not finite")
-    return Measurement(str(launch["kernel"]), times)
+    return Measurement(str(launch["kernel"]), times, _shapes(launch), is_emulated=True)
 
 
-def _folder(path: Path) -> Measurement:
+def _shapes(launch: dict[str, Any]) -> Shapes | None:
+    """Early files have none."""
+    if "arguments" not in launch:
+        return None
+    data = [argument for argument in launch["arguments"] if not _NOT_DATA.search(argument["name"])]
+    return Shapes(tuple(tuple(map(int, one["shape"])) for one in data), tuple(str(one["dtype"]) for one in data))
+
+
+def _sheet(path: Path) -> Sheet:
+    return Sheet(path, [*cores.NUMERIC, *tasks.DURATIONS], _EXPECTED)
+
+
+def _table(path: Path) -> list[Measurement]:
+    sheet = _sheet(path)
+    if tasks.has_tasks(sheet) and cores.BLOCK not in sheet.headings:
+        return tasks.launches(sheet)
+    return [Measurement(None, cores.launch_times(sheet))]
+
+
+def _folder(path: Path) -> list[Measurement]:
     """msprof may add a timestamp to each file's name, and gives each of several launches a folder."""
-    found = sorted(path.glob("PipeUtilization*.csv")) or sorted(path.rglob("PipeUtilization*.csv"))
-    if len(found) != 1:
-        raise BadUsage(
-            f"{path} has {len(found)} profiles; name one, such as {found[0]}"
-            if found
-            else f"{path} has no PipeUtilization.csv"
-        )
-    pipes = _pipes(found[0])
-    basic = sorted(found[0].parent.glob("OpBasicInfo*.csv"))
-    if len(basic) != 1:
-        return pipes
-    sheet = Sheet(basic[0], [_TASK], "OpBasicInfo.csv, such as Task Duration(us)")
-    if len(sheet.rows) != 1:
-        raise sheet.error(0, f"it has {len(sheet.rows)} launches, and should have one")
-    task_us = sheet.number(sheet.rows[0], _TASK)
-    return Measurement(
-        sheet.rows[0].cells.get(_NAME), {**pipes.times_us} | ({} if task_us is None else {TASK: task_us})
+    if listed := profile.listed_launches(path):
+        return _listed(path, listed)
+    top = _in_order(path.glob("PipeUtilization*.csv"))
+    found = _in_order(path.glob("*/*/PipeUtilization.csv")) if profile.is_ours(path) else []
+    found = found or top or _in_order(path.rglob("PipeUtilization*.csv"))
+    numbered = {file.parent for file in found if file.parent.name.isdigit()}  # <profile>/<kernel>/<number>
+    if len(found) == 1 or (len(numbered) == len(found) and len({one.parent.parent for one in numbered}) == 1):
+        return [_profiled(file)._replace(is_emulated=profile.is_ours(path)) for file in found]
+    found = found or _in_order(path.rglob("kernel_details*.csv")) or _in_order(path.rglob("op_summary*.csv"))
+    if len(found) == 1:
+        return _table(found[0])
+    raise BadUsage(
+        f"{path} has {len(found)} profiles; name one, such as {found[0]}"
+        if found
+        else f"{path} has no PipeUtilization.csv, op_summary or kernel_details"
     )
 
 
-def _pipes(path: Path) -> Measurement:
-    """A row for each core: the kernel's time is the longest, and a pipe's the mean over the cores that have it."""
-    sheet = Sheet(path, _NUMERIC, "PipeUtilization.csv, such as aiv_time(us)")
-    if _BLOCK not in sheet.headings:
-        raise sheet.error(0, "it has no block_id column, so its rows are not known to be the cores of one launch")
-    cores: list[dict[str, float]] = []
-    lines: dict[tuple[str, str], int] = {}
-    for row in sheet.rows:
-        block = row.cells.get(_BLOCK, "")
-        if any(_SUMMARY_ROW.match(cell) for cell in list(row.cells.values())[:2]):
-            continue
-        if not re.fullmatch(r"\d+([.,]0+)?", block):
-            raise sheet.error(row.line, f"block_id is {block!r}, not a number; delete the row if it is not a core's")
-        first = lines.setdefault((block, row.cells.get(key("sub_block_id"), str(row.line))), row.line)
-        if first != row.line:
-            raise sheet.error(row.line, f"it repeats the core of line {first}; keep one launch in a file")
-        cores += filter(None, (_core(sheet, row, kind) for kind in CoreKind))
-    if not cores:
-        raise sheet.error(0, "it has no row with times")
-    longest = [core[KERNEL] for core in cores if KERNEL in core]
-    return Measurement(None, means(cores) | ({KERNEL: max(longest)} if longest else {}))
+def _in_order(files: Iterable[Path]) -> list[Path]:
+    return sorted((file.absolute() for file in files), key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), str(f)))
 
 
-def _core(sheet: Sheet, row: Row, kind: CoreKind) -> dict[str, float]:
-    total = sheet.number(row, f"{kind.value}timeus")
-    if total == 0:  # the other kind of core's row, with zeros for what is missing
-        return {}
-    times = {} if total is None else {KERNEL: total}
-    for pipe, prefix in _PREFIXES[kind].items():
-        time = sheet.number(row, f"{prefix}timeus")
-        if time is None and total is not None and (ratio := sheet.number(row, f"{prefix}ratio")) is not None:
-            time = ratio * total
-        if time is not None:
-            times[pipe] = time
-    return times
+def _listed(path: Path, listed: list[dict[str, Any]]) -> list[Measurement]:
+    try:
+        launches = [
+            _profiled(path / one["folder"] / "PipeUtilization.csv")._replace(shapes=_shapes(one), is_emulated=True)
+            for one in listed
+            if not one["stopped"]
+        ]
+    except (KeyError, ValueError, TypeError) as error:
+        raise BadUsage(f"{path / profile.INDEX} is not what `ascemu run --profile` writes: {error!r}") from None
+    if not launches:
+        raise BadUsage(f"{path} has no launch that ran to its end")
+    return launches
+
+
+def _profiled(pipes: Path) -> Measurement:
+    """One launch of `msprof op`. Its name and its task's time are in a file of their own."""
+    basic = sorted(pipes.parent.glob("OpBasicInfo*.csv"))
+    if len(basic) != 1:
+        return Measurement(None, cores.launch_times(_sheet(pipes)))
+    sheet = Sheet(basic[0], tasks.DURATIONS[:1], "OpBasicInfo.csv, such as Task Duration(us)")
+    if len(sheet.rows) != 1:
+        raise sheet.error(0, f"it has {len(sheet.rows)} launches, and should have one")
+    cells, task_us = sheet.rows[0].cells, sheet.number(sheet.rows[0], tasks.DURATIONS[0])
+    times = cores.launch_times(_sheet(pipes), task_us if cells.get(key("Op Type")) == "mix" else None)
+    return Measurement(cells.get(key("Op Name")), times | ({} if task_us is None else {TASK: task_us}))

@@ -5,13 +5,13 @@ import os
 import shlex
 import shutil
 import signal
-import subprocess
 import sys
-from collections.abc import Mapping, Sequence
 
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder
+from ascemu.tools import interrupts
 from ascemu.tools.execute.gathering import Gathering
+from ascemu.tools.execute.waiting import wait_for
 from ascemu.tools.run import choices, conclusion, outputs
 from ascemu.tools.status import FAILED, INTERRUPTED, NOT_EMULATED, BadUsage
 from ascemu.tools.text import printable_lines
@@ -38,21 +38,6 @@ def _require(program: str, path: str) -> None:
     raise BadUsage(f"no command is named {program}{several}")
 
 
-def wait_for(command: Sequence[str], environment: Mapping[str, str]) -> int:
-    """Runs a command and returns its status. The terminal sends it Ctrl-C, and SIGTERM is passed on to it."""
-    try:
-        process = subprocess.Popen(command, env=environment, close_fds=False)
-    except OSError as error:
-        raise BadUsage(f"cannot run {command[0]}: {error.strerror}") from None
-    handlers = {signal.SIGINT: lambda *_: None, signal.SIGTERM: lambda *_: process.terminate()}
-    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
-    try:
-        return process.wait()
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
 def main(options: argparse.Namespace) -> int:
     command = [options.program, *options.arguments]
     choices.settings_of(options)
@@ -64,9 +49,12 @@ def main(options: argparse.Namespace) -> int:
         return FAILED
     _require(options.program, environment["PATH"])
     with Gathering(options) as gathering:
-        code = wait_for(command, environment | gathering.variables)
-        run, status, remarks = gathering.merged(shlex.join(command))
-        if code in (-signal.SIGINT, INTERRUPTED):
+        code, is_interrupted = wait_for(command, environment | gathering.variables)
+        with interrupts.held() as hold:
+            if is_interrupted:
+                gathering.wait_for_records()
+            run, status, remarks = gathering.merged(shlex.join(command))
+        if is_interrupted:
             status = INTERRUPTED
         elif code:
             status = max(status, NOT_EMULATED if gathering.has_refusal else FAILED)
@@ -74,4 +62,4 @@ def main(options: argparse.Namespace) -> int:
             remarks.append(f"the command {how}")
             if os.path.exists("CMakeLists.txt") and not shutil.which("cmake"):
                 remarks.append(_NEEDS_CMAKE)
-    return conclusion.conclude(run, options, paths, status, remarks)
+    return conclusion.conclude(run, options, paths, hold.status(status), remarks)

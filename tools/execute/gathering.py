@@ -16,10 +16,13 @@ import attrs
 
 from ascemu.emulator.chip import DEFAULT_CHIP, load_chip
 from ascemu.host import settings
+from ascemu.tools import streams
 from ascemu.tools.execute import records
 from ascemu.tools.record import DeviceRecord, Failure, Run
 from ascemu.tools.run import choices, questions
 from ascemu.tools.status import CLEAN, FAILED
+
+_PATIENCE_SECONDS = 10
 
 
 def current() -> Path | None:
@@ -47,8 +50,13 @@ class Place:
     def leave(self, run: Run, status: int) -> None:
         with self._lock:
             if self._path.exists():  # A program may outlast its command.
-                records.write(self._path.with_suffix(".part"), run, status)
-                self._path.with_suffix(".part").rename(self._path.with_suffix(".record"))
+                draft = self._path.with_suffix(".part")
+                try:
+                    records.write(draft, run, status)
+                    draft.rename(self._path.with_suffix(".record"))
+                except OSError as error:
+                    draft.unlink(missing_ok=True)
+                    streams.tell(f"ascemu: this program's record could not be put in {draft.parent}: {error.strerror}")
 
 
 class Gathering:
@@ -68,6 +76,15 @@ class Gathering:
             if path.name != "options.json" and self._outer:
                 shutil.move(path, self._outer / path.name)
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def wait_for_records(self) -> None:
+        """A shell that is told to stop does not wait for its programs, which need a moment to report."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        for path in self._folder.glob("*.lock"):
+            while _is_running(path.stem.partition("-")[2]) and not path.with_suffix(".record").exists():
+                if time.monotonic() > deadline and not path.with_suffix(".part").exists():
+                    break
+                time.sleep(0.05)
 
     @property
     def has_refusal(self) -> bool:

@@ -5,6 +5,7 @@ import os
 import sys
 
 from ascemu.host import Device, settings
+from ascemu.tools import interrupts
 from ascemu.tools.execute import gathering
 from ascemu.tools.run import choices
 from ascemu.tools.run.session import Session
@@ -25,6 +26,7 @@ class _Member:
         if self._place is None:
             self._place = gathering.Place(folder, os.getpid(), self._program)
             atexit.register(self._leave)
+            interrupts.catch_sigterm()
         self._session.watch(device)
 
     def _leave(self) -> None:
@@ -32,7 +34,8 @@ class _Member:
             if isinstance(ending := getattr(sys, "last_value", None), BaseException):
                 self._session.ended_by(ending)
             self._session.finish()
-            self._place.leave(self._session.record(self._program), self._session.status)
+            with interrupts.held() as hold:
+                self._place.leave(self._session.record(self._program), hold.status(self._session.status))
 
 
 def join() -> settings.Settings:

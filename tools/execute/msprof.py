@@ -7,8 +7,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from ascemu.tools import interrupts
 from ascemu.tools.execute import gathering
-from ascemu.tools.execute.command import wait_for
+from ascemu.tools.execute.waiting import wait_for
 from ascemu.tools.run import conclusion, outputs
 from ascemu.tools.status import BadUsage
 
@@ -43,13 +44,16 @@ def main(arguments: Sequence[str]) -> int:
         print(f"msprof: the profile has every launch and the emulator's own metrics, despite {unused}", file=sys.stderr)
     try:
         with gathering.Gathering(options) as gathered:
-            code = wait_for(command, {**os.environ, **gathered.variables})
+            code, is_interrupted = wait_for(command, {**os.environ, **gathered.variables})
+            if is_interrupted:
+                gathered.wait_for_records()
             run, status, remarks = gathered.merged(shlex.join(command))
     except BadUsage as error:
         print(f"msprof: {error}", file=sys.stderr)
         return error.status
     code = code if code >= 0 else 128 - code
-    problems = outputs.write(run, paths)
+    with interrupts.held():
+        problems = outputs.write(run, paths)
     print(*problems or [f"msprof: the profile is in {paths['profile']}"], file=sys.stderr)
     if not is_part:
         return code or conclusion.conclude(run, options, {}, max(status, bool(problems)), remarks)

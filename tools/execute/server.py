@@ -14,6 +14,7 @@ from ascemu.cpp.program import Ended
 from ascemu.cpp.toolkit.guest import Guest, Loaded
 from ascemu.emulator.chip import DEFAULT_CHIP
 from ascemu.host import settings
+from ascemu.tools import interrupts, streams
 from ascemu.tools.execute import gathering
 from ascemu.tools.run import choices, conclusion
 from ascemu.tools.run.session import Session
@@ -54,7 +55,6 @@ class _Server:
 
     def dismiss(self, status: int) -> None:
         """Lets the program end as it meant to, unless that would hide a failure."""
-        sys.stdout.flush()
         if self.guest and self.own_status is not None and (self.own_status or not status):
             try:
                 self.guest.child.run(RESUME, 0, 0, 0, ())
@@ -68,6 +68,7 @@ def main(arguments: Sequence[str]) -> int:
     os.environ.pop(settings.MEMBER, None)
     server, options = _Server(int(arguments[0])), gathering.options()
     signal.signal(signal.SIGINT, signal.SIG_IGN if server.loaded.is_debugged else signal.default_int_handler)
+    interrupts.catch_sigterm()
     program, folder = server.loaded.command, gathering.current()
     place = folder and gathering.Place(folder, server.pid, program)
     options.quiet |= not place
@@ -75,10 +76,13 @@ def main(arguments: Sequence[str]) -> int:
     with settings.applied(session.settings):
         session.attempt(server.serve)
         session.finish()
-    run, status = session.record(program), session.status
-    if place:  # The command has the verdict, and its script goes on as it would after a run on a card.
-        place.leave(run, status)
-    else:
-        status = conclusion.conclude(run, options, {}, status, [])
+    with interrupts.held():
+        if problem := streams.flush_output():
+            streams.tell(f"ascemu: {problem}")
+        run, status = session.record(program), session.status
+        if place:  # The command has the verdict, and its script goes on as it would after a run on a card.
+            place.leave(run, status)
+        else:
+            status = conclusion.conclude(run, options, {}, status, [])
     server.dismiss(status)
     return status

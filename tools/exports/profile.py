@@ -2,19 +2,26 @@
 
 import csv
 import json
+import os
 import re
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 from ascemu.emulator.architecture import FIX, GM, L0C, L1, MTE1, MTE2, MTE3, PIPE_NAMES, UB, CoreKind, M, S, V
 from ascemu.emulator.trace import BlockTrace
+from ascemu.tools import files
 from ascemu.tools.analysis import traffic
+from ascemu.tools.exports import results
 from ascemu.tools.record import LaunchRecord, Run
 from ascemu.tools.text import csv_cell
 
 FORMAT: Final = 1
+INDEX: Final = "format.json"
+_FILES: Final = ("OpBasicInfo.csv", "PipeUtilization.csv", "Memory.csv")
 #: What the columns call each pipe.
 PIPE_COLUMNS: Final = {S: "scalar", V: "vec", M: "cube", MTE1: "mte1", MTE2: "mte2", MTE3: "mte3", FIX: "fixpipe"}
 
@@ -46,22 +53,82 @@ Row = dict[str, str | int | float]
 
 
 def write(run: Run, path: Path) -> None:
+    """Fills a draft folder first, so that a failure leaves an earlier profile as it was. Other files there stay."""
+    path = Path(os.path.realpath(path))
+    draft = files.draft_in(path if path.is_dir() else path.parent)
+    try:
+        _fill(run, draft)
+        if path.is_dir():
+            _replace_contents(path, draft)
+        else:
+            draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _fill(run: Run, path: Path) -> None:
     """The first launch goes in the folder itself. If there are more, each also gets a folder `<kernel>/<number>`."""
     _write_launch(run.launches[:1], path)
-    (path / "format.json").write_text(json.dumps({"format": FORMAT, "chip": run.chip.name}) + "\n", "utf-8")
     counts: Counter[str] = Counter()
-    for launch in run.launches if len(run.launches) > 1 else ():
-        name = re.sub(r"\W", "_", launch.kernel)[:60] or "_"
-        _write_launch([launch], path / name / str(counts[name.lower()]))
-        counts[name.lower()] += 1
+    listed = []
+    for launch in run.launches:
+        name, folder = re.sub(r"\W", "_", launch.kernel)[:60] or "_", "."
+        if len(run.launches) > 1:
+            folder = f"{name}/{counts[name.lower()]}"
+            _write_launch([launch], path / folder)
+            counts[name.lower()] += 1
+        listed.append({"folder": folder, "stopped": launch.failed, "arguments": results.arguments(launch)})
+    (path / INDEX).write_text(json.dumps({"format": FORMAT, "chip": run.chip.name, "launches": listed}) + "\n", "utf-8")
+
+
+def _replace_contents(path: Path, draft: Path) -> None:
+    stale = [path / launch["folder"] for launch in listed_launches(path) if launch["folder"] != "."]
+    stale = [folder for folder in stale if not (draft / folder.relative_to(path)).exists()]
+    moves = {file: path / file.relative_to(draft) for file in [*draft.rglob("*.csv"), draft / INDEX]}
+    for target in moves.values():
+        target.parent.mkdir(parents=True, exist_ok=True)
+    for file, target in moves.items():
+        file.replace(target)
+    for folder in stale:
+        for name in _FILES:
+            (folder / name).unlink(missing_ok=True)
+        with suppress(OSError):  # the user keeps something else there
+            folder.rmdir()
+            folder.parent.rmdir()
+
+
+def _index(path: Path) -> dict[str, Any]:
+    try:
+        index = json.loads((path / INDEX).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return index if isinstance(index, dict) and index.get("format") == FORMAT and "chip" in index else {}
+
+
+def is_ours(path: Path) -> bool:
+    return bool(_index(path))
+
+
+def listed_launches(path: Path) -> list[dict[str, Any]]:
+    """The launches that a profile of ours names, each with a `folder` inside it. Early profiles name none."""
+    listed = _index(path).get("launches")
+    entries = [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    return [entry for entry in entries if re.fullmatch(r"\.|\w+/\d+", str(entry.get("folder")))]
+
+
+def at_risk(path: Path) -> str | None:
+    """A file in the folder that a profile would replace, and that is not from an earlier one: a card's, perhaps."""
+    theirs = (file for name in (*_FILES, INDEX) for file in (*path.glob(name), *path.glob(f"*/[0-9]*/{name}")))
+    return None if is_ours(path) else next((f"{file}, which ascemu did not write" for file in theirs), None)
 
 
 def _write_launch(launches: Sequence[LaunchRecord], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     blocks = [row for launch in launches for row in _block_rows(launch)]
-    _write_csv(folder / "OpBasicInfo.csv", _BASIC.split(","), map(_basic_row, launches))
-    _write_csv(folder / "PipeUtilization.csv", _PIPES.split(), blocks)
-    _write_csv(folder / "Memory.csv", _MEMORY.split(), blocks)
+    basic, pipes, memory = (folder / name for name in _FILES)
+    _write_csv(basic, _BASIC.split(","), map(_basic_row, launches))
+    _write_csv(pipes, _PIPES.split(), blocks)
+    _write_csv(memory, _MEMORY.split(), blocks)
 
 
 def _write_csv(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
@@ -85,6 +152,12 @@ def _basic_row(launch: LaunchRecord) -> Row:
     return row | ({"Mix Block Dim": launch.block_dim * vectors} if cubes and vectors else {})
 
 
+def _span(launch: LaunchRecord, block: BlockTrace) -> float:
+    """The cycles over which msprof takes ratios and rates: the core's own or, in a mixed kernel, the whole task's."""
+    is_mixed = launch.kernel_type.cube_cores and launch.kernel_type.vector_cores
+    return max(launch.task_us * launch.chip.mhz if is_mixed else block.end - block.start, 1)
+
+
 def _block_rows(launch: LaunchRecord) -> Iterable[Row]:
     for block in launch.trace:
         is_cube, chip = block.kind is CoreKind.CUBE, launch.chip
@@ -98,14 +171,14 @@ def _block_rows(launch: LaunchRecord) -> Iterable[Row]:
         }
         for pipe, time in busy.items():
             row[f"{core}_{PIPE_COLUMNS[pipe]}_time(us)"] = time / chip.mhz
-            row[f"{core}_{PIPE_COLUMNS[pipe]}_ratio"] = time / max(cycles, 1)
+            row[f"{core}_{PIPE_COLUMNS[pipe]}_ratio"] = time / _span(launch, block)
         yield row if block.dropped else row | _traffic(launch, block, busy)
 
 
 def _traffic(launch: LaunchRecord, block: BlockTrace, busy: dict[int, int]) -> Row:
-    chip, core, cycles, moved = launch.chip, block.kind.value, block.end - block.start, traffic.moved_bytes([block])
+    chip, core, cycles, moved = launch.chip, block.kind.value, _span(launch, block), traffic.moved_bytes([block])
 
-    def rate(size_bytes: int, time: int = cycles) -> float:
+    def rate(size_bytes: int, time: float = cycles) -> float:
         """msprof's gigabyte is 2**30 bytes."""
         return size_bytes / 2**30 * chip.mhz * 1e6 / max(time, 1)
 
@@ -121,7 +194,7 @@ def _traffic(launch: LaunchRecord, block: BlockTrace, busy: dict[int, int]) -> R
     for name, path in _PATHS[block.kind].items():
         suffix, link = "(estimate)" * (path == (L1, GM)), chip.links[name.lower()]
         row[f"{name}_datas(KB){suffix}"] = moved[path] / 1024
-        row[f"{name}_bw_usage_rate(%){suffix}"] = 100 * moved[path] / (link.bytes_per_cycle * max(cycles, 1))
+        row[f"{name}_bw_usage_rate(%){suffix}"] = 100 * moved[path] / (link.bytes_per_cycle * cycles)
         row[f"{core}_{name.lower()}_bw(GB/s)"] = rate(moved[path])
     if block.kind is CoreKind.CUBE:
         row["aic_l1_read_bw(GB/s)"], row["aic_l1_write_bw(GB/s)"] = rate(total(source=L1)), rate(total(target=L1))

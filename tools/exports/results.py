@@ -48,4 +48,12 @@ def _launch(launch: LaunchRecord) -> dict[str, Any]:
         "stream": launch.stream,
         "start_cycle": launch.trace.start,
         "site": launch.site.as_dict(),
+        "arguments": arguments(launch),
     }
+
+
+def arguments(launch: LaunchRecord) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "shape": list(map(int, shape)), "dtype": dtype}
+        for name, (shape, dtype) in launch.arguments.items()
+    ]

@@ -2,9 +2,9 @@
 
 import argparse
 import sys
-from contextlib import suppress
 
 from ascemu.host import settings
+from ascemu.tools import interrupts
 from ascemu.tools.run import choices, conclusion, outputs, programs
 from ascemu.tools.run.session import Session
 
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> int:
     program = programs.prepare(options)
-    paths = outputs.requested(options, [options.program, *options.sources, *options.includes])
+    paths = outputs.requested(options, [options.program, *options.arguments, *options.sources, *options.includes])
     session = Session(choices.settings_of(options), options)
     streams = sys.stdout, sys.stderr
     with settings.applied(session.settings):
@@ -39,7 +39,8 @@ def main(options: argparse.Namespace) -> int:
         from ascemu.cpp import debugger
 
         session.remarks += ["--gdb had nothing to attach to: the program ran no C++"] * (not debugger.finish())
-    with suppress(OSError, ValueError):  # the program may have closed it, or its reader may have left
-        sys.stdout.flush()
-    sys.stdout, sys.stderr = streams
-    return conclusion.conclude(session.record(options.program), options, paths, session.status, session.remarks)
+    with interrupts.held() as hold:
+        session.flush_output()
+        sys.stdout, sys.stderr = streams
+        run = session.record(options.program)
+    return conclusion.conclude(run, options, paths, hold.status(session.status), session.remarks)

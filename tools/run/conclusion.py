@@ -6,6 +6,7 @@ from pathlib import Path
 import attrs
 
 from ascemu.emulator.findings import ERROR
+from ascemu.tools import interrupts, streams
 from ascemu.tools.record import LaunchRecord, Run
 from ascemu.tools.run import outputs, questions
 from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED
@@ -17,8 +18,12 @@ def conclude(run: Run, options: argparse.Namespace, paths: dict[str, Path], stat
     run = attrs.evolve(run, status=status, remarks=remarks)
     try:
         advice = [] if status == INTERRUPTED else _advice_lines(run, options)
+    except KeyboardInterrupt:
+        advice, status = [], INTERRUPTED
     finally:
-        problems = outputs.write(run, paths)
+        with interrupts.held() as hold:
+            problems = outputs.write(run, paths)
+        status = hold.status(status)
     answers, unanswered = questions.outcome(options.why, run.answers)
     _sum_up(run, options, advice + answers, remarks + problems + unanswered)
     failed = problems or unanswered or any(finding.severity == ERROR for finding in run.findings)
@@ -66,4 +71,5 @@ def _sum_up(run: Run, options: argparse.Namespace, advice: list[str], remarks: l
     if run.findings or not options.quiet:
         lines.append(f"ascemu: {summary.verdict(run)}" + (" (values were not computed)" * options.timing_only))
     if lines:
-        terminal.show(lines)
+        with streams.telling():
+            terminal.show(lines)

@@ -3,15 +3,17 @@
 import argparse
 import importlib
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from ascemu.tools import files
 from ascemu.tools.record import Run
 from ascemu.tools.status import BadUsage
 
 
 class Output(NamedTuple):
-    """`module` has `write(run, path)`."""
+    """`module` has `write(run, path)`. One that fills a folder makes it whole by itself, and says what is `at_risk`."""
 
     module: str
     metavar: str
@@ -33,25 +35,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name}", metavar=output.metavar, help=output.help)
 
 
-def requested(options: argparse.Namespace, inputs: list[str]) -> dict[str, Path]:
-    """Where each output goes. Mistakes are refused now, not after a long run, and the program may change folder."""
+def requested(options: argparse.Namespace, words: list[str]) -> dict[str, Path]:
+    """Where each output goes. Mistakes are refused now, not after a long run, and the program may change folder.
+
+    Any of `words`, which are the program and its arguments, may name an input.
+    """
     paths: dict[str, Path] = {}
-    inputs = [*inputs, *filter(None, [options.chip])]
-    taken = {os.path.realpath(file): f"the input {file}" for file in inputs}
+    inputs = [*filter(None, [*words, *(word.partition("=")[2] for word in words), options.chip])]
+    taken: dict[str, str] = {}
     for name, output in OUTPUTS.items():
-        given = getattr(options, name)
+        given, is_folder = getattr(options, name), output.metavar == "DIR"
         if given is None:
             continue
         path = paths[name] = Path(given).absolute()
-        if path.exists() and path.is_dir() != (output.metavar == "DIR"):
-            raise BadUsage(f"--{name} needs a {'file' if path.is_dir() else 'folder'}, and {given!r} is not one")
-        nearest = next(place for place in (path, *path.parents) if place.exists())
-        if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+        if os.path.exists(path) and path.is_dir() != is_folder:
+            raise BadUsage(f"--{name} needs a {'folder' if is_folder else 'file'}, and {given!r} is not one")
+        if not files.can_write(path):
             raise BadUsage(f"--{name} cannot write to {given}")
-        if given.endswith(".py") and path.exists():
-            raise BadUsage(f"--{name} would overwrite the program {given}; it takes the name of a file to write")
-        if os.path.realpath(path) in taken:
-            raise BadUsage(f"--{name} would overwrite {taken[os.path.realpath(path)]}")
+        lost = (
+            importlib.import_module(output.module).at_risk(path)
+            if is_folder
+            else files.what_would_be_lost(path, inputs)
+        )
+        if lost := lost or taken.get(os.path.realpath(path)):
+            raise BadUsage(
+                f"--{name} would overwrite {lost}; it takes the name of a {'folder' if is_folder else 'file'} to write"
+            )
         taken[os.path.realpath(path)] = f"what --{name} writes"
     return paths
 
@@ -60,9 +69,11 @@ def write(run: Run, paths: dict[str, Path]) -> list[str]:
     """Writes all that it can, and returns what went wrong."""
     problems = []
     for name, path in paths.items():
+        output = OUTPUTS[name]
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            importlib.import_module(OUTPUTS[name].module).write(run, path)
+            with nullcontext(path) if output.metavar == "DIR" else files.whole(path) as draft:
+                importlib.import_module(output.module).write(run, draft)
         except OSError as error:
             problems.append(f"--{name} could not write {path}: {error.strerror}")
     return problems

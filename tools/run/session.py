@@ -1,9 +1,7 @@
 """Runs the user's code under the command's settings, and keeps a record of it."""
 
 import argparse
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 
 import attrs
 
@@ -11,6 +9,7 @@ from ascemu.emulator.chip import load_chip
 from ascemu.emulator.errors import NotEmulated
 from ascemu.host import Device, Launch
 from ascemu.host.settings import Settings
+from ascemu.tools import streams
 from ascemu.tools.record import Failure, Recorder, Run
 from ascemu.tools.run.progress import ProgressBar
 from ascemu.tools.run.questions import Questions
@@ -56,13 +55,19 @@ class Session:
             from ascemu.tools.tracebacks import describe
 
             self._progress.clear()
-            with suppress(OSError, ValueError):
-                sys.stdout.flush()
-            print(describe(error, self._options.full_traceback), file=sys.stderr)
+            if self.flush_output(error) or not isinstance(error, OSError):
+                streams.tell(describe(error, self._options.full_traceback))
             self.ended_by(error)
         else:
             return True
         return False
+
+    def flush_output(self, suspect: BaseException | None = None) -> bool:
+        """Returns whether standard output took all that the program printed. If not, the run has failed."""
+        if problem := streams.flush_output(suspect):
+            self.status = max(self.status, FAILED)
+            self.remarks.append(problem)
+        return not problem
 
     def ended_by(self, error: BaseException) -> None:
         """Notes an exception that Python has reported."""
@@ -78,7 +83,7 @@ class Session:
         if isinstance(code, int):
             self.remarks.append(f"the program exited with status {code}")
         else:
-            print(code, file=sys.stderr)
+            streams.tell(code)
             self._failures.append(Failure(str(code).strip().partition("\n")[0], str(code)))
 
     def finish(self) -> None:

@@ -17,24 +17,32 @@ from ascemu.tools.sweep.grid import parse_axes
 from ascemu.tools.sweep.job import load_source
 from ascemu.tools.sweep.results import Interrupted, Results
 from ascemu.tools.sweep.search import sweep
+from ascemu.tools.sweep.tolerances import Tolerance
 from ascemu.tools.text import counted, printable_lines
 
 _KEYS_SHOWN = 20
-_OPTIONS = ("rtol", "atol", "timeout_seconds", "workers", "scheduler", "csv", "fresh_memory")
+_OPTIONS = ("rtol", "atol", "timeout_seconds", "workers", "scheduler", "csv", "resume", "fresh_memory")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", help="a Python file with run(), and perhaps reference() and inputs()")
     parser.add_argument("axes", nargs="*", metavar="NAME=VALUES", help="such as n=1..300 dtype=float16,float32")
     parser.add_argument("--csv", metavar="FILE", help="write every case's outcome")
-    parser.add_argument("--rtol", type=float, help="relative tolerance (default 1e-3)")
-    parser.add_argument("--atol", type=float, help="absolute tolerance (default 1e-3)")
+    parser.add_argument("--resume", action="store_true", help="do not run again the cases that this file already has")
+    for flag, kind in (("--rtol", "relative"), ("--atol", "absolute")):
+        parser.add_argument(
+            flag, type=tolerance, help=f"{kind} tolerance (default 1e-3), or one for each output: 0.01,0"
+        )
     parser.add_argument(
         "--timeout", type=float, dest="timeout_seconds", metavar="SECONDS", help="per case (default 300)"
     )
     parser.add_argument("--fresh-memory", choices=FRESH_MEMORY, help="what unwritten memory holds (default poison)")
     parser.add_argument("--workers", type=int, metavar="N", help="local processes (default: one for each core)")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="use the Dask cluster at this address")
+
+
+def tolerance(text: str) -> Tolerance:
+    return [float(item) if item.strip() else None for item in text.split(",")] if "," in text else float(text)
 
 
 def search(
@@ -66,7 +74,8 @@ def search(
 
 def tally(outcomes: Results, interrupted: bool) -> str:
     counts = ", ".join(f"{count:,} {word}" for word, count in Counter(o.status for o in outcomes).most_common())
-    return f"{'interrupted after ' * interrupted}{counted(len(outcomes), 'case')}{': ' * bool(counts)}{counts}"
+    cases = counted(len(outcomes), "case") + f" ({outcomes.resumed:,} from the CSV file)" * bool(outcomes.resumed)
+    return f"{'interrupted after ' * interrupted}{cases}{': ' * bool(counts)}{counts}"
 
 
 def _some(items: list[str]) -> str:
@@ -79,7 +88,8 @@ def main(options: argparse.Namespace) -> int:
     print(tally(outcomes, interrupted))
     for operator, keys in outcomes.tiling_keys.items():
         reached = [f"{key} ({counted(cases, 'case')})" for key, cases in keys.reached.items()]
-        print(f"{operator}: tiling keys reached: {_some(reached)}; never run: {_some([*map(str, keys.never_run)])}")
+        others = "not run this time" if outcomes.resumed else "never run"
+        print(f"{operator}: tiling keys reached: {_some(reached)}; {others}: {_some([*map(str, keys.never_run)])}")
     smallest = outcomes.smallest_failure
     if smallest is not None:
         print(printable_lines(f"the smallest failure{' so far' * interrupted} is {smallest}"))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascemu.cpp.arguments import as_array, is_torch
 from ascemu.cpp.operators.launching import OperatorLaunch
 from ascemu.emulator.errors import NotEmulated, UsageError
 from ascemu.emulator.findings import ERROR, NOTE
@@ -21,6 +22,7 @@ from ascemu.tools import tracebacks
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import CHIP, Case
 from ascemu.tools.sweep.results import KeyUse, Outcome, Skip
+from ascemu.tools.sweep.tolerances import Tolerances, beyond
 from ascemu.tools.testing.values import explain_difference
 
 #: Set in a worker, so that a file which starts a sweep when it is loaded is caught.
@@ -85,8 +87,7 @@ class Job(NamedTuple):
     run: Function
     reference: Function | None
     inputs: Function | None
-    rtol: float
-    atol: float
+    tolerances: Tolerances
     timeout_seconds: float
     folder: str
     search_path: tuple[str, ...]
@@ -141,17 +142,18 @@ class Runner:
         inputs = self._inputs(case, timing_only)
         compared = job.reference is not None and not timing_only
         if compared:
-            expected = [np.array(array) for array in _several(_call(job.reference, inputs, case))]
+            expected = [_as_array(value).copy() for value in _several(_call(job.reference, inputs, case))]
         returned = _call(job.run, inputs, case)
         for device in devices:
             device.synchronize()
         if not compared:
             return ""
-        actual = [value.numpy() if isinstance(value, DeviceBuffer) else value for value in _several(returned)]
+        actual = [_as_array(value) for value in _several(returned)]
         if returned is None or len(actual) != len(expected):
             return f"{job.run.name}() returns {len(actual) if returned is not None else 0} outputs, not {len(expected)}"
+        allowed = job.tolerances.of(actual, expected)
         for number, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
-            if difference := _difference(np.asarray(ours), theirs, job.rtol, job.atol, devices):
+            if difference := _difference(ours, theirs, *allowed[number], devices):
                 return f"output {number}: {difference}"
         return ""
 
@@ -171,7 +173,15 @@ def _call(function: Function | None, inputs: tuple[Any, ...], case: Case) -> Any
     assert function is not None
     loaded = function.load()
     np.random.seed(0)
+    if "torch" in sys.modules:
+        sys.modules["torch"].default_generator.manual_seed(0)
     return loaded(*inputs, **{name: case[name] for name in named_by(loaded, case)})
+
+
+def _as_array(value: Any) -> Any:
+    if is_torch(value):
+        return as_array(value.cpu())
+    return value.numpy() if isinstance(value, DeviceBuffer) else np.asarray(value)
 
 
 def _several(value: Any) -> tuple[Any, ...]:
@@ -181,11 +191,7 @@ def _several(value: Any) -> tuple[Any, ...]:
 def _difference(actual: Any, expected: Any, rtol: float, atol: float, devices: list[Device]) -> str:
     if actual.shape != expected.shape:
         return f"its shape is {actual.shape}, and the reference's is {expected.shape}"
-    if actual.dtype.kind in "iub" and expected.dtype.kind in "iub":
-        wrong = actual != expected
-    else:
-        wide = np.result_type(np.float32, *(a.dtype for a in (actual, expected) if a.dtype.kind in "fiu"))
-        wrong = ~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True)
+    wrong = beyond(actual, expected, rtol, atol)
     if not wrong.any():
         return ""
     first = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))

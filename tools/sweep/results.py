@@ -1,16 +1,9 @@
-"""What became of each case, and the CSV file that keeps it."""
+"""What became of each case."""
 
-import csv
-import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
 from typing import Final, NamedTuple
 
-from ascemu.emulator.errors import UsageError
-from ascemu.tools.sweep.grid import RESULT_COLUMNS, Case, spelt
-from ascemu.tools.text import csv_cell
-
-FORMAT: Final = 1
+from ascemu.tools.sweep.grid import Case, spelt
 
 OK: Final = "ok"
 SKIPPED: Final = "skipped"
@@ -21,6 +14,7 @@ NOT_EMULATED: Final = "not-emulated"
 ERROR: Final = "error"
 CRASHED: Final = "crashed"
 TIMEOUT: Final = "timeout"
+STATUSES: Final = (OK, SKIPPED, WRONG, FINDING, NO_FIT, NOT_EMULATED, ERROR, CRASHED, TIMEOUT)
 
 
 class Skip(Exception):
@@ -64,13 +58,17 @@ class Outcome(NamedTuple):
 class Results(list[Outcome]):
     """A sweep's outcomes from the smallest case up, or a tuning's from the fastest down."""
 
+    #: How many of them were read from the CSV file, and not run.
+    resumed = 0
+
     @property
     def failures(self) -> list[Outcome]:
         return [outcome for outcome in self if outcome.failed]
 
     @property
     def smallest_failure(self) -> Outcome | None:
-        return next(iter(self.failures), None)
+        """A case that does not fit says little about the kernel, so any other failure comes before it."""
+        return min(self.failures, key=lambda outcome: outcome.status == NO_FIT, default=None)
 
     @property
     def tiling_keys(self) -> dict[str, KeyCoverage]:
@@ -98,30 +96,3 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, results: Results) -> None:
         super().__init__(f"interrupted after {len(results)} cases")
         self.results = results
-
-
-class Sheet:
-    """A CSV file that gains a row as each case ends, so that even a killed sweep keeps them."""
-
-    def __init__(self, path: str | os.PathLike[str] | None, names: Sequence[str]) -> None:
-        self._path = path
-        self._names = names
-        try:
-            self.rewrite([])
-        except OSError as error:
-            raise UsageError(f"cannot write {path}: {error.strerror}") from None
-
-    def add(self, outcome: Outcome) -> None:
-        self._write("a", [self._row(outcome)])
-
-    def rewrite(self, outcomes: Iterable[Outcome]) -> None:
-        self._write("w", [[*self._names, *RESULT_COLUMNS[1:], RESULT_COLUMNS[0]], *map(self._row, outcomes)])
-
-    def _row(self, outcome: Outcome) -> list[str | int | float]:
-        values = [value if isinstance(value, int) else spelt(value) for value in outcome.case.values()]
-        return [*values, outcome.status, outcome.cycles, outcome.task_us, outcome.detail, FORMAT]
-
-    def _write(self, mode: str, rows: Iterable[Sequence[str | int | float]]) -> None:
-        if self._path is not None:
-            with open(self._path, mode, encoding="utf-8", errors="backslashreplace", newline="") as file:
-                csv.writer(file).writerows(map(csv_cell, row) for row in rows)

@@ -15,10 +15,13 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from ascemu.emulator.errors import UsageError
 from ascemu.host.settings import check_fresh_memory
+from ascemu.tools import interrupts
 from ascemu.tools.sweep import results, worker
 from ascemu.tools.sweep.grid import CHIP, Grid, Point
 from ascemu.tools.sweep.job import IN_WORKER, Function, Job, named_by
-from ascemu.tools.sweep.results import Interrupted, Outcome, Results, Sheet
+from ascemu.tools.sweep.results import Interrupted, Outcome, Results
+from ascemu.tools.sweep.sheet import Sheet
+from ascemu.tools.sweep.tolerances import Tolerance, Tolerances
 
 _IN_FLIGHT: Final = 1024
 
@@ -35,22 +38,23 @@ class Search:
         grid: Mapping[str, Any],
         *,
         inputs: UserFunction | None = None,
-        rtol: float = 1e-3,
-        atol: float = 1e-3,
+        rtol: Tolerance = None,
+        atol: Tolerance = None,
         timeout_seconds: float = 300,
         workers: int | None = None,
         scheduler: str | None = None,
         csv: str | os.PathLike[str] | None = None,
+        resume: bool = False,
         fresh_memory: str | None = None,
     ) -> None:
         if os.environ.get(IN_WORKER):
             raise UsageError(
                 'a worker loads this file and would sweep again: put the call under `if __name__ == "__main__"`'
             )
-        if not 0 < timeout_seconds <= 1e6 or not min(rtol, atol) >= 0 or (workers is not None and workers < 1):
-            raise UsageError(
-                "the timeout (at most a million seconds) and workers must be above 0, and tolerances 0 or more"
-            )
+        if not 0 < timeout_seconds <= 1e6 or (workers is not None and workers < 1):
+            raise UsageError("the timeout (at most a million seconds) and workers must be above 0")
+        if resume and csv is None:
+            raise UsageError("resuming needs the CSV file of the earlier sweep")
         if workers is not None and scheduler is not None:
             raise UsageError("a Dask cluster has its own workers: give a number of workers or a scheduler, not both")
         self.grid = Grid(grid)
@@ -65,8 +69,7 @@ class Search:
             Function.of(run),
             next(others),
             next(others),
-            rtol,
-            atol,
+            Tolerances(rtol, atol),
             timeout_seconds,
             os.getcwd(),
             (*sys.path,),
@@ -75,12 +78,15 @@ class Search:
         self._id = uuid.uuid4().hex
         self._workers = workers or len(getattr(os, "sched_getaffinity", lambda _: range(os.cpu_count() or 1))(0))
         self._scheduler = scheduler
-        self._csv = csv
+        sources = [function.path for function in (self._job.run, self._job.reference, self._job.inputs) if function]
+        chips = [os.fspath(chip) for chip in self.grid.axes.get(CHIP, ()) if isinstance(chip, str | os.PathLike)]
+        self._sheet = Sheet(csv, self.grid, [*filter(None, sources), *chips], resume)
         self._progress = Progress(
             *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True,
             disable=not sys.stderr.isatty(),
         )  # fmt: skip
         self.outcomes: dict[Point, Outcome] = {}
+        self._resumed: set[Point] = set()
 
     @contextmanager
     def running(self, order: Callable[[Point], Any]) -> Iterator[Results]:
@@ -88,15 +94,18 @@ class Search:
         ordered = Results()
         with ExitStack() as stack:
             self._executor = self._local(stack) if self._scheduler is None else self._cluster(stack, self._scheduler)
-            self._sheet = Sheet(self._csv, list(self.grid.axes))
+            self._sheet.begin()
             stack.enter_context(self._progress)
             try:
                 yield ordered
             except KeyboardInterrupt:
                 raise Interrupted(ordered) from None
             finally:
-                ordered += [self.outcomes[point] for point in sorted(self.outcomes, key=order)]
-                self._sheet.rewrite(ordered)
+                with interrupts.held():
+                    points = sorted(self.outcomes, key=order)
+                    ordered += [self.outcomes[point] for point in points]
+                    ordered.resumed = len(self._resumed)
+                    self._sheet.rewrite(points)
 
     def _local(self, stack: ExitStack) -> Executor:
         pool = ThreadPoolExecutor(self._workers)
@@ -120,8 +129,11 @@ class Search:
         return executor
 
     def evaluate(self, points: Iterable[Point], count: int, label: str, timing_only: bool = False) -> None:
-        """Runs cases, a bounded number at a time."""
+        """Runs cases, a bounded number at a time, apart from those that an earlier search has settled."""
         bar = self._progress.add_task(label, total=count)
+        if self._sheet.has_earlier:
+            points = [point for point in points if not self._recall(point, timing_only)]
+            self._progress.advance(bar, count - len(points))
         points = iter(points)
         pending: dict[Future[Outcome], Point] = {}
         while True:
@@ -134,16 +146,23 @@ class Search:
                 point, error = pending.pop(future), future.exception()
                 lost = Outcome(self.grid.case(point), results.CRASHED, f"{type(error).__name__}: {error}")
                 self.outcomes[point] = lost if error else future.result()
-                self._sheet.add(self.outcomes[point])
+                self._resumed.discard(point)
+                self._sheet.add(point, self.outcomes[point], timing_only)
                 self._progress.advance(bar)
         self._progress.remove_task(bar)
+
+    def _recall(self, point: Point, timing_only: bool) -> bool:
+        if outcome := self._sheet.settled(point, timing_only):
+            self.outcomes[point] = outcome
+            self._resumed.add(point)
+        return outcome is not None
 
 
 def sweep(run: UserFunction, reference: UserFunction | None, grid: Mapping[str, Any], **options: Any) -> Results:
     """Runs every case of a grid and compares what `run` returns with what `reference` does.
 
     Each function is given the arrays that `inputs` returns, then the parameters that it names; `chip` chooses the
-    device. The other options are `rtol`, `atol`, `timeout_seconds`, `workers`, `scheduler`, `csv` and
+    device. The other options are `rtol`, `atol`, `timeout_seconds`, `workers`, `scheduler`, `csv`, `resume` and
     `fresh_memory`.
     """
     search = Search(run, reference, grid, **options)

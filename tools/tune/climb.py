@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Final
 
 from ascemu.tools.sweep.grid import Grid, Point
-from ascemu.tools.sweep.results import OK, Results
+from ascemu.tools.sweep.results import NO_FIT, OK, SKIPPED, WRONG, Results
 from ascemu.tools.sweep.search import Search, UserFunction
 
 _SMALL_GRID: Final = 24  # one of so few cases is searched whole
 _LEADERS: Final = 3
+_STANDING: Final = {OK: 0, WRONG: 1, NO_FIT: 3, SKIPPED: 4}  # any other failure is 2
 
 
 def tune(
@@ -27,8 +28,8 @@ def tune(
     search = Search(run, reference, grid, **options)
     outcomes, points = search.outcomes, search.grid.points
 
-    def rank(point: Point) -> tuple[bool, float, Point]:
-        return outcomes[point].status != OK, outcomes[point].task_us, point
+    def rank(point: Point) -> tuple[int, float, Point]:
+        return _STANDING.get(outcomes[point].status, 2), outcomes[point].task_us, point
 
     def leaders() -> list[Point]:
         return [point for point in sorted(outcomes, key=rank)[:_LEADERS] if outcomes[point].status == OK]

@@ -5,7 +5,7 @@ import argparse
 from ascemu.tools import status
 from ascemu.tools.sweep import command as shared
 from ascemu.tools.sweep.grid import spelt
-from ascemu.tools.sweep.results import OK
+from ascemu.tools.sweep.results import OK, WRONG
 from ascemu.tools.text import printable_lines, table
 from ascemu.tools.tune.climb import tune
 
@@ -28,6 +28,8 @@ def main(options: argparse.Namespace) -> int:
         ]
         print("\n".join(table([["rank", *clean[0].case, "task_us", "over best"], *rows], left=0)))
         print("the winner's values were not checked" if interrupted else "the winner also ran clean with values")
+        if wrong := next((outcome for outcome in outcomes if outcome.status == WRONG), None):
+            print(printable_lines(f"a case dropped out: {wrong}"))
     elif outcomes:
         print(printable_lines(f"no case is clean; for example {outcomes[0]}"))
     return status.INTERRUPTED if interrupted else status.CLEAN if clean else status.FAILED
