@@ -31,7 +31,9 @@ def interface() -> str:
 
 def _command(module: str) -> str:
     """The project's own environment, which may be for another Python, must not change which ascemu this is."""
-    code = f"import sys; sys.path[:] = {[*filter(os.path.isabs, sys.path[1:])]!r}\n"
+    package = Path(os.path.abspath(__file__)).parents[2]  # An editable install finds it by other means.
+    homes = [str(package.parent)] * (package.name == "ascemu" and str(package.parent) in sys.path)
+    code = f"import sys; sys.path[:1] = [home for home in {homes!r} if home not in sys.path]\n"
     code += f"from {module} import main; sys.exit(main(sys.argv[1:]))"
     # Where there is no PATH the shell has one of its own, which the compiler needs to find its linker.
     settings = f'PATH="$PATH" ASCEMU_CACHE_DIR={shlex.quote(str(cache.folder()))}'

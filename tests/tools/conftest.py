@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import textwrap
+import threading
 
 import pytest
 
@@ -15,6 +16,8 @@ def ascemu(tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("COLUMNS", "100")
     monkeypatch.setattr(sys, "argv", list(sys.argv))
     monkeypatch.setattr(sys, "path", list(sys.path))
+    # A script's threads are joined as at the interpreter's exit, after which no pool of threads would start.
+    monkeypatch.setattr(threading, "_shutdown", lambda: None)
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
     def run(*arguments):
