@@ -12,7 +12,7 @@ from ascemu import cpp
 x, z = np.arange(32, dtype=np.float16), np.zeros(32, np.float16)
 x[31] = 60000
 cpp.load({path!r}{options}).Twice[2](x, z)
-print("result", z[18])
+print("result " + str(z[18]))
 """
 
 
