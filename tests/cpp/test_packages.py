@@ -88,7 +88,7 @@ def test_a_library_has_its_options_and_keeps_its_sources(shell, tmp_path, source
 
 
 def test_a_package_for_other_chips_is_refused(shell):
-    printed = shell(f'{CONFIGURE} -DTYPE=RUN "-DASCEND_COMPUTE_UNIT=ascend310p;ascend950"', status=1)
+    printed = shell(f'{CONFIGURE} -DTYPE=RUN "-DASCEND_COMPUTE_UNIT=ascend310p;ascend950"', status=3)
     assert (
         'ASCEND_COMPUTE_UNIT is "ascend310p, ascend950", and only ascend910b and ascend910_93 are emulated' in printed
     )
