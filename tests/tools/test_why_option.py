@@ -16,11 +16,21 @@ def test_it_prints_the_steps_of_the_launch_that_stored_the_element(ascemu, scrip
 
 @pytest.mark.parametrize(
     ("question", "status", "words"),
-    [("z", 2, "such as 'z[200]'"), ("w[0]", 1, "copy has x, z"), ("z[64]", 1, "no element [64]")],
+    [
+        ("z", 2, "such as 'z[200]'"),
+        ("w[0]", 1, "copy has x, z"),
+        ("z[64]", 1, "no element [64]"),
+        ("Copy:z[0]", 1, "no kernel named Copy was launched, only copy"),
+    ],
 )
 def test_a_question_with_no_answer(ascemu, script, question, status, words):
     done = ascemu("run", "--why", question, script("copy[1](x, z, True)"))
     assert done.returncode == status and words in done.stderr
+
+
+def test_a_program_that_launches_nothing(ascemu, script):
+    done = ascemu("run", "--why", "z[0]", script("pass"))
+    assert done.returncode == 1 and "has no answer: no kernel was launched" in done.stderr
 
 
 def test_exec(ascemu, script, monkeypatch, cpp_cache):

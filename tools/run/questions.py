@@ -15,6 +15,7 @@ _FORM: Final = re.compile(
     r"\s*(?:(?P<kernel>\w+):)?(?P<name>\w+(?:\[\d+\])?)\[(?P<index>\s*-?\d+\s*(?:,\s*-?\d+\s*)*)\]\s*"
 )
 _MOST_LAUNCHES: Final = 256
+_NO_LAUNCH: Final = "no kernel was launched"
 
 
 class Question(NamedTuple):
@@ -70,8 +71,15 @@ class Questions:
             if explanation.steps:
                 return Answer(2, str(explanation))
             best = best if best and best.rank else Answer(1, str(explanation))
+        return best or Answer(0, self._why_no_launch(question))
+
+    def _why_no_launch(self, question: Question) -> str:
+        if not self._seen:
+            return _NO_LAUNCH
+        if question.kernel is not None and question.kernel not in self._seen:
+            return f"no kernel named {question.kernel} was launched, only {', '.join(self._seen)}"
         known = "; ".join(f"{kernel} has {', '.join(names) or 'none'}" for kernel, names in self._seen.items())
-        return best or Answer(0, f"no launch that ran has such an argument in GM{f': {known}' * bool(known)}")
+        return f"no launch that ran has such an argument in GM: {known}"
 
 
 def merged(earlier: dict[str, Answer], later: dict[str, Answer]) -> dict[str, Answer]:
@@ -85,7 +93,7 @@ def outcome(texts: Sequence[str], answers: dict[str, Answer]) -> tuple[list[str]
     """The lines to print, and a remark on each question that has no answer."""
     lines, problems = [], []
     for text in dict.fromkeys(texts):
-        answer = answers.get(text, Answer(0, "no kernel was launched"))
+        answer = answers.get(text, Answer(0, _NO_LAUNCH))
         if answer.rank:
             lines += [*answer.text.splitlines(), ""]
         else:
