@@ -35,6 +35,6 @@ inline int64_t ScalarCountLeadingZero(uint64_t valueIn) { return clz(valueIn); }
 template <typename T, typename U, RoundMode roundMode>
 inline U ScalarCast(T valueIn) { return Cast<T, U, roundMode>(valueIn); }
 inline float ToFloat(const bfloat16_t& bVal) { return Cast(bVal); }
-inline bfloat16_t ToBfloat16(const float& fVal) { return Cast(fVal); }
+inline bfloat16_t ToBfloat16(const float& value) { return Cast(value); }
 
 }  // namespace AscendC

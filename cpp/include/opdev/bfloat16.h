@@ -38,7 +38,7 @@ struct bfloat16 {
 
     bool IsZero() const { return float(*this) == 0; }
     operator float() const { return __builtin_bit_cast(float, uint32_t(value) << 16); }
-    operator bool() const { return std::abs(float(*this)) >= std::numeric_limits<float>::epsilon(); }
+    operator bool() const { return __builtin_fabsf(float(*this)) >= __FLT_EPSILON__; }
 #define __ASCEMU_TO(T) operator T() const { return static_cast<T>(float(*this)); }
     __ASCEMU_TO(double) __ASCEMU_TO(complex64) __ASCEMU_TO(complex128) __ASCEMU_TO(char) __ASCEMU_TO(int8_t)
     __ASCEMU_TO(uint8_t) __ASCEMU_TO(int16_t) __ASCEMU_TO(uint16_t) __ASCEMU_TO(int32_t) __ASCEMU_TO(uint32_t)
@@ -56,7 +56,7 @@ inline bfloat16 operator+(int a, bfloat16 b) { return b + a; }
 inline bfloat16 operator-(bfloat16 a) { return {uint16_t(a.value ^ 0x8000), {}}; }
 
 // Equality compares the bits, as the toolkit's does.
-inline bool operator==(bfloat16 a, bfloat16 b) { return a.value == b.value; }
+inline bool operator==(bfloat16 left, bfloat16 right) { return !(left.value ^ right.value); }
 inline bool operator!=(bfloat16 a, bfloat16 b) { return !(a == b); }
 inline bool operator<=(bfloat16 a, bfloat16 b) { return float(a) <= float(b); }
 inline bool operator>=(bfloat16 a, bfloat16 b) { return b <= a; }

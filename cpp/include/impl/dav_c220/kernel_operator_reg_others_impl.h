@@ -15,7 +15,7 @@ inline void FftsCrossCoreSync(pipe_t pipe, uint64_t config) { ffts_cross_core_sy
 inline void WaitFlagDev(int64_t flagID) { wait_flag_dev(flagID); }
 inline int64_t Clz(uint64_t in) { return clz(in); }
 inline int64_t Sff0(uint64_t in) { return sff0(in); }
-inline uint64_t SbitSet0(uint64_t x, int64_t idx) { return sbitset0(x, idx); }
+inline uint64_t SbitSet0(uint64_t word, int64_t bit) { return sbitset0(word, bit); }
 template <typename T>
 inline void StDev(T src, T* dst, int16_t offset) { st_dev(src, dst, offset); }
 template <typename T>
