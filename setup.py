@@ -15,12 +15,14 @@ from setuptools.command.build_ext import build_ext
 
 LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
 HOT = [
-    *(f"emulator/{name}" for name in ("block", "clocks", "core", "gm_port", "instruction", "ordering")),
-    *(f"emulator/{name}" for name in ("queues", "registers", "scalar", "sites", "tensor")),
+    *("emulator/block", "emulator/diagnostics/sites", "emulator/memory/tensor", "emulator/scalar/unit"),
     *(f"emulator/checks/{name}" for name in ("gm_log", "operands", "unwritten")),
-    *("emulator/isa/copy", "lang/syntax/arithmetic"),
+    *(f"emulator/core/{name}" for name in ("core", "gm_port", "queues", "registers")),
+    *(f"emulator/isa/{name}" for name in ("copy", "instruction")),
+    *(f"emulator/sync/{name}" for name in ("clocks", "ordering")),
     *(f"emulator/timing/{name}" for name in ("banks", "footprints", "l2", "memory_system", "pipes")),
-    *(f"lang/{name}" for name in ("_call", "copy", "pools", "queues", "sync", "tensor")),
+    *("lang/_call", "lang/sync/pipes", "lang/syntax/arithmetic"),
+    *(f"lang/memory/{name}" for name in ("copy", "pools", "queues", "tensor")),
     *(f"lang/vector/{name}" for name in ("_context", "_forms", "_replay")),
 ]
 DIRECTIVES = {"language_level": 3, "annotation_typing": False, "auto_pickle": False}

@@ -12,7 +12,7 @@ from pathlib import Path
 from silicon import cases, scores
 from silicon.plot import plot
 
-from ascemu.emulator.chip import load_chip
+from ascemu.emulator.hardware.chip import load_chip
 from ascemu.emulator.timing import likeness
 from ascemu.host import UsageError
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from ascemu.cpp import runs, tensors
 from ascemu.cpp.child import BASE
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import GM, SPACE_NAMES, UB
 from ascemu.emulator.checks.operands import require_bound
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import GM, SPACE_NAMES, UB
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang._call import here
 
 if TYPE_CHECKING:

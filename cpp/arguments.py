@@ -11,12 +11,12 @@ import numpy as np
 from ascemu import host
 from ascemu.cpp.program import Program
 from ascemu.cpp.wire import Slot
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.host.structs import Struct
-from ascemu.lang import npu_tensors
+from ascemu.lang.kernel import npu_tensors
 
 
 def is_torch(value: object) -> bool:

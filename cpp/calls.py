@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ascemu.cpp import targets, wire
 from ascemu.cpp.child import DESCRIBE
 from ascemu.cpp.symbols import Symbols
-from ascemu.emulator import sites
-from ascemu.emulator.findings import WARNING
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import WARNING
 from ascemu.lang._call import here
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ascemu.emulator.arena import Arena
+from ascemu.emulator.memory.arena import Arena
 
 #: Where the child maps the arena. A device pointer is this plus an arena offset.
 BASE = 0x2000_0000_0000

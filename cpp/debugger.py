@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ascemu.cpp.errors import CppError
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.tensor import UNBOUND, Tensor
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.memory.tensor import UNBOUND, Tensor
 from ascemu.lang._call import here
 from ascemu.lang._positions import local_space
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ascemu.emulator import sites
-from ascemu.emulator.errors import AscemuError, NotEmulated
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import AscemuError, NotEmulated
 
 
 class CppError(AscemuError):

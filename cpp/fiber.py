@@ -10,8 +10,8 @@ from ascemu.cpp.child import INVOKE, RESUME
 from ascemu.cpp.truncation import Cuts
 from ascemu.cpp.wire import DECODERS, HANDLE, INT
 from ascemu.emulator.block import Block
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang import GlobalTensor, LocalTensor
 
 if TYPE_CHECKING:

@@ -13,13 +13,13 @@ from ascemu import host
 from ascemu.cpp import crash
 from ascemu.cpp.builds import reach
 from ascemu.cpp.entries import Kernel
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.block import Block
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.findings import NOTE, WARNING, Detail
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.findings import NOTE, WARNING, Detail
+from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.emulator.provenance.diary import Argument
-from ascemu.emulator.scalar import ARITHMETIC
+from ascemu.emulator.scalar.unit import ARITHMETIC
 from ascemu.emulator.trace import WORK
 from ascemu.lang._call import here
 

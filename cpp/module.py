@@ -18,9 +18,9 @@ from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.program import BuiltProgram, Ended
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host import settings
-from ascemu.lang import npu_tensors
+from ascemu.lang.kernel import npu_tensors
 
 
 def _release(running: dict[BuiltProgram, threading.Thread]) -> None:

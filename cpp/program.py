@@ -15,14 +15,14 @@ from ascemu.cpp.entries import Entries, Kernel
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.fiber import Fiber
 from ascemu.cpp.symbols import Described
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import CoreKind
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.watchdog import STAGNANT_INSTRUCTIONS
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import NOTE, WARNING
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.diagnostics.findings import NOTE, WARNING
+from ascemu.emulator.hardware.architecture import CoreKind
 from ascemu.emulator.launch import KernelRun
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.memory.allocations import Allocation
 
 if TYPE_CHECKING:
     from ascemu.cpp.aclnn.library import Calls

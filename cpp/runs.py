@@ -8,10 +8,10 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ascemu.cpp.child import BASE
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.intervals import Runs
-from ascemu.emulator.scalar_cache import LINE_BYTES, LentLine
-from ascemu.emulator.scalar_runs import Run
+from ascemu.emulator.hardware.architecture import UB
+from ascemu.emulator.memory.intervals import Runs
+from ascemu.emulator.scalar.cache import LINE_BYTES, LentLine
+from ascemu.emulator.scalar.runs import Run
 from ascemu.lang._call import here
 
 

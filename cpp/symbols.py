@@ -13,7 +13,7 @@ from typing import IO, Protocol
 
 from ascemu.cpp.child import stop
 from ascemu.cpp.errors import CompilerMissing
-from ascemu.emulator.sites import Frame
+from ascemu.emulator.diagnostics.sites import Frame
 
 _PLACE = re.compile(r"(.*):(\d+)")
 _HOLDER = re.compile(r".*__ascemu_kernel_\w+::")

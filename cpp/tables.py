@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 if TYPE_CHECKING:
     from ascemu.cpp.program import Program

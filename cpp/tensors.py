@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, TypeVar
 
 from ascemu.cpp.tables import Tables
-from ascemu.emulator.architecture import GM, UB
-from ascemu.emulator.dtypes import DataType, uint8
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.tensor import NO_BUFFER
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import GM, UB
+from ascemu.emulator.hardware.dtypes import DataType, uint8
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.tensor import NO_BUFFER
 from ascemu.lang import (
     BaseTensor,
     CacheMode,

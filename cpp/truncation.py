@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import attrs
 
-from ascemu.emulator import sites, source
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.narrowing import Width, narrow, unused_strides, width_of
-from ascemu.emulator.stacks import Frame
+from ascemu.emulator.diagnostics import sites, source
+from ascemu.emulator.diagnostics.stacks import Frame
 from ascemu.lang import BaseTensor
 from ascemu.lang._call import here
 

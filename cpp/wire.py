@@ -15,10 +15,10 @@ import numpy as np
 
 from ascemu.cpp import targets, tensors
 from ascemu.cpp.child import BASE
-from ascemu.emulator import dtypes
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.tensor import NO_BUFFER
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.memory.tensor import NO_BUFFER
 from ascemu.lang import GlobalAddress, GlobalTensor, LocalTensor, ShapeInfo, TPosition
 
 if TYPE_CHECKING:

@@ -11,22 +11,22 @@ import numpy as np
 import simpy
 from greenlet import GreenletExit, greenlet
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import MAX_BLOCK_DIM, CoreKind, KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks import arguments, endings, gm_races
 from ascemu.emulator.checks.gm_log import GlobalLog
 from ascemu.emulator.checks.stored_garbage import StoredGarbage
-from ascemu.emulator.core import Core
-from ascemu.emulator.cross_core import CrossCoreFlags, Member
-from ascemu.emulator.errors import AscemuError, Fault, UsageError, note_block
-from ascemu.emulator.errors import EndOfBlock as EndOfBlock
-from ascemu.emulator.findings import ERROR, Detail
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.polling import Signals
+from ascemu.emulator.core.core import Core
+from ascemu.emulator.core.state import State
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import AscemuError, Fault, UsageError, note_block
+from ascemu.emulator.diagnostics.errors import EndOfBlock as EndOfBlock
+from ascemu.emulator.diagnostics.findings import ERROR, Detail
+from ascemu.emulator.hardware.architecture import MAX_BLOCK_DIM, CoreKind, KernelType
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.tensor import Buffer
 from ascemu.emulator.provenance.diary import Argument, Diary
-from ascemu.emulator.state import State
-from ascemu.emulator.tensor import Buffer
+from ascemu.emulator.sync.cross_core import CrossCoreFlags, Member
+from ascemu.emulator.sync.polling import Signals
 from ascemu.emulator.timing.overhead import overhead_us
 from ascemu.emulator.trace import Trace
 

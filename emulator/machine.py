@@ -7,14 +7,14 @@ import simpy
 from simpy.core import EmptySchedule
 from simpy.events import EventPriority
 
-from ascemu.emulator.architecture import CoreKind, KernelType
 from ascemu.emulator.block import Block
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.core import Core, footprint_bytes
-from ascemu.emulator.findings import Findings
-from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.core.core import Core, footprint_bytes
+from ascemu.emulator.diagnostics.findings import Findings
+from ascemu.emulator.hardware.architecture import CoreKind, KernelType
+from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.launch import KernelRun
-from ascemu.emulator.memory import GlobalMemory
+from ascemu.emulator.memory.allocations import GlobalMemory
 from ascemu.emulator.provenance.diary import Diaries
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.timing.pipes import Arbiter

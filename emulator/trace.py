@@ -6,11 +6,11 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import intervals
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES, CoreKind, S, event_name, flag_parts
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, CoreKind, S, event_name, flag_parts
+from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.isa.instruction import Instruction
+from ascemu.emulator.memory import intervals
 
 # Kinds of operation.
 WORK: Final = 0

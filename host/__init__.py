@@ -1,8 +1,8 @@
 """The host: devices, buffers, streams and launches, tiling, and memory shared between streams."""
 
-from ascemu.emulator.architecture import KernelType
-from ascemu.emulator.errors import AscemuError, FindingsError, NotEmulated, UsageError
-from ascemu.emulator.findings import Finding
+from ascemu.emulator.diagnostics.errors import AscemuError, FindingsError, NotEmulated, UsageError
+from ascemu.emulator.diagnostics.findings import Finding
+from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.host.buffer import DeviceBuffer
 from ascemu.host.copies import Transfer
 from ascemu.host.device import Device, current_device

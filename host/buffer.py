@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.dtypes import Array, DataType
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.tensor import FREED
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.tensor import FREED
 from ascemu.host._validate import whole
 from ascemu.host.heap import Lease
 from ascemu.host.turns import takes_turn

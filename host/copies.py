@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import intervals, sites
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.launch import Process
-from ascemu.emulator.stream_order import Access, Mode
-from ascemu.emulator.streams import Queue, Task
-from ascemu.emulator.tensor import FREED
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.memory.tensor import FREED
+from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.streams.tasks import Queue, Task
 from ascemu.host._validate import whole
 from ascemu.host.buffer import Buffer, DeviceBuffer, as_dtype
 from ascemu.host.host_buffer import HostBuffer

@@ -11,14 +11,14 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, Final
 
-from ascemu.emulator import sites
-from ascemu.emulator.chip import DEFAULT_CHIP, Chip, load_chip
-from ascemu.emulator.errors import FindingsError, UsageError
-from ascemu.emulator.findings import Finding
+from ascemu.emulator.core.state import State
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import FindingsError, UsageError
+from ascemu.emulator.diagnostics.findings import Finding
+from ascemu.emulator.hardware.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.machine import Machine
-from ascemu.emulator.state import State
-from ascemu.emulator.streams import Marker, Queue, Scheduler, Task
+from ascemu.emulator.streams.tasks import Marker, Queue, Scheduler, Task
 from ascemu.host import settings
 from ascemu.host._validate import expected
 from ascemu.host.buffer import Buffer, DeviceBuffer, Shape, as_dtype, as_shape

@@ -1,7 +1,7 @@
 """What the host layer raises, beyond the emulator's own errors."""
 
-from ascemu.emulator.errors import AscemuError
-from ascemu.emulator.memory import OutOfMemory
+from ascemu.emulator.diagnostics.errors import AscemuError
+from ascemu.emulator.memory.allocations import OutOfMemory
 
 
 class DeviceOutOfMemory(OutOfMemory):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ascemu.emulator import sites
-from ascemu.emulator.findings import ERROR, WARNING, Detail
-from ascemu.emulator.intervals import Runs
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.machine import Machine
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.stream_order import HOST, Conflict, Mode, Touch
-from ascemu.emulator.streams import Queue
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.intervals import Runs
+from ascemu.emulator.streams.order import HOST, Conflict, Mode, Touch
+from ascemu.emulator.streams.tasks import Queue
 from ascemu.host.unwritten import unwritten
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.launch import Process
 from ascemu.emulator.machine import Machine
-from ascemu.emulator.memory import Allocation, OutOfMemory
-from ascemu.emulator.stream_order import Access, Mode
-from ascemu.emulator.streams import Marker, Queue, Scheduler, Task
-from ascemu.emulator.tensor import FREED
+from ascemu.emulator.memory.allocations import Allocation, OutOfMemory
+from ascemu.emulator.memory.tensor import FREED
+from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.streams.tasks import Marker, Queue, Scheduler, Task
 from ascemu.host.errors import DeviceOutOfMemory, HostOutOfMemory
 from ascemu.host.unwritten import HostMemory
 

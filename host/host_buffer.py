@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from ascemu.emulator import intervals, sites
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.stream_order import Access, Mode
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.streams.order import Access, Mode
 from ascemu.host.buffer import Buffer
 from ascemu.host.turns import takes_turn
 

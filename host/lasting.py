@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ascemu.emulator.chip import load_chip
+from ascemu.emulator.hardware.chip import load_chip
 from ascemu.host import settings
 from ascemu.host.device import Device, default_device
 

@@ -4,16 +4,16 @@ import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import KernelType
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks import gm_log
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.emulator.launch import KernelRun, Process
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.provenance.diary import Argument
-from ascemu.emulator.stream_order import Access, Mode
-from ascemu.emulator.streams import Task
+from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.streams.tasks import Task
 from ascemu.emulator.trace import Trace
 from ascemu.host import settings
 from ascemu.host.buffer import Buffer

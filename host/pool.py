@@ -8,9 +8,9 @@ from typing import Any, Final, Generic, TypeVar
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.stream_order import Touch
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.streams.order import Touch
 from ascemu.host._validate import expected, whole
 from ascemu.host.buffer import Buffer, DeviceBuffer
 from ascemu.host.copies import as_array

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.chip import Chip
 
 if TYPE_CHECKING:
     from ascemu.host.device import Device

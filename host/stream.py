@@ -7,9 +7,9 @@ import numbers
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.streams import Marker, Queue, Task
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.streams.tasks import Marker, Queue, Task
 from ascemu.host.copies import Copy
 from ascemu.host.errors import SynchronizeTimeout
 from ascemu.host.turns import takes_turn

@@ -11,11 +11,11 @@ from typing import Any, NoReturn
 import attrs
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.findings import WARNING, Detail
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.stream_order import Touch
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.streams.order import Touch
 from ascemu.host._validate import expected, whole
 from ascemu.host.blocks import Block, Ledger
 from ascemu.host.buffer import Buffer, DeviceBuffer

@@ -11,12 +11,12 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator import intervals
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.arena import Arena
-from ascemu.emulator.intervals import Runs
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.machine import Machine
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.arena import Arena
+from ascemu.emulator.memory.intervals import Runs
 
 # C++ often writes -1, so its pinned memory needs a poison that no program writes. This is NaN in every floating type.
 _SIGNATURE: Final = np.frombuffer(bytes.fromhex("f5ff97ffb3fffaff"), np.uint32)

@@ -10,7 +10,7 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.dtypes import Array, DataType, data_type
+from ascemu.emulator.hardware.dtypes import Array, DataType, data_type
 from ascemu.host._validate import whole
 from ascemu.host.structs import align_up
 

@@ -8,8 +8,8 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.dtypes import Array, data_type
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.dtypes import Array, data_type
 
 TILE_M = 128
 TILE_N = 256

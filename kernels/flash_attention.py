@@ -10,7 +10,7 @@ import ascemu.lang as asc
 from ascemu import host
 from ascemu.host import matmul_tiling as mt
 from ascemu.lang.adv import matmul as mm
-from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
+from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 TILE = 64
 """Queries and keys in a step. A row of 64 float32 scores is one repeat of a vector instruction."""

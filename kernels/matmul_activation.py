@@ -9,7 +9,7 @@ import ascemu.lang as asc
 from ascemu import host
 from ascemu.host import matmul_tiling as mt
 from ascemu.lang.adv import matmul as mm
-from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
+from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 ACTIVATIONS = ("relu", "leaky_relu")
 FLOATS_PER_BLOCK = 8

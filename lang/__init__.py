@@ -6,34 +6,34 @@ import typing as _typing
 
 from ascemu.lang import _cube
 from ascemu.lang._refusal import refuse as _refuse
-from ascemu.lang.arrays import array as array
-from ascemu.lang.arrays import number as number
-from ascemu.lang.cache import *  # noqa: F403
-from ascemu.lang.constexpr import ConstExpr as ConstExpr
-from ascemu.lang.copy import *  # noqa: F403
-from ascemu.lang.cores import *  # noqa: F403
-from ascemu.lang.debug import *  # noqa: F403
 from ascemu.lang.dtypes import *  # noqa: F403
 from ascemu.lang.enums import *  # noqa: F403
-from ascemu.lang.insert_sync import *  # noqa: F403
-from ascemu.lang.jit import *  # noqa: F403
-from ascemu.lang.options import *  # noqa: F403
-from ascemu.lang.pools import *  # noqa: F403
-from ascemu.lang.queues import *  # noqa: F403
-from ascemu.lang.scalar import *  # noqa: F403
-from ascemu.lang.struct import *  # noqa: F403
-from ascemu.lang.sync import *  # noqa: F403
+from ascemu.lang.kernel.arrays import array as array
+from ascemu.lang.kernel.arrays import number as number
+from ascemu.lang.kernel.insert_sync import *  # noqa: F403
+from ascemu.lang.kernel.jit import *  # noqa: F403
+from ascemu.lang.kernel.options import *  # noqa: F403
+from ascemu.lang.kernel.struct import *  # noqa: F403
+from ascemu.lang.memory.copy import *  # noqa: F403
+from ascemu.lang.memory.pools import *  # noqa: F403
+from ascemu.lang.memory.queues import *  # noqa: F403
+from ascemu.lang.memory.tensor import *  # noqa: F403
+from ascemu.lang.memory.tensor_list import *  # noqa: F403
+from ascemu.lang.memory.tiling_data import *  # noqa: F403
+from ascemu.lang.memory.watches import *  # noqa: F403
+from ascemu.lang.scalar.bits import *  # noqa: F403
+from ascemu.lang.scalar.cache import *  # noqa: F403
+from ascemu.lang.scalar.debug import *  # noqa: F403
+from ascemu.lang.scalar.system import *  # noqa: F403
+from ascemu.lang.sync.cores import *  # noqa: F403
+from ascemu.lang.sync.pipes import *  # noqa: F403
+from ascemu.lang.sync.workspace import *  # noqa: F403
 from ascemu.lang.syntax.arithmetic import ceildiv as ceildiv
+from ascemu.lang.syntax.constexpr import ConstExpr as ConstExpr
 from ascemu.lang.syntax.loops import range as range
 from ascemu.lang.syntax.loops import static_range as static_range
 from ascemu.lang.syntax.pyasc_names import PYASC_NAMES as _PYASC_NAMES
-from ascemu.lang.system import *  # noqa: F403
-from ascemu.lang.tensor import *  # noqa: F403
-from ascemu.lang.tensor_list import *  # noqa: F403
-from ascemu.lang.tiling_data import *  # noqa: F403
 from ascemu.lang.vector import *  # noqa: F403
-from ascemu.lang.watches import *  # noqa: F403
-from ascemu.lang.workspace_sync import *  # noqa: F403
 
 _MATMUL_ENUMS = (
     "BatchMode", "BatchOutMode", "CubeFormat", "IterateMode", "IterateOrder", "LayoutMode", "MatmulConfigMode",

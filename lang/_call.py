@@ -9,8 +9,8 @@ from greenlet import getcurrent
 
 from ascemu.emulator import primitives
 from ascemu.emulator.block import Block
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.sites import UNKNOWN, extended, extensions, is_internal
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.sites import UNKNOWN, extended, extensions, is_internal
 
 P = ParamSpec("P")
 T = TypeVar("T")

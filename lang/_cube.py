@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ascemu.emulator.architecture import BT, FB, L1, UB
-from ascemu.lang.copy import FORMS, PAD_FORMS
+from ascemu.emulator.hardware.architecture import BT, FB, L1, UB
+from ascemu.lang.memory.copy import FORMS, PAD_FORMS
 
 
 def names() -> dict[str, Any]:

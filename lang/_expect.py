@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ascemu.emulator.checks.arguments import mismatch
-from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.lang._call import here
 
 T = TypeVar("T")

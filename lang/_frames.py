@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Final, NamedTuple
 
-from ascemu.emulator.architecture import ALL
 from ascemu.emulator.block import Block
-from ascemu.emulator.dtypes import int32
-from ascemu.emulator.queues import TPipe
+from ascemu.emulator.core.queues import TPipe
+from ascemu.emulator.hardware.architecture import ALL
+from ascemu.emulator.hardware.dtypes import int32
 from ascemu.lang._positions import EVENTS
 from ascemu.lang.enums import HardEvent
 

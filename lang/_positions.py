@@ -3,9 +3,9 @@
 from functools import cache
 from typing import Final
 
-from ascemu.emulator import architecture as arch
-from ascemu.emulator.architecture import BT, FB, GM, L0A, L0B, L0C, L1, UB
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import architecture as arch
+from ascemu.emulator.hardware.architecture import BT, FB, GM, L0A, L0B, L0C, L1, UB
 from ascemu.lang.enums import HardEvent, PipeID
 from ascemu.lang.enums import TPosition as P
 

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from typing import NoReturn
 
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 _ADVICE = {"asc.inline": "it embeds C++; run the kernel as Ascend C source instead"}
 

@@ -1,6 +1,6 @@
 """Element types."""
 
-from ascemu.emulator.dtypes import (
+from ascemu.emulator.hardware.dtypes import (
     DataType,
     bfloat16,
     float16,

@@ -6,8 +6,8 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator import sites
-from ascemu.emulator.dtypes import data_type
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.dtypes import data_type
 from support import fence, findings, ub
 
 ONES = np.ones(8, np.float32)

@@ -4,7 +4,7 @@ import numpy as np
 
 import ascemu.lang as asc
 import support
-from ascemu.emulator.dtypes import data_type
+from ascemu.emulator.hardware.dtypes import data_type
 
 
 class Out:

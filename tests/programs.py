@@ -7,7 +7,7 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator import sites
+from ascemu.emulator.diagnostics import sites
 from support import launch
 
 GM_BYTES = 2048

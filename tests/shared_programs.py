@@ -7,7 +7,7 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator import sites
+from ascemu.emulator.diagnostics import sites
 from ascemu.lang._call import here
 from support import E, fence
 

@@ -4,7 +4,7 @@ import itertools
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.dtypes import data_type
+from ascemu.emulator.hardware.dtypes import data_type
 
 E = asc.HardEvent
 _IGNORED = ("not-pyasc",)

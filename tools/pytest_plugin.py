@@ -51,7 +51,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if config.option.ascemu_chip is not None or config.option.ascemu_collect or config.option.ascemu_fresh_memory:
         import attrs
 
-        from ascemu.emulator.chip import load_chip
+        from ascemu.emulator.hardware.chip import load_chip
         from ascemu.host import UsageError, settings
 
         try:
@@ -139,7 +139,7 @@ def pytest_runtest_call(item: pytest.Item) -> None:
     shared = sys.modules["ascemu.host.lasting"].existing() if "ascemu.host.lasting" in sys.modules else None
     before = item.stash.get(_COUNTS, {})
     for device in dict.fromkeys(filter(None, [*(devices or ()), shared])):
-        from ascemu.emulator.findings import abridged
+        from ascemu.emulator.diagnostics.findings import abridged
 
         if item.config.option.ascemu_collect or not device.collect:
             if failure := _finish(device):
@@ -162,7 +162,7 @@ def _finish(device: "Device") -> str | None:
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
     """Keeps the emulator's frames out of the traceback of an error that is the user's."""
-    errors = sys.modules.get("ascemu.emulator.errors")
+    errors = sys.modules.get("ascemu.emulator.diagnostics.errors")
     if errors and call.excinfo and errors.is_users(call.excinfo.value) and not item.config.option.fulltrace:
         from ascemu.tools.tracebacks import users_frames
 

@@ -9,12 +9,12 @@ from weakref import WeakKeyDictionary
 import attrs
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import KernelType
-from ascemu.emulator.chip import Chip, load_chip
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.findings import ERROR, NOTE, WARNING, Finding
-from ascemu.emulator.sites import Site
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import ERROR, NOTE, WARNING, Finding
+from ascemu.emulator.diagnostics.sites import Site
+from ascemu.emulator.hardware.architecture import KernelType
+from ascemu.emulator.hardware.chip import Chip, load_chip
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.timing.calibration import uncalibrated
 from ascemu.emulator.timing.likeness import ErrorRange, error_ranges, likeness
 from ascemu.emulator.trace import WORK, BlockTrace, Operation, Trace

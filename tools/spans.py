@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import PIPES, CoreKind
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.hardware.architecture import PIPES, CoreKind
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import CROSS_SET, SET, WAIT, WORK, BlockTrace
 
 

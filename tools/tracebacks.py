@@ -8,8 +8,8 @@ from types import TracebackType
 
 import simpy
 
-from ascemu.emulator import sites
-from ascemu.emulator.errors import AscemuError, FindingsError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import AscemuError, FindingsError
 from ascemu.tools.record import Failure
 from ascemu.tools.text import printable_lines
 

@@ -12,8 +12,8 @@ import attrs
 import numpy as np
 
 from ascemu import host
-from ascemu.emulator.architecture import MTE2, PIPE_NAMES, CoreKind, S
-from ascemu.emulator.chip import DEFAULT_CHIP, Chip, load_chip
+from ascemu.emulator.hardware.architecture import MTE2, PIPE_NAMES, CoreKind, S
+from ascemu.emulator.hardware.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.emulator.timing.likeness import likeness
 from silicon import ordinary, split
 from silicon.cube_kernel import Matmul

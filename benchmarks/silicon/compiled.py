@@ -9,7 +9,7 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu import cpp, host
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.hardware.dtypes import DataType
 from silicon.workload import Workload
 
 

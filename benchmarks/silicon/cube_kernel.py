@@ -8,7 +8,7 @@ import attrs
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.timing.costs import matmul_step_cycles
 from ascemu.lang._call import here
 from silicon.workload import Workload

@@ -8,8 +8,8 @@ import attrs
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.hardware.dtypes import DataType
 from silicon.workload import Workload
 
 E = asc.HardEvent

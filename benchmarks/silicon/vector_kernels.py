@@ -8,7 +8,7 @@ import attrs
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.hardware.dtypes import DataType
 from silicon.workload import Workload, band
 
 E = asc.HardEvent

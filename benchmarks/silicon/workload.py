@@ -7,7 +7,7 @@ import attrs
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.timing.overhead import overhead_us
 
 

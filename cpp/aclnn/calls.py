@@ -18,8 +18,8 @@ from ascemu.cpp.api.acl_state import Refused
 from ascemu.cpp.operators import types
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.program import Program
-from ascemu.emulator.errors import NotEmulated
-from ascemu.emulator.findings import WARNING
+from ascemu.emulator.diagnostics.errors import NotEmulated
+from ascemu.emulator.diagnostics.findings import WARNING
 
 _Dims = Sequence[int] | None
 _ARRAYS: Final = {"IntArray": "DT_INT64", "FloatArray": "DT_FLOAT", "BoolArray": "DT_BOOL"}

@@ -17,10 +17,10 @@ from ascemu.cpp.errors import OperatorError
 from ascemu.cpp.operators.definition import Attribute, Parameter, Presence
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.launching import buffer_at
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.findings import ERROR, WARNING
-from ascemu.emulator.tensor import FREED
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING
+from ascemu.emulator.memory.tensor import FREED
 from ascemu.host.copies import StridedCopy
 
 Operand = View | Values

@@ -14,7 +14,7 @@ from ascemu.cpp.builds import cache
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.project import Project
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 Calls = dict[str, tuple[Driver, Signature]]
 _PREFIXES = {"aclnn": "aclnn", "aclnn_inner": "aclnnInner"}

@@ -14,9 +14,9 @@ from ascemu.cpp.api.acl_state import Runtime
 from ascemu.cpp.operators import types
 from ascemu.cpp.operators.definition import Tensor
 from ascemu.cpp.program import Program
-from ascemu.emulator import sites
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.findings import ERROR, WARNING
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING
+from ascemu.emulator.hardware.dtypes import Array
 
 # By ACL's numbers, which are those of `ge`.
 _FORMATS = {0: "NCHW", 1: "NHWC", 2: "ND", 3: "NC1HWC0", 4: "FRACTAL_Z", 12: "NC1HWC0_C04", 16: "HWCN", 27: "NDHWC"}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import attrs
 
 from ascemu.cpp.operators.definition import Attribute, Definition, Parameter, Presence
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 _ATTRIBUTES = {"bool": "bool", "float": "double", "int": "int64_t", "str": "char*"}
 _ATTRIBUTES |= {"list_bool": "aclBoolArray", "list_float": "aclFloatArray", "list_int": "aclIntArray"}

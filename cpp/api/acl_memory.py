@@ -10,11 +10,11 @@ import numpy as np
 
 from ascemu import host
 from ascemu.cpp.api.acl_state import Code, Refused, Runtime
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.findings import ERROR, WARNING, Detail
-from ascemu.emulator.memory import Allocation, OutOfMemory
-from ascemu.emulator.tensor import FREED
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.memory.allocations import Allocation, OutOfMemory
+from ascemu.emulator.memory.tensor import FREED
 from ascemu.host.buffer import Buffer
 from ascemu.host.hazards import describe
 from ascemu.host.heap import Lease

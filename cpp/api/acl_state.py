@@ -12,9 +12,9 @@ import attrs
 from ascemu import host
 from ascemu.cpp.api.acl_watch import PinnedWatch
 from ascemu.cpp.program import Program
-from ascemu.emulator import sites
-from ascemu.emulator.findings import WARNING, Detail
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
+from ascemu.emulator.memory.allocations import Allocation
 
 
 class Code(enum.IntEnum):

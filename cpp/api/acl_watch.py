@@ -17,8 +17,8 @@ import numpy as np
 
 from ascemu import host
 from ascemu.cpp.program import Program
-from ascemu.emulator import intervals
-from ascemu.emulator.stream_order import Access, Mode
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.streams.order import Access, Mode
 
 _PAGE = mmap.PAGESIZE
 

@@ -4,9 +4,9 @@ import functools
 
 from ascemu.cpp.api import debug
 from ascemu.cpp.program import Program
-from ascemu.emulator import sites
+from ascemu.emulator.diagnostics import sites
 from ascemu.lang._call import here
-from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
+from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 
 class _Runs:

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from ascemu import lang
-from ascemu.emulator.architecture import BLOCK_BYTES, round_up
-from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, round_up
 
 _SIDE = 16  # of a fractal
 

@@ -5,11 +5,11 @@ from typing import Any
 from ascemu import lang
 from ascemu.cpp import tensors
 from ascemu.cpp.program import Program
-from ascemu.emulator.architecture import GM, L0C, L1, SPACE_NAMES, UB
-from ascemu.emulator.errors import Fault, UsageError
-from ascemu.emulator.tensor import FREED
-from ascemu.lang import debug
+from ascemu.emulator.diagnostics.errors import Fault, UsageError
+from ascemu.emulator.hardware.architecture import GM, L0C, L1, SPACE_NAMES, UB
+from ascemu.emulator.memory.tensor import FREED
 from ascemu.lang._call import here
+from ascemu.lang.scalar import debug
 
 _POSITIONS = {GM: lang.TPosition.GM, UB: lang.TPosition.VECCALC, L1: lang.TPosition.A1, L0C: lang.TPosition.CO1}
 _KERNEL_TYPES = {"AIV_MODE": "AIV_ONLY", "AIC_MODE": "AIC_ONLY", "MIX_MODE": "MIX_AIC_1_2"}

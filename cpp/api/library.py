@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang import DataFormat, LocalTensor, adv
 

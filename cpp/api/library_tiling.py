@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Final
 
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling._shapes import NO_SCRATCH, elements, extents
 from ascemu.host.library_tiling.layout import PLAIN_TRANSPOSE

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.structs import Field, Struct
 from ascemu.lang._call import here
@@ -18,7 +18,7 @@ from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import LayoutMode, MatmulPolicy
 from ascemu.lang.adv.matmul.matmul import connect
 from ascemu.lang.adv.matmul.service import link_for, set_cube_only
-from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
+from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
 
 ConstantTiling = type(
     "ConstantTiling",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 
 def type_name(member: str | int) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Final
 
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host.matmul_tiling.platform import RESERVED_BYTES, chip_named
-from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
+from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 if TYPE_CHECKING:
     from ascemu.cpp.program import Program

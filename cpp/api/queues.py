@@ -1,10 +1,10 @@
 """Queues of depth 0, the handles of buffers, and pools that a kernel writes for itself."""
 
 from ascemu import lang
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.tensor import Buffer
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.memory.tensor import Buffer
 from ascemu.lang._call import here
-from ascemu.lang.tensor import tensor_in
+from ascemu.lang.memory.tensor import tensor_in
 
 
 class _Handmade:

@@ -5,7 +5,7 @@ import attrs
 from ascemu import lang
 from ascemu.cpp import tensors
 from ascemu.cpp.program import Program
-from ascemu.emulator.architecture import BLOCK_BYTES, GM
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, GM
 
 
 def logical_block() -> int:

@@ -6,7 +6,7 @@ from typing import Any, Final
 from ascemu import lang
 from ascemu.cpp.program import Program
 from ascemu.cpp.tensors import local_at
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.lang import MASK_PLACEHOLDER, DataType, LocalTensor, SaturationMode
 
 _ARITHMETIC: Final = {

@@ -14,7 +14,7 @@ import attrs
 from ascemu.cpp.builds import cache, headers, stamp
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.builds.toolchain import compiler
-from ascemu.emulator.sites import Frame
+from ascemu.emulator.diagnostics.sites import Frame
 
 
 @attrs.define(eq=False)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ascemu.emulator.architecture import KernelType
+from ascemu.emulator.hardware.architecture import KernelType
 
 _SECTION = np.dtype("u4,u4,u8,u8,u8,u8,u4,u4,u8,u8")  # name, type, flags, address, offset, size, link, info, ...
 _SYMBOL = np.dtype([("name", "u4"), ("info", "u1"), ("other", "u1"), ("section", "u2"), ("", "u8"), ("", "u8")])

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Defines = Sequence[str] | Mapping[str, object]

@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from ascemu.cpp import targets
-from ascemu.emulator.widths import CType
+from ascemu.emulator.hardware.widths import CType
 from ascemu.host import structs
 
 _OPENING = """#pragma once
@@ -69,7 +69,7 @@ def _fields(kind: Any, names: Mapping[Any, str]) -> Iterator[_Field]:
         plain = typing.get_args(hint)[0] if hasattr(hint, "__metadata__") else hint
         type_name = ctype.type or _PLAIN.get(plain) or names.get(plain, "")
         if not type_name:
-            raise TypeError(f"{kind.__name__}.{member.name} has no C type: annotate it with emulator/widths.py")
+            raise TypeError(f"{kind.__name__}.{member.name} has no C type: annotate it with one from widths.py")
         if type_name != "-":
             keyword = member.alias or member.name
             yield _Field(type_name, ctype.name or _camel(member.name), ctype.length, member.default, keyword)

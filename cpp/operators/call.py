@@ -16,10 +16,10 @@ from ascemu.cpp.operators import types
 from ascemu.cpp.operators.definition import Parameter, Presence, Tensor
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.launching import OperatorLaunch, Plan
-from ascemu.emulator import dtypes
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import UsageError
-from ascemu.lang import npu_tensors
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.lang.kernel import npu_tensors
 
 
 def _is_plain(value: Any) -> bool:

@@ -10,11 +10,11 @@ import attrs
 from ascemu import host
 from ascemu.cpp.operators.layouts import Number, disagreement
 from ascemu.cpp.program import Program
-from ascemu.emulator import intervals
-from ascemu.emulator.architecture import round_up
 from ascemu.emulator.checks.gm_log import Footprint
-from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.launch import KernelRun
+from ascemu.emulator.memory import intervals
 from ascemu.lang._call import here
 
 

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from ascemu.cpp.operators import types
-from ascemu.emulator.errors import NotEmulated, UsageError
+from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 
 CHIP: Final = "ascend910b"
 COMMUNICATES: Final = "it communicates between cards, and there is no link between them"

@@ -15,10 +15,10 @@ from ascemu.cpp.operators.definition import COMMUNICATES, Column, Definition, Te
 from ascemu.cpp.operators.host_library import HostLibrary
 from ascemu.cpp.operators.launching import Buffers, OperatorLaunch, Plan, is_empty
 from ascemu.cpp.operators.project import Project
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import MAX_BLOCK_DIM
-from ascemu.emulator.errors import NotEmulated, UsageError
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
+from ascemu.emulator.diagnostics.findings import ERROR, Detail
+from ascemu.emulator.hardware.architecture import MAX_BLOCK_DIM
 
 _KEYS_SHOWN = 16
 

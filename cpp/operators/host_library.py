@@ -21,7 +21,7 @@ from ascemu.cpp.operators.definition import ATTRIBUTE_KINDS, CHIP, Definition, T
 from ascemu.cpp.operators.layouts import Number
 from ascemu.cpp.operators.project import Project
 from ascemu.cpp.program import Ended, Program
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 PATIENCE_SECONDS: Final = 10
 MAX_TILING_BYTES: Final = 256 << 10

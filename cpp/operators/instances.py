@@ -18,8 +18,8 @@ from ascemu.cpp.operators.definition import Column, Definition
 from ascemu.cpp.operators.host_library import PATIENCE_SECONDS, TilingStruct
 from ascemu.cpp.operators.options import plain
 from ascemu.cpp.operators.project import Project
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
 
 _KEY_TEST = re.compile(r"\b__ascemu_tiling_key\s*\)*\s*==\s*(\((?:[^()]|\([^()]*\))*\)|[\w:']+)")
 # A source that sets one of these has to be the first to include our headers.

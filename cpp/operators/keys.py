@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 import attrs
 
 from ascemu.cpp.operators import types
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 _KINDS: Final = ("DTYPE", "DATATYPE", "FORMAT", "UINT", "BOOL")
 _RANGE, _LIST = range(2)

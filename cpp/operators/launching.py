@@ -18,10 +18,10 @@ from ascemu.cpp.operators.checks import Argument
 from ascemu.cpp.operators.definition import Column, Definition, Parameter, Presence, Tensor, Tensors
 from ascemu.cpp.operators.host_library import MAX_TILING_BYTES, Tiling
 from ascemu.cpp.operators.instances import Instance, Survey
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.launch import Process
 from ascemu.host.heap import Lease
-from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
+from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 #: For each declared parameter, its tensors' memory.
 Buffers = Sequence[Sequence[host.DeviceBuffer]]
@@ -67,7 +67,7 @@ def _upload(stream: host.Stream, data: bytes) -> host.DeviceBuffer:
 
 
 def _list_table(tensors: Sequence[Tensor], buffers: Sequence[host.DeviceBuffer]) -> bytes:
-    """As `lang/tensor_list.py` reads it."""
+    """As `lang/memory/tensor_list.py` reads it."""
     words: list[int] = []
     for index, shape in enumerate(tensor.shape or (1,) for tensor in tensors):
         words += [(index or len(tensors)) << 32 | len(shape), *shape]

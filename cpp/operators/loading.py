@@ -12,7 +12,7 @@ from ascemu.cpp.operators.host_library import Tiling
 from ascemu.cpp.operators.launching import OperatorLaunch
 from ascemu.cpp.operators.options import plain
 from ascemu.cpp.operators.project import Project
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 
 class Operator:

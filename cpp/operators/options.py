@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ascemu.cpp.operators.definition import CHIP
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 _CONFIGURATION = Path("scripts/kernel/binary_config/ascendc_config.json")
 _PRECISE, _QUICK = "-DHIGH_PRECISION=1", "-DHIGH_PERFORMANCE=1"  # The second is the toolkit's default.

@@ -15,7 +15,7 @@ from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.operators import options
 from ascemu.cpp.operators.definition import Definition
 from ascemu.cpp.operators.options import plain
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 # This chip's own folders are called arch22 or, in older libraries, arch32.
 _ELSEWHERE = re.compile(r"arch(?!22|32)\d\d|regbase|_apt\.|(^|/)(op_api|tests?|build(_out)?)/|(^|/)aclnn_|fallback")

@@ -7,7 +7,7 @@ from typing import Any, Final
 import numpy as np
 
 from ascemu.cpp import targets
-from ascemu.emulator import dtypes
+from ascemu.emulator.hardware import dtypes
 
 _WHOLE = {f"DT_{sign.upper()}INT{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 _REAL = {"DT_FLOAT": "float32", "DT_FLOAT16": "float16", "DT_DOUBLE": "float64"}

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ascemu.cpp.source.editor import Editor
 from ascemu.cpp.source.parameters import Parameter, parameters
 from ascemu.cpp.source.unit import IDENTIFIER
-from ascemu.emulator import architecture as arch
+from ascemu.emulator.hardware import architecture as arch
 
 _SPACES = {"gm": arch.GM, "ubuf": arch.UB, "cbuf": arch.L1, "ca": arch.L0A, "cb": arch.L0B, "cc": arch.L0C}
 _SPACE = re.compile(rf"\b__({'|'.join(_SPACES)})__\b")

@@ -15,7 +15,7 @@ from ascemu.cpp.builds.image import Image, image_of
 from ascemu.cpp.builds.toolchain import HERE, WRAPPED, call, compiler
 from ascemu.cpp.errors import CompileError, CppError
 from ascemu.cpp.toolkit import embedded, folder
-from ascemu.emulator import sites
+from ascemu.emulator.diagnostics import sites
 
 _NO_EXPORTS = "{ local: *; };\n"
 

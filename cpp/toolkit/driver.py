@@ -18,7 +18,7 @@ from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.builds.toolchain import Compiler, call, compiler
 from ascemu.cpp.errors import CompileError
 from ascemu.cpp.toolkit import embedded, flags, folder, layout
-from ascemu.emulator.errors import AscemuError, NotEmulated
+from ascemu.emulator.diagnostics.errors import AscemuError, NotEmulated
 from ascemu.host import settings
 
 _QUESTION = re.compile(r"--?(print-.*|dumpversion|dumpfullversion|dumpmachine)")

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import attrs
 
-from ascemu.emulator.chip import chip_names
-from ascemu.emulator.errors import NotEmulated, UsageError
+from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
+from ascemu.emulator.hardware.chip import chip_names
 
 _SOURCES = {".asc", ".cce", ".cpp", ".cc", ".cxx", ".c++", ".C"}
 _JOINED = ("-isystem", "-iquote", "-idirafter", "-I", "-D", "-U", "-L", "-l", "-o", "-x", "-MF", "-MT", "-MQ")

@@ -13,7 +13,7 @@ from ascemu.cpp.entries import Kernel
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.program import Program
 from ascemu.cpp.toolkit.binaries import Binary
-from ascemu.emulator.architecture import CoreKind
+from ascemu.emulator.hardware.architecture import CoreKind
 
 
 class Loaded:

@@ -16,8 +16,8 @@ from ascemu.cpp.child import BASE, Channel
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder, layout
 from ascemu.cpp.toolkit.guest import Guest, Loaded
-from ascemu.emulator import sites
-from ascemu.emulator.errors import NotEmulated, UsageError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.host import settings
 
 _PATIENCE_SECONDS = 10

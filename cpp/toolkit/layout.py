@@ -3,7 +3,7 @@
 import platform
 from typing import Final
 
-from ascemu.emulator.chip import chip_names
+from ascemu.emulator.hardware.chip import chip_names
 
 RUNTIME: Final = "lib64/libascemu.so"
 SERVER: Final = "libexec/serve"

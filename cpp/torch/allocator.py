@@ -14,11 +14,11 @@ from typing import Final
 import attrs
 
 from ascemu import host
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.stream_order import Mode, Touch
-from ascemu.emulator.tensor import FREED
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.tensor import FREED
+from ascemu.emulator.streams.order import Mode, Touch
 from ascemu.host.hazards import Context
 
 _GRANULE_BYTES: Final = 512

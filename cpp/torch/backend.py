@@ -15,8 +15,8 @@ from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder, hosted
 from ascemu.cpp.torch import leniency, library, npu, operators
 from ascemu.cpp.torch.card import answer, card
-from ascemu.lang import npu_tensors
 from ascemu.lang.compat import torch_npu as stand_in
+from ascemu.lang.kernel import npu_tensors
 
 
 class _Backend:

@@ -16,11 +16,11 @@ from ascemu.cpp.api.acl_state import EventRecord, Runtime
 from ascemu.cpp.toolkit import hosted
 from ascemu.cpp.torch import library
 from ascemu.cpp.torch.allocator import Allocator
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.findings import NOTE
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.tensor import FREED
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.findings import NOTE
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.tensor import FREED
 from ascemu.host import lasting
 from ascemu.host.buffer import Buffer
 from ascemu.host.heap import Lease

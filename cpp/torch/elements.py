@@ -10,10 +10,10 @@ import numpy as np
 import torch
 
 from ascemu.cpp.torch.card import Card
-from ascemu.emulator import intervals
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.intervals import Runs
-from ascemu.emulator.stream_order import Access, Mode
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.memory.intervals import Runs
+from ascemu.emulator.streams.order import Access, Mode
 from ascemu.host.unwritten import unwritten
 
 

@@ -15,12 +15,12 @@ import torch
 from ascemu.cpp.torch import leniency
 from ascemu.cpp.torch.card import Card, card
 from ascemu.cpp.torch.elements import Elements
-from ascemu.emulator import sites
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import NotEmulated
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.launch import Process
-from ascemu.emulator.stream_order import Access, Mode
-from ascemu.emulator.streams import Task
+from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.streams.tasks import Task
 
 _CPU, _NPU = torch.device("cpu"), "npu"
 # These replace every element of the arguments that they change, whatever those held.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Final
 
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 _ND: Final = 2
 _BY_RANK: Final = {4: 0, 5: 30}  # NCHW and NCDHW

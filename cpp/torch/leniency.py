@@ -8,8 +8,8 @@ from typing import Any
 import torch
 
 from ascemu.cpp.torch.card import card
-from ascemu.emulator import sites
-from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.lang import compat
 
 

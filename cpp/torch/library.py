@@ -12,7 +12,7 @@ import torch
 
 from ascemu.cpp.builds import cache, toolchain
 from ascemu.cpp.errors import CompileError
-from ascemu.emulator.memory import OutOfMemory
+from ascemu.emulator.memory.allocations import OutOfMemory
 from ascemu.host import DeviceOutOfMemory
 
 NAME = "libtorch_npu.so"

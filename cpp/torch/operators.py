@@ -10,7 +10,7 @@ import torch
 
 from ascemu.cpp.torch import copies, fallback, recurrent
 from ascemu.cpp.torch.card import card
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 _KEY = "PrivateUse1"
 _CPU = torch.DispatchKeySet(torch.DispatchKey.CPU)

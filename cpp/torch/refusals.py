@@ -9,7 +9,7 @@ from collections.abc import Callable
 from importlib.machinery import PathFinder
 from types import ModuleType
 
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 
 class MissingAttribute(NotEmulated, AttributeError):  # type: ignore[misc]

@@ -9,7 +9,7 @@ import torch
 
 from ascemu.cpp.torch import library
 from ascemu.cpp.torch.card import card
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 
 def index_of(device: Any) -> int:

@@ -9,9 +9,9 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import AscemuError, Fault
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import AscemuError, Fault
+from ascemu.emulator.hardware.dtypes import DataType
 
 _NAMES: Final = {
     "BaseTensor": "a tensor",

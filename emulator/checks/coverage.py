@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ascemu.emulator import intervals
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.extents import Extents
-from ascemu.emulator.instruction import Operand
-from ascemu.emulator.intervals import Runs
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.isa.instruction import Operand
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.memory.extents import Extents
+from ascemu.emulator.memory.intervals import Runs
 
 
 class Coverage:

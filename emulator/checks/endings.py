@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ascemu.emulator import intervals, sites
-from ascemu.emulator.architecture import FIX, PIPE_NAMES, S, event_name, flag_parts
-from ascemu.emulator.findings import ERROR, NOTE, WARNING, Detail, Moment
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import ERROR, NOTE, WARNING, Detail, Moment
+from ascemu.emulator.hardware.architecture import FIX, PIPE_NAMES, S, event_name, flag_parts
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.timing.pipes import AWAIT, DRAIN, Step
 from ascemu.emulator.trace import SET
 

@@ -7,11 +7,11 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import intervals
 from ascemu.emulator.checks.coverage import footprint
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.instruction import Operand
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.isa.instruction import Operand
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.trace import Operations
 
 # Kinds of access.

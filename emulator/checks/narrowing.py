@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar, get_type_hint
 
 import numpy as np
 
-from ascemu.emulator.findings import ERROR, Detail
-from ascemu.emulator.widths import CType
+from ascemu.emulator.diagnostics.findings import ERROR, Detail
+from ascemu.emulator.hardware.widths import CType
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import FIX, UB
-from ascemu.emulator.core import Binding, Cell, LocalMemory
-from ascemu.emulator.dtypes import Array, DataType
-from ascemu.emulator.findings import NOTE, Detail
-from ascemu.emulator.instruction import FILLER, Flow, Instruction, Operand, nothing
+from ascemu.emulator.core.core import Binding, Cell, LocalMemory
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import NOTE, Detail
+from ascemu.emulator.hardware.architecture import FIX, UB
+from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.isa.instruction import FILLER, Flow, Instruction, Operand, nothing
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import widened
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.tensor import Tensor
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
-    from ascemu.emulator.registers import Atomic
+    from ascemu.emulator.core.registers import Atomic
 
 KIND: Final = "non-finite"
 _DIVIDE, _OVERFLOW, _INVALID = 1, 2, 8  # NumPy's flags

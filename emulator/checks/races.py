@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import MTE1, PIPE_NAMES, SPACE_NAMES, S, flag_parts
 from ascemu.emulator.checks import repairs
 from ascemu.emulator.checks.ledger import Ledger
-from ascemu.emulator.core import Binding, Cell
-from ascemu.emulator.findings import ERROR, WARNING, Access, Detail
-from ascemu.emulator.instruction import shared_bytes
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.core.core import Binding, Cell
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Access, Detail
+from ascemu.emulator.hardware.architecture import MTE1, PIPE_NAMES, SPACE_NAMES, S, flag_parts
+from ascemu.emulator.isa.instruction import shared_bytes
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.trace import BARRIER, SET, WAIT
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ which the two stacks part, and its halves are apart only if the two lines there 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ascemu.emulator import source
-from ascemu.emulator.stacks import Frame, Site, shared_depth
+from ascemu.emulator.diagnostics import source
+from ascemu.emulator.diagnostics.stacks import Frame, Site, shared_depth
 
 
 class Gap(NamedTuple):

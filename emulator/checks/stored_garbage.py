@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.findings import ERROR, WARNING
-from ascemu.emulator.instruction import Operand
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.isa.instruction import Operand
+from ascemu.emulator.memory.allocations import Allocation
 
 if TYPE_CHECKING:
     from ascemu.emulator.checks.unwritten import Origins

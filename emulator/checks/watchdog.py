@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Final
 
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import NOTE
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.diagnostics.findings import NOTE
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block

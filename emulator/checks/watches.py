@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from ascemu.emulator.architecture import UB, S, V
-from ascemu.emulator.dtypes import uint8
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import READ, Operand, packed, shared_bytes
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import UB, S, V
+from ascemu.emulator.hardware.dtypes import uint8
+from ascemu.emulator.isa.instruction import READ, Operand, packed, shared_bytes
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.dtypes import Array, DataType
-from ascemu.emulator.memory import Allocation
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.hardware.architecture import UB
+from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.tensor import Tensor
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
-    from ascemu.emulator.core import Core
+    from ascemu.emulator.core.core import Core
     from ascemu.emulator.machine import Machine
 
 #: An ordinary launch keeps so many bytes of inputs, and so many of everything else. Its device keeps its latest.

@@ -6,7 +6,7 @@ from typing import Any, Final, overload
 import attrs
 import numpy as np
 
-from ascemu.emulator.stacks import Site
+from ascemu.emulator.diagnostics.stacks import Site
 
 MOST_VALUES: Final = 3
 _MOST_RUNS: Final = 3

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, cast
 import attrs
 import numpy as np
 
-from ascemu.emulator import intervals
-from ascemu.emulator.architecture import GM, UB, S
 from ascemu.emulator.checks import gm_log
-from ascemu.emulator.dtypes import Array, uint8
-from ascemu.emulator.instruction import READ, WRITE, Instruction, Operand, nothing, packed
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.core.registers import Atomic
+from ascemu.emulator.hardware.architecture import GM, UB, S
+from ascemu.emulator.hardware.dtypes import Array, uint8
+from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand, nothing, packed
+from ascemu.emulator.memory import intervals
+from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.provenance.diary import Label
-from ascemu.emulator.registers import Atomic
 from ascemu.emulator.trace import WORK, Operation
 
 if TYPE_CHECKING:

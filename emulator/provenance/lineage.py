@@ -10,8 +10,8 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.instruction import FILLER, Flow, Instruction
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.isa.instruction import FILLER, Flow, Instruction
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 
 #: In place of an operand's index: the compare register, and a result that waits to be stored by the next instruction.

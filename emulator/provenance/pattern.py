@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import intervals, sites
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.memory import intervals
 from ascemu.emulator.provenance.explanation import Elements, cores_listed, listed
 from ascemu.emulator.provenance.why import argument_of, history_of
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ascemu.emulator.architecture import GM, POISON
-from ascemu.emulator.arena import Arena
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.hardware.architecture import GM, POISON
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.vector.registers import VectorRegisters
-from ascemu.emulator.memory import Allocation
+from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.arena import Arena
 from ascemu.emulator.provenance.history import Event
 
 if TYPE_CHECKING:

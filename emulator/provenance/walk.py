@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Final
 import attrs
 import numpy as np
 
-from ascemu.emulator.architecture import GM, UB
-from ascemu.emulator.arena import Arena
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.hardware.architecture import GM, UB
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.memory.arena import Arena
 from ascemu.emulator.provenance.history import Event
 from ascemu.emulator.provenance.lineage import Lanes, Lineage, hidden_results
 

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import intervals, sites
-from ascemu.emulator.architecture import GM, POISON, SPACE_NAMES
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import GM, POISON, SPACE_NAMES
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.memory import intervals
 from ascemu.emulator.provenance.diary import Argument
 from ascemu.emulator.provenance.explanation import MOST_VALUES, Elements, Explanation, Step, cores_listed, listed
 from ascemu.emulator.provenance.history import Event, History

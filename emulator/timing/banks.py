@@ -8,9 +8,9 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.instruction import Operand
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.isa.instruction import Operand
 
 GROUPS: Final = 16
 _BANK_SPAN: Final = 65536 // BLOCK_BYTES

@@ -5,8 +5,8 @@ from typing import Final
 import attrs
 import numpy as np
 
-from ascemu.emulator.architecture import S
-from ascemu.emulator.chip import Chip, load_chip
+from ascemu.emulator.hardware.architecture import S
+from ascemu.emulator.hardware.chip import Chip, load_chip
 from ascemu.emulator.timing.costs import TransferCost, VectorCost
 from ascemu.emulator.trace import CROSS_WAIT, WORK, Operation, Trace
 

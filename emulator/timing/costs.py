@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from ascemu.emulator.architecture import BLOCK_BYTES
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.instruction import Instruction, Timing
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES
+from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.isa.instruction import Instruction, Timing
 from ascemu.emulator.timing import banks
 from ascemu.emulator.timing.l2 import LINE_BYTES
 

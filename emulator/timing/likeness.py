@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from ascemu.emulator.architecture import KernelType
+from ascemu.emulator.hardware.architecture import KernelType
 
 ERRORS: Final = Path(__file__).with_name("errors.csv")
 SHORT_US: Final = 10

@@ -1,7 +1,7 @@
 """What a launch costs besides its blocks."""
 
-from ascemu.emulator.architecture import KernelType
-from ascemu.emulator.chip import Chip
+from ascemu.emulator.hardware.architecture import KernelType
+from ascemu.emulator.hardware.chip import Chip
 
 
 def overhead_us(chip: Chip, kernel_type: KernelType, block_dim: int) -> float:

@@ -13,10 +13,10 @@ import simpy
 from simpy.events import EventPriority
 
 from ascemu.emulator import primitives
-from ascemu.emulator.architecture import PIPES, CoreKind, S
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.clocks import Clock
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.hardware.architecture import PIPES, CoreKind, S
+from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.sync.clocks import Clock
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.trace import ROW
 

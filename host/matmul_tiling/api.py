@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import attrs
 
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.host.matmul_tiling.blocks import split_blocks
 from ascemu.host.matmul_tiling.cores import Split, split_cores
 from ascemu.host.matmul_tiling.cube_tiling import TCubeTiling

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import attrs
 
-from ascemu.emulator.chip import Chip, load_chip
+from ascemu.emulator.hardware.chip import Chip, load_chip
 from ascemu.host import settings
 from ascemu.host.device import current_device
 

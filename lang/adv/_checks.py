@@ -5,14 +5,14 @@ from functools import wraps
 from itertools import combinations
 from typing import Any, Final, ParamSpec, TypeVar
 
-from ascemu.emulator.architecture import UB, CoreKind
 from ascemu.emulator.checks.operands import require_bound, skipped
-from ascemu.emulator.dtypes import DataType, float16, float32, uint8
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
+from ascemu.emulator.hardware.architecture import UB, CoreKind
+from ascemu.emulator.hardware.dtypes import DataType, float16, float32, uint8
 from ascemu.lang._call import here, library
-from ascemu.lang.pools import pop_stack_buffer
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.pools import pop_stack_buffer
+from ascemu.lang.memory.tensor import LocalTensor
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.dtypes import DataType, uint8
-from ascemu.emulator.instruction import Operand
+from ascemu.emulator.hardware.architecture import UB
+from ascemu.emulator.hardware.dtypes import DataType, uint8
+from ascemu.emulator.isa.instruction import Operand
 from ascemu.lang.adv._checks import Extent
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 class Layout(NamedTuple):

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import attrs
 
-from ascemu.emulator.errors import NotEmulated
-from ascemu.emulator.widths import U32
+from ascemu.emulator.diagnostics.errors import NotEmulated
+from ascemu.emulator.hardware.widths import U32
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang.adv._checks import number, require, require_basic_block, row_length
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 @attrs.define

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any, Final
 
 import ascemu.lang as asc
-from ascemu.emulator.architecture import S, V, round_up
+from ascemu.emulator.hardware.architecture import S, V, round_up
 from ascemu.lang.adv._edges import hand_over
 from ascemu.lang.adv._sequence import Run, chunks
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 STRIP: Final = 64  # the lanes of one repeat
 MOST_ROWS: Final = 248  # a row is a repeat, and Brcb takes them 8 at a time

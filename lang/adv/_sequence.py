@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import ascemu.lang as asc
-from ascemu.emulator.architecture import V, round_up
-from ascemu.emulator.dtypes import DataType, float32
+from ascemu.emulator.hardware.architecture import V, round_up
+from ascemu.emulator.hardware.dtypes import DataType, float32
 from ascemu.lang._call import here
 from ascemu.lang.adv._edges import Call
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 #: Issues a basic instruction, ordered before the next.
 Run = Callable[..., None]

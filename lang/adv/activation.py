@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from typing import Final
 
 import ascemu.lang as asc
-from ascemu.emulator.dtypes import DataType, float16, float32
+from ascemu.emulator.hardware.dtypes import DataType, float16, float32
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, vector_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
 from ascemu.lang.adv.math import scratch_sizes
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 _TANH_SATURATES: Final = 10.0
 _GELU_CUBIC: Final = 0.044715

@@ -6,9 +6,9 @@ from typing import Any, Final
 import attrs
 import numpy as np
 
-from ascemu.emulator.architecture import S, V
-from ascemu.emulator.dtypes import Array, float16, float32, uint16, uint32
-from ascemu.emulator.widths import U32
+from ascemu.emulator.hardware.architecture import S, V
+from ascemu.emulator.hardware.dtypes import Array, float16, float32, uint16, uint32
+from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang._call import here
@@ -17,7 +17,7 @@ from ascemu.lang.adv._edges import hand_over
 from ascemu.lang.adv._lanes import Lanes, lanes
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._step import Mixing, Step, issue
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 @attrs.define

@@ -6,13 +6,13 @@ from typing import Any, Final
 import numpy as np
 
 from ascemu.emulator.checks.narrowing import UINT8, narrow
-from ascemu.emulator.dtypes import Array, float32
+from ascemu.emulator.hardware.dtypes import Array, float32
 from ascemu.host.library_tiling.records import BatchNormTiling, GroupNormTiling
 from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import LANEWISE, Step, issue
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 def _batchnorm(x: Array, gamma: Array, beta: Array, epsilon: Any) -> tuple[Any, ...]:

@@ -5,8 +5,8 @@ from typing import Any, Final
 import numpy as np
 
 import ascemu.lang as asc
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import MTE3, S, V, round_up
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import MTE3, S, V, round_up
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
@@ -14,7 +14,7 @@ from ascemu.lang.adv._edges import Call, hand_over
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import chunks, sequence
 from ascemu.lang.adv._step import Step, issue
-from ascemu.lang.tensor import GlobalTensor, LocalTensor
+from ascemu.lang.memory.tensor import GlobalTensor, LocalTensor
 
 _FILL_TYPES: Final = (*FLOATS, dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.uint32)
 _LARGEST_FILL_BYTES: Final = 255 * 256

@@ -8,17 +8,17 @@ from typing import Any, Final
 import attrs
 import numpy as np
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.widths import I32, U16
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.hardware.widths import I32, U16
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import ConfusionTransposeTiling, PadTiling, UnPadTiling
 from ascemu.lang.adv._checks import common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.enums import DataFormat
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 _HALVES: Final = (dtypes.int16, dtypes.uint16, dtypes.float16, dtypes.bfloat16)
 _HALVES_AND_WORDS: Final = (*_HALVES, dtypes.int32, dtypes.uint32, dtypes.float32)

@@ -7,13 +7,13 @@ from typing import Any, Final, Protocol
 
 import numpy as np
 
-from ascemu.emulator.dtypes import Array, DataType, bfloat16, float16, float32, int16, int32, uint16
+from ascemu.emulator.hardware.dtypes import Array, DataType, bfloat16, float16, float32, int16, int32, uint16
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.elementwise import overwrites_source
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, vector_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import Step, issue
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 _LARGEST_ANGLE: Final = 65504
 

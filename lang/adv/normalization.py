@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import attrs
 
 import ascemu.lang as asc
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import DataType, float32
-from ascemu.emulator.errors import NotEmulated
-from ascemu.emulator.widths import U32
+from ascemu.emulator.diagnostics.errors import NotEmulated
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.hardware.dtypes import DataType, float32
+from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import LayerNormSeparateTiling, LayerNormTiling, RmsNormTiling, Tiling
 from ascemu.lang.adv._checks import (
@@ -26,7 +26,7 @@ from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._matrix import Matrix
 from ascemu.lang.adv._rows import MOST_ROWS, Rows
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 @attrs.define

@@ -6,15 +6,15 @@ from typing import Any, Final
 import attrs
 import numpy as np
 
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import Array, bfloat16, float16, float32, int4, int8, int32, uint8, uint64
-from ascemu.emulator.widths import U32
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.hardware.dtypes import Array, bfloat16, float16, float32, int4, int8, int32, uint8, uint64
+from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, row_length, vector_function
 from ascemu.lang.adv._lanes import Lanes, lanes
 from ascemu.lang.adv._step import LANEWISE, Step, issue
 from ascemu.lang.adv.math import scratch_sizes
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 @attrs.define

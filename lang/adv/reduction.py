@@ -6,14 +6,14 @@ from typing import Any, Final, Protocol
 import attrs
 import numpy as np
 
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import Array, DataType, float16, float32, int16, int32, uint8
-from ascemu.emulator.widths import U32
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int16, int32, uint8
+from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import Step, issue
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 @attrs.define

@@ -8,13 +8,13 @@ import attrs
 import numpy as np
 
 import ascemu.lang as asc
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import V
 from ascemu.emulator.block import Block
-from ascemu.emulator.dtypes import Array, float32, uint8
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.diagnostics.findings import ERROR, Detail
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import V
+from ascemu.emulator.hardware.dtypes import Array, float32, uint8
+from ascemu.emulator.hardware.widths import U32
 from ascemu.emulator.isa.vector.registers import VectorRegisters
-from ascemu.emulator.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
@@ -23,7 +23,7 @@ from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import sequence
 from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.adv.math import scratch_sizes
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 _MASK_TYPES: Final = (dtypes.int1, dtypes.int8, uint8, dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.uint32)
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import ascemu.lang as asc
-from ascemu.emulator.dtypes import Array, float32
+from ascemu.emulator.hardware.dtypes import Array, float32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, vector_function
@@ -17,7 +17,7 @@ from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._rows import MOST_ROWS, STRIP, Rows
 from ascemu.lang.adv._sequence import chunks, sequence, slices, store, widened
 from ascemu.lang.adv._step import Mixing, Step, issue
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 @vector_function

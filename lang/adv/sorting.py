@@ -6,16 +6,16 @@ from typing import Any, Final
 import attrs
 import numpy as np
 
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import Array, int1, int8, int32, uint8, uint32
-from ascemu.emulator.widths import I32
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.hardware.dtypes import Array, int1, int8, int32, uint8, uint32
+from ascemu.emulator.hardware.widths import I32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import TopkTiling
 from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import Step, issue
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 @attrs.define

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from typing import Final
 
 import ascemu.lang as asc
-from ascemu.emulator.architecture import round_up
-from ascemu.emulator.dtypes import float16, float32, int16, int32
+from ascemu.emulator.hardware.architecture import round_up
+from ascemu.emulator.hardware.dtypes import float16, float32, int16, int32
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, vector_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
 from ascemu.lang.adv.math import scratch_sizes
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 # Coefficients by rising power: of z, z^2, ... in the series, and of 1, r^2, ... in cos(pi r) and sin(pi r) / (pi r).
 _SERIES: Final = (-1 / 12, 1 / 120, -1 / 252, 1 / 240, -1 / 132, 691 / 32760, -1 / 12)

@@ -6,8 +6,8 @@ from typing import Any, Final
 import attrs
 import numpy as np
 
-from ascemu.emulator.dtypes import Array, float32, int32
-from ascemu.emulator.widths import U32
+from ascemu.emulator.hardware.dtypes import Array, float32, int32
+from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import LayerNormGradBetaTiling, LayerNormGradTiling, LayerNormTiling
 from ascemu.lang.adv._checks import (
@@ -22,7 +22,7 @@ from ascemu.lang.adv._checks import (
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import LANEWISE, Mixing, Step, issue
 from ascemu.lang.adv.normalization import LayerNormPara, para_matrix, tiled_matrix
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 
 
 @attrs.define

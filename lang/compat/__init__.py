@@ -10,9 +10,9 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
-from ascemu.emulator.errors import NotEmulated
-from ascemu.lang import npu_tensors
+from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.lang.compat.modules import pyasc_module
+from ascemu.lang.kernel import npu_tensors
 
 __all__ = ["install", "uninstall"]
 

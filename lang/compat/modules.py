@@ -7,10 +7,11 @@ import importlib
 from types import ModuleType
 from typing import Any
 
-from ascemu.emulator.errors import NotEmulated
-from ascemu.lang import dtypes, values
-from ascemu.lang.arrays import Array
-from ascemu.lang.jit import JITFunction
+from ascemu.emulator.diagnostics.errors import NotEmulated
+from ascemu.lang import dtypes
+from ascemu.lang.kernel.arrays import Array
+from ascemu.lang.kernel.jit import JITFunction
+from ascemu.lang.syntax import values
 
 _REAL = {
     "asc": "ascemu.lang",

@@ -2,9 +2,9 @@
 
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import require_bound
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import WARNING, Detail
-from ascemu.lang.tensor import BaseTensor
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
+from ascemu.lang.memory.tensor import BaseTensor
 
 
 def saturates(block: Block) -> bool:

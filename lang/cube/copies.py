@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from ascemu.emulator.architecture import BT, FB, GM, L0C, L1, SPACE_NAMES, UB, CoreKind
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import skipped
-from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
+from ascemu.emulator.hardware.architecture import BT, FB, GM, L0C, L1, SPACE_NAMES, UB, CoreKind
 from ascemu.emulator.isa.cube import layout, load
-from ascemu.lang import forms
-from ascemu.lang.copy import FORMS, PAD_FORMS, DataCopyParams, data_copy, rows_of
 from ascemu.lang.cube import strips
 from ascemu.lang.cube._state import no_effect, same_type, wrong_record
 from ascemu.lang.cube.records import DataCopyEnhancedParams, Nd2NzParams, Nz2NdParamsFull
-from ascemu.lang.tensor import BaseTensor
+from ascemu.lang.memory import forms
+from ascemu.lang.memory.copy import FORMS, PAD_FORMS, DataCopyParams, data_copy, rows_of
+from ascemu.lang.memory.tensor import BaseTensor
 
 __all__: list[str] = []
 

@@ -7,18 +7,18 @@ from typing import Annotated, Any
 import attrs
 import numpy as np
 
-from ascemu.emulator import dtypes
 from ascemu.emulator.checks.operands import require_bound
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault, NotEmulated
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.hardware.widths import I16, U8, U16, U32, CType
 from ascemu.emulator.isa.cube import image as isa
 from ascemu.emulator.isa.cube.fractal import check_type
-from ascemu.emulator.widths import I16, U8, U16, U32, CType
-from ascemu.lang import forms
 from ascemu.lang._call import here
 from ascemu.lang.cube._state import no_effect, unset, wrong_record
 from ascemu.lang.cube.records import Element
-from ascemu.lang.tensor import GlobalTensor, LocalTensor
+from ascemu.lang.memory import forms
+from ascemu.lang.memory.tensor import GlobalTensor, LocalTensor
 
 __all__ = [
     "AippChannelPaddingParams",

@@ -6,17 +6,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import GM, L1
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.narrowing import narrow_fields
 from ascemu.emulator.checks.operands import require_bound
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import GM, L1
+from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.cube import im2col, load
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type
-from ascemu.emulator.tensor import Tensor
-from ascemu.lang import forms
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang._call import here
 from ascemu.lang.cube._state import same_type, unset, wrong_record
 from ascemu.lang.cube.records import (
@@ -29,7 +28,8 @@ from ascemu.lang.cube.records import (
     LoadDataRepeatParam,
 )
 from ascemu.lang.enums import TPosition
-from ascemu.lang.tensor import BaseTensor, LocalTensor
+from ascemu.lang.memory import forms
+from ascemu.lang.memory.tensor import BaseTensor, LocalTensor
 
 __all__ = [
     "init_const_value",

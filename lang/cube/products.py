@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import BT, L0C, SPACE_NAMES
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import require_bound
-from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.findings import ERROR, Detail
-from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
+from ascemu.emulator.diagnostics.findings import ERROR, Detail
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import BT, L0C, SPACE_NAMES
 from ascemu.emulator.isa.cube import mmad as isa
 from ascemu.emulator.isa.cube.mmad import Precision, Start
-from ascemu.lang import forms
+from ascemu.emulator.isa.instruction import Instruction
 from ascemu.lang._call import here
 from ascemu.lang.cube._state import no_effect, saturates, wrong_record
 from ascemu.lang.cube.records import MmadParams
 from ascemu.lang.enums import TPosition
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory import forms
+from ascemu.lang.memory.tensor import LocalTensor
 
 __all__ = ["mmad", "mmad_with_sparse", "set_hf32_mode", "set_hf32_trans_mode", "set_mm_layout_transform"]
 

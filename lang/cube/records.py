@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar
 
 import attrs
 
+from ascemu.emulator.hardware.widths import I16, I32, U8, U16, U32, U64, CType
 from ascemu.emulator.isa.cube.fixpipe import QuantModes
-from ascemu.emulator.widths import I16, I32, U8, U16, U32, U64, CType
 
 __all__ = [
     "BlockMode",

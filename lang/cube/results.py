@@ -5,24 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import FB, FIX, GM, L0C, L1, SPACE_NAMES
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.narrowing import UINT16, narrow
 from ascemu.emulator.checks.operands import require_bound
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import FB, FIX, GM, L0C, L1, SPACE_NAMES
 from ascemu.emulator.isa.cube import fixpipe as isa
 from ascemu.emulator.isa.cube import load
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type, whole
-from ascemu.emulator.tensor import Tensor
-from ascemu.lang import forms
+from ascemu.emulator.isa.instruction import Instruction
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang._call import here
-from ascemu.lang.copy import FORMS
 from ascemu.lang.cube._state import no_effect, saturates, unset, wrong_record
 from ascemu.lang.cube.records import CO2Layout, DataCopyCO12DstParams, FixpipeConfig, FixpipeParamsV220
 from ascemu.lang.enums import TPosition
-from ascemu.lang.tensor import BaseTensor, LocalTensor
+from ascemu.lang.memory import forms
+from ascemu.lang.memory.copy import FORMS
+from ascemu.lang.memory.tensor import BaseTensor, LocalTensor
 
 __all__ = ["fixpipe", "set_fix_pipe_config", "set_fix_pipe_pre_quant_flag", "set_fixpipe_nz2nd_flag"]
 

@@ -1,15 +1,15 @@
 """A vector core's copies between ND and NZ. It has no hardware for them, so each is a DataCopyPad for each strip."""
 
-from ascemu.emulator.architecture import BLOCK_BYTES
 from ascemu.emulator.block import Block
-from ascemu.emulator.dtypes import float32
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES
+from ascemu.emulator.hardware.dtypes import float32
 from ascemu.emulator.isa import copy
 from ascemu.emulator.isa.cube import layout
 from ascemu.emulator.isa.cube.fractal import SIDE, check_fields, lane_type, whole
-from ascemu.lang.copy import NO_PADDING
 from ascemu.lang.cube._state import no_effect
 from ascemu.lang.cube.records import Nd2NzParams, Nz2NdParamsFull
-from ascemu.lang.tensor import BaseTensor
+from ascemu.lang.memory.copy import NO_PADDING
+from ascemu.lang.memory.tensor import BaseTensor
 
 _ROWS_AT_ONCE = 255
 _WORD = 0xFFFF

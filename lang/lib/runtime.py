@@ -6,8 +6,8 @@ import enum
 from typing import TYPE_CHECKING
 
 from ascemu import host
-from ascemu.emulator.chip import DEFAULT_CHIP
-from ascemu.emulator.errors import NotEmulated, UsageError
+from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
+from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import Stream, settings
 from ascemu.lang._refusal import refuse
 from ascemu.lang.runtime.config import Platform

@@ -5,8 +5,8 @@ from __future__ import annotations
 import enum
 import sys
 
-from ascemu.emulator.architecture import KernelType
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import KernelType
 
 __all__ = ["Backend", "KernelType", "Platform", "set_platform"]
 

@@ -15,9 +15,9 @@ import numpy as np
 from greenlet import getcurrent
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.timing_only import Skipped
+from ascemu.emulator.core.timing_only import Skipped
 from ascemu.lang.syntax.run import note, rejected
-from ascemu.lang.values import BITS, RUNTIME_CLASSES, Bit, Float32, Int32, Int64, RuntimeInt, UInt64
+from ascemu.lang.syntax.values import BITS, RUNTIME_CLASSES, Bit, Float32, Int32, Int64, RuntimeInt, UInt64
 
 Binary = Callable[[Any, Any], Any]
 

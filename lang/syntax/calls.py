@@ -11,17 +11,17 @@ from collections.abc import Callable
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ascemu.emulator import sites
-from ascemu.emulator.timing_only import Skipped
+from ascemu.emulator.core.timing_only import Skipped
+from ascemu.emulator.diagnostics import sites
 from ascemu.host.structs import Struct
-from ascemu.lang.constexpr import Constant
-from ascemu.lang.struct import kernel_class
+from ascemu.lang.kernel.struct import kernel_class
+from ascemu.lang.memory.tensor import BaseTensor
 from ascemu.lang.syntax import functions, loops
 from ascemu.lang.syntax.arithmetic import PYTHON_NUMBERS, runtime
+from ascemu.lang.syntax.constexpr import Constant
 from ascemu.lang.syntax.parameters import constant_parameters
 from ascemu.lang.syntax.run import RUN, is_shipped, note, rejected
-from ascemu.lang.tensor import BaseTensor
-from ascemu.lang.values import RUNTIME_CLASSES, Bit, Int32, Int64, RuntimeNumber, UInt64, runtime_class
+from ascemu.lang.syntax.values import RUNTIME_CLASSES, Bit, Int32, Int64, RuntimeNumber, UInt64, runtime_class
 
 # Library calls whose result is a run-time number in pyasc, and its type there.
 _RESULTS: dict[str, type[RuntimeNumber]] = {

@@ -9,7 +9,7 @@ from typing import Any
 
 from ascemu.lang.syntax.arithmetic import iteration
 from ascemu.lang.syntax.run import RUN, note, rejected
-from ascemu.lang.values import RUNTIME_CLASSES, Int32, Int64
+from ascemu.lang.syntax.values import RUNTIME_CLASSES, Int32, Int64
 
 
 def scoped(iterations: Iterable[Any]) -> Iterator[Any]:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any, Protocol
 
-from ascemu.emulator import sites
-from ascemu.emulator.findings import NOTE
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import NOTE
 
 _SHIPPED = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(__file__))), "kernels", "")
 

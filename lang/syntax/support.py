@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from ascemu.lang.constexpr import Constant
 from ascemu.lang.syntax import loops
 from ascemu.lang.syntax.arithmetic import (
     OPERATORS,
@@ -19,10 +18,11 @@ from ascemu.lang.syntax.arithmetic import (
     positive,
 )
 from ascemu.lang.syntax.calls import LIBRARY, callee, loop, max_of_two, min_of_two, receiver
+from ascemu.lang.syntax.constexpr import Constant
 from ascemu.lang.syntax.loops import counted
 from ascemu.lang.syntax.parameters import PASSABLE, argument, constant, returned
 from ascemu.lang.syntax.run import note, note_at, rejected
-from ascemu.lang.values import RUNTIME_CLASSES
+from ascemu.lang.syntax.values import RUNTIME_CLASSES
 
 __all__ = [
     "LIBRARY",

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ascemu.lang.constexpr import Constant
+from ascemu.lang.syntax.constexpr import Constant
 from ascemu.lang.syntax.lint import Lint, names
 from ascemu.lang.syntax.run import is_shipped, rejection
 

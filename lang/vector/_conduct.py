@@ -7,7 +7,7 @@ has a barrier or a flag.
 from enum import Enum
 from typing import Final, NamedTuple
 
-from ascemu.emulator.architecture import MTE3, S, V
+from ascemu.emulator.hardware.architecture import MTE3, S, V
 
 #: Pairs of pipes, in order. V with V is a barrier, and any other pair a flag that is set and waited for.
 Syncs = tuple[tuple[int, int], ...]

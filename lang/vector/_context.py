@@ -5,21 +5,21 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from ascemu.emulator.architecture import UB, S, V
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import require_bound
-from ascemu.emulator.dtypes import Array, DataType, uint8
-from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.findings import ERROR, WARNING, Detail
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
+from ascemu.emulator.hardware.architecture import UB, S, V
+from ascemu.emulator.hardware.dtypes import Array, DataType, uint8
+from ascemu.emulator.hardware.widths import CType
 from ascemu.emulator.isa.vector.lanes import FULL_MASK, Lanes, Strides, check_range
 from ascemu.emulator.isa.vector.overlap import Plan, placed
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import Saturation
 from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS, in_two, spoil
-from ascemu.emulator.tensor import Tensor
-from ascemu.emulator.widths import CType
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang.enums import TPosition
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import Conduct, Leaves, Mode, Syncs
 
 #: A number of leading lanes, or a bit for each lane in 64-bit words, low word first.

@@ -16,11 +16,11 @@ import numpy as np
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.checks.narrowing import narrow, narrow_fields, width_of
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang._call import here
-from ascemu.lang.tensor import view_of
+from ascemu.lang.memory.tensor import view_of
 from ascemu.lang.vector._context import Call, Mask, Repeats
 from ascemu.lang.vector._replay import Recorder
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.vector.overlap import Plan, placed
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang.vector import _context
 from ascemu.lang.vector._conduct import Conduct
 from ascemu.lang.vector._context import Call

@@ -2,7 +2,7 @@
 
 from typing import Any, NoReturn
 
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.lang._call import here
 from ascemu.lang.vector._forms import Form
 

@@ -4,14 +4,14 @@ from operator import index
 
 import numpy as np
 
-from ascemu.emulator.dtypes import float16, int8, int32, uint64
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.dtypes import float16, int8, int32, uint64
+from ascemu.emulator.hardware.widths import I32, U32
 from ascemu.emulator.isa.vector import casts as isa
 from ascemu.emulator.isa.vector.elementwise import elementwise
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, width_of
 from ascemu.emulator.isa.vector.scratch import RESERVED_BYTES
-from ascemu.emulator.widths import I32, U32
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import ADD_DEQ_RELU, DEQ_RELU_MASKED, DEQ_RELU_UNSET
 from ascemu.lang.vector._context import Call, Mask, Repeats
 from ascemu.lang.vector._forms import overloaded

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ascemu.emulator.architecture import UB, V
-from ascemu.emulator.dtypes import uint8, uint32
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import UB, V
+from ascemu.emulator.hardware.dtypes import uint8, uint32
+from ascemu.emulator.hardware.widths import U8, U32
 from ascemu.emulator.isa.vector import comparisons as isa
 from ascemu.emulator.isa.vector.comparisons import Choice
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_range, width_of
 from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS
-from ascemu.emulator.widths import U8, U32
 from ascemu.lang.enums import TPosition
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import SELECT_MASKED, SELECT_OTHERS, SELECT_TENSORS, Conduct
 from ascemu.lang.vector._context import Call, Mask, Repeats, mask_bits
 from ascemu.lang.vector._forms import overloaded

@@ -3,11 +3,11 @@
 from operator import index
 from typing import Any
 
-from ascemu.emulator.dtypes import uint16
+from ascemu.emulator.hardware.dtypes import uint16
+from ascemu.emulator.hardware.widths import I32, U8, U16
 from ascemu.emulator.isa.vector.elementwise import OPERATIONS, elementwise
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_range, check_strides, width_of
-from ascemu.emulator.widths import I32, U8, U16
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._context import Call, Mask, Repeats
 from ascemu.lang.vector._forms import Form, overloaded
 from ascemu.lang.vector.params import BinaryRepeatParams, CopyRepeatParams, UnaryRepeatParams

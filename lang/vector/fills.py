@@ -4,12 +4,12 @@ from operator import index
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.hardware.widths import U8, U16, U32
 from ascemu.emulator.isa.vector import fills as isa
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_strides, width_of
-from ascemu.emulator.widths import U8, U16, U32
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import BARRIER, BY_BLOCKS, INDICES
 from ascemu.lang.vector._context import Call, Mask, mask_bits
 from ascemu.lang.vector._forms import overloaded

@@ -4,15 +4,15 @@ from operator import index
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES, UB, round_up
 from ascemu.emulator.checks.narrowing import UINT8, narrow
-from ascemu.emulator.dtypes import Array, int32, uint32
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.diagnostics.findings import ERROR, Detail
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB, round_up
+from ascemu.emulator.hardware.dtypes import Array, int32, uint32
+from ascemu.emulator.hardware.widths import U8, U16, U32
 from ascemu.emulator.isa.vector import gathers as isa
 from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, check_range, check_strides, width_of
-from ascemu.emulator.widths import U8, U16, U32
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import BILINEAR, BY_BLOCKS, GATHER_COUNT, GATHER_MASK
 from ascemu.lang.vector._context import Call, Mask, Repeats
 from ascemu.lang.vector._forms import overloaded

@@ -1,10 +1,10 @@
 """The mask register and the saturation flags."""
 
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.hardware.widths import I32
 from ascemu.emulator.isa.vector.lanes import FULL_MASK, REPEAT_BYTES, check_range
 from ascemu.emulator.isa.vector.rounding import Saturation
-from ascemu.emulator.widths import I32
 from ascemu.lang.vector._context import Call, mask_bits
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import MaskMode, SaturationMode

@@ -7,11 +7,11 @@ from typing import Annotated, Final
 
 import attrs
 
+from ascemu.emulator.hardware.widths import U8, U16, CType
 from ascemu.emulator.isa.vector.comparisons import CMPMODE
 from ascemu.emulator.isa.vector.lanes import Strides
 from ascemu.emulator.isa.vector.reductions import ReduceOrder
 from ascemu.emulator.isa.vector.rounding import RoundMode
-from ascemu.emulator.widths import U8, U16, CType
 
 __all__ = [
     "CMPMODE", "MASK_PLACEHOLDER", "BinaryRepeatParams", "BrcbRepeatParams", "CopyRepeatParams", "GatherMaskMode",

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ascemu.emulator.dtypes import DataType, float32, int64, uint32
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.dtypes import DataType, float32, int64, uint32
+from ascemu.emulator.hardware.widths import I32, U16
 from ascemu.emulator.isa.vector import reductions as isa
 from ascemu.emulator.isa.vector.lanes import Lanes, check_range, width_of
-from ascemu.emulator.widths import I32, U16
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import IN_PASSES, LONG_SUM, ONE_INDEXED_REPEAT, SUM_COUNT
 from ascemu.lang.vector._context import Call, Mask, Repeats, mask_bits
 from ascemu.lang.vector._forms import overloaded

@@ -6,12 +6,12 @@ from operator import index
 import attrs
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.widths import U32
 from ascemu.emulator.isa.slices import Slice, sliced
 from ascemu.emulator.isa.vector.lanes import check_range
-from ascemu.emulator.widths import U32
-from ascemu.lang.copy import FORMS
-from ascemu.lang.tensor import BaseTensor
+from ascemu.lang.memory.copy import FORMS
+from ascemu.lang.memory.tensor import BaseTensor
 
 __all__ = ["SliceInfo"]
 

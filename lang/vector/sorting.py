@@ -6,15 +6,15 @@ from typing import Annotated
 
 import attrs
 
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.dtypes import DataType, float32, int32, uint32
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import UB
+from ascemu.emulator.hardware.dtypes import DataType, float32, int32, uint32
+from ascemu.emulator.hardware.widths import U8, U16, CType
 from ascemu.emulator.isa.copy import contiguous
 from ascemu.emulator.isa.vector import sorting as isa
 from ascemu.emulator.isa.vector.lanes import check_range
 from ascemu.emulator.isa.vector.sorting import RECORD_BYTES
-from ascemu.emulator.widths import U8, U16, CType
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import FULL_SORT
 from ascemu.lang.vector._context import Call
 from ascemu.lang.vector._forms import overloaded

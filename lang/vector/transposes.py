@@ -8,16 +8,16 @@ from typing import Any
 
 import attrs
 
-from ascemu.emulator.architecture import BLOCK_BYTES, UB
 from ascemu.emulator.checks.narrowing import UINT8, narrow
-from ascemu.emulator.dtypes import DataType, float16, uint64
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
+from ascemu.emulator.hardware.dtypes import DataType, float16, uint64
+from ascemu.emulator.hardware.widths import U8, U16
 from ascemu.emulator.isa.copy import contiguous
 from ascemu.emulator.isa.vector import transposes as isa
 from ascemu.emulator.isa.vector.lanes import check_range
-from ascemu.emulator.widths import U8, U16
 from ascemu.lang.enums import TPosition
-from ascemu.lang.tensor import LocalTensor
+from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import CHANNELS, LISTED_5HD
 from ascemu.lang.vector._context import Call
 from ascemu.lang.vector._forms import overloaded

@@ -5,7 +5,7 @@ import pytest
 from library_support import Out, Scratch, call, run, uniform
 
 import ascemu.lang as asc
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.host import KernelType
 from ascemu.host import library_tiling as sizes
 from ascemu.lang import adv

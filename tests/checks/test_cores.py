@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ascemu.lang as asc
-from ascemu.emulator import polling
+from ascemu.emulator.sync import polling
 from ascemu.host import KernelType
 from support import E, fence, findings, kinds, launch, marks, only, ub
 

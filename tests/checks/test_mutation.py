@@ -8,13 +8,14 @@ import pytest
 
 import oracle
 from ascemu import host
-from ascemu.emulator import sites, trace
-from ascemu.emulator.architecture import ALL, GM, PIPE_NAMES, UB, S, V, flag_parts
-from ascemu.emulator.cross_core import Message
-from ascemu.emulator.dtypes import DataType, uint8
-from ascemu.emulator.instruction import Flow, Instruction
-from ascemu.emulator.registers import Atomic
-from ascemu.emulator.tensor import Buffer, Tensor
+from ascemu.emulator import trace
+from ascemu.emulator.core.registers import Atomic
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import ALL, GM, PIPE_NAMES, UB, S, V, flag_parts
+from ascemu.emulator.hardware.dtypes import DataType, uint8
+from ascemu.emulator.isa.instruction import Flow, Instruction
+from ascemu.emulator.memory.tensor import Buffer, Tensor
+from ascemu.emulator.sync.cross_core import Message
 from ascemu.emulator.timing.pipes import Signal
 from ascemu.host import settings
 from programs import byte_range

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ascemu.emulator.checks import narrowing
-from ascemu.emulator.widths import I16, U8
+from ascemu.emulator.hardware.widths import I16, U8
 from ascemu.lang._call import here
 from support import kinds, launch, only
 

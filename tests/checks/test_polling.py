@@ -5,8 +5,8 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.chip import load_chip
-from ascemu.emulator.probing import IDLE_READS
+from ascemu.emulator.hardware.chip import load_chip
+from ascemu.emulator.sync.probing import IDLE_READS
 from support import E, fence, findings, kinds, launch, marks, only, ub
 
 I32 = asc.int32

@@ -9,7 +9,7 @@ import pytest
 
 from ascemu import cpp, host
 from ascemu.cpp.builds.toolchain import compiler
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 from support import findings
 
 AXPY = Path(__file__).with_name("sources") / "axpy"

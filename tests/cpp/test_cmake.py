@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from ascemu.cpp.toolkit import folder
-from ascemu.emulator.chip import chip_names
+from ascemu.emulator.hardware.chip import chip_names
 
 pytestmark = pytest.mark.skipif(
     not all(map(shutil.which, ("cmake", "make", "c++"))), reason="needs cmake, make and c++"

@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 
 from ascemu import cpp
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.host import library_tiling as sizes
 from support import findings
 

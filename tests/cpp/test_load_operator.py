@@ -12,8 +12,8 @@ from ascemu.cpp.builds.toolchain import compiler
 from ascemu.cpp.operators import keys, options
 from ascemu.cpp.operators.definition import Tensor
 from ascemu.cpp.operators.layouts import Number, disagreement
-from ascemu.emulator.architecture import KernelType
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.tools import cli
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "operators"

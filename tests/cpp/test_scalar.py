@@ -9,7 +9,8 @@ import pytest
 from ascemu import cpp, host
 from ascemu.cpp.program import Program
 from ascemu.cpp.source.operations import count
-from ascemu.emulator import polling, scalar_runs
+from ascemu.emulator.scalar import runs as scalar_runs
+from ascemu.emulator.sync import polling
 from support import findings, kinds
 
 

@@ -9,8 +9,8 @@ import pytest
 from cube_support import P, at, contents, cube, multiply, numbers, nz, put, store
 
 import ascemu.lang as asc
-from ascemu.lang import forms
 from ascemu.lang._call import here
+from ascemu.lang.memory import forms
 from support import E, fence, findings, kinds, launch, only, ub
 
 ROWS, EXT, NONE = asc.DataCopyParams, asc.DataCopyExtParams, asc.DataCopyPadParams()

@@ -5,7 +5,7 @@ import pytest
 from cube_support import P, at, cube, put
 
 import ascemu.lang as asc
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 from support import kinds
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ascemu import host
-from ascemu.emulator import intervals
+from ascemu.emulator.memory import intervals
 from ascemu.kernels.add import launch_classic_add, tiled_add_kernel
 from support import kinds
 

@@ -7,7 +7,7 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.chip import chip_names
+from ascemu.emulator.hardware.chip import chip_names
 from support import fence, launch, ub
 
 GOOD = 'format = 1\nbase = "Ascend910B3"\nmhz = 1000\n'

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ascemu.lang as asc
-from ascemu.emulator.dtypes import data_type
+from ascemu.emulator.hardware.dtypes import data_type
 from support import E, fence, kinds, launch, ub
 
 dtypes = st.sampled_from([np.int8, np.int16, np.int32, np.float16, np.float32])

@@ -9,8 +9,10 @@ import pytest
 import ascemu.lang as asc
 import programs
 from ascemu import host
-from ascemu.emulator import arena, core, sites
 from ascemu.emulator.checks import gm_races, ledger
+from ascemu.emulator.core import core
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.memory import arena
 from support import E, fence, findings, kinds, launch, ub
 
 

@@ -5,8 +5,9 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator import gm_port, polling
 from ascemu.emulator.checks import watchdog
+from ascemu.emulator.core import gm_port
+from ascemu.emulator.sync import polling
 from support import E, fence, findings, kinds, launch, marks, only, ub
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ascemu.lang as asc
-from ascemu.emulator import scalar_runs
+from ascemu.emulator.scalar import runs as scalar_runs
 from support import E, fence, findings, kinds, launch, ub
 
 

@@ -8,7 +8,7 @@ import simpy
 
 import programs
 from ascemu import host
-from ascemu.emulator import sites
+from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.timing.memory_system import MemorySystem
 from support import kinds
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from ascemu.cpp.toolkit import flags
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RIGHT = "Ascend910B1 13 20\n"  # 10 + 3 + the index

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascemu.emulator.stream_order import Access, AccessLog, Mode, Step, join
+from ascemu.emulator.streams.order import Access, AccessLog, Mode, Step, join
 
 timelines = st.integers(0, 2)
 modes = st.sampled_from([Mode.READ, Mode.WRITE, Mode.ATOMIC])

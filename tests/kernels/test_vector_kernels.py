@@ -7,7 +7,7 @@ from library_support import assert_close, uniform
 from scipy import special
 
 from ascemu import host
-from ascemu.emulator.chip import load_chip
+from ascemu.emulator.hardware.chip import load_chip
 from ascemu.kernels.digamma import digamma
 from ascemu.kernels.gelu import gelu
 from ascemu.kernels.rmsnorm import rmsnorm

@@ -4,8 +4,8 @@ import ml_dtypes
 import numpy as np
 
 import ascemu.lang as asc
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import KernelType
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.lang.adv import matmul as mm
 from ascemu.lang.adv.matmul.enums import CubeFormat
 from support import findings, launch

@@ -5,8 +5,8 @@ import pytest
 from matmul.products import CUBE, FLOAT, HALF, INT8, INT32, MIXED, matrix, registered, system_workspace, tiling
 
 import ascemu.lang as asc
-from ascemu.emulator.architecture import KernelType
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
+from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.lang.adv import matmul as mm
 from support import findings, kinds, launch, ub
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.host import matmul_tiling as mt
 
 GM, UB, ND = mt.TPosition.GM, mt.TPosition.VECIN, mt.CubeFormat.ND

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import ascemu.lang as asc
 from ascemu.lang.syntax.arithmetic import OPERATORS
-from ascemu.lang.values import runtime_class
+from ascemu.lang.syntax.values import runtime_class
 
 SEVEN = 7
 WRAPPED = asc.ConstExpr(7)

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from ascemu import host
-from ascemu.emulator import sites
 from ascemu.emulator.checks import repairs
-from ascemu.emulator.findings import ERROR, NOTE, Findings
-from ascemu.emulator.sites import Frame
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import ERROR, NOTE, Findings
+from ascemu.emulator.diagnostics.sites import Frame
 from ascemu.tools.views import summary
 from support import findings, kinds
 

@@ -8,9 +8,9 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator import sites
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.sites import Frame
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.sites import Frame
 from ascemu.tools import tracebacks
 from support import E, fence, findings, launch, ub
 

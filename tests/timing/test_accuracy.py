@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 import pytest
 
-from ascemu.emulator.chip import load_chip
+from ascemu.emulator.hardware.chip import load_chip
 from ascemu.emulator.timing.likeness import error_ranges
 from support import findings
 

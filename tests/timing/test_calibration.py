@@ -6,7 +6,7 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.chip import load_chip
+from ascemu.emulator.hardware.chip import load_chip
 from ascemu.emulator.timing.calibration import uncalibrated
 from ascemu.emulator.timing.likeness import error_ranges, likeness
 from support import fence, launch, ub

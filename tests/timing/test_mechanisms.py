@@ -8,8 +8,8 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator import scalar_runs
-from ascemu.emulator.chip import load_chip
+from ascemu.emulator.hardware.chip import load_chip
+from ascemu.emulator.scalar import runs as scalar_runs
 from ascemu.emulator.timing.overhead import overhead_us
 from ascemu.tools.analysis.critical_path import critical_path
 from support import fence, launch, ub

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.architecture import GM
-from ascemu.emulator.chip import load_chip
-from ascemu.emulator.instruction import READ, rows
+from ascemu.emulator.hardware.architecture import GM
+from ascemu.emulator.hardware.chip import load_chip
+from ascemu.emulator.isa.instruction import READ, rows
 from ascemu.emulator.timing.footprints import footprint
 from ascemu.emulator.timing.l2 import L2
 from support import fence, launch, ub

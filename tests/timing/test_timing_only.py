@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.extents import Extents
+from ascemu.emulator.memory.extents import Extents
 from ascemu.kernels.add import tiled_add_kernel
 from ascemu.lang._call import here
 from shipped import SMALL_RUNS

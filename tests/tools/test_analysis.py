@@ -11,8 +11,8 @@ import ascemu.lang as asc
 import oracle
 import programs
 from ascemu import host
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import PIPE_NAMES
 from ascemu.host import settings
 from ascemu.tools.advice import Study
 from ascemu.tools.advice.barriers import safe_changes

@@ -8,7 +8,7 @@ from pathlib import Path
 import browsers
 import pytest
 
-from ascemu.emulator.chip import load_chip
+from ascemu.emulator.hardware.chip import load_chip
 from ascemu.tools.report import data, panel
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -68,7 +68,7 @@ def test_a_line_has_its_cycles_and_the_page_its_other_parts(ascemu, monkeypatch)
 @pytest.mark.parametrize(("function", "is_explained"), [("Add::~Add", True), ("Add::Process", False)])
 def test_a_line_that_is_charged_with_clean_up_says_so(ascemu, script, function, is_explained):
     text = f"""
-        from ascemu.emulator import sites
+        from ascemu.emulator.diagnostics import sites
         def body(block):
             block.barrier(7, sites.site_of_stack([sites.Frame(__file__, 1, {function!r})]))
         host.Launch(host.current_device().default_stream, "k", body, 1)

@@ -22,7 +22,7 @@ def test_the_cubes_copies_and_names_load_on_first_use():
     code = """if True:
         import ascemu.lang as asc
         from ascemu import host
-        from ascemu.lang.copy import FORMS, PAD_FORMS
+        from ascemu.lang.memory.copy import FORMS, PAD_FORMS
         paths = lambda: sorted(key for key in [*FORMS, *PAD_FORMS] if isinstance(key[0], int))
         before = paths()
         def kernel(block):

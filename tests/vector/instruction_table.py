@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import ascemu.lang as asc
-from ascemu.emulator.architecture import PIPE_NAMES
+from ascemu.emulator.hardware.architecture import PIPE_NAMES
 from ascemu.emulator.isa.vector.casts import MODES
 from ascemu.emulator.isa.vector.table import INSTRUCTIONS, describe
 from ascemu.host import Device

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Final
 
-from ascemu.emulator.architecture import BLOCK_BYTES, UB
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
 from ascemu.emulator.timing.costs import VectorCost
 from ascemu.tools.advice.names import Made, made
 from ascemu.tools.advice.study import Advice, Study

@@ -7,8 +7,8 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import sites, source
-from ascemu.emulator.architecture import ALL, PIPE_NAMES
+from ascemu.emulator.diagnostics import sites, source
+from ascemu.emulator.hardware.architecture import ALL, PIPE_NAMES
 from ascemu.emulator.trace import BARRIER
 from ascemu.tools.advice.buffers import buffers
 from ascemu.tools.advice.study import Advice, Study

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import EVENT_IDS, PIPE_NAMES, SPACE_NAMES, UB, CoreKind, S
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import EVENT_IDS, PIPE_NAMES, SPACE_NAMES, UB, CoreKind, S
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.advice.names import Made, made
 from ascemu.tools.advice.study import Advice, Study

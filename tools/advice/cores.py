@@ -6,8 +6,8 @@ from functools import cache
 from itertools import cycle
 from typing import Final
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import MTE2
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import MTE2
 from ascemu.emulator.trace import WORK
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis import sizes

@@ -3,7 +3,7 @@
 import re
 from typing import Final, NamedTuple
 
-from ascemu.emulator import sites, source
+from ascemu.emulator.diagnostics import sites, source
 from ascemu.emulator.trace import BlockTrace
 
 _INITIALISED: Final = re.compile(r"(?:init_buffer|InitBuffer)\s*(?:<[^(]*>)?\(\s*(?:\w+\s*=\s*)?([^,()]+)[,)]")

@@ -7,9 +7,9 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import ALL, UB, S, V, flag_parts
-from ascemu.emulator.chip import Chip
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import ALL, UB, S, V, flag_parts
+from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.timing.costs import VectorCost
 from ascemu.emulator.trace import BARRIER, SET, WAIT, WORK
 from ascemu.tools.advice.study import Advice, Study

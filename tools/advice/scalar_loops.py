@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Final
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import GM, UB, CoreKind, S, round_up
-from ascemu.emulator.chip import Chip
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import GM, UB, CoreKind, S, round_up
+from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.isa.copy import contiguous
 from ascemu.emulator.trace import WORK
 from ascemu.tools.advice.study import Advice, Study

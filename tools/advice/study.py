@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Final, NamedTuple
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import UB
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.sites import Site
+from ascemu.emulator.hardware.architecture import UB
 from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS
-from ascemu.emulator.sites import Site
 from ascemu.emulator.timing.overhead import overhead_us
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.analysis.critical_path import Link, critical_path

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 from typing import Final
 
-from ascemu.emulator.architecture import UB, CoreKind, S, V, flag_parts
-from ascemu.emulator.chip import Chip
+from ascemu.emulator.hardware.architecture import UB, CoreKind, S, V, flag_parts
+from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.trace import SET, WAIT, WORK
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis import sizes

@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import ALL, PIPE_NAMES, S, flag_parts
+from ascemu.emulator.hardware.architecture import ALL, PIPE_NAMES, S, flag_parts
 from ascemu.emulator.trace import BARRIER, CROSS_WAIT, WAIT, WORK, BlockTrace, Trace
 from ascemu.tools.spans import spans
 

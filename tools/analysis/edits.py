@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import S, flag_parts
+from ascemu.emulator.hardware.architecture import S, flag_parts
 from ascemu.emulator.trace import BARRIER, SET, WAIT, BlockTrace
 from ascemu.tools.spans import distinct
 

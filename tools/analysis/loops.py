@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from ascemu.emulator.architecture import S
+from ascemu.emulator.hardware.architecture import S
 from ascemu.emulator.trace import SET, WAIT, WORK
 from ascemu.tools.analysis.parts import Step
 

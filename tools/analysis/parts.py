@@ -6,9 +6,9 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import S
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.instruction import Operand
+from ascemu.emulator.hardware.architecture import S
+from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.trace import CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace, Operation
 from ascemu.tools.analysis import edits
 from ascemu.tools.analysis.edits import UNEDITED, Edits

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ascemu.emulator.architecture import GM, S
-from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.hardware.architecture import GM, S
+from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.trace import BlockTrace
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES, CoreKind, M
+from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, CoreKind, M
 from ascemu.tools.compare.measurement import KERNEL, means
 from ascemu.tools.compare.sheet import Row, Sheet, key
 from ascemu.tools.exports import profile

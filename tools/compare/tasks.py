@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from ascemu.emulator.architecture import CoreKind
+from ascemu.emulator.hardware.architecture import CoreKind
 from ascemu.tools.compare import cores
 from ascemu.tools.compare.measurement import KERNEL, TASK, Measurement, Shapes, means
 from ascemu.tools.compare.sheet import Row, Sheet, key

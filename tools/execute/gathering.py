@@ -14,7 +14,7 @@ from pathlib import Path
 
 import attrs
 
-from ascemu.emulator.chip import DEFAULT_CHIP, load_chip
+from ascemu.emulator.hardware.chip import DEFAULT_CHIP, load_chip
 from ascemu.host import settings
 from ascemu.tools import streams
 from ascemu.tools.execute import records

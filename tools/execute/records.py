@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.instruction import Instruction, Operand
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.isa.instruction import Instruction, Operand
 from ascemu.emulator.trace import ROW
 from ascemu.tools.record import Run
 

@@ -11,7 +11,7 @@ from ascemu.cpp.child import RESUME, Channel, Gone
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.program import Ended
 from ascemu.cpp.toolkit.guest import Guest, Loaded
-from ascemu.emulator.chip import DEFAULT_CHIP
+from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import settings
 from ascemu.tools import interrupts, streams
 from ascemu.tools.execute import gathering

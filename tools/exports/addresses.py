@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable
 
-from ascemu.emulator.architecture import GM, SPACE_NAMES
-from ascemu.emulator.instruction import Operand
+from ascemu.emulator.hardware.architecture import GM, SPACE_NAMES
+from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.record import LaunchRecord
 

@@ -10,9 +10,9 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
 from ascemu.tools.exports.addresses import Addresses
 from ascemu.tools.record import DeviceRecord, LaunchRecord, Run, is_estimated

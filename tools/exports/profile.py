@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final
 
-from ascemu.emulator.architecture import FIX, GM, L0C, L1, MTE1, MTE2, MTE3, PIPE_NAMES, UB, CoreKind, M, S, V
+from ascemu.emulator.hardware.architecture import FIX, GM, L0C, L1, MTE1, MTE2, MTE3, PIPE_NAMES, UB, CoreKind, M, S, V
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools import files
 from ascemu.tools.analysis import traffic

@@ -8,10 +8,10 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES, S
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.findings import Finding
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import Finding
+from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, S
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
 from ascemu.tools.analysis.critical_path import FLAG, ISSUE
 from ascemu.tools.record import DeviceRecord, LaunchRecord, Run, label

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from ascemu.emulator import sites
-from ascemu.emulator.stacks import Frame, Site
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.stacks import Frame, Site
 from ascemu.tools.report.markup import Content, Html, tag
 
 Line = tuple[str, int]

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import S
-from ascemu.emulator.findings import Finding, Moment
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import Finding, Moment
+from ascemu.emulator.hardware.architecture import S
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.record import LaunchRecord, Run
 

@@ -5,9 +5,10 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import intervals, sites
-from ascemu.emulator.architecture import SPACE_NAMES, SPACES
-from ascemu.emulator.chip import Chip
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import SPACE_NAMES, SPACES
+from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.memory import intervals
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.analysis.dependencies import local_operands
 from ascemu.tools.report.links import Links

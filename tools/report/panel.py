@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES
-from ascemu.emulator.findings import Finding
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.findings import Finding
+from ascemu.emulator.hardware.architecture import PIPE_NAMES
 from ascemu.tools.advice import Advice, Study, advise
 from ascemu.tools.analysis.critical_path import FLAG, ISSUE, stalls
 from ascemu.tools.record import LaunchRecord, Run

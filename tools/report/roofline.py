@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Final
 
-from ascemu.emulator.architecture import M
-from ascemu.emulator.chip import Chip
+from ascemu.emulator.hardware.architecture import M
+from ascemu.emulator.hardware.chip import Chip
 from ascemu.tools.analysis import traffic
 from ascemu.tools.record import LaunchRecord
 from ascemu.tools.report.markup import Content, Html, launch_button, table, tag

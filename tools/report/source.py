@@ -6,10 +6,10 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator import sites, source
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.findings import Finding
-from ascemu.emulator.stacks import Frame
+from ascemu.emulator.diagnostics import sites, source
+from ascemu.emulator.diagnostics.findings import Finding
+from ascemu.emulator.diagnostics.stacks import Frame
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace
 from ascemu.tools.advice import Study
 from ascemu.tools.record import LaunchRecord

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
-from ascemu.emulator.findings import ERROR, NOTE, WARNING, Finding
-from ascemu.emulator.stacks import distinct_stacks
+from ascemu.emulator.diagnostics.findings import ERROR, NOTE, WARNING, Finding
+from ascemu.emulator.diagnostics.stacks import distinct_stacks
 from ascemu.tools.record import Failure, LaunchRecord, Run
 from ascemu.tools.report.links import Links
 from ascemu.tools.report.markup import Content, Html, sentence, tag

@@ -3,9 +3,9 @@
 import argparse
 import re
 
-from ascemu.emulator.chip import DEFAULT_CHIP, Chip, load_chip
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.findings import KINDS
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.findings import KINDS
+from ascemu.emulator.hardware.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.host import settings
 from ascemu.tools.run import outputs, questions
 from ascemu.tools.status import BadUsage

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import attrs
 
-from ascemu.emulator.findings import ERROR
+from ascemu.emulator.diagnostics.findings import ERROR
 from ascemu.tools import interrupts, streams
 from ascemu.tools.record import LaunchRecord, Run
 from ascemu.tools.run import outputs, questions

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import attrs
 
-from ascemu.emulator.chip import load_chip
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
+from ascemu.emulator.hardware.chip import load_chip
 from ascemu.host import Device, Launch
 from ascemu.host.settings import Settings
 from ascemu.tools import streams

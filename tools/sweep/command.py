@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host.settings import FRESH_MEMORY
 from ascemu.tools import status, tracebacks
 from ascemu.tools.status import BadUsage

@@ -8,8 +8,8 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.chip import load_chip
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.chip import load_chip
 
 MAX_CASES: Final = 1_000_000
 CHIP: Final = "chip"

@@ -14,8 +14,8 @@ import numpy as np
 
 from ascemu.cpp.arguments import as_array, is_torch
 from ascemu.cpp.operators.launching import OperatorLaunch
-from ascemu.emulator.errors import NotEmulated, UsageError
-from ascemu.emulator.findings import ERROR, NOTE
+from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
+from ascemu.emulator.diagnostics.findings import ERROR, NOTE
 from ascemu.host import Device, DeviceBuffer, settings
 from ascemu.lang.compat import install
 from ascemu.tools import tracebacks

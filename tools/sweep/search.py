@@ -13,7 +13,7 @@ from typing import Any, Final
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host.settings import check_fresh_memory
 from ascemu.tools import interrupts
 from ascemu.tools.sweep import results, worker

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.tools import files
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import RESULT_COLUMNS, Grid, Point, spelt

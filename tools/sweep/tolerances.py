@@ -6,8 +6,8 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.dtypes import Array
 
 #: One number, or one for each output. None is the default for that output's type.
 Tolerance = float | Sequence[float | None] | None

@@ -6,11 +6,12 @@ from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
-from ascemu.emulator import intervals, sites
-from ascemu.emulator.architecture import PIPE_NAMES, CoreKind
 from ascemu.emulator.checks import repairs
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import PIPE_NAMES, CoreKind
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.memory import intervals
 from ascemu.emulator.trace import WORK, Trace
 from ascemu.host import Launch
 from ascemu.tools.analysis.order import Order

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import attrs
 
-from ascemu.emulator.errors import FindingsError, UsageError
-from ascemu.emulator.findings import ERROR, KINDS, Finding
+from ascemu.emulator.diagnostics.errors import FindingsError, UsageError
+from ascemu.emulator.diagnostics.findings import ERROR, KINDS, Finding
 from ascemu.host import Device, current_device, settings
 from ascemu.tools.record import SEVERITIES
 from ascemu.tools.testing.selection import is_at

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.errors import UsageError
-from ascemu.emulator.sites import Frame, Site
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.sites import Frame, Site
+from ascemu.emulator.hardware.architecture import PIPE_NAMES
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace, Trace
 from ascemu.host import Launch
 from ascemu.tools.record import PIPE_ORDER

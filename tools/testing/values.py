@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ascemu.emulator.dtypes import Array, bfloat16
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.dtypes import Array, bfloat16
 from ascemu.emulator.provenance import pattern, replay, why
 from ascemu.emulator.provenance.diary import Argument
 from ascemu.host import DeviceBuffer, Launch, current_device

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import PIPE_NAMES
 from ascemu.tools.advice import Advice, Study
 from ascemu.tools.analysis.critical_path import FLAG, ISSUE, stalls
 from ascemu.tools.text import printable, table

@@ -8,9 +8,9 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator import sites
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES, S
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.diagnostics import sites
+from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, S
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace
 from ascemu.tools.record import LaunchRecord, Run, label
 from ascemu.tools.spans import covered, spans

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Final
 
-from ascemu.emulator.findings import Finding, abridged
+from ascemu.emulator.diagnostics.findings import Finding, abridged
 from ascemu.tools.record import PIPE_ORDER, SEVERITIES, LaunchRecord, Run
 from ascemu.tools.text import counted, printable, table
 from ascemu.tools.views import timeline

@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import PIPE_NAMES, PIPES, S
+from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, S
 from ascemu.emulator.trace import WORK, BlockTrace, Trace
 from ascemu.tools.spans import covered, spans
 

@@ -44,7 +44,7 @@ __ASCEMU_WEAK void ffts_cross_core_sync(pipe_t pipe, uint64_t message, None...)
 __ASCEMU_WEAK void wait_flag_dev(int64_t flag, None...)
 { __ascemu::uses<__ascemu::Unit::move>(), __ascemu::ask("lang.cross_core_wait_flag", flag); }
 __ASCEMU_WEAK void set_ffts_base_addr(uint64_t address, None...) { __ascemu::call("lang.set_sync_base_addr", address); }
-__ASCEMU_WEAK uint64_t get_ffts_base_addr(None...) { return __ascemu::ask<uint64_t>("lang.cores.sync_base_addr"); }
+__ASCEMU_WEAK uint64_t get_ffts_base_addr(None...) { return __ascemu::ask<uint64_t>("lang.sync.cores.sync_base_addr"); }
 __ASCEMU_WEAK void dsb(mem_dsb_t kind, None...) { __ascemu::ask("lang.data_sync_barrier", kind); }
 __ASCEMU_WEAK void dcci(const volatile void* at, uint64_t lines, uint64_t kind = CACHELINE_OUT, None...)
 { __ascemu::ask("cpp.api.system.clean_cache", uintptr_t(at), lines, kind); }

@@ -115,7 +115,7 @@ struct KeyTest {
     }
 };
 
-// Which memory a pointer is into, as emulator/architecture.py numbers them, or -1. The runtime maps them so.
+// Which memory a pointer is into, as emulator/hardware/architecture.py numbers them, or -1. The runtime maps them so.
 inline int space_of(const volatile void* pointer)
 {
     auto address = uintptr_t(pointer);

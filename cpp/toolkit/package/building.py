@@ -11,7 +11,7 @@ from ascemu.cpp.toolkit.package import sources
 from ascemu.cpp.toolkit.package.contents import Build, Package
 from ascemu.cpp.toolkit.package.facts import Facts
 from ascemu.cpp.toolkit.package.projects import Listed
-from ascemu.emulator.errors import AscemuError, UsageError
+from ascemu.emulator.diagnostics.errors import AscemuError, UsageError
 
 
 def defined(build: Build, home: str, chip: str, device: host.Device) -> HostLibrary:

@@ -13,7 +13,7 @@ from ascemu.cpp.errors import CompileError
 from ascemu.cpp.toolkit.package import building, generated, options, sources
 from ascemu.cpp.toolkit.package.contents import Package
 from ascemu.cpp.toolkit.package.facts import Facts
-from ascemu.emulator.errors import AscemuError, NotEmulated
+from ascemu.emulator.diagnostics.errors import AscemuError, NotEmulated
 from ascemu.host import settings
 
 

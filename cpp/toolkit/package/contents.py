@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 _FORM = b"ascemu package 1 "
 

@@ -12,7 +12,7 @@ from ascemu.cpp.operators.definition import Definition
 from ascemu.cpp.operators.options import plain
 from ascemu.cpp.toolkit.package import options
 from ascemu.cpp.toolkit.package.contents import Build
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 _SOURCE = re.compile(r".*\.(cpp|cc|cxx|c)")
 

@@ -18,7 +18,7 @@ from ascemu.cpp.toolkit.package import sources
 from ascemu.cpp.toolkit.package.contents import Package
 from ascemu.cpp.toolkit.package.generated import LAUNCH, LENGTH_DIGITS
 from ascemu.cpp.toolkit.package.projects import Listed
-from ascemu.emulator.errors import UsageError
+from ascemu.emulator.diagnostics.errors import UsageError
 
 _NUMBERS = {"bool": "?", "double": "d", "int64_t": "q", "uint64_t": "Q"}
 

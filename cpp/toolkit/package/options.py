@@ -11,7 +11,7 @@ from pathlib import Path
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.toolkit import flags, folder
 from ascemu.cpp.toolkit.package.contents import Build
-from ascemu.emulator.errors import NotEmulated
+from ascemu.emulator.diagnostics.errors import NotEmulated
 
 # These are for the toolkit's packager, and choose which binaries it makes and keeps. Here each is made when needed.
 _FOR_PACKAGER = re.compile(

@@ -7,9 +7,9 @@ from typing import Any, Final, TypeVar
 
 import numpy as np
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.dtypes import Array, DataType
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.dtypes import Array, DataType
 
 SIDE: Final = 16
 FRACTAL_BYTES: Final = 512

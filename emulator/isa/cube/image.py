@@ -4,11 +4,11 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES, GM, L1, MTE2
-from ascemu.emulator.dtypes import Array, DataType, float16, int8, uint8
-from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.instruction import READ, WRITE, Instruction, Operand
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, GM, L1, MTE2
+from ascemu.emulator.hardware.dtypes import Array, DataType, float16, int8, uint8
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type, plan
+from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand
 from ascemu.emulator.timing.costs import TransferCost
 
 _CONSTANT: Final = 0

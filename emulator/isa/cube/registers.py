@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ascemu.emulator.architecture import POISON
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.hardware.architecture import POISON
+from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.cube.unit_flag import UnitFlags
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.memory.tensor import Tensor
 
 
 class CubeRegisters:

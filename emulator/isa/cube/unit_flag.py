@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Final
 
 import attrs
 
-from ascemu.emulator.architecture import FIX, L0C, M
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import Instruction, Operand
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import FIX, L0C, M
 from ascemu.emulator.isa.cube.fractal import RESULT_FRACTAL_BYTES
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.isa.instruction import Instruction, Operand
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.timing.pipes import Signal
 
 if TYPE_CHECKING:

@@ -5,8 +5,9 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.dtypes import (
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import UB
+from ascemu.emulator.hardware.dtypes import (
     Array,
     DataType,
     bfloat16,
@@ -21,8 +22,7 @@ from ascemu.emulator.dtypes import (
     uint32,
     uint64,
 )
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import READ, WRITE, packed
+from ascemu.emulator.isa.instruction import READ, WRITE, packed
 from ascemu.emulator.isa.vector.elementwise import lanewise
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides
 from ascemu.emulator.isa.vector.overlap import Plan

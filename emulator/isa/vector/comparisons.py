@@ -7,11 +7,11 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.architecture import POISON, UB
-from ascemu.emulator.core import NEVER_WRITTEN
-from ascemu.emulator.dtypes import Array, DataType, float16, float32, int32, uint8
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import READ, WRITE, Operand, packed
+from ascemu.emulator.core.core import NEVER_WRITTEN
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import POISON, UB
+from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int32, uint8
+from ascemu.emulator.isa.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.registers import VectorRegisters

@@ -6,8 +6,8 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.dtypes import Array, DataType, float16, float32, int8, int16, int32, uint8, uint16, uint32
-from ascemu.emulator.instruction import READ, UPDATE, WRITE, Flow, Operand
+from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int8, int16, int32, uint8, uint16, uint32
+from ascemu.emulator.isa.instruction import READ, UPDATE, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Stream, Strides, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan

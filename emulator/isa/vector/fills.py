@@ -5,9 +5,9 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES, UB
-from ascemu.emulator.dtypes import Array, DataType
-from ascemu.emulator.instruction import READ, WRITE, Flow, Operand
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
+from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector.elementwise import OPERATIONS, arithmetic
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan

@@ -5,10 +5,10 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES, POISON, UB
-from ascemu.emulator.core import NEVER_WRITTEN
-from ascemu.emulator.dtypes import Array, DataType, float16, uint8, uint32
-from ascemu.emulator.instruction import READ, WRITE, Operand, packed
+from ascemu.emulator.core.core import NEVER_WRITTEN
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, POISON, UB
+from ascemu.emulator.hardware.dtypes import Array, DataType, float16, uint8, uint32
+from ascemu.emulator.isa.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan

@@ -7,7 +7,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.dtypes import Array
+from ascemu.emulator.hardware.dtypes import Array
 
 _MODULE: Final = "ascemu.emulator._f16c"
 COMPILED: Final[dict[str, Any]] = vars(importlib.import_module(_MODULE)) if importlib.util.find_spec(_MODULE) else {}

@@ -6,10 +6,10 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES, UB
-from ascemu.emulator.dtypes import Array, DataType
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import Operand, packed
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
+from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.isa.instruction import Operand, packed
 
 REPEAT_BYTES: Final = 256
 MAX_REPEATS: Final = 255

@@ -8,10 +8,10 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import V
-from ascemu.emulator.dtypes import Array
-from ascemu.emulator.findings import ERROR, WARNING, Detail
-from ascemu.emulator.instruction import Cost, Flow, Instruction, Operand, shared_bytes
+from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
+from ascemu.emulator.hardware.architecture import V
+from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.isa.instruction import Cost, Flow, Instruction, Operand, shared_bytes
 from ascemu.emulator.isa.vector.table import Overlap
 
 _BEYOND_UB: Final = 1 << 20

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ascemu.emulator.architecture import POISON
-from ascemu.emulator.core import NEVER_WRITTEN
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.core.core import NEVER_WRITTEN
+from ascemu.emulator.hardware.architecture import POISON
+from ascemu.emulator.memory.tensor import Tensor
 
 _POISONED, _UNWRITTEN = np.full(16, POISON, np.uint8), np.full(16, NEVER_WRITTEN, np.uint8)
 

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.dtypes import Array, DataType, bfloat16, float16, float32, int4
+from ascemu.emulator.hardware.dtypes import Array, DataType, bfloat16, float16, float32, int4
 from ascemu.emulator.isa.vector import half
 
 

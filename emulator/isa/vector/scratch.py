@@ -6,11 +6,11 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import POISON, UB, V
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.core import NEVER_WRITTEN
-from ascemu.emulator.dtypes import Array, uint8
-from ascemu.emulator.instruction import WRITE, Flow, Instruction, Timing, packed
+from ascemu.emulator.core.core import NEVER_WRITTEN
+from ascemu.emulator.hardware.architecture import POISON, UB, V
+from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.hardware.dtypes import Array, uint8
+from ascemu.emulator.isa.instruction import WRITE, Flow, Instruction, Timing, packed
 from ascemu.emulator.isa.vector.lanes import store
 from ascemu.emulator.timing.costs import VectorCost
 

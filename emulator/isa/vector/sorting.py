@@ -6,9 +6,9 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.dtypes import Array, DataType, uint16, uint32
-from ascemu.emulator.instruction import READ, WRITE, Operand
+from ascemu.emulator.hardware.architecture import UB
+from ascemu.emulator.hardware.dtypes import Array, DataType, uint16, uint32
+from ascemu.emulator.isa.instruction import READ, WRITE, Operand
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import widened
 from ascemu.emulator.isa.vector.table import FLOATS, Overlap, declare

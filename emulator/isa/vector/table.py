@@ -4,8 +4,19 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import Final, NamedTuple
 
-from ascemu.emulator.dtypes import DataType, bfloat16, float16, float32, int8, int16, int32, uint8, uint16, uint32
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.dtypes import (
+    DataType,
+    bfloat16,
+    float16,
+    float32,
+    int8,
+    int16,
+    int32,
+    uint8,
+    uint16,
+    uint32,
+)
 
 #: The (destination, source) types that an instruction takes.
 Types = tuple[tuple[DataType, DataType], ...]

@@ -5,10 +5,10 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator.architecture import BLOCK_BYTES, POISON, UB
-from ascemu.emulator.core import NEVER_WRITTEN
-from ascemu.emulator.dtypes import Array, DataType, float16, int16, uint8, uint16
-from ascemu.emulator.instruction import READ, WRITE, Flow, Operand, packed
+from ascemu.emulator.core.core import NEVER_WRITTEN
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, POISON, UB
+from ascemu.emulator.hardware.dtypes import Array, DataType, float16, int16, uint8, uint16
+from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Operand, packed
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.table import BYTES_AND_WORDS, Overlap, declare, same
 from ascemu.emulator.timing.costs import VectorCost

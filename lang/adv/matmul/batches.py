@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import attrs
 
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.lang.adv.matmul.enums import LayoutMode
 from ascemu.lang.adv.matmul.tiling import Fields
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import attrs
 
-from ascemu.emulator.widths import U8, U32, CType
+from ascemu.emulator.hardware.widths import U8, U32, CType
 from ascemu.lang.adv.matmul.enums import (
     BatchMode,
     BatchOutMode,

@@ -7,10 +7,10 @@ from typing import Any
 
 import attrs
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.widths import I32, U8, U16, U32, U64
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.hardware.widths import I32, U8, U16, U32, U64
 from ascemu.lang.adv.matmul.enums import CubeFormat, LayoutMode
 from ascemu.lang.enums import TPosition
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import BT, FIX, L0A, L0B, L0C, L1, MTE1, MTE2, M
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault
-from ascemu.emulator.instruction import Instruction
-from ascemu.emulator.tensor import Tensor
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import BT, FIX, L0A, L0B, L0C, L1, MTE1, MTE2, M
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.isa.instruction import Instruction
+from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.timing.costs import matmul_step_cycles
 from ascemu.host.matmul_tiling.problem import ACCUMULATOR_BYTES, FRACTAL, QUANT_FACTOR_BYTES, WIDEST_FRACTAL, ceil_div
 from ascemu.host.structs import align_up
@@ -21,8 +21,8 @@ from ascemu.lang.adv.matmul.inputs import Input
 from ascemu.lang.adv.matmul.job import Job, Target, Tile
 from ascemu.lang.adv.matmul.memories import Memories, view
 from ascemu.lang.adv.matmul.outputs import store_tile
-from ascemu.lang.copy import DataCopyParams, data_copy
-from ascemu.lang.tensor import BaseTensor, LocalTensor
+from ascemu.lang.memory.copy import DataCopyParams, data_copy
+from ascemu.lang.memory.tensor import BaseTensor, LocalTensor
 
 BIAS_UNIT_BYTES = 64
 SELF_ORDERED_FRACTALS = 10

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import BLOCK_BYTES, L0A, L0B, L1, MTE1, MTE2
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, L0A, L0B, L1, MTE1, MTE2
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
 from ascemu.host.structs import align_up
 from ascemu.lang import cube
@@ -15,8 +15,8 @@ from ascemu.lang.adv.matmul.enums import CubeFormat
 from ascemu.lang.adv.matmul.job import Job, Source
 from ascemu.lang.adv.matmul.memories import FRACTAL_BYTES, Guard, Handoff, Memories, view
 from ascemu.lang.adv.matmul.tiling import Side
-from ascemu.lang.copy import DataCopyParams, data_copy
-from ascemu.lang.tensor import BaseTensor, LocalTensor
+from ascemu.lang.memory.copy import DataCopyParams, data_copy
+from ascemu.lang.memory.tensor import BaseTensor, LocalTensor
 
 LONGEST_PITCH = 65535
 SPARSE_INDEX_SHARE = 4

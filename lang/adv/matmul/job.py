@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from ascemu.emulator.dtypes import DataType
+from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
 from ascemu.host.structs import align_up
 from ascemu.lang.adv.matmul.enums import CubeFormat, MatmulPolicy
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.tiling import Plan
-from ascemu.lang.tensor import BaseTensor
+from ascemu.lang.memory.tensor import BaseTensor
 
 
 @attrs.frozen

@@ -7,8 +7,8 @@ from typing import Any
 
 import attrs
 
-from ascemu.emulator.architecture import GM, UB
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware.architecture import GM, UB
 from ascemu.emulator.launch import EndOfBlock
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
@@ -19,7 +19,7 @@ from ascemu.lang.adv.matmul.job import Job, Source, Target
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.products import Products, not_one_tile
 from ascemu.lang.adv.matmul.service import Link, link_for
-from ascemu.lang.tensor import BaseTensor, GlobalAddress
+from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress
 
 MOST_OBJECTS = 4
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from itertools import cycle
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import GM, L1, MTE2, flag_key, round_up
 from ascemu.emulator.block import Block
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.queues import TPipe
-from ascemu.emulator.tensor import FREED, Buffer, Tensor
+from ascemu.emulator.core.queues import TPipe
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import GM, L1, MTE2, flag_key, round_up
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.memory.tensor import FREED, Buffer, Tensor
 from ascemu.lang import cube
-from ascemu.lang.tensor import BaseTensor, GlobalTensor, LocalTensor
+from ascemu.lang.memory.tensor import BaseTensor, GlobalTensor, LocalTensor
 
 FRACTAL_BYTES = 512
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import BLOCK_BYTES
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault
+from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES
+from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
 from ascemu.host.structs import align_up
-from ascemu.lang import cores, cube
+from ascemu.lang import cube
 from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import CubeFormat
 from ascemu.lang.adv.matmul.job import Job, Target, Tile
 from ascemu.lang.adv.matmul.memories import view
-from ascemu.lang.tensor import BaseTensor, LocalTensor
+from ascemu.lang.memory.tensor import BaseTensor, LocalTensor
+from ascemu.lang.sync import cores
 
 _ATOMICS = (cores.set_atomic_add, cores.set_atomic_max, cores.set_atomic_min)
 

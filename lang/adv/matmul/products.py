@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import attrs
 
-from ascemu.emulator.architecture import GM, L0C, L1, UB
-from ascemu.emulator.errors import Fault, NotEmulated, UsageError
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated, UsageError
+from ascemu.emulator.hardware.architecture import GM, L0C, L1, UB
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
 from ascemu.lang.adv.matmul.declarations import MatrixOffset, accumulator
@@ -21,7 +21,7 @@ from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.outputs import tile_offset
 from ascemu.lang.adv.matmul.service import Ticket, Work
 from ascemu.lang.adv.matmul.settings import Settings, check_position, check_tensor, warn
-from ascemu.lang.tensor import BaseTensor, LocalTensor
+from ascemu.lang.memory.tensor import BaseTensor, LocalTensor
 
 
 class MatmulIterator:

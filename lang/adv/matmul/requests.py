@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.architecture import UB
-from ascemu.emulator.findings import ERROR, Detail
+from ascemu.emulator.diagnostics.findings import ERROR, Detail
+from ascemu.emulator.hardware.architecture import UB
 from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.service import Link
-from ascemu.lang.tensor import BaseTensor
+from ascemu.lang.memory.tensor import BaseTensor
 
 
 class Staged(NamedTuple):

@@ -10,24 +10,43 @@ from typing import Any
 import attrs
 import simpy
 
-from ascemu.emulator.architecture import BLOCK_BYTES, FIX, GM, L1, MTE2, MTE3, UB, CoreKind, V, flag_key, round_up
 from ascemu.emulator.block import Block
-from ascemu.emulator.cross_core import Message
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.findings import WARNING, Detail
-from ascemu.emulator.instruction import Instruction
+from ascemu.emulator.core.queues import TPipe
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
+from ascemu.emulator.hardware.architecture import (
+    BLOCK_BYTES,
+    FIX,
+    GM,
+    L1,
+    MTE2,
+    MTE3,
+    UB,
+    CoreKind,
+    V,
+    flag_key,
+    round_up,
+)
+from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.copy import padded_store
-from ascemu.emulator.queues import TPipe
-from ascemu.emulator.tensor import Buffer, Tensor
-from ascemu.lang import forms
+from ascemu.emulator.isa.instruction import Instruction
+from ascemu.emulator.memory.tensor import Buffer, Tensor
+from ascemu.emulator.sync.cross_core import Message
 from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.engine import Engine
 from ascemu.lang.adv.matmul.memories import Memories, view
-from ascemu.lang.copy import DataCopyExtParams, DataCopyPadExtParams, DataCopyParams, data_copy, data_copy_pad, rows_of
 from ascemu.lang.cube import Nd2NzParams
-from ascemu.lang.system import SYSTEM_WORKSPACE_BYTES
-from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor
+from ascemu.lang.memory import forms
+from ascemu.lang.memory.copy import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyParams,
+    data_copy,
+    data_copy_pad,
+    rows_of,
+)
+from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress, GlobalTensor
+from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 Work = Callable[[Engine], object]
 

@@ -7,12 +7,12 @@ import operator
 from collections.abc import Hashable
 from typing import Any
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.architecture import GM, L1, SPACE_NAMES, UB
-from ascemu.emulator.dtypes import DataType
-from ascemu.emulator.errors import Fault, NotEmulated
-from ascemu.emulator.findings import NOTE, WARNING, Detail
-from ascemu.emulator.tensor import UNBOUND
+from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
+from ascemu.emulator.diagnostics.findings import NOTE, WARNING, Detail
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.architecture import GM, L1, SPACE_NAMES, UB
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.memory.tensor import UNBOUND
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
@@ -28,7 +28,7 @@ from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.requests import NextRequest, Staged, stage
 from ascemu.lang.adv.matmul.service import Link, link_for
 from ascemu.lang.adv.matmul.tiling import Fields, MatmulApiStaticTiling, Plan, make_plan, resolve
-from ascemu.lang.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
+from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
 
 BIAS = "the bias"
 

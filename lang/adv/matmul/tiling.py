@@ -7,10 +7,10 @@ from typing import Any
 import attrs
 from greenlet import getcurrent
 
-from ascemu.emulator import dtypes
-from ascemu.emulator.chip import Chip
-from ascemu.emulator.errors import Fault, UsageError
-from ascemu.emulator.findings import WARNING, Detail
+from ascemu.emulator.diagnostics.errors import Fault, UsageError
+from ascemu.emulator.diagnostics.findings import WARNING, Detail
+from ascemu.emulator.hardware import dtypes
+from ascemu.emulator.hardware.chip import Chip
 from ascemu.host.device import current_device
 from ascemu.host.matmul_tiling import DataType as HostType
 from ascemu.host.matmul_tiling import TCubeTiling

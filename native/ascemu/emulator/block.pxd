@@ -1,12 +1,12 @@
 cimport cython
 
-from ascemu.emulator.core cimport Binding, Cell
-from ascemu.emulator.gm_port cimport GlobalPort
-from ascemu.emulator.instruction cimport Instruction, Operand
-from ascemu.emulator.ordering cimport Ordering
-from ascemu.emulator.registers cimport Registers
-from ascemu.emulator.scalar cimport ScalarUnit
-from ascemu.emulator.tensor cimport Tensor
+from ascemu.emulator.core.core cimport Binding, Cell
+from ascemu.emulator.core.gm_port cimport GlobalPort
+from ascemu.emulator.isa.instruction cimport Instruction, Operand
+from ascemu.emulator.sync.ordering cimport Ordering
+from ascemu.emulator.core.registers cimport Registers
+from ascemu.emulator.scalar.unit cimport ScalarUnit
+from ascemu.emulator.memory.tensor cimport Tensor
 
 cdef int S, V, MOVE, RUN
 

@@ -1,7 +1,7 @@
 cimport cython
 
-from ascemu.emulator.instruction cimport Operand
-from ascemu.emulator.tensor cimport Buffer
+from ascemu.emulator.isa.instruction cimport Operand
+from ascemu.emulator.memory.tensor cimport Buffer
 
 @cython.locals(after=cython.Py_ssize_t)
 cdef bint _meets(list edges, start, end) except -1

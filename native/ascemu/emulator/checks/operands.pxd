@@ -1,8 +1,8 @@
 cimport cython
 
-from ascemu.emulator.core cimport Binding, LocalMemory
-from ascemu.emulator.instruction cimport Instruction, Operand
-from ascemu.emulator.tensor cimport Tensor
+from ascemu.emulator.core.core cimport Binding, LocalMemory
+from ascemu.emulator.isa.instruction cimport Instruction, Operand
+from ascemu.emulator.memory.tensor cimport Tensor
 cimport ascemu.emulator.timing.banks as banks
 
 cdef int GM, UNBOUND

@@ -1,8 +1,8 @@
 cimport cython
 
 cimport ascemu.emulator.primitives as primitives
-from ascemu.emulator.core cimport Binding, Cell
-from ascemu.emulator.instruction cimport Instruction
+from ascemu.emulator.core.core cimport Binding, Cell
+from ascemu.emulator.isa.instruction cimport Instruction
 
 cdef class Origins:
     cdef object _block, _marks, _origins

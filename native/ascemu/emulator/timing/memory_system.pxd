@@ -1,6 +1,6 @@
 cimport cython
 
-from ascemu.emulator.instruction cimport Operand
+from ascemu.emulator.isa.instruction cimport Operand
 from ascemu.emulator.timing.footprints cimport Footprint
 from ascemu.emulator.timing.l2 cimport L2
 

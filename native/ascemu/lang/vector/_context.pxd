@@ -1,8 +1,8 @@
 cimport cython
 
 from ascemu.emulator.block cimport Block
-from ascemu.emulator.instruction cimport Instruction, Operand
-from ascemu.emulator.tensor cimport Tensor
+from ascemu.emulator.isa.instruction cimport Instruction, Operand
+from ascemu.emulator.memory.tensor cimport Tensor
 
 cpdef converted(name, dtype, value, bint shifts)
 cpdef place(Block block, site, plan, tensors)

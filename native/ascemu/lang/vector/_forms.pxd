@@ -1,7 +1,7 @@
 cimport cython
 
 from ascemu.emulator.block cimport Block
-from ascemu.emulator.tensor cimport Tensor
+from ascemu.emulator.memory.tensor cimport Tensor
 from ascemu.lang.vector._replay cimport Action
 
 cdef object _BY_MASK

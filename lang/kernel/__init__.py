@@ -1,0 +1,1 @@
+"""What makes a Python function a kernel: `jit`, its options, and the arguments of a launch."""

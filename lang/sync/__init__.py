@@ -1,0 +1,1 @@
+"""Synchronisation between the pipes of a core, and between cores."""
