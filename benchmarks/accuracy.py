@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _put_in(name: str, tables: str) -> None:
-    page = ROOT / "docs" / name
+    page = ROOT / "docs" / "reference" / name
     text = re.sub(r"(?s)(<!-- accuracy -->\n).*(<!-- end -->)", rf"\1{tables}\n\2", page.read_text("utf-8"))
     page.write_text(text, "utf-8")
 
@@ -70,7 +70,7 @@ def main() -> int:
         ranges = scores.error_ranges(results)
         _put_in("timing.md", f"{totals}\n\n{scores.range_table(ranges)}")
         _put_in("timing-cases.md", tables)
-        (ROOT / "docs" / "timing.svg").write_text(picture, "utf-8")
+        (ROOT / "docs" / "images" / "timing.svg").write_text(picture, "utf-8")
         with likeness.ERRORS.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file, lineterminator="\n").writerows([likeness.ErrorRange._fields, *ranges])
     return int(complete and not all(score.met for score in found))

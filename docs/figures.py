@@ -55,7 +55,7 @@ def contents():
         table.append(f"{row} `{taken.kind}` | {taken.cycles:,} | {launch.cycles - launches[number].cycles:,} |")
     parts["table"] = "\n".join(table)
     parts["failure"] = f"```text\n{failure()}\n```"
-    for page in (DOCS / "tutorial.md", DOCS / "testing.md"):
+    for page in (DOCS / "guides" / "tutorial.md", DOCS / "guides" / "testing.md"):
         files[page] = re.sub(
             r"(?s)<!-- (table|failure|advice \d) -->\n.*?<!-- end -->",
             lambda match: f"<!-- {match[1]} -->\n{parts[match[1]]}\n<!-- end -->",

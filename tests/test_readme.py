@@ -25,7 +25,7 @@ def test_the_finding():
     assert message.replace("\n", " ") in printed and repair in printed
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name)
 def test_links(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.S)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", prose)

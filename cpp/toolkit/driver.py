@@ -22,7 +22,7 @@ from ascemu.emulator.diagnostics.errors import AscemuError, NotEmulated
 from ascemu.host import settings
 
 _QUESTION = re.compile(r"--?(print-.*|dumpversion|dumpfullversion|dumpmachine)")
-_HELP = "ascemu's stand-in for the vendor's compiler. It takes clang's flags and the vendor's; see docs/exec.md."
+_HELP = "ascemu stands in for this compiler. It takes clang's flags and the vendor's; see docs/guides/project.md."
 
 
 def _own(folders: Iterable[str]) -> list[str]:

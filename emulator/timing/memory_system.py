@@ -1,4 +1,4 @@
-"""What all cores share on the way to GM: L2, its bandwidth and HBM's. `docs/timing.md` explains the model."""
+"""What all cores share on the way to GM: L2, its bandwidth and HBM's. `docs/reference/timing.md` explains the model."""
 
 from typing import Final
 

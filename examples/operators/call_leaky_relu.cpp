@@ -1,4 +1,4 @@
-// Calls LeakyRelu through its package's library, and prints the result; see docs/operator-packages.md.
+// Calls LeakyRelu through its package's library, and prints the result; see docs/reference/operator-packages.md.
 #include <cstdio>
 #include <cstdlib>
 

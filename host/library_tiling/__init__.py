@@ -1,4 +1,4 @@
-"""Scratch sizes and tilings for the vector library, `asc.adv`, on dav-2201. See docs/library.md."""
+"""Scratch sizes and tilings for the vector library, `asc.adv`, on dav-2201. See docs/reference/library.md."""
 
 from ascemu.host.library_tiling.channels import (
     batchnorm_tiling,

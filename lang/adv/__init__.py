@@ -1,4 +1,4 @@
-"""The high-level library: math, activations, normalisations and Matmul. See docs/library.md and docs/matmul.md."""
+"""The high-level library: math, activations, normalisations and Matmul. See library.md and matmul.md in the manual."""
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING

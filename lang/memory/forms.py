@@ -1,4 +1,4 @@
-"""What the vendor's implementation does around each form of a copy or of a cube call. docs/cube.md shows this table."""
+"""What the vendor's implementation does around each form of a copy or of a cube call. cube.md shows this table."""
 
 from collections.abc import Mapping
 from typing import Any, Final, NamedTuple, TypeVar

@@ -266,7 +266,7 @@ def functions_that(holds):
 
 @pytest.mark.parametrize("heading", PROPERTIES)
 def test_the_manual_has_the_table(heading):
-    page = (Path(__file__).parents[2] / "docs" / "library.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/library.md").read_text()
     assert re.search(rf"^\| {heading} \| (.*) \|$", page, re.MULTILINE)[1].split(", ") == functions_that(
         PROPERTIES[heading]
     )

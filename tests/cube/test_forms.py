@@ -292,5 +292,5 @@ def row(form):
 
 
 def test_the_manual_shows_the_table():
-    manual = (Path(__file__).parents[2] / "docs" / "cube.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/cube.md").read_text()
     assert "\n".join(map(row, forms.TABLE)) in manual

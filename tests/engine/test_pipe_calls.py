@@ -54,7 +54,7 @@ def names(result):
 
 
 def test_the_manual_has_the_table_of_frames():
-    text = (Path(__file__).parents[2] / "docs/pipes.md").read_text().partition("| Call | Before |")[2]
+    text = (Path(__file__).parents[2] / "docs/reference/pipes.md").read_text().partition("| Call | Before |")[2]
     rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in re.findall(r"(?m)^\| `.*", text)]
     listed = {
         call.strip("`"): (*(tuple(re.findall(r"\w+", steps)) for steps in around), "mask" in left, "atomic" in left)

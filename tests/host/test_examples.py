@@ -51,7 +51,9 @@ def test_a_struct_by_value_and_from_gm(device, size_bytes, expected):
 
 
 def test_the_manual_runs():
-    snippets = re.findall(r"```python\n(.*?)```", (EXAMPLES.parent / "docs" / "host.md").read_text("utf-8"), re.DOTALL)
+    snippets = re.findall(
+        r"```python\n(.*?)```", (EXAMPLES.parent / "docs/reference/host.md").read_text("utf-8"), re.DOTALL
+    )
     names = {}
     for snippet in snippets:
         exec(snippet, names)

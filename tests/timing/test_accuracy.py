@@ -45,7 +45,7 @@ def test_the_docs_and_the_summarys_ranges_have_todays_figures(results):
     known = cases.load_cases()
     results = results + [cases.run(case) for name, case in known.items() if re.fullmatch(QUICK_ORDINARY, name)]
     assert len(results) == 44
-    assert figures(scores.case_table(results)) <= figures((ROOT / "docs" / "timing-cases.md").read_text("utf-8"))
+    assert figures(scores.case_table(results)) <= figures((ROOT / "docs/reference/timing-cases.md").read_text("utf-8"))
     for result in results:
         quoted = error_ranges()[result.likeness]
         assert result.case.kernel == "bank" or quoted.lowest <= round(result.error(), 3) <= quoted.highest

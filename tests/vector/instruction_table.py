@@ -1,4 +1,4 @@
-"""Rewrites the generated tables of docs/instructions.md."""
+"""Rewrites the generated tables of docs/reference/instructions.md."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,7 @@ from ascemu.host import Device
 from ascemu.lang.vector._conduct import CONDUCT
 from ascemu.lang.vector._forms import CALLS
 
-PAGE = Path(__file__).parents[2] / "docs" / "instructions.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/instructions.md"
 
 
 def instructions():

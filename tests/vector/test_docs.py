@@ -1,4 +1,4 @@
-"""docs/instructions.md is current, and its example runs."""
+"""docs/reference/instructions.md is current, and its example runs."""
 
 import re
 import runpy

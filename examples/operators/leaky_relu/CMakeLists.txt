@@ -1,4 +1,4 @@
-# Builds LeakyRelu into an operator package; see docs/operator-packages.md.
+# Builds LeakyRelu into an operator package; see docs/reference/operator-packages.md.
 cmake_minimum_required(VERSION 3.16)
 project(leaky_relu CXX)
 find_package(ASC REQUIRED)

@@ -1,4 +1,4 @@
-"""The Matmul object of `asc.adv`, built from the cube core's basic instructions. See docs/matmul.md."""
+"""The Matmul object of `asc.adv`, built from the cube core's basic instructions. See docs/reference/matmul.md."""
 
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.lang.adv.matmul.config import (

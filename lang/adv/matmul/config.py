@@ -20,7 +20,7 @@ from ascemu.lang.adv.matmul.enums import (
 
 @attrs.define
 class MatmulConfig:
-    """The compile-time options of a Matmul object. docs/matmul.md says what each does here.
+    """The compile-time options of a Matmul object. docs/reference/matmul.md says what each does here.
 
     A default that a factory gives is pyasc's alone: in C++ that field starts at zero.
     """
