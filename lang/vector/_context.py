@@ -20,7 +20,7 @@ from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS, in_two, spoil
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang.enums import TPosition
 from ascemu.lang.memory.tensor import LocalTensor
-from ascemu.lang.vector._conduct import Conduct, Leaves, Mode, Syncs
+from ascemu.lang.vector._conduct import Leaves, ModeRule, Syncs, VectorConduct
 
 #: A number of leading lanes, or a bit for each lane in 64-bit words, low word first.
 Mask = int | tuple[int, ...]
@@ -80,7 +80,7 @@ class _Reserved:
         self.lowest: int | None = None
 
 
-class Call:
+class VectorCall:
     """What a form works through. `_replay.py` records the methods that leave `block` and `registers` alone."""
 
     def __init__(self, block: Block, site: int, name: str) -> None:
@@ -182,7 +182,7 @@ class Call:
 
     def perform(
         self,
-        conduct: Conduct,
+        conduct: VectorConduct,
         plan: Plan | None,
         tensors: Sequence[Tensor],
         *arguments: Any,
@@ -206,9 +206,9 @@ class Call:
             self.issue(plan, tensors, *arguments)
         self.end(conduct, mask)
 
-    def begin(self, conduct: Conduct, any_mode: bool = False) -> None:
+    def begin(self, conduct: VectorConduct, any_mode: bool = False) -> None:
         """`any_mode` says that the call happens to be right in counter mode too."""
-        if conduct.mode is Mode.NEEDS_NORMAL and self.counter_mode and not any_mode:
+        if conduct.mode is ModeRule.NEEDS_NORMAL and self.counter_mode and not any_mode:
             self.error(
                 f"this form of {self.name} is called in counter mode. It sets masks of its own, which the card would "
                 "read as counts",
@@ -216,13 +216,13 @@ class Call:
             )
         self.sync(conduct.before)
 
-    def end(self, conduct: Conduct, mask: int | None = None) -> None:
+    def end(self, conduct: VectorConduct, mask: int | None = None) -> None:
         """`mask` is what the call's last instruction set, if any did."""
         self.sync(conduct.after)
         left = None if conduct.mask is Leaves.USUAL else FULL_MASK if conduct.mask is Leaves.FULL else mask
         if left is not None:
             self.set_mask(left)
-        if conduct.mode is Mode.NORMAL:
+        if conduct.mode is ModeRule.NORMAL:
             self.set_mode(False)
 
     def sync(self, steps: Syncs) -> None:

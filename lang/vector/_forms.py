@@ -21,12 +21,12 @@ from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang._call import here
 from ascemu.lang.memory.tensor import view_of
-from ascemu.lang.vector._context import Call, Mask, Repeats
-from ascemu.lang.vector._replay import Recorder
+from ascemu.lang.vector._context import Mask, Repeats, VectorCall
+from ascemu.lang.vector._replay import RecordingCall
 
 Form = Callable[..., Any]
 Converter = Callable[[Any], Any]
-Narrower = Callable[[Call, Any], Any]
+Narrower = Callable[[VectorCall, Any], Any]
 
 #: The name in Ascend C of every vector call, by its name in Python.
 CALLS: Final[dict[str, str]] = {}
@@ -93,7 +93,7 @@ def _narrower(parameter: inspect.Parameter) -> Narrower | None:
     assert width is not None
     unused_in_counter_mode = annotation == Repeats
 
-    def narrowed(call: Call, value: int) -> int:
+    def narrowed(call: VectorCall, value: int) -> int:
         if unused_in_counter_mode and call.counter_mode:
             return width.wrap(value)
         return narrow(call.block, call.site, call.name, name, value, width)
@@ -124,7 +124,7 @@ def _converter(wanted: Any, given: type) -> Converter | bool:
     return issubclass(given, wanted)
 
 
-class Choice:
+class ChosenForm:
     """The form that arguments of certain types take, and what it did with the values that it has had.
 
     Arguments are counted with the keywords last.
@@ -167,14 +167,14 @@ class Choice:
     def run(self, block: Block, site: int, values: list[Any]) -> Any:
         key = self._key(block, values)
         if key is None:
-            return self._call(Call(block, site, self.name), self._admitted(block, site, values))
+            return self._call(VectorCall(block, site, self.name), self._admitted(block, site, values))
         actions = self.replays.get(key)
         if actions is _BY_MASK:
             actions = self.replays.get((key, block.registers.mask))
         if actions is None:
             return self._record(block, site, values, key)
         if actions is False:
-            return self._call(Call(block, site, self.name), values)
+            return self._call(VectorCall(block, site, self.name), values)
         for action in actions:
             action.run(block, site, values)
         return None
@@ -207,12 +207,12 @@ class Choice:
         return values
 
     def _narrowed(self, block: Block, site: int, values: list[Any]) -> list[Any]:
-        values, call = list(values), Call(block, site, self.name)
+        values, call = list(values), VectorCall(block, site, self.name)
         for position, narrower in self.narrowings:
             values[position] = narrower(call, values[position])
         return values
 
-    def _call(self, call: Call, values: list[Any]) -> Any:
+    def _call(self, call: VectorCall, values: list[Any]) -> Any:
         if not self.keywords:
             return self.form(call, *values)
         count = len(values) - len(self.keywords)
@@ -223,12 +223,12 @@ class Choice:
         converted = self._converted(given)
         values = self._narrowed(block, site, converted)
         if not all(map(is_, values, converted)):
-            return self._call(Call(block, site, self.name), values)
+            return self._call(VectorCall(block, site, self.name), values)
         is_unchanged, mask = all(map(is_, values, given)), block.registers.mask
         for position in self.tensors:
             if sum(map(is_, values, repeat(values[position]))) > 1:
                 values[position] = view_of(values[position], 0, values[position].site)
-        recorder = Recorder(block, site, self.name, values, self.scalar)
+        recorder = RecordingCall(block, site, self.name, values, self.scalar)
         result = self._call(recorder, values)
         if len(self.replays) >= REPLAYS_KEPT:
             self.replays.clear()
@@ -243,14 +243,14 @@ class Choice:
 
 
 class Forms:
-    """Each form is a function of a `Call` and then the user's arguments, whose annotations say what it takes."""
+    """Each form is a function of a `VectorCall` and then the user's arguments, whose annotations say what it takes."""
 
     def __init__(self, python_name: str, name: str, *forms: Form) -> None:
         CALLS[python_name] = name
         self.python_name = python_name
         self.name = name
         self._forms = forms
-        self._chosen: dict[tuple[Any, ...], Choice] = {}
+        self._chosen: dict[tuple[Any, ...], ChosenForm] = {}
 
     def run(self, block: Block, site: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         values = [*args, *kwargs.values()] if kwargs else list(args)
@@ -263,7 +263,7 @@ class Forms:
             choice = self._chosen[key] = self._choose(args, kwargs)
         return choice.run(block, site, values)
 
-    def _choose(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Choice:
+    def _choose(self, args: Sequence[Any], kwargs: dict[str, Any]) -> ChosenForm:
         misfits: list[list[Fault]] = []
         for form in self._forms:
             signature = inspect.signature(form, eval_str=True)  # a compiled module keeps annotations as text
@@ -276,7 +276,7 @@ class Forms:
                 for position, (name, value) in enumerate(list(bound.items())[1:])
             ]
             if all(how for _, how in found):
-                choice = Choice(self.name, form, list(kwargs))
+                choice = ChosenForm(self.name, form, list(kwargs))
                 for (name, value), (where, how) in zip(list(bound.items())[1:], found, strict=True):
                     position = len(args) + list(kwargs).index(where) if isinstance(where, str) else where
                     choice.take(position, signature.parameters[name], type(value), how)

@@ -1,8 +1,9 @@
 """What a vector call did, kept so that the next call with the same arguments and modes need not work it out again.
 
-Tensors count as the same if their types are, and scalars always. A form is recorded only if all that it does goes
-through the methods that `Recorder` has. One that asks for the block, or for the registers, runs in full every time, so
-a form that reads a tensor's address or size must do that too.
+Two calls have the same arguments if their tensors have the same types and their counts, masks and strides are equal.
+The scalar operand may differ. A form is recorded only if all that it does goes through the methods that
+`RecordingCall` overrides. A form that asks for the block or for the registers runs in full every time, so a form that
+reads a tensor's address or size must ask for one of them too.
 """
 
 from collections.abc import Sequence
@@ -13,8 +14,8 @@ from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.vector.overlap import Plan, placed
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang.vector import _context
-from ascemu.lang.vector._conduct import Conduct
-from ascemu.lang.vector._context import Call
+from ascemu.lang.vector._conduct import VectorConduct
+from ascemu.lang.vector._context import VectorCall
 
 _REGISTERS = -1  # in place of an argument's position
 
@@ -77,7 +78,13 @@ class _Issue(Action):
 
 class _Perform(Action):
     def __init__(
-        self, name: str, conduct: Conduct, plan: Plan | None, tensors: list[int], arguments: list[int], **options: Any
+        self,
+        name: str,
+        conduct: VectorConduct,
+        plan: Plan | None,
+        tensors: list[int],
+        arguments: list[int],
+        **options: Any,
     ) -> None:
         self.name = name
         self.conduct = conduct
@@ -88,14 +95,14 @@ class _Perform(Action):
 
     def run(self, block: Block, site: int, values: list[Any]) -> None:
         tensors, arguments = _picked(block, values, self.tensors), _picked(block, values, self.arguments)
-        Call(block, site, self.name).perform(self.conduct, self.plan, tensors, *arguments, **self.options)
+        VectorCall(block, site, self.name).perform(self.conduct, self.plan, tensors, *arguments, **self.options)
 
 
 def _picked(block: Block, values: list[Any], positions: list[int]) -> list[Any]:
     return [block.registers.vector if position == _REGISTERS else values[position] for position in positions]
 
 
-class Recorder(Call):
+class RecordingCall(VectorCall):
     """Runs a call and lists its `actions`, which are None if it cannot be replayed.
 
     `values` are the call's arguments, of which no two tensors are one object. `scalar` is its scalar's position.
@@ -152,9 +159,9 @@ class Recorder(Call):
         super().issue(plan, tensors, *arguments)
 
     def perform(
-        self, conduct: Conduct, plan: Plan | None, tensors: Sequence[Tensor], *arguments: Any, **options: Any
+        self, conduct: VectorConduct, plan: Plan | None, tensors: Sequence[Tensor], *arguments: Any, **options: Any
     ) -> None:
         if options.get("spoils"):
             self.actions = None
         self._note(_Perform(self.name, conduct, plan, self._positions(tensors), self._positions(arguments), **options))
-        Call(self._block, self.site, self.name).perform(conduct, plan, tensors, *arguments, **options)
+        VectorCall(self._block, self.site, self.name).perform(conduct, plan, tensors, *arguments, **options)

@@ -13,7 +13,7 @@ from ascemu.emulator.isa.vector.lanes import Lanes, Strides, width_of
 from ascemu.emulator.isa.vector.scratch import RESERVED_BYTES
 from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import ADD_DEQ_RELU, DEQ_RELU_MASKED, DEQ_RELU_UNSET
-from ascemu.lang.vector._context import Call, Mask, Repeats
+from ascemu.lang.vector._context import Mask, Repeats, VectorCall
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import BinaryRepeatParams, RoundMode, UnaryRepeatParams, VdeqInfo
 
@@ -21,7 +21,12 @@ __all__ = ["add_deq_relu", "cast", "cast_deq", "set_deq_scale"]
 
 
 def _cast(
-    call: Call, dst: LocalTensor, src: LocalTensor, mode: RoundMode, lanes: Lanes, strides: tuple[Strides, ...] | None
+    call: VectorCall,
+    dst: LocalTensor,
+    src: LocalTensor,
+    mode: RoundMode,
+    lanes: Lanes,
+    strides: tuple[Strides, ...] | None,
 ) -> None:
     plan = isa.cast(lanes, dst.dtype, src.dtype, mode, strides, call.saturation)
     if src.dtype is int32 and dst.dtype is float16:
@@ -30,12 +35,12 @@ def _cast(
         call.issue(plan, (dst, src))
 
 
-def _cast_count(call: Call, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, count: U32) -> None:
+def _cast_count(call: VectorCall, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, count: U32) -> None:
     _cast(call, dst, src, round_mode, call.first(width_of(dst.dtype, src.dtype), count), None)
 
 
 def _cast_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, mask: Mask, repeat_times: Repeats,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, mask: Mask, repeat_times: Repeats,
     repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     lanes = call.lanes(width_of(dst.dtype, src.dtype), mask, repeat_times, is_set_mask)
@@ -43,8 +48,8 @@ def _cast_mask(
 
 
 def _dequant(
-    call: Call, dst: LocalTensor, src: LocalTensor, lanes: Lanes, strides: tuple[Strides, ...] | None, table: bool,
-    upper: bool,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, lanes: Lanes, strides: tuple[Strides, ...] | None,
+    table: bool, upper: bool,
 ) -> None:  # fmt: skip
     isa.DEQUANT.require(dst.dtype, src.dtype)
     if src.dtype is int32:
@@ -60,20 +65,22 @@ def _dequant(
 
 
 def _dequant_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, count: U32, is_vec_deq: bool = True, half_block: bool = True
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, count: U32, is_vec_deq: bool = True, half_block: bool = True
 ) -> None:
     _dequant(call, dst, src, call.first(width_of(src.dtype), count), None, is_vec_deq, half_block)
 
 
 def _dequant_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: Repeats, repeat_params: UnaryRepeatParams,
-    is_set_mask: bool = True, is_vec_deq: bool = True, half_block: bool = True,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: Repeats,
+    repeat_params: UnaryRepeatParams, is_set_mask: bool = True, is_vec_deq: bool = True, half_block: bool = True,
 ) -> None:  # fmt: skip
     lanes = call.lanes(width_of(src.dtype), mask, repeat_times, is_set_mask)
     _dequant(call, dst, src, lanes, call.strides(lanes, float16, repeat_params.strides()), is_vec_deq, half_block)
 
 
-def _deq_relu(call: Call, tensors: tuple[LocalTensor, ...], lanes: Lanes, strides: tuple[Strides, ...] | None) -> None:
+def _deq_relu(
+    call: VectorCall, tensors: tuple[LocalTensor, ...], lanes: Lanes, strides: tuple[Strides, ...] | None
+) -> None:
     """The card keeps the sums in the first source as float32, and in the second as float16."""
     plan = elementwise(call.name, lanes, tuple([tensor.dtype for tensor in tensors]), strides, call.saturation)
     scale = call.result(call.registers.relu_scale, "SetDeqScale(scale)")
@@ -87,14 +94,14 @@ def _deq_relu(call: Call, tensors: tuple[LocalTensor, ...], lanes: Lanes, stride
 
 
 def _deq_relu_count(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
 ) -> None:
     call.always_sets(is_set_mask)
     _deq_relu(call, (dst, src0, src1), call.first(width_of(src0.dtype), count), None)
 
 
 def _deq_relu_mask(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: Repeats,
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: Repeats,
     repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     """Half-way through it resets the mask, and sets it again only if it was to set it."""
@@ -103,22 +110,22 @@ def _deq_relu_mask(
     call.end(DEQ_RELU_MASKED if is_set_mask else DEQ_RELU_UNSET)
 
 
-def _hold(call: Call, scale: object = None, word: int | None = None, table: LocalTensor | None = None) -> None:
+def _hold(call: VectorCall, scale: object = None, word: int | None = None, table: LocalTensor | None = None) -> None:
     """There is one register, so each form of SetDeqScale undoes the others."""
     registers = call.registers
     registers.deq_scale, registers.deq_word, registers.deq_table = scale, word, table
 
 
-def _scale(call: Call, scale: float) -> None:
+def _scale(call: VectorCall, scale: float) -> None:
     call.registers.relu_scale = call.scalar(float16, scale)
     _hold(call, scale=call.registers.relu_scale)
 
 
-def _scale_and_offset(call: Call, scale: float, offset: int, sign_mode: bool) -> None:
+def _scale_and_offset(call: VectorCall, scale: float, offset: int, sign_mode: bool) -> None:
     _hold(call, word=isa.dequant_word(scale, offset, sign_mode))
 
 
-def _scale_table(call: Call, vdeq: LocalTensor, vdeq_info: VdeqInfo) -> None:
+def _scale_table(call: VectorCall, vdeq: LocalTensor, vdeq_info: VdeqInfo) -> None:
     columns = vdeq_info.scale, vdeq_info.offset, vdeq_info.sign_mode
     if vdeq.dtype is not uint64 or any(len(column) != 16 for column in columns):
         raise Fault("bad-argument", "SetDeqScale takes a uint64 tensor, and 16 scales, offsets and sign modes")

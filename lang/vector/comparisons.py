@@ -15,8 +15,8 @@ from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_range, width_
 from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS
 from ascemu.lang.enums import TPosition
 from ascemu.lang.memory.tensor import LocalTensor
-from ascemu.lang.vector._conduct import SELECT_MASKED, SELECT_OTHERS, SELECT_TENSORS, Conduct
-from ascemu.lang.vector._context import Call, Mask, Repeats, mask_bits
+from ascemu.lang.vector._conduct import SELECT_MASKED, SELECT_OTHERS, SELECT_TENSORS, VectorConduct
+from ascemu.lang.vector._context import Mask, Repeats, VectorCall, mask_bits
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import CMPMODE, BinaryRepeatParams, SelMode, UnaryRepeatParams
 
@@ -25,7 +25,7 @@ __all__ = ["compare", "compare_scalar", "get_cmp_mask", "select", "set_cmp_mask"
 Tensors = tuple[LocalTensor, ...]
 
 
-def _expect_bits(call: Call, bits: LocalTensor) -> None:
+def _expect_bits(call: VectorCall, bits: LocalTensor) -> None:
     """The card takes only the tensor's address."""
     if not bits.dtype.is_int():
         message = f"{call.name} takes a tensor of packed bits, one for each lane, and this one is {bits.dtype}"
@@ -33,14 +33,14 @@ def _expect_bits(call: Call, bits: LocalTensor) -> None:
 
 
 def _compare(
-    call: Call, tensors: Tensors, mode: CMPMODE, repeats: int, strides: tuple[Strides, ...] | None, *scalar: Any
+    call: VectorCall, tensors: Tensors, mode: CMPMODE, repeats: int, strides: tuple[Strides, ...] | None, *scalar: Any
 ) -> None:
     _expect_bits(call, tensors[0])
     dtypes = tuple([tensor.dtype for tensor in tensors[1:]])
     call.issue(isa.compare(Lanes.masked(width_of(*dtypes), repeats), dtypes, mode, strides), tensors, *scalar)
 
 
-def _whole_repeats(call: Call, src: LocalTensor, count: U32) -> int:
+def _whole_repeats(call: VectorCall, src: LocalTensor, count: U32) -> int:
     check_range(call.name, "count", count, 2**31 - 1)
     width = width_of(src.dtype)
     if count % width:
@@ -52,7 +52,7 @@ def _whole_repeats(call: Call, src: LocalTensor, count: U32) -> int:
     return count // width
 
 
-def _unmasked(call: Call, src: LocalTensor, mask: Mask, repeats: int, sets: bool) -> int:
+def _unmasked(call: VectorCall, src: LocalTensor, mask: Mask, repeats: int, sets: bool) -> int:
     """The repeats of a mask form, in which this chip ignores the mask."""
     width = width_of(src.dtype)
     if 0 < Lanes.masked(width, 1, mask_bits(call.name, mask)).total < width and sets:
@@ -61,13 +61,13 @@ def _unmasked(call: Call, src: LocalTensor, mask: Mask, repeats: int, sets: bool
 
 
 def _compare_count(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, count: U32
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, count: U32
 ) -> None:
     _compare(call, (dst, src0, src1), cmp_mode, _whole_repeats(call, src0, count), None)
 
 
 def _compare_mask(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, mask: Mask,
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, mask: Mask,
     repeat_times: U8, repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     strides = repeat_params.strides()
@@ -76,8 +76,8 @@ def _compare_mask(
 
 
 def _compare_to_register(
-    call: Call, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, mask: Mask, repeat_params: BinaryRepeatParams,
-    is_set_mask: bool = True,
+    call: VectorCall, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, mask: Mask,
+    repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     lanes, strides = call.lanes(width_of(src0.dtype), mask, 1, is_set_mask), repeat_params.strides()[1:]
     check_range(call.name, "number of repeats into the register", lanes.repeats, 1)
@@ -86,13 +86,13 @@ def _compare_to_register(
 
 
 def _scalar_count(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, count: U32
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, count: U32
 ) -> None:
     _compare(call, (dst, src0), cmp_mode, _whole_repeats(call, src0, count), None, call.scalar(src0.dtype, src1_scalar))
 
 
 def _scalar_mask(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, mask: Mask,
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1_scalar: float, cmp_mode: CMPMODE, mask: Mask,
     repeat_times: U8, repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     strides = repeat_params.strides()
@@ -100,16 +100,16 @@ def _scalar_mask(
     _compare(call, (dst, src0), cmp_mode, repeats, strides[1:], call.scalar(src0.dtype, src1_scalar))
 
 
-def _get(call: Call, dst: LocalTensor) -> None:
+def _get(call: VectorCall, dst: LocalTensor) -> None:
     call.issue(isa.GET_MASK, (dst,), call.for_instruction)
 
 
-def _set(call: Call, src: LocalTensor) -> None:
+def _set(call: VectorCall, src: LocalTensor) -> None:
     call.issue(isa.SET_MASK, (src,), call.for_instruction)
 
 
 def _issue_select(
-    call: Call, tensors: Tensors, bits: LocalTensor | None, lanes: Lanes, strides: tuple[Strides, ...] | None,
+    call: VectorCall, tensors: Tensors, bits: LocalTensor | None, lanes: Lanes, strides: tuple[Strides, ...] | None,
     choice: Choice, scalar: Any = None,
 ) -> None:  # fmt: skip
     if strides:
@@ -122,7 +122,7 @@ def _issue_select(
         call.issue(plan, (*tensors, bits), scalar, registers, call.memory(bits, plan.operands[-1].end))
 
 
-def _through_register(call: Call, value: Any) -> None:
+def _through_register(call: VectorCall, value: Any) -> None:
     """Select hands over its scalar, or its bits' address, through reserved bytes of UB and the compare register."""
     for tensor, size_bytes in call.reserved(32 * value.itemsize):
         call.spoil(tensor, size_bytes)
@@ -130,8 +130,8 @@ def _through_register(call: Call, value: Any) -> None:
 
 
 def _select(
-    call: Call, conduct: Conduct, dst: LocalTensor, bits: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
-    mode: SelMode, lanes: Lanes, strides: tuple[Strides, ...] | None,
+    call: VectorCall, conduct: VectorConduct, dst: LocalTensor, bits: LocalTensor, src0: LocalTensor,
+    src1: LocalTensor | float, mode: SelMode, lanes: Lanes, strides: tuple[Strides, ...] | None,
 ) -> None:  # fmt: skip
     if isinstance(src1, LocalTensor) == (mode == SelMode.VSEL_TENSOR_SCALAR_MODE):
         wanted = "a scalar" if mode == SelMode.VSEL_TENSOR_SCALAR_MODE else "a tensor"
@@ -155,7 +155,7 @@ def _select(
 
 
 def _select_count(
-    call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
+    call: VectorCall, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
     sel_mode: SelMode, count: U32,
 ) -> None:  # fmt: skip
     conduct = SELECT_TENSORS if isinstance(src1, LocalTensor) else SELECT_OTHERS
@@ -163,7 +163,7 @@ def _select_count(
 
 
 def _select_mask(
-    call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
+    call: VectorCall, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, src1: LocalTensor | float,
     sel_mode: SelMode, mask: Mask, repeat_times: Repeats, repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     if not is_set_mask:
@@ -174,7 +174,7 @@ def _select_mask(
 
 
 def _select_scalar_in_register(
-    call: Call, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, repeat_times: Repeats,
+    call: VectorCall, dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, repeat_times: Repeats,
     repeat_params: BinaryRepeatParams,
 ) -> None:  # fmt: skip
     lanes = call.lanes(width_of(dst.dtype), 0, repeat_times, False)
@@ -183,7 +183,7 @@ def _select_scalar_in_register(
 
 
 def _select_by_register(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_times: Repeats,
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_times: Repeats,
     repeat_params: BinaryRepeatParams, sel_mode: SelMode,
 ) -> None:  # fmt: skip
     lanes, strides = call.lanes(width_of(dst.dtype), 0, repeat_times, False), repeat_params.strides()

@@ -8,7 +8,7 @@ from ascemu.emulator.hardware.widths import I32, U8, U16
 from ascemu.emulator.isa.vector.elementwise import OPERATIONS, elementwise
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_range, check_strides, width_of
 from ascemu.lang.memory.tensor import LocalTensor
-from ascemu.lang.vector._context import Call, Mask, Repeats
+from ascemu.lang.vector._context import Mask, Repeats, VectorCall
 from ascemu.lang.vector._forms import Form, overloaded
 from ascemu.lang.vector.params import BinaryRepeatParams, CopyRepeatParams, UnaryRepeatParams
 
@@ -22,44 +22,52 @@ __all__ = [
 Tensors = tuple[LocalTensor, ...]
 
 
-def _issue(call: Call, tensors: Tensors, lanes: Lanes, strides: tuple[Strides, ...] | None, *scalars: Any) -> None:
+def _issue(
+    call: VectorCall, tensors: Tensors, lanes: Lanes, strides: tuple[Strides, ...] | None, *scalars: Any
+) -> None:
     dtypes = tuple([tensor.dtype for tensor in tensors])
     plan = elementwise(call.name, lanes, dtypes, strides, call.saturation)
     call.issue(plan, tensors, *scalars)
 
 
-def _counted(call: Call, tensors: Tensors, count: I32, is_set_mask: bool, *scalars: Any) -> None:
+def _counted(call: VectorCall, tensors: Tensors, count: I32, is_set_mask: bool, *scalars: Any) -> None:
     width = width_of(tensors[0].dtype, tensors[-1].dtype)
     _issue(call, tensors, call.first(width, count, is_set_mask), None, *scalars)
 
 
 def _masked(
-    call: Call, tensors: Tensors, mask: Mask, repeats: int, strides: tuple[Strides, ...], sets: bool, *scalars: Any
+    call: VectorCall,
+    tensors: Tensors,
+    mask: Mask,
+    repeats: int,
+    strides: tuple[Strides, ...],
+    sets: bool,
+    *scalars: Any,
 ) -> None:
     lanes = call.lanes(width_of(tensors[0].dtype, tensors[-1].dtype), mask, repeats, sets)
     _issue(call, tensors, lanes, call.strides(lanes, tensors[0].dtype, strides), *scalars)
 
 
-def _unary_count(call: Call, dst: LocalTensor, src: LocalTensor, count: I32) -> None:
+def _unary_count(call: VectorCall, dst: LocalTensor, src: LocalTensor, count: I32) -> None:
     _counted(call, (dst, src), count, True)
 
 
 def _unary_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: Repeats, repeat_params: UnaryRepeatParams,
-    is_set_mask: bool = True,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_times: Repeats,
+    repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask)
 
 
 def _binary_count(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
 ) -> None:
     call.always_sets(is_set_mask)
     _counted(call, (dst, src0, src1), count, True)
 
 
 def _bitwise_count(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
 ) -> None:
     if dst.dtype is src0.dtype is src1.dtype and dst.dtype.bits in (8, 32, 64):
         covered = count * 16 / dst.dtype.bits
@@ -72,43 +80,43 @@ def _bitwise_count(
 
 
 def _binary_mask(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: Repeats,
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: Repeats,
     repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _masked(call, (dst, src0, src1), mask, repeat_times, repeat_params.strides(), is_set_mask)
 
 
-def _scalar(call: Call, src: LocalTensor, scalar: float) -> Any:
+def _scalar(call: VectorCall, src: LocalTensor, scalar: float) -> Any:
     return call.scalar(src.dtype, scalar, OPERATIONS[call.name].shifts)
 
 
 def _scalar_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, count: I32, is_set_mask: bool = True
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, scalar: float, count: I32, is_set_mask: bool = True
 ) -> None:
     _counted(call, (dst, src), count, is_set_mask, _scalar(call, src, scalar))
 
 
 def _scalar_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats,
     repeat_params: UnaryRepeatParams, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask, _scalar(call, src, scalar))
 
 
 def _rounding_shift(
-    call: Call, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats,
     repeat_params: UnaryRepeatParams, is_set_mask: bool = True, round_en: bool = False,
 ) -> None:  # fmt: skip
     shift = _scalar(call, src, scalar)
     _masked(call, (dst, src), mask, repeat_times, repeat_params.strides(), is_set_mask, shift, round_en)
 
 
-def _duplicate_count(call: Call, dst: LocalTensor, scalar: float, count: I32) -> None:
+def _duplicate_count(call: VectorCall, dst: LocalTensor, scalar: float, count: I32) -> None:
     _counted(call, (dst,), count, True, call.scalar(dst.dtype, scalar))
 
 
 def _duplicate_mask(
-    call: Call, dst: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats, dst_block_stride: U16,
+    call: VectorCall, dst: LocalTensor, scalar: float, mask: Mask, repeat_times: Repeats, dst_block_stride: U16,
     dst_repeat_stride: U8, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     strides = ((dst_block_stride, dst_repeat_stride),)
@@ -116,7 +124,7 @@ def _duplicate_mask(
 
 
 def _copy(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: U8, repeat_params: CopyRepeatParams,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: U8, repeat_params: CopyRepeatParams,
     is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     p = repeat_params

@@ -11,14 +11,16 @@ from ascemu.emulator.isa.vector import fills as isa
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, check_strides, width_of
 from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import BARRIER, BY_BLOCKS, INDICES
-from ascemu.lang.vector._context import Call, Mask, mask_bits
+from ascemu.lang.vector._context import Mask, VectorCall, mask_bits
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import BrcbRepeatParams
 
 __all__ = ["brcb", "create_vec_index"]
 
 
-def _brcb(call: Call, dst: LocalTensor, src0: LocalTensor, repeat_times: U8, repeat_params: BrcbRepeatParams) -> None:
+def _brcb(
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, repeat_times: U8, repeat_params: BrcbRepeatParams
+) -> None:
     strides = index(repeat_params.dst_blk_stride), index(repeat_params.dst_rep_stride)
     check_strides(call.name, [strides], 4095)
     if not strides[0] and repeat_times:
@@ -30,7 +32,7 @@ def _brcb(call: Call, dst: LocalTensor, src0: LocalTensor, repeat_times: U8, rep
 class _Indices:
     """The scalar unit writes the first indices. Each later block, and then each repeat, adds to the one before."""
 
-    def __init__(self, call: Call, dst: LocalTensor, first_value: float, strides: Strides) -> None:
+    def __init__(self, call: VectorCall, dst: LocalTensor, first_value: float, strides: Strides) -> None:
         isa.INDEX.require(dst.dtype)
         self.call, self.dst, self.strides = call, dst, strides
         self.width = width_of(dst.dtype)
@@ -72,7 +74,7 @@ class _Indices:
         self.call.block.issue(plan, self.call.site, (self.dst.shifted(blocks * BLOCK_BYTES),), row)
 
 
-def _index_count(call: Call, dst: LocalTensor, first_value: float, count: U32) -> None:
+def _index_count(call: VectorCall, dst: LocalTensor, first_value: float, count: U32) -> None:
     indices = _Indices(call, dst, first_value, (1, 8))
     repeats, tail = divmod(count, indices.width)
     indices.first_repeat(min(count, indices.width), True)
@@ -80,7 +82,7 @@ def _index_count(call: Call, dst: LocalTensor, first_value: float, count: U32) -
 
 
 def _index_mask(
-    call: Call, dst: LocalTensor, first_value: float, mask: Mask, repeat_times: U8, dst_blk_stride: U16,
+    call: VectorCall, dst: LocalTensor, first_value: float, mask: Mask, repeat_times: U8, dst_blk_stride: U16,
     dst_rep_stride: U8,
 ) -> None:  # fmt: skip
     """The first repeat is written even if there are to be none."""

@@ -14,20 +14,20 @@ from ascemu.emulator.isa.vector import gathers as isa
 from ascemu.emulator.isa.vector.lanes import MAX_REPEATS, Lanes, check_range, check_strides, width_of
 from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import BILINEAR, BY_BLOCKS, GATHER_COUNT, GATHER_MASK
-from ascemu.lang.vector._context import Call, Mask, Repeats
+from ascemu.lang.vector._context import Mask, Repeats, VectorCall
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import GatherMaskMode, GatherMaskParams, GatherRepeatParams
 
 __all__ = ["bilinear_interpolation", "gather", "gather_mask", "gatherb", "get_gather_mask_remain_count"]
 
 
-def _offsets(call: Call, tensor: LocalTensor, count: int) -> Array:
+def _offsets(call: VectorCall, tensor: LocalTensor, count: int) -> Array:
     if tensor.dtype not in (uint32, int32):
         raise Fault("bad-argument", f"{call.name}'s offsets are uint32 counts of bytes, not {tensor.dtype}")
     return call.memory(tensor, 4 * count).view(np.uint32)
 
 
-def _span(call: Call, src: LocalTensor, offsets: Array, base: int, size: int) -> isa.Span:
+def _span(call: VectorCall, src: LocalTensor, offsets: Array, base: int, size: int) -> isa.Span:
     """The blocks that pieces of `size` bytes come from or, if their offsets are not known yet, all of the source."""
     if not call.has_values:
         return 0, max(src.room & -BLOCK_BYTES, BLOCK_BYTES)
@@ -43,7 +43,7 @@ def _span(call: Call, src: LocalTensor, offsets: Array, base: int, size: int) ->
 
 
 def _gather(
-    call: Call, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, base: int, lanes: Lanes, stride: int
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, base: int, lanes: Lanes, stride: int
 ) -> None:
     isa.GATHER.require(dst.dtype, src.dtype)
     check_range(call.name, "repeat stride", stride, 4095)
@@ -55,7 +55,7 @@ def _gather(
 
 
 def _gather_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: U32, count: U32
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: U32, count: U32
 ) -> None:
     """One instruction for the whole repeats, and one for the rest."""
     width = width_of(dst.dtype)
@@ -71,14 +71,14 @@ def _gather_count(
 
 
 def _gather_masked(
-    call: Call, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: U32, mask: Mask,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, src_offset: LocalTensor, src_base: U32, mask: Mask,
     repeat_times: Repeats, dst_rep_stride: U16,
 ) -> None:  # fmt: skip
     _gather(call, dst, src, src_offset, src_base, call.lanes(width_of(dst.dtype), mask, repeat_times), dst_rep_stride)
 
 
 def _gatherb(
-    call: Call, dst: LocalTensor, src0: LocalTensor, offset: LocalTensor, repeat_times: U8,
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, offset: LocalTensor, repeat_times: U8,
     repeat_params: GatherRepeatParams,
 ) -> None:  # fmt: skip
     isa.GATHER_BLOCKS.require(dst.dtype, src0.dtype)
@@ -93,7 +93,7 @@ def _gatherb(
 
 
 def _bilinear(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src0_offset: LocalTensor, src1: LocalTensor, mask: Mask,
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src0_offset: LocalTensor, src1: LocalTensor, mask: Mask,
     h_repeat: U8, repeat_mode: bool, dst_blk_stride: U16, v_r_offset: U16, v_repeat: U8,
     shared_tmp_buffer: LocalTensor,
 ) -> None:  # fmt: skip
@@ -128,8 +128,8 @@ def _bilinear(
 
 
 def _gather_mask(
-    call: Call, dst: LocalTensor, src0: LocalTensor, src1_pattern: LocalTensor | int, reduce_mode: bool, mask: U32,
-    params: GatherMaskParams, gather_mask_mode: GatherMaskMode = GatherMaskMode.DEFAULT,
+    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1_pattern: LocalTensor | int, reduce_mode: bool,
+    mask: U32, params: GatherMaskParams, gather_mask_mode: GatherMaskMode = GatherMaskMode.DEFAULT,
 ) -> int:  # fmt: skip
     """Returns the number of elements kept. Each repeat has `mask` elements in reduce mode, and else is whole."""
     isa.GATHER_MASK.require(dst.dtype, src0.dtype)
@@ -162,7 +162,7 @@ def _gather_mask(
     return kept
 
 
-def _remain_count(call: Call) -> int:
+def _remain_count(call: VectorCall) -> int:
     count: int = call.result(call.registers.kept, "GatherMask")
     return count
 

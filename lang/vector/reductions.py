@@ -9,7 +9,7 @@ from ascemu.emulator.isa.vector import reductions as isa
 from ascemu.emulator.isa.vector.lanes import Lanes, check_range, width_of
 from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import IN_PASSES, LONG_SUM, ONE_INDEXED_REPEAT, SUM_COUNT
-from ascemu.lang.vector._context import Call, Mask, Repeats, mask_bits
+from ascemu.lang.vector._context import Mask, Repeats, VectorCall, mask_bits
 from ascemu.lang.vector._forms import overloaded
 from ascemu.lang.vector.params import ReduceOrder
 
@@ -21,7 +21,7 @@ __all__ = [
 
 
 def _whole_extreme(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: Repeats, dst_rep_stride: U16,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: Repeats, dst_rep_stride: U16,
     src_blk_stride: U16, src_rep_stride: U16, order: ReduceOrder = ReduceOrder.ORDER_VALUE_INDEX,
     is_set_mask: bool = True,
 ) -> None:  # fmt: skip
@@ -31,7 +31,7 @@ def _whole_extreme(
 
 
 def _whole_sum(
-    call: Call, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: Repeats, dst_rep_stride: U16,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, mask: Mask, repeat_time: Repeats, dst_rep_stride: U16,
     src_blk_stride: U16, src_rep_stride: U16, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     strides = dst_rep_stride, src_blk_stride, src_rep_stride
@@ -39,21 +39,21 @@ def _whole_sum(
 
 
 def _block(
-    call: Call, dst: LocalTensor, src: LocalTensor, repeat: Repeats, mask: Mask, dst_rep_stride: U16,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, repeat: Repeats, mask: Mask, dst_rep_stride: U16,
     src_blk_stride: U16, src_rep_stride: U16, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _whole_sum(call, dst, src, mask, repeat, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 
 def _pair(
-    call: Call, dst: LocalTensor, src: LocalTensor, repeat_time: Repeats, mask: Mask, dst_rep_stride: U16,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, repeat_time: Repeats, mask: Mask, dst_rep_stride: U16,
     src_blk_stride: U16, src_rep_stride: U16, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     _whole_sum(call, dst, src, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 
 def _repeat(
-    call: Call, dst: LocalTensor, src: LocalTensor, repeat_time: Repeats, mask: int, dst_blk_stride: I32,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, repeat_time: Repeats, mask: int, dst_blk_stride: I32,
     src_blk_stride: U16, dst_rep_stride: U16, src_rep_stride: U16, is_set_mask: bool = True,
 ) -> None:  # fmt: skip
     """A repeat has one result, so there is no second block for `dst_blk_stride` to reach."""
@@ -76,7 +76,7 @@ def _last_mask(width: int, repeats: int, is_sum: bool, indexed: bool) -> int:
 
 
 def _in_passes(
-    call: Call, tensors: tuple[LocalTensor, ...], lanes: Lanes, stride: int, indexed: bool, mask: int,
+    call: VectorCall, tensors: tuple[LocalTensor, ...], lanes: Lanes, stride: int, indexed: bool, mask: int,
     any_mode: bool = False,
 ) -> None:  # fmt: skip
     """The tensors are dst, src and scratch. `mask` is that of the first pass."""
@@ -98,7 +98,12 @@ def _in_passes(
 
 
 def _extreme_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, count: I32, cal_index: bool = False
+    call: VectorCall,
+    dst: LocalTensor,
+    src: LocalTensor,
+    shared_tmp_buffer: LocalTensor,
+    count: I32,
+    cal_index: bool = False,
 ) -> None:
     check_range(call.name, "count", count, 2**31 - 1)
     width = width_of(src.dtype)
@@ -107,7 +112,7 @@ def _extreme_count(
 
 
 def _extreme_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, mask: Mask, repeat_time: I32,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, mask: Mask, repeat_time: I32,
     src_rep_stride: U16, cal_index: bool = False,
 ) -> None:  # fmt: skip
     """In counter mode it is right only for a single repeat."""
@@ -119,7 +124,12 @@ def _extreme_mask(
 
 
 def _sum_count(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, count: I32, is_set_mask: bool = True
+    call: VectorCall,
+    dst: LocalTensor,
+    src: LocalTensor,
+    shared_tmp_buffer: LocalTensor,
+    count: I32,
+    is_set_mask: bool = True,
 ) -> None:
     width = width_of(src.dtype)
     lanes = call.first(width, count, is_set_mask) if count else Lanes.masked(width, 0)
@@ -129,19 +139,19 @@ def _sum_count(
 
 
 def _sum_mask(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, mask: Mask, repeat_time: I32,
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, mask: Mask, repeat_time: I32,
     src_rep_stride: U16,
 ) -> None:  # fmt: skip
     _extreme_mask(call, dst, src, shared_tmp_buffer, mask, repeat_time, src_rep_stride)
 
 
-def _as(call: Call, value: Any, dtype: DataType | None) -> float:
+def _as(call: VectorCall, value: Any, dtype: DataType | None) -> float:
     if dtype is not None and value.dtype != dtype.numpy:
         raise Fault("bad-argument", f"{call.name} is asked for {dtype}, but the reduction was in {value.dtype}")
     return float(value)
 
 
-def _get_sum(call: Call, dtype: DataType | None = None) -> float:
+def _get_sum(call: VectorCall, dtype: DataType | None = None) -> float:
     """As int64 it is the register itself, with the sum's bits at its low end."""
     call.wait()
     if not call.has_values:
@@ -150,7 +160,7 @@ def _get_sum(call: Call, dtype: DataType | None = None) -> float:
     return int.from_bytes(total.tobytes(), "little") if dtype is int64 else _as(call, total, dtype)
 
 
-def _get_extreme(call: Call, dtype: DataType | None = None) -> tuple[float, int]:
+def _get_extreme(call: VectorCall, dtype: DataType | None = None) -> tuple[float, int]:
     call.wait()
     if not call.has_values:
         return call.skipped(dtype or float32, 0.0), call.skipped(uint32, 0)

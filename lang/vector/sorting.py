@@ -16,7 +16,7 @@ from ascemu.emulator.isa.vector.lanes import check_range
 from ascemu.emulator.isa.vector.sorting import RECORD_BYTES
 from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import FULL_SORT
-from ascemu.lang.vector._context import Call
+from ascemu.lang.vector._context import VectorCall
 from ascemu.lang.vector._forms import overloaded
 
 __all__ = [
@@ -44,7 +44,7 @@ class MrgSort4Info:
     repeat_times: U8 = 1
 
 
-def _sort32(call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_time: U8) -> None:
+def _sort32(call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_time: U8) -> None:
     if src1.dtype not in (uint32, int32):
         raise Fault("bad-argument", f"{call.name}'s indices are uint32, not {src1.dtype}")
     plan = isa.sort32(repeat_time, dst.dtype, src0.dtype)
@@ -52,7 +52,12 @@ def _sort32(call: Call, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, 
 
 
 def _merge(
-    call: Call, dst: LocalTensor, sources: Sequence[LocalTensor], lengths: Sequence[int], repeats: int, stops: bool
+    call: VectorCall,
+    dst: LocalTensor,
+    sources: Sequence[LocalTensor],
+    lengths: Sequence[int],
+    repeats: int,
+    stops: bool,
 ) -> tuple[int, ...]:
     """Returns the records taken from each queue. An empty queue takes no part."""
     live = [source for source, length in zip(sources, lengths, strict=True) if length]
@@ -71,7 +76,7 @@ def _merge(
     return tuple(length and next(counts) for length in lengths)
 
 
-def _mrg_sort(call: Call, dst: LocalTensor, sort_list: MrgSortSrcList, params: MrgSort4Info) -> None:
+def _mrg_sort(call: VectorCall, dst: LocalTensor, sort_list: MrgSortSrcList, params: MrgSort4Info) -> None:
     if params.valid_bit not in (3, 7, 15):
         raise Fault("bad-argument", f"MrgSort's validBit is 3, 7 or 15, not {params.valid_bit}")
     count, repeats = as_int(params.valid_bit).bit_length(), as_int(params.repeat_times)
@@ -98,7 +103,7 @@ def _mrg_sort(call: Call, dst: LocalTensor, sort_list: MrgSortSrcList, params: M
 
 
 def _mrg_sort_counting(
-    call: Call, dst: LocalTensor, sort_list: MrgSortSrcList, element_count_list: Sequence[int],
+    call: VectorCall, dst: LocalTensor, sort_list: MrgSortSrcList, element_count_list: Sequence[int],
     sorted_num: Sequence[int], valid_bit: U16, repeat_time: U8, is_exhausted_suspension: bool = False,
 ) -> None:  # fmt: skip
     """With suspension, `sorted_num` receives the records taken from each queue."""
@@ -110,12 +115,12 @@ def _mrg_sort_counting(
             sorted_num[queue] = taken
 
 
-def _result(call: Call) -> tuple[int, ...]:
+def _result(call: VectorCall) -> tuple[int, ...]:
     return tuple(call.result(call.registers.merged, "MrgSort with suspension"))
 
 
 def _sort(
-    call: Call, dst: LocalTensor, concat: LocalTensor, index: LocalTensor, tmp: LocalTensor, repeat_time: U8,
+    call: VectorCall, dst: LocalTensor, concat: LocalTensor, index: LocalTensor, tmp: LocalTensor, repeat_time: U8,
     is_full_sort: bool = False,
 ) -> None:  # fmt: skip
     """Sorts each 32 and, for a full sort, merges four runs at a time from a copy in tmp."""
@@ -139,13 +144,13 @@ def _sort(
     call.end(FULL_SORT)
 
 
-def _elements(call: Call, elem_count: int, dtype: DataType = float32) -> int:
+def _elements(call: VectorCall, elem_count: int, dtype: DataType = float32) -> int:
     """The elements of `dtype` that this many records take."""
     isa.SORT32.require(dtype)
     return elem_count * RECORD_BYTES // dtype.sizeof()
 
 
-def _offset(call: Call, elem_offset: int, dtype: DataType = float32) -> int:
+def _offset(call: VectorCall, elem_offset: int, dtype: DataType = float32) -> int:
     return _elements(call, elem_offset, dtype)
 
 

@@ -19,7 +19,7 @@ from ascemu.emulator.isa.vector.lanes import check_range
 from ascemu.lang.enums import TPosition
 from ascemu.lang.memory.tensor import LocalTensor
 from ascemu.lang.vector._conduct import CHANNELS, LISTED_5HD
-from ascemu.lang.vector._context import Call
+from ascemu.lang.vector._context import VectorCall
 from ascemu.lang.vector._forms import overloaded
 
 __all__ = ["TransDataTo5HDParams", "TransposeParamsExt", "TransposeType", "trans_data_to_5hd", "transpose"]
@@ -61,12 +61,12 @@ class TransDataTo5HDParams:
     src_rep_stride: U16 = 0
 
 
-def _square(call: Call, dst: LocalTensor, src: LocalTensor) -> None:
+def _square(call: VectorCall, dst: LocalTensor, src: LocalTensor) -> None:
     call.issue(isa.square(dst.dtype, src.dtype), (dst, src))
 
 
 def _channels(
-    call: Call, dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, sizes: tuple[int, int, int], to_last: bool
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, sizes: tuple[int, int, int], to_last: bool
 ) -> None:
     """`sizes` are the batch, the channels and the area. One channel is a plain copy."""
     plan = isa.channels(dst.dtype, src.dtype, *sizes, to_last)
@@ -79,7 +79,7 @@ def _channels(
 
 
 def _extended(
-    call: Call, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, params: TransposeParamsExt
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, params: TransposeParamsExt
 ) -> None:
     kind, height, width = params.transpose_type, index(params.h_size), index(params.w_size)
     if kind == TransposeType.TRANSPOSE_ND2ND_B16:
@@ -97,7 +97,7 @@ def _extended(
         raise Fault("bad-argument", f"Transpose with TransposeParamsExt does not take {getattr(kind, 'name', kind)}")
 
 
-def _at(call: Call, address: Any, dtype: DataType) -> LocalTensor:
+def _at(call: VectorCall, address: Any, dtype: DataType) -> LocalTensor:
     if not hasattr(address, "__index__") or not 0 <= address < call.block.chip.capacity(UB):
         raise Fault(
             "bad-argument", f"TransDataTo5HD is given {address!r}, which is neither a tensor nor an address in UB"
@@ -105,7 +105,7 @@ def _at(call: Call, address: Any, dtype: DataType) -> LocalTensor:
     return LocalTensor(dtype, TPosition.VECCALC, index(address))
 
 
-def _to_5hd(call: Call, blocks: Sequence[Any], params: TransDataTo5HDParams, dtype: DataType | None) -> None:
+def _to_5hd(call: VectorCall, blocks: Sequence[Any], params: TransDataTo5HDParams, dtype: DataType | None) -> None:
     """Addresses have no type, and count as float16 unless they are given one."""
     tensors = [b if isinstance(b, LocalTensor) else _at(call, b, dtype or float16) for b in blocks]
     isa.TO_5HD.require(dtype or tensors[0].dtype, *[tensor.dtype for tensor in tensors])
@@ -115,7 +115,7 @@ def _to_5hd(call: Call, blocks: Sequence[Any], params: TransDataTo5HDParams, dty
 
 
 def _from_lists(
-    call: Call, dst_list: Sequence[Any], src_list: Sequence[Any], params: TransDataTo5HDParams,
+    call: VectorCall, dst_list: Sequence[Any], src_list: Sequence[Any], params: TransDataTo5HDParams,
     dtype: DataType | None = None,
 ) -> None:  # fmt: skip
     if not len(dst_list) == len(src_list) == 16:
@@ -124,7 +124,7 @@ def _from_lists(
 
 
 def _from_tensors(
-    call: Call, dst: LocalTensor, src: LocalTensor, params: TransDataTo5HDParams, dtype: DataType | None = None
+    call: VectorCall, dst: LocalTensor, src: LocalTensor, params: TransDataTo5HDParams, dtype: DataType | None = None
 ) -> None:
     if not dst.dtype is src.dtype is uint64:
         raise Fault("bad-argument", f"TransDataTo5HD reads addresses from uint64, not {dst.dtype} and {src.dtype}")

@@ -24,7 +24,7 @@ from ascemu.emulator.hardware.dtypes import (
 )
 from ascemu.emulator.isa.instruction import READ, WRITE, packed
 from ascemu.emulator.isa.vector.elementwise import lanewise
-from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides
+from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import TO_WHOLE, RoundMode, Saturation, convert
 from ascemu.emulator.isa.vector.table import Overlap, declare
@@ -123,7 +123,7 @@ def cast(
     if int4 in held:
         lanes = _in_pairs(lanes)
         compute, held = (pack, (uint8, uint32)) if dst is int4 else (unpack, (uint32, uint8))
-    streams = [Stream(*fields) for fields in zip((WRITE, READ), held, strides or (None, None), strict=True)]
+    streams = [TensorWalk(*fields) for fields in zip((WRITE, READ), held, strides or (None, None), strict=True)]
     return lanewise(CAST._replace(unit="vconvdeq") if compute is scaled else CAST, lanes, streams, compute)
 
 
@@ -147,7 +147,7 @@ def dequant(lanes: Lanes, strides: tuple[Strides, ...] | None, upper: bool, tabl
     if not lanes.repeats:
         return None
     to, source = strides or ((1, 8), (1, 8))
-    streams = Stream(WRITE, uint8, to, 16, 16 * upper), Stream(READ, int16, source)
+    streams = TensorWalk(WRITE, uint8, to, 16, 16 * upper), TensorWalk(READ, int16, source)
     plan = lanewise(DEQUANT._replace(unit="vconvvdeq") if table else DEQUANT, lanes, streams, _dequantized)
     if not table:
         return plan

@@ -12,7 +12,7 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import POISON, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int32, uint8
 from ascemu.emulator.isa.instruction import READ, WRITE, Operand, packed
-from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
+from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import widened
@@ -60,7 +60,7 @@ def compare(
         raise Fault("bad-argument", f"{entry.name} takes int32 only with EQ, not {mode.name}", "cast to float32 first")
     if not lanes.repeats:
         return None
-    streams = [Stream(READ, *fields) for fields in zip(dtypes, strides or [None] * len(dtypes), strict=True)]
+    streams = [TensorWalk(READ, *fields) for fields in zip(dtypes, strides or [None] * len(dtypes), strict=True)]
     test = _TESTS[mode]
 
     def effect(dst: Array, a: Array, b: Array) -> None:
@@ -95,7 +95,7 @@ def compare_to_register(
         registers.compare_marks[:] = 0
         registers.compare_marks[:size] = _byte_marks(lanes.spread(np.maximum(x, y), 0)[0])
 
-    operands = lay_out(lanes, [Stream(READ, a, walk) for walk in strides])
+    operands = lay_out(lanes, [TensorWalk(READ, a, walk) for walk in strides])
     cost = VectorCost("vcmp", a.bits, 1, strides)
     return Plan(COMPARE.name, operands, effect, cost, flow, leaves_garbage=True, flops=lanes.total)
 
@@ -149,7 +149,7 @@ def select(
     if not lanes.repeats:
         return None
     accesses = [WRITE] + [READ] * (len(dtypes) - 1)
-    streams = [Stream(*fields) for fields in zip(accesses, dtypes, strides or [None] * len(dtypes), strict=True)]
+    streams = [TensorWalk(*fields) for fields in zip(accesses, dtypes, strides or [None] * len(dtypes), strict=True)]
     operands = lay_out(lanes, streams)
     mask, shape, reused = operands[0].mask, operands[0].shape, choice == Choice.BITS_IN_REGISTER
     last = int(np.flatnonzero(lanes.on()[:1] if reused else lanes.on())[-1])

@@ -9,10 +9,10 @@ import numpy as np
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int8, int16, int32, uint8, uint16, uint32
 from ascemu.emulator.isa.instruction import READ, UPDATE, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector import half
-from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Stream, Strides, lay_out, store
+from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation, convert, widened
-from ascemu.emulator.isa.vector.table import FLOATS, NUMBERS, WORDS, Entry, Overlap, Types, declare, same
+from ascemu.emulator.isa.vector.table import FLOATS, NUMBERS, WORDS, Declaration, Overlap, Types, declare, same
 from ascemu.emulator.timing.costs import VectorCost
 
 _HALF_WORDS: Final = same(int16, uint16)
@@ -115,9 +115,9 @@ _ENTRIES: Final = {name: declare(name, each.unit, each.types, Overlap.SAME_LANES
 
 
 def lanewise(
-    entry: Entry,
+    entry: Declaration,
     lanes: Lanes,
-    streams: Sequence[Stream],
+    streams: Sequence[TensorWalk],
     compute: Callable[..., Any],
     direct: Callable[..., Any] | None = None,
     bytewise: bool = False,
@@ -208,7 +208,7 @@ def elementwise(
     if not lanes.repeats:
         return None
     accesses = [UPDATE if operation.updates else WRITE] + [READ] * operation.sources
-    streams = [Stream(*fields) for fields in zip(accesses, dtypes, strides or [None] * len(dtypes), strict=True)]
+    streams = [TensorWalk(*fields) for fields in zip(accesses, dtypes, strides or [None] * len(dtypes), strict=True)]
     function, direct = operation.function, None
     if isinstance(function, np.ufunc) and saturation == DEFAULT_SATURATION:
         direct = _in_one_step(half.ufunc(function) if dst is float16 else function)

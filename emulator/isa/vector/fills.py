@@ -9,7 +9,7 @@ from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType
 from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector.elementwise import OPERATIONS, arithmetic
-from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
+from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import Saturation
 from ascemu.emulator.isa.vector.table import NUMBERS, WORDS, Overlap, declare
@@ -52,7 +52,7 @@ def index(lanes: Lanes, dtype: DataType, strides: Strides) -> Plan | None:
     """One repeat of CreateVecIndex. The argument has a value for every lane."""
     if not lanes.repeats:
         return None
-    (operand,) = lay_out(lanes, [Stream(WRITE, dtype, strides)])
+    (operand,) = lay_out(lanes, [TensorWalk(WRITE, dtype, strides)])
 
     def effect(dst: Array, row: Array) -> None:
         store(dst, lanes.pick(row[None], dst.shape), operand.mask)

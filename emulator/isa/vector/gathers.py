@@ -10,9 +10,9 @@ from ascemu.emulator.hardware.architecture import BLOCK_BYTES, POISON, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, uint8, uint32
 from ascemu.emulator.isa.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector import half
-from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
+from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
-from ascemu.emulator.isa.vector.table import WORDS, Entry, Overlap, declare, same
+from ascemu.emulator.isa.vector.table import WORDS, Declaration, Overlap, declare, same
 from ascemu.emulator.timing.costs import VectorCost
 
 GATHER: Final = declare("Gather", "vgather", WORDS, Overlap.NONE)
@@ -30,7 +30,7 @@ def _source(dtype: DataType, span: Span, per_row: int = 1) -> Operand:
     return Operand(READ, UB, dtype, ((span[1] - span[0]) // (dtype.sizeof() * per_row), per_row), offset=span[0])
 
 
-def _overlap(entry: Entry, exact: bool) -> Overlap:
+def _overlap(entry: Declaration, exact: bool) -> Overlap:
     """A span that is not `exact` is the whole source, most of which may not be read."""
     return entry.overlap if exact else Overlap.FREE
 
@@ -48,7 +48,7 @@ def _marks_at(src: Array, rows: Array, offset_marks: Array) -> Array:
 @lru_cache(maxsize=4096)
 def gather(lanes: Lanes, dtype: DataType, dst_stride: int, span: Span, exact: bool) -> Plan:
     """The tensors are dst, src and the offsets. The arguments are the base, and the offsets as they lie in memory."""
-    dst, offsets = lay_out(lanes, [Stream(WRITE, dtype, (1, dst_stride)), Stream(READ, uint32)])
+    dst, offsets = lay_out(lanes, [TensorWalk(WRITE, dtype, (1, dst_stride)), TensorWalk(READ, uint32)])
 
     def effect(out: Array, src: Array, where: Array, base: int, _: Array) -> None:
         store(out, src[:, 0].take(_rows(where, base, span, dtype.sizeof()), mode="clip"), dst.mask)
@@ -125,7 +125,10 @@ def gather_mask(lanes: Lanes, dtype: DataType, strides: Strides, pattern: int | 
         if kept and not isinstance(pattern, int):
             np.maximum(marks[0], marks[2].max(), out=marks[0])
 
-    operands = [*([packed(WRITE, UB, dtype, kept)] if kept else []), *lay_out(lanes, [Stream(READ, dtype, strides)])]
+    operands = [
+        *([packed(WRITE, UB, dtype, kept)] if kept else []),
+        *lay_out(lanes, [TensorWalk(READ, dtype, strides)]),
+    ]
     blocks = (None, strides) if kept else (strides,)
     if not isinstance(pattern, int):
         operands.append(pattern)
@@ -144,7 +147,7 @@ def bilinear(
     The tensors are dst, the blocks, their offsets, the weights and scratch, which takes `broadcasts` repeats of
     weights too. The arguments are as for `gather`.
     """
-    (dst,) = lay_out(lanes, [Stream(WRITE, float16, strides)])
+    (dst,) = lay_out(lanes, [TensorWalk(WRITE, float16, strides)])
     shape, total = (lanes.repeats, across, 8), lanes.repeats * across
     weights = Operand(READ, UB, float16, (lanes.repeats, across, 8 if per_block else 1, 1))
 

@@ -83,7 +83,7 @@ def _on(lanes: Lanes) -> Array:
     return on
 
 
-class Stream(NamedTuple):
+class TensorWalk(NamedTuple):
     """How one tensor is walked. Without strides it is packed. A block holds `per_block` lanes from byte `offset`."""
 
     access: int
@@ -100,7 +100,7 @@ class Stream(NamedTuple):
         return self.strides or (1, width // self.block_lanes)
 
 
-def lay_out(lanes: Lanes, streams: Sequence[Stream]) -> list[Operand]:
+def lay_out(lanes: Lanes, streams: Sequence[TensorWalk]) -> list[Operand]:
     """An operand for each stream, all of one shape: the plainest of (lanes), (repeats, lanes) and four axes."""
     width, repeats = lanes.width, lanes.repeats
     strides = [stream.blocks(width) for stream in streams]

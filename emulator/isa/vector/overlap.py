@@ -44,14 +44,14 @@ class Plan(Instruction):
         self.in_turn: Callable[[], Plan] | None = None
 
 
-class Problem(NamedTuple):
+class Breach(NamedTuple):
     severity: str
     detail: Detail
     kind: str = "overlap"
 
 
 @lru_cache(maxsize=8192)
-def placed(plan: Plan, *distances: int) -> tuple[Plan, Problem | None]:
+def placed(plan: Plan, *distances: int) -> tuple[Plan, Breach | None]:
     """The plan to run when its operands lie these bytes after its destination, and the rule that this breaks."""
     chosen, worst, apart = plan, None, True
     if plan.overlap is Overlap.FREE or not plan.operands[0].writes:
@@ -77,7 +77,7 @@ def placed(plan: Plan, *distances: int) -> tuple[Plan, Problem | None]:
 
 
 @lru_cache(maxsize=4096)
-def _overwritten(plan: Plan) -> Problem | None:
+def _overwritten(plan: Plan) -> Breach | None:
     """The finding for repeats that write the same bytes from different elements of a source."""
     dst = plan.operands[0]
     if (
@@ -101,7 +101,7 @@ def _overwritten(plan: Plan) -> Problem | None:
         f"overwrite each other with different results. {outcome}"
     )
     repair = "give the destination a repeat stride that clears a repeat's results, and check that it fits its type"
-    return Problem(ERROR if wholly else WARNING, Detail(message, repair), "narrowing")
+    return Breach(ERROR if wholly else WARNING, Detail(message, repair), "narrowing")
 
 
 def _origins(dst: Operand, src: Operand) -> Array:
@@ -112,10 +112,10 @@ def _origins(dst: Operand, src: Operand) -> Array:
     return lanes % lanes[0].size if len(src.shape) > 1 and not src.strides[0] else lanes
 
 
-def _problem(severity: str, plan: Plan, distance: int, how: str) -> Problem:
+def _problem(severity: str, plan: Plan, distance: int, how: str) -> Breach:
     where = f"{abs(distance)} bytes {'after' if distance > 0 else 'before'} it" if distance else "at the same address"
     message = f"{plan.name}'s destination overlaps an operand that it reads, which starts {where}, {how}"
-    return Problem(severity, Detail(f"{message}. The card's result is undefined", "write to a separate tensor"))
+    return Breach(severity, Detail(f"{message}. The card's result is undefined", "write to a separate tensor"))
 
 
 def _same_walk(a: Operand, b: Operand) -> bool:

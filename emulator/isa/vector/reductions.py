@@ -11,11 +11,11 @@ from ascemu.emulator.hardware.architecture import BLOCK_BYTES, POISON, UB, round
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, uint8, uint16, uint32
 from ascemu.emulator.isa.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector import half
-from ascemu.emulator.isa.vector.lanes import Lanes, Stream, Strides, lay_out, store
+from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import clamped, widened
-from ascemu.emulator.isa.vector.table import FLOATS, Entry, Overlap, declare
+from ascemu.emulator.isa.vector.table import FLOATS, Declaration, Overlap, declare
 from ascemu.emulator.timing.costs import VectorCost
 
 
@@ -29,7 +29,7 @@ class ReduceOrder(IntEnum):
 class Reduction(NamedTuple):
     """`group` is the lanes that give one result. An `indexed` one can also say which lane it was."""
 
-    entry: Entry
+    entry: Declaration
     kind: str
     group: Literal["pair", "block", "repeat"]
 
@@ -135,7 +135,7 @@ def grouped(
     def flow(out: Array, src: Array, registers: VectorRegisters) -> None:
         out[...] = lanes.spread(src, 0).reshape(on.shape).max(axis=-1)
 
-    operands = dst, *lay_out(lanes, [Stream(READ, dtype, strides)])
+    operands = dst, *lay_out(lanes, [TensorWalk(READ, dtype, strides)])
     cost = VectorCost(entry.unit, dtype.bits, lanes.repeats, (None, strides))
     return Plan(name, operands, effect, cost, flow, entry.overlap, (results, lanes.width), flops=lanes.total)
 
@@ -163,7 +163,7 @@ def running_sum(lanes: Lanes, dtypes: tuple[DataType, ...], saturate: bool) -> P
     def flow(dst: Array, src: Array, registers: VectorRegisters) -> None:
         dst[0] = src.max()
 
-    operands = Operand(WRITE, UB, dtype, (1,), alignment=dtype.sizeof()), *lay_out(lanes, [Stream(READ, dtype)])
+    operands = Operand(WRITE, UB, dtype, (1,), alignment=dtype.sizeof()), *lay_out(lanes, [TensorWalk(READ, dtype)])
     cost = VectorCost(entry.unit, dtype.bits, lanes.repeats, (None, (1, 8)))
     return Plan(entry.name, operands, effect, cost, flow, entry.overlap, flops=lanes.total)
 
@@ -213,7 +213,7 @@ def whole(
         dst[...] = src.max()
 
     dst = Operand(WRITE, UB, dtype, (1 + indexed,), alignment=size << indexed)
-    operands = dst, *lay_out(lanes, [Stream(READ, dtype, (1, src_stride))]), packed(WRITE, UB, uint8, scratch)
+    operands = dst, *lay_out(lanes, [TensorWalk(READ, dtype, (1, src_stride))]), packed(WRITE, UB, uint8, scratch)
     steps = len(passes) + 2 * tail
     cost = VectorCost(entry.unit, dtype.bits, -(-(sum(passes) + 2 * tail) // steps), (None, (1, src_stride)), steps)
     options: dict[str, Any] = {"leaves_garbage": True, "estimated": True, "flops": lanes.total}

@@ -41,7 +41,7 @@ class Overlap(Enum):
     FREE = "Freely"
 
 
-class Entry(NamedTuple):
+class Declaration(NamedTuple):
     """`unit` names the cost in the chip file."""
 
     name: str
@@ -56,11 +56,11 @@ class Entry(NamedTuple):
 
 
 #: Each family's module enters its own instructions.
-INSTRUCTIONS: Final[dict[str, Entry]] = {}
+INSTRUCTIONS: Final[dict[str, Declaration]] = {}
 
 
-def declare(name: str, unit: str, types: Iterable[tuple[DataType, DataType]], overlap: Overlap) -> Entry:
-    entry = INSTRUCTIONS[name] = Entry(name, unit, tuple(types), overlap)
+def declare(name: str, unit: str, types: Iterable[tuple[DataType, DataType]], overlap: Overlap) -> Declaration:
+    entry = INSTRUCTIONS[name] = Declaration(name, unit, tuple(types), overlap)
     return entry
 
 

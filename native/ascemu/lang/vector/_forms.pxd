@@ -7,7 +7,7 @@ from ascemu.lang.vector._replay cimport Action
 cdef object _BY_MASK
 
 @cython.final
-cdef class Choice:
+cdef class ChosenForm:
     cdef object name, form, scalar
     cdef list keywords, conversions, narrowings, tensors, plain, lists
     cdef bint is_kept
@@ -25,5 +25,5 @@ cdef class Forms:
     cdef object _forms
     cdef dict _chosen
 
-    @cython.locals(choice=Choice, kinds=list, values=list)
+    @cython.locals(choice=ChosenForm, kinds=list, values=list)
     cpdef run(self, Block block, site, tuple args, dict kwargs)
