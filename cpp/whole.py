@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ascemu import host
-from ascemu.cpp import debugger
 from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
-from ascemu.cpp.module import Module, recipes
-from ascemu.cpp.program import BuiltProgram, Ended
+from ascemu.cpp.debugging import debugger
+from ascemu.cpp.programs.module import Module, recipes
+from ascemu.cpp.programs.program import BuiltProgram, Ended
 from ascemu.host import settings
 
 if TYPE_CHECKING:

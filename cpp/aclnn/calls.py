@@ -17,7 +17,7 @@ from ascemu.cpp.aclnn.signature import Signature
 from ascemu.cpp.api.acl_state import Refused
 from ascemu.cpp.operators import types
 from ascemu.cpp.operators.driver import Driver
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.emulator.diagnostics.findings import WARNING
 

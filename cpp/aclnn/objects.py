@@ -13,7 +13,7 @@ import numpy as np
 from ascemu.cpp.api.acl_state import Runtime
 from ascemu.cpp.operators import types
 from ascemu.cpp.operators.definition import Tensor
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING
 from ascemu.emulator.hardware.dtypes import Array

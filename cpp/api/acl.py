@@ -10,7 +10,7 @@ from ascemu import host
 from ascemu.cpp.api import acl_control as control
 from ascemu.cpp.api import acl_memory as memory
 from ascemu.cpp.api.acl_state import Code, Refused, Runtime
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 
 # Each call's action, and how many outputs it has. An action gets the runtime and then the call's inputs. It returns the
 # outputs, or raises `Refused`.

@@ -11,7 +11,7 @@ import attrs
 
 from ascemu import host
 from ascemu.cpp.api.acl_watch import PinnedWatch
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.memory.allocations import Allocation

@@ -16,7 +16,7 @@ import attrs
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.streams.order import Access, Mode
 

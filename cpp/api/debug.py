@@ -3,8 +3,8 @@
 from typing import Any
 
 from ascemu import lang
-from ascemu.cpp import tensors
-from ascemu.cpp.program import Program
+from ascemu.cpp.bridge import tensors
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import Fault, UsageError
 from ascemu.emulator.hardware.architecture import GM, L0C, L1, SPACE_NAMES, UB
 from ascemu.emulator.memory.tensor import FREED

@@ -11,7 +11,7 @@ from ascemu.host.matmul_tiling import PlatformAscendC, TCubeTiling, TilingWarnin
 from ascemu.host.matmul_tiling.api import MatmulApiTilingBase
 
 if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.programs.program import Program
 
 
 def make(kind: str, *, program: Program, **sizes: int) -> Any:

@@ -11,7 +11,7 @@ from ascemu.host.matmul_tiling.platform import RESERVED_BYTES, chip_named
 from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.programs.program import Program
 
 # Tiling functions tell one generation of chip from another by these. Those of later chips are rightly absent.
 _WIDTHS: Final = "u8,s8,f16,u16,s16,f32,s32,u32"

@@ -3,8 +3,8 @@
 import attrs
 
 from ascemu import lang
-from ascemu.cpp import tensors
-from ascemu.cpp.program import Program
+from ascemu.cpp.bridge import tensors
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, GM
 
 

@@ -3,7 +3,7 @@
 from array import array
 
 from ascemu import lang
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 
 
 def describe(tensors: lang.ListTensorDesc, desc: lang.TensorDesc, index: int, program: Program) -> None:

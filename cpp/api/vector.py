@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, Final
 
 from ascemu import lang
-from ascemu.cpp.program import Program
-from ascemu.cpp.tensors import local_at
+from ascemu.cpp.bridge.tensors import local_at
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.lang import MASK_PLACEHOLDER, DataType, LocalTensor, SaturationMode
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from ascemu.cpp import targets
+from ascemu.cpp.bridge import targets
 from ascemu.emulator.hardware.widths import CType
 from ascemu.host import structs
 

@@ -11,11 +11,11 @@ import attrs
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp.arguments import as_array, is_torch
 from ascemu.cpp.operators import types
 from ascemu.cpp.operators.definition import Parameter, Presence, Tensor
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.launching import OperatorLaunch, Plan
+from ascemu.cpp.programs.arguments import as_array, is_torch
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.dtypes import Array

@@ -9,7 +9,7 @@ import attrs
 
 from ascemu import host
 from ascemu.cpp.operators.layouts import Number, disagreement
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.checks.gm_log import Footprint
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.hardware.architecture import round_up

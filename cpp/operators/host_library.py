@@ -16,11 +16,11 @@ from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.builds.toolchain import HERE, call
 from ascemu.cpp.errors import Crash, OperatorError
-from ascemu.cpp.module import Module
 from ascemu.cpp.operators.definition import ATTRIBUTE_KINDS, CHIP, Definition, Tensors
 from ascemu.cpp.operators.layouts import Number
 from ascemu.cpp.operators.project import Project
-from ascemu.cpp.program import Ended, Program
+from ascemu.cpp.programs.module import Module
+from ascemu.cpp.programs.program import Ended, Program
 from ascemu.emulator.diagnostics.errors import UsageError
 
 PATIENCE_SECONDS: Final = 10
@@ -32,13 +32,17 @@ _HERE: Final = HERE / "operators"
 
 
 @attrs.frozen
-class Tiling:
-    """What a tiling function chose."""
+class OperatorTiling:
+    """What an operator's tiling function chose for one call. `Operator.tiling` returns it."""
 
+    #: The tiling key, which selects the kernel's branch or template instance.
     key: int
     block_dim: int
+    #: The bytes of each workspace that it asked for.
     workspace_sizes: tuple[int, ...]
+    #: The bytes of the tiling struct, as the kernel receives them.
     data: bytes
+    #: What it gave `SetScheduleMode`. With 1, the launch waits until all of its cores are free.
     schedule_mode: int = 0
     #: The fields of the struct that it filled through `GetTilingData`, as far as they are known.
     layout: tuple[Number, ...] = attrs.field(default=(), repr=False)
@@ -169,8 +173,9 @@ class HostLibrary:
         *,
         keeps_places: bool = False,
     ) -> Any:
-        """Call one of an operator's functions. Inference gives each output's shape and type, and tiling a `Tiling`.
+        """Call one of an operator's functions.
 
+        Inference gives each output's shape and type, and tiling gives an `OperatorTiling`.
         With `keeps_places`, an absent tensor still has an index, as it does under the toolkit's aclnn calls.
         """
         attributes = [
@@ -193,4 +198,4 @@ class HostLibrary:
         key, block_dim, sizes, data, size_bytes, mode, fields = results
         if size_bytes > len(data):
             raise OperatorError(f"the tiling of {of.type} is {size_bytes} bytes; there is room for {len(data)}")
-        return Tiling(key, block_dim, tuple(sizes), data, mode, tuple(map(Number._make, fields)))
+        return OperatorTiling(key, block_dim, tuple(sizes), data, mode, tuple(map(Number._make, fields)))

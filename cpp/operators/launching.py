@@ -11,13 +11,13 @@ import attrs
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp.child import BASE
-from ascemu.cpp.launching import Work
+from ascemu.cpp.bridge.channel import BASE
 from ascemu.cpp.operators import checks, types
 from ascemu.cpp.operators.checks import Argument
 from ascemu.cpp.operators.definition import Column, Definition, Parameter, Presence, Tensor, Tensors
-from ascemu.cpp.operators.host_library import MAX_TILING_BYTES, Tiling
+from ascemu.cpp.operators.host_library import MAX_TILING_BYTES, OperatorTiling
 from ascemu.cpp.operators.instances import Instance, Survey
+from ascemu.cpp.programs.launching import Work
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.launch import Process
 from ascemu.host.heap import Lease
@@ -38,7 +38,7 @@ class Plan:
     column: Column
     inputs: Tensors
     outputs: Tensors
-    tiling: Tiling | None
+    tiling: OperatorTiling | None
 
     @property
     def workspace_bytes(self) -> int:
@@ -107,7 +107,7 @@ def _arguments(parameters: Sequence[Parameter], buffers: Buffers) -> list[list[A
 
 
 class OperatorLaunch(host.Launch):
-    """A launch that knows its operator: the `tiling` that it ran with, and the keys that its kernel has."""
+    """The launch of an operator's kernel. It also has the `tiling` that it ran with, and the kernel's `tiling_keys`."""
 
     def __init__(
         self,

@@ -8,7 +8,7 @@ from typing import Any
 from ascemu.cpp.builds.recipe import Defines, Paths
 from ascemu.cpp.operators.call import Call
 from ascemu.cpp.operators.driver import Driver
-from ascemu.cpp.operators.host_library import Tiling
+from ascemu.cpp.operators.host_library import OperatorTiling
 from ascemu.cpp.operators.launching import OperatorLaunch
 from ascemu.cpp.operators.options import plain
 from ascemu.cpp.operators.project import Project
@@ -16,8 +16,9 @@ from ascemu.emulator.diagnostics.errors import UsageError
 
 
 class Operator:
-    """Call it with inputs in order or by name, and with attributes and any outputs by name.
+    """An operator project as a Python function. `load_operator` returns it.
 
+    Call it with inputs in order or by name, and with attributes and any outputs by name.
     It returns its outputs, as the kind of array that it was given. With device buffers it does not wait, and `stream=`
     chooses the stream.
     """
@@ -46,7 +47,7 @@ class Operator:
         """End its processes now, rather than when it is dropped. A later call starts afresh."""
         self.driver.close()
 
-    def tiling(self, /, *inputs: Any, **named: Any) -> Tiling:
+    def tiling(self, /, *inputs: Any, **named: Any) -> OperatorTiling:
         """What the tiling function chooses for a call, without a launch."""
         tiling = Call(self.driver, inputs, named).plan.tiling
         if tiling is None:

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.cpp import targets
+from ascemu.cpp.bridge import targets
 from ascemu.emulator.hardware import dtypes
 
 _WHOLE = {f"DT_{sign.upper()}INT{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}

@@ -37,14 +37,14 @@ void close_run(const Stack* stack)
     if (!is_run_open) return;
     const Growing<Word>& words = outcome();
     Word* outer = set_aside();
-    send_queued(stack, "cpp.runs.close");
+    send_queued(stack, "cpp.api.scalar_runs.close");
     __ascemu_put_bytes(Tag::bytes, words.items, words.size * sizeof(Word));
     __ascemu_tagged(Tag::end, 0), complete = outbox.size;
     take_up(outer);
 }
 
 void two_plain_values() { __ascemu_tagged(Tag::none, 0), __ascemu_tagged(Tag::none, 0); }
-constexpr char ACCESS[] = "cpp.accesses.access";
+constexpr char ACCESS[] = "cpp.api.scalar_accesses.access";
 
 // `put` sends the tensor, and `offset` is how far that is from what `key` names. For a pointer, `index` is the pointer.
 uint64_t checked(const Stack* stack, Word key, const void* tensor, void (*put)(const void*), Word offset, Word index,
@@ -211,7 +211,7 @@ void settle_scalars()
     settle_pointers(), close_run(stack);
     stretch = 0;
     if (Word operations = take_operations(); operations > hidden_operations) {
-        send_queued(stack, "cpp.accesses.compute"), __ascemu_put_signed(operations);
+        send_queued(stack, "cpp.api.scalar_accesses.compute"), __ascemu_put_signed(operations);
         __ascemu_tagged(Tag::end, 0), complete = outbox.size;
     }
     take_up(message);

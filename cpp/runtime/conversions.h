@@ -1,4 +1,4 @@
-// Hears from clang's -fsanitize=implicit-integer-truncation of conversions that change a value; see cpp/truncation.py.
+// Hears from clang's -fsanitize=implicit-integer-truncation of conversions that change a value; see cpp/bridge/truncation.py.
 #pragma once
 
 namespace __ascemu {
@@ -23,7 +23,7 @@ extern "C" void __ubsan_handle_implicit_conversion(const Conversion* conversion,
         if (seen.items[i] == conversion) return;
     seen.push(conversion);
     Word* outer = set_aside();
-    outbox.push(Word(walked(__builtin_frame_address(0), "cpp.truncation.note", nullptr)));
+    outbox.push(Word(walked(__builtin_frame_address(0), "cpp.bridge.truncation.note", nullptr)));
     __ascemu_put_text(conversion->file);
     int spare = 64 - conversion->from->bits();
     conversion->from->is_signed() ? __ascemu_put_signed(int64_t(value << spare) >> spare) : __ascemu_put_unsigned(value);

@@ -40,7 +40,7 @@ bool divide_by_zero(mcontext_t& machine)
 
     Word* unfinished = set_aside();
     if (outbox.size < 2 * BATCH_WORDS) {  // It cannot be sent from here, and a loop must not pile it up.
-        outbox.push(Word(unwound("cpp.launching.zero_divisor", nullptr, counter(machine))));
+        outbox.push(Word(unwound("cpp.programs.launching.zero_divisor", nullptr, counter(machine))));
         __ascemu_tagged(Tag::end, 0), complete = outbox.size;
     }
     take_up(unfinished);

@@ -1,5 +1,5 @@
 // Counts a run of scalar accesses that Python has found to need no check. This is `Run.covers` of
-// emulator/scalar/runs.py, step for step, and cpp/runs.py writes and reads its words.
+// emulator/scalar/runs.py, step for step, and cpp/api/scalar_runs.py writes and reads its words.
 #pragma once
 
 namespace __ascemu {

@@ -30,7 +30,7 @@ uintptr_t __ascemu_point(const Place* tensor, void (*put)(const void*), Word ind
     Word key = tensor->key, offset = (tensor->offset_bits >> 3) + index * size;
     Pointed& known = pointed_for(key);
     if (key && known.key == key && offset >= known.low && offset + size <= known.high) return known.base + offset;
-    Word* outer = __ascemu_begin("cpp.accesses.point", six_plain_values);
+    Word* outer = __ascemu_begin("cpp.api.scalar_accesses.point", six_plain_values);
     put(tensor), __ascemu_put_signed(tensor->offset_bits >> 3), __ascemu_put_signed(index), __ascemu_put_signed(size);
     __ascemu_wait();
     Word reply[6];
@@ -40,13 +40,13 @@ uintptr_t __ascemu_point(const Place* tensor, void (*put)(const void*), Word ind
     return known.base + offset;
 }
 
-// For a debugger: where a whole tensor starts, and its size. See cpp/gdb_printers.py.
+// For a debugger: where a whole tensor starts, and its size. See cpp/debugging/printers.py.
 __attribute__((used)) const Word* __ascemu_extent(Word handle, Word position, Word address)
 {
     static Word reply[2];
     reply[0] = reply[1] = 0;
     if (!current) return reply;
-    Word* outer = __ascemu_begin("cpp.debugger.extent", two_plain_values);
+    Word* outer = __ascemu_begin("cpp.api.debugger.extent", two_plain_values);
     __ascemu_put_signed(handle), __ascemu_put_signed(position), __ascemu_put_signed(address);
     __ascemu_wait();
     for (Word& value : reply) value = __ascemu_get_integer();

@@ -7,11 +7,11 @@ import os
 from pathlib import Path
 
 from ascemu import host
+from ascemu.cpp.bridge.channel import Channel
+from ascemu.cpp.bridge.entries import Kernel
 from ascemu.cpp.builds.image import Image
-from ascemu.cpp.child import Channel
-from ascemu.cpp.entries import Kernel
 from ascemu.cpp.errors import CppError
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 from ascemu.cpp.toolkit.binaries import Binary
 from ascemu.emulator.hardware.architecture import CoreKind
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ascemu import host
-from ascemu.cpp.child import BASE, Channel
+from ascemu.cpp.bridge.channel import BASE, Channel
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder, layout
 from ascemu.cpp.toolkit.guest import Guest, Loaded

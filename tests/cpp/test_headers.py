@@ -6,7 +6,7 @@ import re
 import pytest
 
 from ascemu import cpp
-from ascemu.cpp import targets
+from ascemu.cpp.bridge import targets
 from ascemu.cpp.builds import headers
 from support import findings
 

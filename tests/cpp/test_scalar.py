@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ascemu import cpp, host
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 from ascemu.cpp.source.operations import count
 from ascemu.emulator.scalar import runs as scalar_runs
 from ascemu.emulator.sync import polling

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from ascemu import lang
 from ascemu.cpp import api
-from ascemu.cpp.targets import Members, snake
+from ascemu.cpp.bridge.targets import Members, snake
 
 
 def test_every_kind_of_value_crosses(source, device, monkeypatch):

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ascemu import host
-from ascemu.cpp.child import RESUME, Channel, Gone
+from ascemu.cpp.bridge.channel import RESUME, Channel, Gone
 from ascemu.cpp.errors import CppError
-from ascemu.cpp.program import Ended
+from ascemu.cpp.programs.program import Ended
 from ascemu.cpp.toolkit.guest import Guest, Loaded
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import settings

@@ -36,7 +36,7 @@ def main(options: argparse.Namespace) -> int:
         session.attempt(program)
         session.finish()
     if options.gdb:
-        from ascemu.cpp import debugger
+        from ascemu.cpp.debugging import debugger
 
         session.remarks += ["--gdb had nothing to attach to: the program ran no C++"] * (not debugger.finish())
     with interrupts.held() as hold:

@@ -58,7 +58,8 @@ def prepare(options: argparse.Namespace) -> Callable[[], int]:
         if getattr(options, name) not in (None, []):
             raise BadUsage(f"{flag} is for Ascend C programs ({', '.join(CPP_SUFFIXES)}), and {program} is not one")
     if options.gdb:
-        from ascemu.cpp import CppError, debugger
+        from ascemu.cpp import CppError
+        from ascemu.cpp.debugging import debugger
 
         try:
             debugger.find()

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascemu.cpp.arguments import as_array, is_torch
 from ascemu.cpp.operators.launching import OperatorLaunch
+from ascemu.cpp.programs.arguments import as_array, is_torch
 from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.emulator.diagnostics.findings import ERROR, NOTE
 from ascemu.host import Device, DeviceBuffer, settings

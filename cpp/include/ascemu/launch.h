@@ -23,7 +23,7 @@ struct Launch {
     ~Launch()
     {
         *__ascemu_pending_launch() = outer;
-        if (!is_taken) ask("cpp.launching.not_a_kernel", site);
+        if (!is_taken) ask("cpp.programs.launching.not_a_kernel", site);
     }
 };
 
@@ -67,14 +67,14 @@ struct Kernel<Local, void (*)(Parameters...)> {
     {
         auto* launch = static_cast<Launch*>(*__ascemu_pending_launch());
         if (launch && launch->is_taken) launch = nullptr;
-        if (in_kernel()) return launch ? ask("cpp.launching.from_kernel") : Local::__ascemu_body()(arguments...);
+        if (in_kernel()) return launch ? ask("cpp.programs.launching.from_kernel") : Local::__ascemu_body()(arguments...);
         asm("" ::"r"(&enrol));  // Instantiates it.
-        if (!launch) return ask("cpp.launching.not_launched");
+        if (!launch) return ask("cpp.programs.launching.not_launched");
         launch->is_taken = true;
         char bytes[(sizeof arguments + ... + 1)], *to = bytes;
         ((memcpy(to, __builtin_addressof(arguments), sizeof arguments), to += sizeof arguments), ...);
         uint64_t key = Local::__ascemu_key();
-        ask("cpp.launching.submit", launch->site, uintptr_t(&run), key, Local::__ascemu_kind(key), launch->block_dim,
+        ask("cpp.programs.launching.submit", launch->site, uintptr_t(&run), key, Local::__ascemu_kind(key), launch->block_dim,
             launch->stream, Bytes{bytes, size_t(to - bytes)});
     }
 };
@@ -110,7 +110,7 @@ struct KeyTest {
     constexpr KeyTest operator+(uint64_t value) const { return {value}; }
     constexpr bool operator==(uint64_t wanted) const
     {
-        if (!__builtin_is_constant_evaluated() && in_kernel()) call("cpp.launching.test_key", wanted);
+        if (!__builtin_is_constant_evaluated() && in_kernel()) call("cpp.programs.launching.test_key", wanted);
         return key == wanted;
     }
 };
@@ -170,6 +170,6 @@ enum KernelMetaType : uint8_t {
     template <class... Arguments>                                                                           \
     uint32_t aclrtlaunch_##kernel(uint32_t blocks, void* stream, const Arguments&... arguments)             \
     {                                                                                                       \
-        ::__ascemu::ask("cpp.launching.submit_by_name", #kernel, blocks, stream, ::__ascemu::untyped(arguments)...); \
+        ::__ascemu::ask("cpp.programs.launching.submit_by_name", #kernel, blocks, stream, ::__ascemu::untyped(arguments)...); \
         return 0;                                                                                           \
     }

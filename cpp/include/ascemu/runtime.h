@@ -1,4 +1,4 @@
-// What the runtime library offers to the headers. cpp/wire.py describes the format from the other side.
+// What the runtime library offers to the headers. cpp/bridge/wire.py describes the format from the other side.
 #pragma once
 #include <stddef.h>
 #include <stdint.h>

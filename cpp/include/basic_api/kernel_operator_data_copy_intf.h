@@ -68,7 +68,7 @@ inline void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const
     { DataCopyPad(__ascemu_global(dst), __ascemu_local(src), rows); }
 
 template <typename T> inline LocalTensor<T> __ascemu_local(T* pointer)
-{ return __ascemu::call<LocalTensor<T>>("cpp.tensors.local_at pointer dtype", uint64_t(pointer), __ascemu::type<T>); }
+{ return __ascemu::call<LocalTensor<T>>("cpp.bridge.tensors.local_at pointer dtype", uint64_t(pointer), __ascemu::type<T>); }
 template <typename T> inline GlobalTensor<T> __ascemu_global(T* pointer)
 {
     GlobalTensor<T> tensor;

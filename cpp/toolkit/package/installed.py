@@ -13,7 +13,7 @@ from ascemu.cpp.aclnn.library import Calls
 from ascemu.cpp.aclnn.signature import signatures
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.host_library import HostLibrary
-from ascemu.cpp.program import Program
+from ascemu.cpp.programs.program import Program
 from ascemu.cpp.toolkit.package import sources
 from ascemu.cpp.toolkit.package.contents import Package
 from ascemu.cpp.toolkit.package.generated import LAUNCH, LENGTH_DIGITS

@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ascemu import host
-from ascemu.cpp import crash, wire
+from ascemu.cpp.bridge import crash, wire
+from ascemu.cpp.bridge.calls import Call, Stacks
+from ascemu.cpp.bridge.channel import BASE, LIST, START, Channel, Child, Gone, Interrupted
+from ascemu.cpp.bridge.entries import Entries, Kernel
+from ascemu.cpp.bridge.fiber import Fiber
+from ascemu.cpp.bridge.symbols import Described
 from ascemu.cpp.builds.image import Image
-from ascemu.cpp.calls import Call, Stacks
-from ascemu.cpp.child import BASE, LIST, START, Channel, Child, Gone, Interrupted
-from ascemu.cpp.entries import Entries, Kernel
 from ascemu.cpp.errors import Crash
-from ascemu.cpp.fiber import Fiber
-from ascemu.cpp.symbols import Described
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.watchdog import STAGNANT_INSTRUCTIONS
 from ascemu.emulator.diagnostics import sites
@@ -26,7 +26,7 @@ from ascemu.emulator.memory.allocations import Allocation
 
 if TYPE_CHECKING:
     from ascemu.cpp.aclnn.library import Calls
-    from ascemu.cpp.launching import Work
+    from ascemu.cpp.programs.launching import Work
 
 T = TypeVar("T")
 # A block may make 100 million summarised accesses for each second of patience, with nothing new in GM.

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ascemu.cpp import targets, tensors
-from ascemu.cpp.child import BASE
+from ascemu.cpp.bridge import targets, tensors
+from ascemu.cpp.bridge.channel import BASE
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.dtypes import DataType
@@ -22,7 +22,7 @@ from ascemu.emulator.memory.tensor import NO_BUFFER
 from ascemu.lang import GlobalAddress, GlobalTensor, LocalTensor, ShapeInfo, TPosition
 
 if TYPE_CHECKING:
-    from ascemu.cpp.fiber import Fiber
+    from ascemu.cpp.bridge.fiber import Fiber
 
 (END, INT, HANDLE, GLOBAL, VIEW, ENUM, RECORD, BOOL, FLOAT, SIGNED, UNSIGNED) = range(11)
 (NONE, DTYPE, LIST, TEXT, BYTES, ADDRESS, FUNCTION, SHAPE, PLACED, SITE) = range(11, 21)

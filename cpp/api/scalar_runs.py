@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from ascemu.cpp.child import BASE
+from ascemu.cpp.bridge.channel import BASE
 from ascemu.emulator.hardware.architecture import UB
 from ascemu.emulator.memory.intervals import Runs
 from ascemu.emulator.scalar.cache import LINE_BYTES, LentLine

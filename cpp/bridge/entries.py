@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascemu.cpp.tables import Table
-from ascemu.cpp.wire import Function, Slot
+from ascemu.cpp.bridge.tables import Table
+from ascemu.cpp.bridge.wire import Function, Slot
 
 
 class Kernel(NamedTuple):

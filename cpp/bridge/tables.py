@@ -10,7 +10,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import NotEmulated
 
 if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.programs.program import Program
 
 
 class Table(NamedTuple):

@@ -11,7 +11,7 @@ import weakref
 from collections.abc import Container, Iterator
 from typing import IO, Protocol
 
-from ascemu.cpp.child import stop
+from ascemu.cpp.bridge.channel import stop
 from ascemu.cpp.errors import CompilerMissing
 from ascemu.emulator.diagnostics.sites import Frame
 

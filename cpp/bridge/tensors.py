@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar
 
-from ascemu.cpp.tables import Tables
+from ascemu.cpp.bridge.tables import Tables
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import GM, UB
 from ascemu.emulator.hardware.dtypes import DataType, uint8
@@ -24,8 +24,8 @@ from ascemu.lang._call import here
 from ascemu.lang._positions import local_space
 
 if TYPE_CHECKING:
-    from ascemu.cpp.fiber import Fiber
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.bridge.fiber import Fiber
+    from ascemu.cpp.programs.program import Program
 
 T = TypeVar("T", bound=BaseTensor)
 

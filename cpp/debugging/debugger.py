@@ -1,4 +1,4 @@
-"""Attaches gdb to a process before any of the user's code runs in it, and tells gdb where tensors are."""
+"""Attaches gdb to a process before any of the user's code runs in it."""
 
 from __future__ import annotations
 
@@ -11,18 +11,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ascemu.cpp.errors import CppError
-from ascemu.emulator.diagnostics.errors import Fault
-from ascemu.emulator.memory.tensor import UNBOUND, Tensor
-from ascemu.lang._call import here
-from ascemu.lang._positions import local_space
 
-if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
-
-_PRINTERS = Path(__file__).with_name("gdb_printers.py")
+_PRINTERS = Path(__file__).with_name("printers.py")
 _ENDS_WITH_IT = "python gdb.events.exited.connect(lambda _: gdb.post_event(lambda: gdb.execute('quit')))"
 
 _sessions: list[contextlib.ExitStack] = []  # the one that has the terminal, if it outlasts a call
@@ -78,25 +70,3 @@ def finish() -> bool:
     while _sessions:
         _sessions.pop().close()
     return bool(_attachments)
-
-
-def extent(handle: int, position: int, address: int, program: Program) -> tuple[int, int]:
-    """The child's pointer to a whole tensor and its size in bytes, or zeros. The tensor may be uninitialised memory."""
-    block = here(False)[0]
-    if handle:
-        tensor = program.fiber_of(block).objects.get(handle)
-        if not isinstance(tensor, Tensor) or tensor.buffer.state == UNBOUND:
-            return 0, 0
-        space, address, size = tensor.space, tensor.address, tensor.room
-    elif position:
-        try:
-            space = local_space(position)
-        except Fault:
-            return 0, 0
-        size = block.chip.capacity(space) - address
-    else:
-        offset = program.offset_of(address)
-        allocation = None if offset is None else block.machine.gm.find(offset)
-        return (address, allocation.end - offset) if allocation and offset else (0, 0)
-    memory = block.core.memories.get(space)
-    return (program.pointer_to(memory.base + address), size) if memory else (0, 0)

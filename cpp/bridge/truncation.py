@@ -22,7 +22,7 @@ from ascemu.lang import BaseTensor
 from ascemu.lang._call import here
 
 if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.programs.program import Program
 
 _SET = re.compile(r"(\w+)(?:\s*(?:\.|->)\s*\w+|\[[^\]]*\])*\s*[-+*]?=(?!=)|[\w>]\s+(\w+)\s*[({]")
 _LONGEST_STATEMENT = 12  # lines

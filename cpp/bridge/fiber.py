@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ascemu.cpp import crash, wire
-from ascemu.cpp.child import INVOKE, RESUME
-from ascemu.cpp.truncation import Cuts
-from ascemu.cpp.wire import DECODERS, HANDLE, INT
+from ascemu.cpp.bridge import crash, wire
+from ascemu.cpp.bridge.channel import INVOKE, RESUME
+from ascemu.cpp.bridge.truncation import Cuts
+from ascemu.cpp.bridge.wire import DECODERS, HANDLE, INT
 from ascemu.emulator.block import Block
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang import GlobalTensor, LocalTensor
 
 if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.programs.program import Program
 
 DONE, FAULT = range(2)  # Every other message begins with the address of a call stack.
 # Patience is counted in words rather than timed, so that two runs stop at the same call.

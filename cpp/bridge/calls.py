@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ascemu.cpp import targets, wire
-from ascemu.cpp.child import DESCRIBE
-from ascemu.cpp.symbols import Symbols
+from ascemu.cpp.bridge import targets, wire
+from ascemu.cpp.bridge.channel import DESCRIBE
+from ascemu.cpp.bridge.symbols import Symbols
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import WARNING
 from ascemu.lang._call import here
 
 if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.programs.program import Program
 
 
 class Call(NamedTuple):

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ascemu.cpp import runs, tensors
-from ascemu.cpp.child import BASE
+from ascemu.cpp.api import scalar_runs
+from ascemu.cpp.bridge import tensors
+from ascemu.cpp.bridge.channel import BASE
 from ascemu.emulator.checks.operands import require_bound
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
@@ -16,7 +17,7 @@ from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang._call import here
 
 if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.programs.program import Program
 
 _UNSIGNED = {1: dtypes.uint8, 2: dtypes.uint16, 4: dtypes.uint32, 8: dtypes.uint64}
 _POINTED_KEPT = 1024
@@ -109,18 +110,18 @@ def access(
         pointer = index
         block.scalar.pointer_sites.add(site)
         tensor, index = _behind(program, pointer, size, site)
-        place = runs.Place(stack, key, pointer - tensor.address - index * size, 0)
+        place = scalar_runs.Place(stack, key, pointer - tensor.address - index * size, 0)
         if tensor.space == GM:
             program.fiber_of(block).last_global = tensor
     else:
         memory = block.core.memories.get(tensor.space)
         origin = BASE + (memory.base if memory else 0)
         is_plain = tensor.space == GM or min(offset, index) >= 0
-        place = runs.Place(stack, key, origin, origin + tensor.address - offset) if is_plain else None  # type: ignore[assignment]
+        place = scalar_runs.Place(stack, key, origin, origin + tensor.address - offset) if is_plain else None  # type: ignore[assignment]
     kind = tensor.dtype.numpy
     value = None if bits is None else np.frombuffer(bits.to_bytes(8, "little"), kind, 1)[0]
     loaded = block.scalar.runs.access(tensor, index, value, site, place, operations)
-    run = runs.words(block.scalar_run) if block.scalar_run is not None and program.takes_runs else None
+    run = scalar_runs.words(block.scalar_run) if block.scalar_run is not None and program.takes_runs else None
     return int.from_bytes(loaded.tobytes(), "little") if bits is None else 0, run
 
 

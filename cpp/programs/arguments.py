@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp.program import Program
-from ascemu.cpp.wire import Slot
+from ascemu.cpp.bridge.wire import Slot
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import round_up

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp import crash
+from ascemu.cpp.bridge import crash
+from ascemu.cpp.bridge.entries import Kernel
 from ascemu.cpp.builds import reach
-from ascemu.cpp.entries import Kernel
 from ascemu.emulator.block import Block
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
@@ -24,7 +24,7 @@ from ascemu.emulator.trace import WORK
 from ascemu.lang._call import here
 
 if TYPE_CHECKING:
-    from ascemu.cpp.program import Program
+    from ascemu.cpp.programs.program import Program
 
 # By KernelMetaType. The rest are other chips' kinds, which the vendor's build ignores for this one.
 _KINDS = dict(enumerate(["AIV_ONLY", "AIC_ONLY", "MIX_AIV_1_0", "MIX_AIC_1_0", "MIX_AIC_1_1", "MIX_AIC_1_2"]))

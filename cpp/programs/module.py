@@ -12,12 +12,14 @@ from typing import Any
 import attrs
 
 from ascemu import host
-from ascemu.cpp import debugger, entries, launching
-from ascemu.cpp.arguments import Arguments
+from ascemu.cpp.bridge import entries
 from ascemu.cpp.builds.image import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
+from ascemu.cpp.debugging import debugger
 from ascemu.cpp.errors import Crash
-from ascemu.cpp.program import BuiltProgram, Ended
+from ascemu.cpp.programs import launching
+from ascemu.cpp.programs.arguments import Arguments
+from ascemu.cpp.programs.program import BuiltProgram, Ended
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host import settings
 from ascemu.lang.kernel import npu_tensors
@@ -29,7 +31,7 @@ def _release(running: dict[BuiltProgram, threading.Thread]) -> None:
 
 
 class Module:
-    """Compiled source. Its kernels, and the functions that launch them, are attributes.
+    """Compiled source, as `load` returns it. Each of its kernels and launchers is an attribute.
 
     Names that Python cannot spell are items: `module["ops::Add<half>"]`.
     """
@@ -155,7 +157,7 @@ class Kernel:
 
 
 class Launcher:
-    """A host function that launches kernels. A `Stream` stands for its `aclrtStream`."""
+    """A C++ host function that launches kernels. Call it from Python, with a `Stream` for its `aclrtStream`."""
 
     def __init__(self, module: Module, name: str, parameters: list[str]) -> None:
         self.__name__ = name

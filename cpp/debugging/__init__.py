@@ -1,0 +1,1 @@
+"""Debugging C++ kernels with gdb."""
