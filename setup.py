@@ -21,7 +21,7 @@ HOT = [
     *(f"emulator/isa/{name}" for name in ("copy", "instruction")),
     *(f"emulator/sync/{name}" for name in ("clocks", "ordering")),
     *(f"emulator/timing/{name}" for name in ("banks", "footprints", "l2", "memory_system", "pipes")),
-    *("lang/_call", "lang/sync/pipes", "lang/syntax/arithmetic"),
+    *("lang/calling/events", "lang/calling/origin", "lang/sync/pipes", "lang/values/numbers"),
     *(f"lang/memory/{name}" for name in ("copy", "pools", "queues", "tensor")),
     *(f"lang/vector/{name}" for name in ("_context", "_forms", "_replay")),
 ]

@@ -8,7 +8,7 @@ import numpy as np
 import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator.diagnostics import sites
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from support import E, fence
 
 I32 = asc.int32

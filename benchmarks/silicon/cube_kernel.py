@@ -10,7 +10,7 @@ import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.timing.costs import matmul_step_cycles
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from silicon.workload import Workload
 
 E = asc.HardEvent

@@ -5,7 +5,7 @@ import functools
 from ascemu.cpp.api import debug
 from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics import sites
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 

@@ -8,7 +8,7 @@ from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import Fault, UsageError
 from ascemu.emulator.hardware.architecture import GM, L0C, L1, SPACE_NAMES, UB
 from ascemu.emulator.memory.tensor import FREED
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.scalar import debug
 
 _POSITIONS = {GM: lang.TPosition.GM, UB: lang.TPosition.VECCALC, L1: lang.TPosition.A1, L0C: lang.TPosition.CO1}

@@ -3,8 +3,8 @@
 from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.memory.tensor import UNBOUND, Tensor
-from ascemu.lang._call import here
-from ascemu.lang._positions import local_space
+from ascemu.lang.calling.origin import here
+from ascemu.lang.calling.positions import local_space
 
 
 def extent(handle: int, position: int, address: int, program: Program) -> tuple[int, int]:

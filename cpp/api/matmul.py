@@ -12,12 +12,12 @@ import numpy as np
 from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.structs import Field, Struct
-from ascemu.lang._call import here
 from ascemu.lang.adv.matmul import Matmul, MatmulApiStaticTiling, MatmulCallBackFunc, MatmulConfig, MatmulType
 from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import LayoutMode, MatmulPolicy
 from ascemu.lang.adv.matmul.matmul import connect
 from ascemu.lang.adv.matmul.service import link_for, set_cube_only
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
 
 ConstantTiling = type(

@@ -3,7 +3,7 @@
 from ascemu import lang
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.memory.tensor import Buffer
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import tensor_in
 
 

@@ -14,7 +14,7 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import GM, SPACE_NAMES, UB
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 
 if TYPE_CHECKING:
     from ascemu.cpp.programs.program import Program

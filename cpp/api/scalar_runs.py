@@ -12,7 +12,7 @@ from ascemu.emulator.hardware.architecture import UB
 from ascemu.emulator.memory.intervals import Runs
 from ascemu.emulator.scalar.cache import LINE_BYTES, LentLine
 from ascemu.emulator.scalar.runs import Run
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 
 
 class Place(NamedTuple):

@@ -12,7 +12,7 @@ from ascemu.cpp.bridge.channel import DESCRIBE
 from ascemu.cpp.bridge.symbols import Symbols
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import WARNING
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 
 if TYPE_CHECKING:
     from ascemu.cpp.programs.program import Program

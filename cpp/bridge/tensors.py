@@ -20,8 +20,8 @@ from ascemu.lang import (
     ShapeInfo,
     TPosition,
 )
-from ascemu.lang._call import here
-from ascemu.lang._positions import local_space
+from ascemu.lang.calling.origin import here
+from ascemu.lang.calling.positions import local_space
 
 if TYPE_CHECKING:
     from ascemu.cpp.bridge.fiber import Fiber

@@ -19,7 +19,7 @@ from ascemu.emulator.checks.narrowing import Width, narrow, unused_strides, widt
 from ascemu.emulator.diagnostics import sites, source
 from ascemu.emulator.diagnostics.stacks import Frame
 from ascemu.lang import BaseTensor
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 
 if TYPE_CHECKING:
     from ascemu.cpp.programs.program import Program

@@ -15,7 +15,7 @@ from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory import intervals
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 
 
 class Argument(NamedTuple):

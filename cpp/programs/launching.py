@@ -21,7 +21,7 @@ from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.emulator.provenance.diary import Argument
 from ascemu.emulator.scalar.unit import ARITHMETIC
 from ascemu.emulator.trace import WORK
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 
 if TYPE_CHECKING:
     from ascemu.cpp.programs.program import Program

@@ -4,7 +4,6 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 from ascemu.host.library_tiling.records import RmsNormTiling, SoftmaxTiling
-from ascemu.lang._refusal import refuse as _refuse
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo
 from ascemu.lang.adv.activation import gelu, sigmoid, tanh
 from ascemu.lang.adv.attention import (
@@ -89,7 +88,8 @@ from ascemu.lang.adv.statistics import (
     welford_finalize,
     welford_update,
 )
-from ascemu.lang.syntax.pyasc_names import PYASC_NAMES as _PYASC_NAMES
+from ascemu.lang.pyasc.names import PYASC_NAMES as _PYASC_NAMES
+from ascemu.lang.pyasc.refusal import refuse as _refuse
 
 __all__ = [
     "AntiQuantShapeInfo",

@@ -10,7 +10,7 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import UB, CoreKind
 from ascemu.emulator.hardware.dtypes import DataType, float16, float32, uint8
-from ascemu.lang._call import here, library
+from ascemu.lang.calling.origin import here, library
 from ascemu.lang.memory.pools import pop_stack_buffer
 from ascemu.lang.memory.tensor import LocalTensor
 

@@ -13,10 +13,10 @@ from ascemu.emulator.hardware.dtypes import bfloat16, float16, float32, int32
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, nothing
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.emulator.timing.costs import VectorCost
-from ascemu.lang._call import here
 from ascemu.lang.adv._checks import overlap, report_overlap, scratch_for
 from ascemu.lang.adv._conduct import conduct_of
 from ascemu.lang.adv._lanes import Lanes, Layout, span
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
 #: Those of these names that are true choose a function's row in the table of conduct.

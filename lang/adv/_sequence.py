@@ -7,8 +7,8 @@ from typing import Any
 import ascemu.lang as asc
 from ascemu.emulator.hardware.architecture import V, round_up
 from ascemu.emulator.hardware.dtypes import DataType, float32
-from ascemu.lang._call import here
 from ascemu.lang.adv._edges import Call
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
 #: Issues a basic instruction, ordered before the next.

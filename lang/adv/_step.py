@@ -14,10 +14,10 @@ from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.emulator.timing.costs import VectorCost
-from ascemu.lang._call import here
 from ascemu.lang.adv._checks import overlap
 from ascemu.lang.adv._edges import NO_CASES, Call, Cases
 from ascemu.lang.adv._lanes import Lanes, Layout
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
 #: Called with an array for each source and then the call's scalars. It returns an array for each destination.

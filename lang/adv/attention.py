@@ -11,12 +11,12 @@ from ascemu.emulator.hardware.dtypes import Array, float16, float32, uint16, uin
 from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
-from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
 from ascemu.lang.adv._edges import hand_over
 from ascemu.lang.adv._lanes import Lanes, lanes
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._step import Mixing, Step, issue
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from ascemu.emulator.checks.narrowing import UINT8, narrow
 from ascemu.emulator.hardware.dtypes import Array, float32
 from ascemu.host.library_tiling.records import BatchNormTiling, GroupNormTiling
-from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import LANEWISE, Step, issue
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
 

@@ -8,12 +8,12 @@ import ascemu.lang as asc
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import MTE3, S, V, round_up
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
-from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
 from ascemu.lang.adv._edges import Call, hand_over
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import chunks, sequence
 from ascemu.lang.adv._step import Step, issue
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import GlobalTensor, LocalTensor
 
 _FILL_TYPES: Final = (*FLOATS, dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.uint32)

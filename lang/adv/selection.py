@@ -16,13 +16,13 @@ from ascemu.emulator.hardware.dtypes import Array, float32, uint8
 from ascemu.emulator.hardware.widths import U32
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.host import library_tiling
-from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import sequence
 from ascemu.lang.adv._step import Step, issue
 from ascemu.lang.adv.math import scratch_sizes
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
 _MASK_TYPES: Final = (dtypes.int1, dtypes.int8, uint8, dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.uint32)

@@ -11,10 +11,10 @@ from ascemu.emulator.hardware.dtypes import Array, int1, int8, int32, uint8, uin
 from ascemu.emulator.hardware.widths import I32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import TopkTiling
-from ascemu.lang._call import here
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import Step, issue
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
 

@@ -9,18 +9,18 @@ from typing import Any
 
 from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.lang import dtypes
-from ascemu.lang.kernel.arrays import Array
 from ascemu.lang.kernel.jit import JITFunction
-from ascemu.lang.syntax import values
+from ascemu.lang.values.arrays import Array
+from ascemu.lang.values.numbers import RuntimeNumber
 
 _REAL = {
     "asc": "ascemu.lang",
     "asc.adv": "ascemu.lang.adv",
-    "asc.runtime": "ascemu.lang.runtime",
-    "asc.runtime.config": "ascemu.lang.runtime.config",
-    "asc.lib": "ascemu.lang.lib",
-    "asc.lib.host": "ascemu.lang.lib.host",
-    "asc.lib.runtime": "ascemu.lang.lib.runtime",
+    "asc.runtime": "ascemu.lang.compat.runtime",
+    "asc.runtime.config": "ascemu.lang.compat.runtime.config",
+    "asc.lib": "ascemu.lang.compat.lib",
+    "asc.lib.host": "ascemu.lang.compat.lib.host",
+    "asc.lib.runtime": "ascemu.lang.compat.lib.runtime",
 }
 # The other modules that pyasc has. Each of them offers the public names of the one that it is part of.
 _CHILDREN = {
@@ -51,12 +51,12 @@ _EXTRA_NAMES = {
     "Array": Array,
     "JITFunction": JITFunction,
     "KnownTypes": dtypes,
-    "PlainValue": values.RuntimeNumber,
+    "PlainValue": RuntimeNumber,
     "Numeric": int | float,
-    "RuntimeBool": values.RuntimeNumber | bool,
-    "RuntimeFloat": values.RuntimeNumber | float,
-    "RuntimeInt": values.RuntimeNumber | int,
-    "RuntimeNumeric": values.RuntimeNumber | int | float,
+    "RuntimeBool": RuntimeNumber | bool,
+    "RuntimeFloat": RuntimeNumber | float,
+    "RuntimeInt": RuntimeNumber | int,
+    "RuntimeNumeric": RuntimeNumber | int | float,
 }
 
 

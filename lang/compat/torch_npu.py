@@ -12,12 +12,12 @@ from types import ModuleType
 from typing import Any
 
 from ascemu.emulator.diagnostics.errors import NotEmulated
-from ascemu.lang.lib import runtime
+from ascemu.lang.compat.lib import runtime
 
 torch: Any = sys.modules["torch"]
 
 
-class Device(str):
+class NpuDeviceName(str):
     """What `torch.device("npu")` gives."""
 
     type = "npu"
@@ -50,7 +50,7 @@ class _NpuMode(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         kwargs = kwargs or {}
         if function is torch.device and args and _is_npu(args[0]):
             name = ":".join(map(str, (*args, *kwargs.values())))
-            return Device(name) if _is_npu(name) else function(*args, **kwargs)
+            return NpuDeviceName(name) if _is_npu(name) else function(*args, **kwargs)
         device = kwargs.get("device")
         if function is torch.Tensor.cpu:
             device = "cpu"

@@ -14,7 +14,7 @@ from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.hardware.widths import I16, U8, U16, U32, CType
 from ascemu.emulator.isa.cube import image as isa
 from ascemu.emulator.isa.cube.fractal import check_type
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.cube._state import no_effect, unset, wrong_record
 from ascemu.lang.cube.records import Element
 from ascemu.lang.memory import forms

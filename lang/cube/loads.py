@@ -16,7 +16,7 @@ from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.cube import im2col, load
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.cube._state import same_type, unset, wrong_record
 from ascemu.lang.cube.records import (
     FmatrixMode,

@@ -11,7 +11,7 @@ from ascemu.emulator.hardware.architecture import BT, L0C, SPACE_NAMES
 from ascemu.emulator.isa.cube import mmad as isa
 from ascemu.emulator.isa.cube.mmad import Precision, Start
 from ascemu.emulator.isa.instruction import Instruction
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.cube._state import no_effect, saturates, wrong_record
 from ascemu.lang.cube.records import MmadParams
 from ascemu.lang.enums import TPosition

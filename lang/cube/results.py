@@ -16,7 +16,7 @@ from ascemu.emulator.isa.cube import load
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type, whole
 from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.cube._state import no_effect, saturates, unset, wrong_record
 from ascemu.lang.cube.records import CO2Layout, DataCopyCO12DstParams, FixpipeConfig, FixpipeParamsV220
 from ascemu.lang.enums import TPosition

@@ -18,8 +18,8 @@ from ascemu.host import DeviceBuffer, Stream
 from ascemu.host.buffer import Buffer
 from ascemu.host.structs import Struct
 from ascemu.lang.memory.tensor import GlobalAddress
-from ascemu.lang.syntax.constexpr import Constant
-from ascemu.lang.syntax.values import Int8
+from ascemu.lang.values.constexpr import Constant
+from ascemu.lang.values.numbers import Int8
 
 
 def _shared_array(tensor: Any, name: str) -> Array:

@@ -21,12 +21,12 @@ from ascemu.emulator.hardware.architecture import ALL, MTE2, MTE3, S, V, flag_pa
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.memory.tensor import Buffer, Tensor
 from ascemu.emulator.timing.pipes import Signal
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.pools import TPipe
 from ascemu.lang.memory.queues import TBuf, TQueBind
 from ascemu.lang.memory.tensor import BaseTensor, GlobalTensor, LocalTensor
+from ascemu.lang.pyasc.notes import RUN
 from ascemu.lang.sync import pipes as sync
-from ascemu.lang.syntax.run import RUN
 
 __all__ = ["LocalTensorAuto"]
 

@@ -18,11 +18,12 @@ from ascemu.host.structs import Struct
 from ascemu.lang.kernel.arguments import Arguments, check_annotation
 from ascemu.lang.kernel.insert_sync import SyncInserter
 from ascemu.lang.kernel.options import OPTION_NAMES, CompileOptions, OptionError, compile_options
-from ascemu.lang.kernel.struct import kernel_copy
+from ascemu.lang.pyasc.notes import RUN, JitRun, note
 from ascemu.lang.scalar.debug import DebugSwitches
-from ascemu.lang.syntax.calls import DeviceFunction, reachable_names
+from ascemu.lang.syntax.calls import DeviceFunction
 from ascemu.lang.syntax.parameters import constant_parameters
-from ascemu.lang.syntax.run import RUN, Run, note
+from ascemu.lang.syntax.reach import reachable_names
+from ascemu.lang.values.structs import kernel_copy
 
 __all__ = ["jit"]
 
@@ -95,7 +96,7 @@ class JITFunction(DeviceFunction):
             launch = Launch(
                 stream,
                 self.fn.__name__,
-                _Entry(self, options, bound, "LocalTensorAuto" in self._names),
+                _BlockBody(self, options, bound, "LocalTensorAuto" in self._names),
                 block_dim,
                 kernel_type=self._kernel_type(options),
                 auto_sync=options.auto_sync,
@@ -111,7 +112,7 @@ class JITFunction(DeviceFunction):
             return launch
 
 
-class _Entry:
+class _BlockBody:
     """Runs a launch's kernel on one block."""
 
     def __init__(
@@ -132,7 +133,7 @@ class _Entry:
         def report(severity: str, message: str, site: int) -> None:
             block.report(NOT_PYASC, severity, (site,), message, tag=message)
 
-        run = Run(report, self._noted, self._constants)
+        run = JitRun(report, self._noted, self._constants)
         if self._intercepts:
             run.interceptor = SyncInserter(block, self._inserts)
         RUN.set(run)

@@ -16,7 +16,9 @@ from ascemu.emulator.memory import intervals
 from ascemu.host import DeviceBuffer, Stream, current_device, lasting
 
 
-class Backend(Protocol):
+class RealNpu(Protocol):
+    """What a launch needs to know of torch's "npu" device."""
+
     def stream(self, given: Any) -> Stream:
         """What one of torch's streams is here. None stands for its current one."""
 
@@ -31,7 +33,7 @@ class Backend(Protocol):
 
 
 #: Set once "npu" is a real device of torch's.
-backend: Backend | None = None
+backend: RealNpu | None = None
 
 
 def is_resident(value: object) -> bool:

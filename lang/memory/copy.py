@@ -19,8 +19,8 @@ from ascemu.emulator.hardware.widths import U8, U16, U32, U64
 from ascemu.emulator.isa import copy as isa
 from ascemu.emulator.isa.copy import PATHS, contiguous
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.lang._call import here
-from ascemu.lang._expect import expect, whole
+from ascemu.lang.calling.expect import expect, whole
+from ascemu.lang.calling.origin import here
 from ascemu.lang.enums import TPosition
 from ascemu.lang.memory import forms
 from ascemu.lang.memory.tensor import BaseTensor

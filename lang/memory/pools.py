@@ -10,14 +10,14 @@ from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import SPACE_NAMES, UB, round_up
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.memory.tensor import Buffer
-from ascemu.lang._call import here
-from ascemu.lang._expect import expect, member, whole
-from ascemu.lang._positions import local_space
+from ascemu.lang.calling.events import flag_of
+from ascemu.lang.calling.expect import expect, member, whole
+from ascemu.lang.calling.origin import here
+from ascemu.lang.calling.positions import local_space
 from ascemu.lang.enums import HardEvent, TPosition
-from ascemu.lang.memory._spill import Spilling
 from ascemu.lang.memory.queues import TBuf, TQueBind
+from ascemu.lang.memory.spill import Spilling
 from ascemu.lang.memory.tensor import LocalTensor, tensor_in
-from ascemu.lang.sync.pipes import flag_of
 
 __all__ = ["TBufPool", "TPipe", "get_tpipe_ptr", "pop_stack_buffer"]
 

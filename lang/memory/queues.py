@@ -14,9 +14,9 @@ from ascemu.emulator.hardware.architecture import GM, UB, round_up
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.hardware.widths import U32, CType
 from ascemu.emulator.memory.tensor import FREED, Buffer, Tensor
-from ascemu.lang._call import here
-from ascemu.lang._expect import expect, member, whole
-from ascemu.lang._positions import ROUTES, local_space, queue_events, space_of
+from ascemu.lang.calling.expect import expect, member, whole
+from ascemu.lang.calling.origin import here
+from ascemu.lang.calling.positions import ROUTES, local_space, queue_events, space_of
 from ascemu.lang.enums import TPosition
 from ascemu.lang.memory.tensor import LocalTensor, tensor_in, tensor_within
 

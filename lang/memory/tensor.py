@@ -14,9 +14,9 @@ from ascemu.emulator.hardware import architecture as arch
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import DataType, uint8
 from ascemu.emulator.memory.tensor import NO_BUFFER, Buffer, Tensor
-from ascemu.lang._call import here
-from ascemu.lang._expect import expect, member, whole
-from ascemu.lang._positions import local_space
+from ascemu.lang.calling.expect import expect, member, whole
+from ascemu.lang.calling.origin import here
+from ascemu.lang.calling.positions import local_space
 from ascemu.lang.enums import CacheMode, CacheRwMode, DataFormat, Hardware, TPosition
 
 __all__ = [

@@ -11,9 +11,9 @@ from typing import Final
 
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.dtypes import DataType, float32, uint64
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import GlobalAddress, GlobalTensor
-from ascemu.lang.syntax.values import Int32, Int64
+from ascemu.lang.values.numbers import Int32, Int64
 
 __all__ = ["ListTensorDesc", "TensorDesc"]
 

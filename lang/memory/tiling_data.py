@@ -8,9 +8,9 @@ import numpy as np
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.host.structs import Struct
-from ascemu.lang._call import library
-from ascemu.lang.kernel.struct import kernel_copy
+from ascemu.lang.calling.origin import library
 from ascemu.lang.memory.tensor import GlobalAddress, GlobalTensor
+from ascemu.lang.values.structs import kernel_copy
 
 __all__ = ["get_tiling_data"]
 

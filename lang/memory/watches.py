@@ -9,8 +9,8 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES
 from ascemu.emulator.hardware.widths import U8, U32
-from ascemu.lang._call import here
-from ascemu.lang._expect import expect
+from ascemu.lang.calling.expect import expect
+from ascemu.lang.calling.origin import here
 
 __all__ = ["CheckLocalMemoryIAParam", "check_local_memory_ia"]
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.dtypes import DataType, bfloat16, float16, float32, int32
-from ascemu.lang.syntax.values import BFloat16, Float16, Float32, Int32, Int64
+from ascemu.lang.values.numbers import BFloat16, Float16, Float32, Int32, Int64
 from ascemu.lang.vector import RoundMode
 
 __all__ = [

@@ -5,8 +5,8 @@ from typing import Any
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import GM
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.lang._call import here
-from ascemu.lang._expect import expect, member
+from ascemu.lang.calling.expect import expect, member
+from ascemu.lang.calling.origin import here
 from ascemu.lang.enums import CacheLine, DcciDst
 from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress, GlobalTensor
 

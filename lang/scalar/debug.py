@@ -17,12 +17,12 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import ALL, GM, L0C, L1, SPACE_NAMES, UB
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import GlobalAddress, ShapeInfo
+from ascemu.lang.pyasc.notes import rejected
 from ascemu.lang.scalar.system import SYSTEM_COUNTER_MHZ, get_system_cycle
-from ascemu.lang.syntax.constexpr import Constant
-from ascemu.lang.syntax.run import rejected
-from ascemu.lang.syntax.values import RUNTIME_CLASSES
+from ascemu.lang.values.constexpr import Constant
+from ascemu.lang.values.numbers import RUNTIME_CLASSES
 
 __all__ = [
     "ascendc_assert", "dump_acc_chk_point", "dump_tensor", "metrics_prof_start", "metrics_prof_stop",

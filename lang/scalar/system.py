@@ -12,9 +12,9 @@ from ascemu.emulator.hardware.architecture import BLOCK_BYTES, CoreKind
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.hardware.dtypes import DataType, int16, int32, uint8
 from ascemu.emulator.memory.tensor import NO_BUFFER
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import GlobalAddress
-from ascemu.lang.syntax.values import BITS, Int32, Int64, UInt32, runtime_class
+from ascemu.lang.values.numbers import BITS, Int32, Int64, UInt32, runtime_class
 
 __all__ = [
     "DEFAULT_C0_SIZE", "ONE_BLK_SIZE", "TOTAL_L0C_SIZE", "TOTAL_L1_SIZE", "ascend_is_aic", "ascend_is_aiv",

@@ -11,10 +11,10 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import FIX, MTE3, CoreKind
 from ascemu.emulator.hardware.dtypes import DataType
-from ascemu.lang._call import here
-from ascemu.lang._expect import expect, member, whole
-from ascemu.lang._frames import framed
-from ascemu.lang._positions import pipe_of
+from ascemu.lang.calling.events import pipe_of
+from ascemu.lang.calling.expect import expect, member, whole
+from ascemu.lang.calling.framing import framed
+from ascemu.lang.calling.origin import here
 from ascemu.lang.enums import AtomicDtype, AtomicOp, PipeID
 from ascemu.lang.memory.tensor import GlobalTensor, LocalTensor
 from ascemu.lang.sync import workspace as workspace_sync
@@ -40,7 +40,7 @@ _ATOMIC_TYPES = (dtypes.int8, dtypes.int16, dtypes.int32, dtypes.float16, dtypes
 _CUBES, _VECTORS_TO_CUBE, _CUBE_TO_VECTORS, _VECTORS = 11, 12, 13, 14
 
 
-class _Settings:
+class _SyncModes:
     """What a block has told its core about other cores."""
 
     sync_base_addr = 0
@@ -63,11 +63,11 @@ def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.P
 
 def set_sync_base_addr(config: int) -> None:
     """Sets the register through which a card's cores reach the flags. Here they reach them without it."""
-    here()[0].state(_Settings).sync_base_addr = whole("set_sync_base_addr", "config", config)
+    here()[0].state(_SyncModes).sync_base_addr = whole("set_sync_base_addr", "config", config)
 
 
 def sync_base_addr() -> int:
-    return here()[0].state(_Settings).sync_base_addr
+    return here()[0].state(_SyncModes).sync_base_addr
 
 
 def sync_all(
@@ -138,8 +138,11 @@ def set_atomic_none() -> None:
 def set_store_atomic_config(type: AtomicDtype, op: AtomicOp = AtomicOp.ATOMIC_SUM) -> None:
     """Sets the mode of the scalar unit's atomic store. Copies and SetValue do not read it."""
     call = "set_store_atomic_config"
-    here()[0].state(_Settings).store_atomic = member(call, "type", type, AtomicDtype), member(call, "op", op, AtomicOp)
+    here()[0].state(_SyncModes).store_atomic = (
+        member(call, "type", type, AtomicDtype),
+        member(call, "op", op, AtomicOp),
+    )
 
 
 def get_store_atomic_config() -> tuple[AtomicDtype, AtomicOp]:
-    return here()[0].state(_Settings).store_atomic
+    return here()[0].state(_SyncModes).store_atomic

@@ -1,29 +1,13 @@
 """Synchronisation between the pipes of one core."""
 
 from ascemu.emulator.diagnostics.errors import Fault
-from ascemu.emulator.hardware.architecture import ALL, EVENT_IDS, S, flag_key
-from ascemu.lang._call import here
-from ascemu.lang._expect import member, whole
-from ascemu.lang._positions import EVENTS, pipe_of
+from ascemu.emulator.hardware.architecture import ALL, S, flag_key
+from ascemu.lang.calling.events import checked_id, flag_of, pipe_of
+from ascemu.lang.calling.expect import member
+from ascemu.lang.calling.origin import here
 from ascemu.lang.enums import HardEvent, MemDsbT, PipeID
 
 __all__ = ["TQueSync", "data_sync_barrier", "init_soc_state", "pipe_barrier", "set_flag", "wait_flag"]
-
-
-def flag_of(call: str, event: HardEvent, event_id: int) -> int:
-    if type(event) is not HardEvent:
-        event = member(call, "event", event, HardEvent)
-    if event not in EVENTS:
-        raise Fault("bad-argument", f"{call} is given HardEvent.MAX, which is no event")
-    return EVENTS[event] + _checked_id(call, event_id)
-
-
-def _checked_id(call: str, event_id: int) -> int:
-    if type(event_id) is not int:
-        event_id = whole(call, "the event id", event_id)
-    if not 0 <= event_id < EVENT_IDS:
-        raise Fault("bad-argument", f"event ids are 0 to {EVENT_IDS - 1}, not {event_id}")
-    return event_id
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
@@ -68,8 +52,8 @@ class TQueSync:
 
     def set_flag(self, id: int) -> None:
         block, site = here()
-        block.set_flag(self._event + _checked_id("set_flag", id), site)
+        block.set_flag(self._event + checked_id("set_flag", id), site)
 
     def wait_flag(self, id: int) -> None:
         block, site = here()
-        block.wait_flag(self._event + _checked_id("wait_flag", id), site)
+        block.wait_flag(self._event + checked_id("wait_flag", id), site)

@@ -13,9 +13,9 @@ from ascemu.emulator.hardware.dtypes import Array, int32, uint8
 from ascemu.emulator.isa.instruction import WRITE, Instruction, packed
 from ascemu.emulator.sync.mailbox import SLOT_BYTES, Mailbox
 from ascemu.emulator.timing.costs import VectorCost
-from ascemu.lang._call import here, library
-from ascemu.lang._expect import expect, whole
-from ascemu.lang._frames import framed, step
+from ascemu.lang.calling.expect import expect, whole
+from ascemu.lang.calling.framing import framed, step
+from ascemu.lang.calling.origin import here, library
 from ascemu.lang.enums import TPosition
 from ascemu.lang.memory.copy import DataCopyExtParams, data_copy_pad
 from ascemu.lang.memory.pools import pop_stack_buffer
@@ -117,20 +117,20 @@ def ib_wait(
     _toggle("IBWait", 0, gm_workspace, ub_workspace, block_idx, event_id, is_aiv_only)
 
 
-class _Turns:
+class _Round:
     """The round that this block is in, or 0 before it has initialised the workspace."""
 
     round = 0
 
 
 def _keep_round(block: Block, ub_workspace: LocalTensor, number: int) -> None:
-    block.state(_Turns).round = number
+    block.state(_Round).round = number
     ub_workspace.reinterpret_cast(int32).set_value(block.run.block_dim * _SLOT_WORDS, number)
 
 
 def _round(name: str, block: Block, ub_workspace: LocalTensor) -> int:
     """The card keeps the round in the UB workspace, after the slots."""
-    number = block.state(_Turns).round
+    number = block.state(_Round).round
     if not number:
         raise Fault("flag-misuse", f"{name} comes before InitDetermineComputeWorkspace")
     if ub_workspace.reinterpret_cast(int32).get_value(block.run.block_dim * _SLOT_WORDS) != number:

@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 import builtins
-import contextlib
 import functools
 import os
 import sys
 from collections.abc import Callable
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from ascemu.emulator.core.timing_only import Skipped
 from ascemu.emulator.diagnostics import sites
 from ascemu.host.structs import Struct
-from ascemu.lang.kernel.struct import kernel_class
 from ascemu.lang.memory.tensor import BaseTensor
-from ascemu.lang.syntax import functions, loops
-from ascemu.lang.syntax.arithmetic import PYTHON_NUMBERS, runtime
-from ascemu.lang.syntax.constexpr import Constant
+from ascemu.lang.pyasc.notes import RUN, is_shipped, note, rejected
+from ascemu.lang.syntax import functions, loops, support
 from ascemu.lang.syntax.parameters import constant_parameters
-from ascemu.lang.syntax.run import RUN, is_shipped, note, rejected
-from ascemu.lang.syntax.values import RUNTIME_CLASSES, Bit, Int32, Int64, RuntimeNumber, UInt64, runtime_class
+from ascemu.lang.values.constexpr import Constant
+from ascemu.lang.values.numbers import (
+    PYTHON_NUMBERS,
+    RUNTIME_CLASSES,
+    Bit,
+    Int32,
+    Int64,
+    RuntimeNumber,
+    UInt64,
+    runtime,
+    runtime_class,
+)
+from ascemu.lang.values.structs import kernel_class
 
 # Library calls whose result is a run-time number in pyasc, and its type there.
 _RESULTS: dict[str, type[RuntimeNumber]] = {
@@ -78,9 +86,7 @@ class DeviceFunction:
 def _rewrite(
     function: FunctionType, source: str, intercepted: bool, constants: dict[str, Any] | None = None
 ) -> CodeType | None:
-    from ascemu.lang.syntax import support
-
-    return functions.rewrite(function, source, support, None if intercepted else _is_direct, constants)
+    return functions.rewrite(function, source, _SUPPORT, None if intercepted else _is_direct, constants)
 
 
 def is_library(target: Any) -> bool:
@@ -89,13 +95,13 @@ def is_library(target: Any) -> bool:
     return module.startswith("ascemu.") and not module.startswith("ascemu.kernels")
 
 
-def _is_function(target: Any) -> bool:
+def is_function(target: Any) -> bool:
     """Whether `target` is a function, be it Python's or a compiled one of the library."""
     return hasattr(type(target), "__code__") and type(target) is not MethodType
 
 
 def _is_direct(target: Any) -> bool:
-    return _is_function(target) and is_library(target) and target.__name__ not in (*_RESULTS, *_LOADS)
+    return is_function(target) and is_library(target) and target.__name__ not in (*_RESULTS, *_LOADS)
 
 
 def is_users(function: FunctionType) -> bool:
@@ -267,51 +273,6 @@ def loop(target: Any, strict: bool) -> Any:
     return callee(target)
 
 
-def reachable_names(kernel: DeviceFunction) -> set[str]:
-    """Every global and attribute name in the code that a kernel might run, and those of what they stand for."""
-    names: set[str] = set()
-    seen: dict[int, Any] = {}
-    modules: list[ModuleType] = []
-    pending: list[Any] = [kernel]
-    while pending:
-        item = pending.pop()
-        if id(item) not in seen:
-            seen[id(item)] = item
-            if isinstance(item, ModuleType):
-                modules.append(item)
-            else:
-                pending += _references(item, names, item is kernel.fn)
-        if not pending:
-            attributes = (vars(module).get(name) for module in modules for name in names)
-            pending += [value for value in attributes if id(value) not in seen]
-    return names
-
-
-def _references(item: Any, names: set[str], is_kernel: bool) -> list[Any]:
-    """The objects that `item` refers to. Adds the names that it uses to `names`."""
-    if isinstance(item, DeviceFunction):
-        return [item.fn]
-    if (isinstance(item, type) or _is_function(item)) and is_library(item):
-        names.add(item.__name__)
-    elif isinstance(item, FunctionType):
-        if is_kernel or is_users(item) or is_shipped(item.__code__.co_filename):
-            used = _names_in(item.__code__)
-            names |= used
-            found = [item.__globals__.get(name) for name in used]
-            for cell in item.__closure__ or ():
-                with contextlib.suppress(ValueError):  # a variable that has no value yet
-                    found.append(cell.cell_contents)
-            return found
-    elif isinstance(item, type):
-        return [member for cls in item.__mro__[:-1] if not is_library(cls) for member in vars(cls).values()]
-    elif isinstance(item, MethodType | staticmethod | classmethod):
-        return [item.__func__]
-    elif isinstance(item, functools.partial):
-        return [item.func]
-    elif type(item).__module__ != "builtins" and not is_library(type(item)):
-        return [type(item)]
-    return []
-
-
-def _names_in(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names_in(c) for c in code.co_consts if isinstance(c, CodeType)))
+_SUPPORT = support.namespace(
+    LIBRARY=LIBRARY, callee=callee, loop=loop, max_of_two=max_of_two, min_of_two=min_of_two, receiver=receiver
+)

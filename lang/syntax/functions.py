@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from ascemu.lang.syntax.lint import Lint
+from ascemu.lang.pyasc.lint import Lint
 from ascemu.lang.syntax.transform import SUPPORT, Rewriter
 
 Definition = ast.FunctionDef | ast.Lambda

@@ -7,9 +7,8 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ascemu.lang.syntax.arithmetic import iteration
-from ascemu.lang.syntax.run import RUN, note, rejected
-from ascemu.lang.syntax.values import RUNTIME_CLASSES, Int32, Int64
+from ascemu.lang.pyasc.notes import RUN, note, rejected
+from ascemu.lang.values.numbers import RUNTIME_CLASSES, Int32, Int64, iteration
 
 
 def scoped(iterations: Iterable[Any]) -> Iterator[Any]:

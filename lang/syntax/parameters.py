@@ -13,10 +13,9 @@ import numpy as np
 
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.host.structs import Struct
-from ascemu.lang.syntax.arithmetic import PYTHON_NUMBERS, runtime
-from ascemu.lang.syntax.constexpr import Constant
-from ascemu.lang.syntax.run import RUN, note, rejected
-from ascemu.lang.syntax.values import RUNTIME_CLASSES, runtime_class
+from ascemu.lang.pyasc.notes import RUN, note, rejected
+from ascemu.lang.values.constexpr import Constant
+from ascemu.lang.values.numbers import PYTHON_NUMBERS, RUNTIME_CLASSES, runtime, runtime_class
 
 PASSABLE: set[type] = set(RUNTIME_CLASSES)
 """Classes whose objects pass between `jit` functions as they are. It grows as they are met."""

@@ -3,59 +3,35 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any
 
-from ascemu.lang.syntax import loops
-from ascemu.lang.syntax.arithmetic import (
-    OPERATORS,
-    PYTHON_NUMBERS,
-    chosen,
-    invert,
-    logical,
-    logical_not,
-    negate,
-    positive,
-)
-from ascemu.lang.syntax.calls import LIBRARY, callee, loop, max_of_two, min_of_two, receiver
-from ascemu.lang.syntax.constexpr import Constant
-from ascemu.lang.syntax.loops import counted
-from ascemu.lang.syntax.parameters import PASSABLE, argument, constant, returned
-from ascemu.lang.syntax.run import note, note_at, rejected
-from ascemu.lang.syntax.values import RUNTIME_CLASSES
+from ascemu.lang.pyasc.notes import note, note_at, rejected
+from ascemu.lang.syntax import logic, loops, parameters
+from ascemu.lang.values.constexpr import Constant
+from ascemu.lang.values.numbers import OPERATORS, PYTHON_NUMBERS, RUNTIME_CLASSES
 
-__all__ = [
-    "LIBRARY",
-    "PASSABLE",
-    "PYTHON_NUMBERS",
-    "RUNTIME_CLASSES",
-    "RUNTIME_LOOPS",
-    "argument",
-    "asserted",
-    "callee",
-    "chosen",
-    "constant",
-    "counted",
-    "forever",
-    "helper_test",
-    "invert",
-    "is_loop",
-    "logical",
-    "logical_not",
-    "loop",
-    "negate",
-    "note_at",
-    "positive",
-    "receiver",
-    "returned",
-    "max_of_two",
-    "min_of_two",
-    "unwrap",
-]
-globals().update(OPERATORS)
 
-RUNTIME_LOOPS = frozenset({loops.range})
-unwrap = Constant.unwrap
+def namespace(**for_calls: Any) -> ModuleType:
+    """The names that `transform` writes into a kernel, with those that `calls` supplies to resolve its calls.
+
+    It is a module because Python looks up a module's attributes most quickly.
+    """
+    functions: tuple[Callable[..., Any], ...] = (
+        *(logic.chosen, logic.invert, logic.logical, logic.logical_not, logic.negate, logic.positive),
+        *(parameters.argument, parameters.constant, parameters.returned),
+        *(Constant.unwrap, asserted, forever, helper_test, is_loop, loops.counted, note_at),
+    )
+    module = ModuleType("support")
+    vars(module).update(
+        OPERATORS | {function.__name__: function for function in functions} | for_calls,
+        PASSABLE=parameters.PASSABLE,
+        PYTHON_NUMBERS=PYTHON_NUMBERS,
+        RUNTIME_CLASSES=RUNTIME_CLASSES,
+        RUNTIME_LOOPS=frozenset({loops.range}),
+    )
+    return module
 
 
 def forever() -> Iterator[None]:

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ascemu.lang.syntax.constexpr import Constant
-from ascemu.lang.syntax.lint import Lint, names
-from ascemu.lang.syntax.run import is_shipped, rejection
+from ascemu.lang.pyasc.lint import Lint, names
+from ascemu.lang.pyasc.notes import is_shipped, rejection
+from ascemu.lang.values.constexpr import Constant
 
 _N = TypeVar("_N", bound=ast.AST)
 
 SUPPORT = "\0support"
-"""The constant that stands for the module `support` until the code is compiled."""
+"""The constant that stands for the namespace of `support` until the code is compiled."""
 
 _OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv"},

@@ -19,7 +19,7 @@ from ascemu.emulator.checks.narrowing import narrow, narrow_fields, width_of
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import view_of
 from ascemu.lang.vector._context import Mask, Repeats, VectorCall
 from ascemu.lang.vector._replay import RecordingCall

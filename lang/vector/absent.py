@@ -3,7 +3,7 @@
 from typing import Any, NoReturn
 
 from ascemu.emulator.diagnostics.errors import Fault
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.vector._forms import Form
 
 __all__ = ["mrg_sort4", "proposal_concat", "proposal_extract", "rp_sort16", "scatter"]

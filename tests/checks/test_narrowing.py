@@ -6,7 +6,7 @@ import pytest
 
 from ascemu.emulator.checks import narrowing
 from ascemu.emulator.hardware.widths import I16, U8
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from support import kinds, launch, only
 
 

@@ -9,7 +9,7 @@ import pytest
 from cube_support import P, at, contents, cube, multiply, numbers, nz, put, store
 
 import ascemu.lang as asc
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory import forms
 from support import E, fence, findings, kinds, launch, only, ub
 

@@ -8,7 +8,7 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu.host import KernelType
-from ascemu.lang._frames import FRAMES
+from ascemu.lang.calling.framing import FRAMES
 from support import E, fence, kinds, launch, only, ub
 
 I32, P = asc.int32, asc.TPosition

@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ascemu.lang as asc
-from ascemu.lang.syntax.arithmetic import OPERATORS
-from ascemu.lang.syntax.values import runtime_class
+from ascemu.lang.values.numbers import OPERATORS, runtime_class
 
 SEVEN = 7
 WRAPPED = asc.ConstExpr(7)

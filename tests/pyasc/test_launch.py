@@ -6,7 +6,7 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.lang.runtime.config import KernelType
+from ascemu.lang.compat.runtime.config import KernelType
 
 
 @asc.jit

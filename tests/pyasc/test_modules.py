@@ -12,8 +12,8 @@ from ascemu import host
 from ascemu.host import settings
 from ascemu.lang.compat import install, uninstall
 from ascemu.lang.lib import runtime
+from ascemu.lang.pyasc.names import PYASC_NAMES
 from ascemu.lang.runtime import config
-from ascemu.lang.syntax.pyasc_names import PYASC_NAMES
 
 
 @pytest.fixture

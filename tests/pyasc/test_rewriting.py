@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import ascemu.lang as asc
-from ascemu.lang.kernel.struct import Field, Struct, StructField
+from ascemu.lang.values.structs import Field, Struct, StructField
 
 
 def test_range_counts_in_int32(device):

@@ -12,7 +12,7 @@ import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator.memory.extents import Extents
 from ascemu.kernels.add import tiled_add_kernel
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 from shipped import SMALL_RUNS
 from support import E, fence, findings, kinds, launch, marks, only, ub
 

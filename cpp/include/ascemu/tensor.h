@@ -31,7 +31,7 @@ struct Global : Part {
 template <class Tensor>
 void put_around(const void* place)
 {
-    if (!place) ask("lang._call.here");
+    if (!place) ask("lang.calling.origin.here");
     reinterpret_cast<const Tensor*>(static_cast<const char*>(place) - Tensor::__ascemu_place_at())->__ascemu_put();
 }
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.hardware.architecture import UB
-from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.service import Link
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import BaseTensor
 
 

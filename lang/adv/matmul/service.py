@@ -32,9 +32,9 @@ from ascemu.emulator.isa.copy import padded_store
 from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.memory.tensor import Buffer, Tensor
 from ascemu.emulator.sync.cross_core import Message
-from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.engine import Engine
 from ascemu.lang.adv.matmul.memories import Memories, view
+from ascemu.lang.calling.origin import here
 from ascemu.lang.cube import Nd2NzParams
 from ascemu.lang.memory import forms
 from ascemu.lang.memory.copy import (

@@ -17,8 +17,6 @@ from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
 from ascemu.lang import cube
-from ascemu.lang._call import here
-from ascemu.lang._positions import space_of
 from ascemu.lang.adv.matmul import config as options
 from ascemu.lang.adv.matmul.config import MatmulConfig
 from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType, check_types
@@ -28,6 +26,8 @@ from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.requests import NextRequest, Staged, stage
 from ascemu.lang.adv.matmul.service import Link, link_for
 from ascemu.lang.adv.matmul.tiling import Fields, MatmulApiStaticTiling, Plan, make_plan, resolve
+from ascemu.lang.calling.origin import here
+from ascemu.lang.calling.positions import space_of
 from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
 
 BIAS = "the bias"

@@ -25,10 +25,10 @@ from ascemu.host.matmul_tiling.problem import (
     block_bytes,
     tile_bytes,
 )
-from ascemu.lang._call import here
 from ascemu.lang.adv.matmul.config import MatmulConfig
 from ascemu.lang.adv.matmul.declarations import MatmulType
 from ascemu.lang.adv.matmul.enums import IterateOrder
+from ascemu.lang.calling.origin import here
 
 Fields = dict[str, int]
 

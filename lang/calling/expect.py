@@ -8,7 +8,7 @@ import numpy as np
 
 from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
-from ascemu.lang._call import here
+from ascemu.lang.calling.origin import here
 
 T = TypeVar("T")
 E = TypeVar("E", bound=Enum)

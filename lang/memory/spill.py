@@ -6,9 +6,9 @@ from ascemu.emulator.checks.narrowing import INT32, UINT16, narrow
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES
-from ascemu.lang._call import here, library
-from ascemu.lang._expect import expect, whole
-from ascemu.lang._frames import framed
+from ascemu.lang.calling.expect import expect, whole
+from ascemu.lang.calling.framing import framed
+from ascemu.lang.calling.origin import here, library
 from ascemu.lang.memory.copy import DataCopyParams, data_copy
 from ascemu.lang.memory.tensor import GlobalTensor, LocalTensor
 

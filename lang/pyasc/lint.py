@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from types import CodeType, ModuleType
 from typing import Any
 
-from ascemu.lang.syntax.pyasc_names import PYASC_NAMES
+from ascemu.lang.pyasc.names import PYASC_NAMES
 
 _BUILTINS = frozenset("dict float int isinstance issubclass len list range repr str tuple type".split())  # noqa: SIM905
 _SYNTAX = {

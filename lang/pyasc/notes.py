@@ -1,4 +1,4 @@
-"""What the rewritten code knows about the launch and the block that it runs in."""
+"""The notes that say where pyasc would treat a kernel otherwise, and the state of the block that draws them."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Interceptor(Protocol):
         """The iterations of a run-time loop, each of them a scope."""
 
 
-class Run:
+class JitRun:
     """One block's run of a `jit` kernel. The containers are shared by the blocks of the launch."""
 
     __slots__ = ("constants", "interceptor", "noted", "report")
@@ -37,7 +37,7 @@ class Run:
         self.interceptor: Interceptor | None = None
 
 
-RUN: ContextVar[Run | None] = ContextVar("run", default=None)  # each greenlet has its own
+RUN: ContextVar[JitRun | None] = ContextVar("run", default=None)  # each greenlet has its own
 
 
 def is_shipped(file: str) -> bool:

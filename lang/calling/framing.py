@@ -8,11 +8,11 @@ from ascemu.emulator.block import Block
 from ascemu.emulator.core.queues import TPipe
 from ascemu.emulator.hardware.architecture import ALL
 from ascemu.emulator.hardware.dtypes import int32
-from ascemu.lang._positions import EVENTS
+from ascemu.lang.calling.events import EVENTS
 from ascemu.lang.enums import HardEvent
 
 
-class Frame(NamedTuple):
+class Framing(NamedTuple):
     """A step is `PIPE_ALL`, for a barrier, or the name of an event, for a set and its wait."""
 
     before: tuple[str, ...] = ()
@@ -23,17 +23,17 @@ class Frame(NamedTuple):
 
 _ALL: Final = ("PIPE_ALL",)
 FRAMES: Final = {
-    "SyncAll": Frame(_ALL),
-    "IBSet": Frame(_ALL, _ALL),
-    "IBWait": Frame(_ALL, _ALL),
-    "InitDetermineComputeWorkspace": Frame(_ALL, _ALL),
-    "WaitPreBlock": Frame(_ALL, _ALL),
-    "NotifyNextBlock": Frame(_ALL, _ALL, resets_mask=True),
-    "GroupBarrier::Arrive": Frame(ends_atomic=True),
-    "GroupBarrier::Wait": Frame(ends_atomic=True),
-    "InitOutput": Frame(resets_mask=True),
-    "WriteSpmBuffer": Frame(("V_MTE3", "MTE2_MTE3"), ("MTE3_MTE2", "MTE3_V")),
-    "ReadSpmBuffer": Frame(("V_MTE2",), ("MTE2_V", "MTE2_MTE3")),
+    "SyncAll": Framing(_ALL),
+    "IBSet": Framing(_ALL, _ALL),
+    "IBWait": Framing(_ALL, _ALL),
+    "InitDetermineComputeWorkspace": Framing(_ALL, _ALL),
+    "WaitPreBlock": Framing(_ALL, _ALL),
+    "NotifyNextBlock": Framing(_ALL, _ALL, resets_mask=True),
+    "GroupBarrier::Arrive": Framing(ends_atomic=True),
+    "GroupBarrier::Wait": Framing(ends_atomic=True),
+    "InitOutput": Framing(resets_mask=True),
+    "WriteSpmBuffer": Framing(("V_MTE3", "MTE2_MTE3"), ("MTE3_MTE2", "MTE3_V")),
+    "ReadSpmBuffer": Framing(("V_MTE2",), ("MTE2_V", "MTE2_MTE3")),
 }
 
 

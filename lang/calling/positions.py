@@ -1,4 +1,4 @@
-"""What positions and events mean on the device."""
+"""What positions mean on the device."""
 
 from functools import cache
 from typing import Final
@@ -6,20 +6,12 @@ from typing import Final
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import architecture as arch
 from ascemu.emulator.hardware.architecture import BT, FB, GM, L0A, L0B, L0C, L1, UB
-from ascemu.lang.enums import HardEvent, PipeID
 from ascemu.lang.enums import TPosition as P
 
 _SPACES: Final = {
     P.GM: GM, P.CO2: GM, P.A1: L1, P.B1: L1, P.C1: L1, P.TSCM: L1, P.A2: L0A, P.B2: L0B, P.C2: BT, P.CO1: L0C,
     P.VECIN: UB, P.VECOUT: UB, P.VECCALC: UB, P.C2PIPE2GM: FB,
 }  # fmt: skip
-
-#: The key of id 0 of each event.
-EVENTS: Final[dict[HardEvent, int]] = {
-    event: arch.flag_key(*map(arch.PIPE_NAMES.index, event.name.split("_")))
-    for event in HardEvent
-    if event is not HardEvent.MAX
-}
 
 #: Where a TQue's data comes from and goes to.
 ROUTES: Final = {
@@ -58,10 +50,3 @@ def queue_events(src: int, dst: int) -> tuple[int, int, int]:
         raise Fault("bad-argument", f"no queue leads from {P(src).name} to {P(dst).name} on this chip")
     producer, consumer, space = route
     return space, arch.flag_key(producer, consumer), arch.flag_key(consumer, producer)
-
-
-def pipe_of(pipe: int) -> int:
-    name = PipeID(pipe).name.removeprefix("PIPE_")
-    if name not in arch.PIPE_NAMES:
-        raise Fault("bad-argument", f"this chip has no PIPE_{name}")
-    return arch.PIPE_NAMES.index(name)

@@ -8,9 +8,8 @@ from typing import Any
 
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.dtypes import DataType
-from ascemu.lang.syntax.arithmetic import cast
-from ascemu.lang.syntax.constexpr import Constant
-from ascemu.lang.syntax.values import runtime_class
+from ascemu.lang.values.constexpr import Constant
+from ascemu.lang.values.numbers import cast, runtime_class
 
 
 def _class_of(dtype: DataType) -> type[Any]:

@@ -9,8 +9,8 @@ from ascemu import host
 from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import Stream, settings
-from ascemu.lang._refusal import refuse
-from ascemu.lang.runtime.config import Platform
+from ascemu.lang.compat.platforms import Platform
+from ascemu.lang.pyasc.refusal import refuse
 
 __all__ = [
     "CoreType", "DeviceInfoType", "DeviceModuleType", "Stream", "check_device_handle", "create_stream",

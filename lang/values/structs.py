@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 from ascemu.emulator.hardware.dtypes import Array, DataType, int1
 from ascemu.host import structs
 from ascemu.host.structs import REQUIRED
-from ascemu.lang.syntax.arithmetic import cast
-from ascemu.lang.syntax.values import runtime_class
+from ascemu.lang.values.numbers import cast, runtime_class
 
 __all__ = ["Field", "Struct", "StructField"]
 

@@ -1,28 +1,189 @@
-"""The operators of a rewritten kernel: C's on run-time numbers, Python's on everything else.
+"""Run-time numbers, which are Python numbers that remember their C type on the device, and C's arithmetic on them.
 
-There is no promotion. The result has the type of the left run-time operand, and the other operand
-is converted to that type first. Each operator begins with the int32 case, which is most of them.
+The classes are tags and overload no operator, so the library computes with them as with any `int` or `float`. It is
+`jit` that gives them C's arithmetic, by rewriting each operator of a kernel into a call of one of `OPERATORS`. Those
+leave all other operands to Python.
+
+There is no promotion. The result has the type of the left run-time operand, and the other operand is converted to that
+type first. Each operator begins with the int32 case, which is the most common.
 """
 
 from __future__ import annotations
 
 import math
 import operator
+import struct
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from greenlet import getcurrent
 
 from ascemu.emulator.block import Block
 from ascemu.emulator.core.timing_only import Skipped
-from ascemu.lang.syntax.run import note, rejected
-from ascemu.lang.syntax.values import BITS, RUNTIME_CLASSES, Bit, Float32, Int32, Int64, RuntimeInt, UInt64
+from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.lang.pyasc.notes import note, rejected
 
 Binary = Callable[[Any, Any], Any]
 
 PYTHON_NUMBERS = frozenset({int, float, bool})
-_NUMBERS = (int, float, np.integer, np.floating, np.bool_)
+NUMBERS = (int, float, np.integer, np.floating, np.bool_)
+
+
+class RuntimeNumber:
+    """A number that only exists when the kernel runs: an argument, a loop index, a loaded value."""
+
+    __slots__ = ()
+    type_name: ClassVar[str]
+    bits: ClassVar[int]
+
+    @classmethod
+    def convert(cls, value: Any) -> Any:
+        """`value` as C would convert it to this type."""
+        raise NotImplementedError
+
+    @property
+    def dtype(self) -> DataType:
+        """The number's type."""
+        return DataType(self.type_name)
+
+    def cast(self, dtype: DataType) -> Any:
+        """The number converted to `dtype`."""
+        return cast(self, runtime_class(dtype.name))
+
+    def ceildiv(self, other: Any) -> Any:
+        """`(self + other - 1) / other`, which rounds up when both are positive."""
+        return ceildiv(self, other)
+
+    def logical_and(self, other: Any) -> Bit:
+        """Whether both numbers are other than zero."""
+        return BITS[bool(self) and bool(other)]
+
+    def logical_or(self, other: Any) -> Bit:
+        """Whether either number is other than zero."""
+        return BITS[bool(self) or bool(other)]
+
+
+class RuntimeInt(RuntimeNumber, int):
+    """An integer of fixed width."""
+
+    __slots__ = ()
+    low: ClassVar[int]
+    high: ClassVar[int]
+
+    def __init_subclass__(cls, bits: int, signed: bool = True) -> None:
+        cls.type_name = f"int{bits}" if signed or bits == 1 else f"uint{bits}"
+        cls.bits = bits
+        cls.low = -(1 << bits - 1) if signed else 0
+        cls.high = cls.low + (1 << bits) - 1
+
+    @classmethod
+    def convert(cls, value: Any) -> Any:
+        """Integers wrap around. Floats lose their fraction and saturate, and NaN becomes 0."""
+        if isinstance(value, int):
+            return cls((value - cls.low) % (1 << cls.bits) + cls.low)
+        return cls(0 if value != value else max(cls.low, min(cls.high, value)))
+
+
+class Bit(RuntimeInt, bits=1, signed=False):
+    """The result of comparing run-time numbers: C's `bool`."""
+
+    __slots__ = ()
+
+    @classmethod
+    def convert(cls, value: Any) -> Any:
+        """Anything but zero is true."""
+        return BITS[bool(value)]
+
+    def __repr__(self) -> str:
+        return repr(bool(self))
+
+
+class Int8(RuntimeInt, bits=8):
+    __slots__ = ()
+
+
+class Int16(RuntimeInt, bits=16):
+    __slots__ = ()
+
+
+class Int32(RuntimeInt, bits=32):
+    __slots__ = ()
+
+
+class Int64(RuntimeInt, bits=64):
+    __slots__ = ()
+
+
+class UInt8(RuntimeInt, bits=8, signed=False):
+    __slots__ = ()
+
+
+class UInt16(RuntimeInt, bits=16, signed=False):
+    __slots__ = ()
+
+
+class UInt32(RuntimeInt, bits=32, signed=False):
+    __slots__ = ()
+
+
+class UInt64(RuntimeInt, bits=64, signed=False):
+    __slots__ = ()
+
+
+class RuntimeFloat(RuntimeNumber, float):
+    """A floating-point number, rounded to its format after every operation."""
+
+    __slots__ = ()
+    _format: ClassVar[struct.Struct]
+
+    @classmethod
+    def convert(cls, value: Any) -> Any:
+        """Rounds to nearest, ties to even, and overflows to infinity."""
+        try:
+            return cls(cls._format.unpack(cls._format.pack(float(value)))[0])
+        except OverflowError:
+            return cls(math.inf if value > 0 else -math.inf)
+
+
+class Float16(RuntimeFloat):
+    __slots__ = ()
+    type_name, bits, _format = "float16", 16, struct.Struct("<e")
+
+
+class Float32(RuntimeFloat):
+    __slots__ = ()
+    type_name, bits, _format = "float32", 32, struct.Struct("<f")
+
+
+class Float64(RuntimeFloat):
+    __slots__ = ()
+    type_name, bits, _format = "float64", 64, struct.Struct("<d")
+
+
+class BFloat16(RuntimeFloat):
+    __slots__ = ()
+    type_name, bits = "bfloat16", 16
+
+    @classmethod
+    def convert(cls, value: Any) -> Any:
+        """Rounds to nearest, ties to even, by way of float32."""
+        from ml_dtypes import bfloat16
+
+        return cls(bfloat16(float(Float32.convert(value))))
+
+
+BITS = (Bit(0), Bit(1))
+RUNTIME_CLASSES: frozenset[type[Any]] = frozenset(RuntimeInt.__subclasses__() + RuntimeFloat.__subclasses__())
+_BY_NAME: dict[str, type[Any]] = {cls.type_name: cls for cls in RUNTIME_CLASSES} | {"bool": Bit}
+
+
+def runtime_class(type_name: str) -> type[Any]:
+    """The class of run-time numbers of the type with this name, such as "float32"."""
+    try:
+        return _BY_NAME[type_name]
+    except KeyError:
+        raise TypeError(f"a scalar cannot be of type {type_name}") from None
 
 
 def _count(operations: int) -> None:
@@ -84,7 +245,7 @@ def _common(a: Any, b: Any) -> tuple[Any, Any, Any] | None:
         kind, other = type(b), a
     else:
         return None
-    if not isinstance(other, _NUMBERS):
+    if not isinstance(other, NUMBERS):
         return None
     if issubclass(kind, RuntimeInt) and kind is not Bit:
         if kind.low == 0:
@@ -217,63 +378,3 @@ OPERATORS: dict[str, Binary] = {
 def ceildiv(x: Any, y: Any) -> Any:
     """`(x + y - 1) // y`: the quotient of positive integers, rounded up. Works on the host too."""
     return OPERATORS["floordiv"](OPERATORS["sub"](OPERATORS["add"](x, y), 1), y)
-
-
-def negate(a: Any) -> Any:
-    """`-a`."""
-    if type(a) not in RUNTIME_CLASSES:
-        return -a
-    if isinstance(a, float):
-        rejected("the negation of a run-time float (multiply it by -1)")
-    return type(a).convert(-a)
-
-
-def positive(a: Any) -> Any:
-    """`+a`."""
-    return a if type(a) in RUNTIME_CLASSES else +a
-
-
-def invert(a: Any) -> Any:
-    """`~a`."""
-    if type(a) not in RUNTIME_CLASSES:
-        return ~a
-    rejected("~ on a run-time number")
-    return type(a).convert(~a)
-
-
-def logical_not(a: Any, strict: bool) -> Any:
-    """`not a`."""
-    if type(a) in RUNTIME_CLASSES:
-        return BITS[not a]
-    if strict and type(a) is not Skipped:
-        rejected("`not` on a compile-time value")
-    return not a
-
-
-def logical(is_and: bool, left: Any, right: Callable[[], Any], eager: bool, strict: bool) -> Any:
-    """`left and right()`, or `or`. With `eager`, a run-time `left` does not spare the right side."""
-    decided = bool(left) != is_and
-    if type(left) in RUNTIME_CLASSES:
-        if decided and not eager:
-            return BITS[not is_and]
-        value = right()
-        if not isinstance(value, _NUMBERS):
-            return left if decided else value
-        return BITS[not is_and if decided else bool(value)]
-    if decided:
-        return left
-    value = right()
-    if type(value) in RUNTIME_CLASSES:
-        return BITS[bool(value)]
-    if strict and Skipped not in (type(left), type(value)):
-        rejected("`and` or `or` between two compile-time values")
-    return value
-
-
-def chosen(value: Any) -> Any:
-    """The result of `a if c else b`, which pyasc always computes at run time."""
-    if type(value) in PYTHON_NUMBERS:
-        return runtime(value)
-    if type(value) not in RUNTIME_CLASSES and type(value) is not Skipped:
-        rejected("a conditional expression whose result is not a number")
-    return value

@@ -1,0 +1,5 @@
+"""pyasc's `asc.runtime`."""
+
+from ascemu.lang.compat.runtime import config
+
+__all__ = ["config"]

@@ -1,3 +1,0 @@
-"""pyasc's `asc.runtime`."""
-
-from ascemu.lang.runtime import config as config
