@@ -16,7 +16,8 @@ from ascemu.lang.adv.matmul import Matmul, MatmulApiStaticTiling, MatmulCallBack
 from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import LayoutMode, MatmulPolicy
 from ascemu.lang.adv.matmul.matmul import connect
-from ascemu.lang.adv.matmul.service import link_for, set_cube_only
+from ascemu.lang.adv.matmul.relay import link_for
+from ascemu.lang.calling.cube_only import set_cube_only
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
 

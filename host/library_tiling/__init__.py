@@ -122,3 +122,7 @@ __all__ = [
     "welford_finalize_tmp_size",
     "welford_update_tmp_size",
 ]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -10,7 +10,7 @@ from ascemu.host.structs import Field, Struct
 _TYPES = {"": np.uint32, "float": np.float32, "int": np.int32, "short": np.uint16, "bool": np.bool_}
 
 
-class Tiling(Struct):
+class LibraryTiling(Struct):
     """A subclass lists its `members` by their C++ names; Python spells them in snake_case.
 
     A member is a uint32 unless it is written `float:name`, `int:name`, `short:name` or `bool:name`.
@@ -31,7 +31,7 @@ class Tiling(Struct):
 
 
 class SoftmaxTiling(
-    Tiling,
+    LibraryTiling,
     members="""srcM srcK srcSize outMaxM outMaxK outMaxSize splitM splitK splitSize reduceM reduceK reduceSize rangeM
     tailM tailSplitSize tailReduceSize""",
 ):
@@ -39,7 +39,7 @@ class SoftmaxTiling(
 
 
 class RmsNormTiling(
-    Tiling,
+    LibraryTiling,
     members="""bLength sLength hLength originalHLength float:reciprocalOfHLength mainBshLength mainBsLength
     mainBsLengthAlign loopRound inputTailPos tailBshLength tailBsLength""",
 ):
@@ -47,7 +47,7 @@ class RmsNormTiling(
 
 
 class LayerNormTiling(
-    Tiling,
+    LibraryTiling,
     members="""bLength sLength hLength originalHLength inputXSize meanVarSize numberOfTmpBuf meanTmpTensorPos
     meanTmpTensorSize varianceTmpTensorPos varianceTmpTensorSize tmpBufSize oneTmpSize firstTmpStartPos
     secondTmpStartPos thirdTmpStartPos loopRound inputRoundSize inputTailSize inputTailPos meanVarRoundSize
@@ -57,7 +57,7 @@ class LayerNormTiling(
 
 
 class LayerNormSeparateTiling(
-    Tiling,
+    LibraryTiling,
     members="""aLength rLength halfAddRepeatTimes rHeadLength float:k2Rec float:k2RRec inputXSize meanVarSize
     numberOfTmpBuf varianceTmpTensorPos varianceTmpTensorSize tmpBufSize oneTmpSize firstTmpStartPos secondTmpStartPos
     thirdTmpStartPos loopRound inputRoundSize inputTailSize inputTailPos meanVarRoundSize meanVarTailSize
@@ -67,7 +67,7 @@ class LayerNormSeparateTiling(
 
 
 class LayerNormGradTiling(
-    Tiling,
+    LibraryTiling,
     members="""stackBufferSize bLength sLength hLength originalHLength oneCalSize nohCalSize loopNum tailSize
     nohTailSize tmpTensorBSHPos tmpTensorBSHSize pdVarTensorPos pdVarTensorSize pdMeanTensorPos pdMeanTensorSize
     x1TensorPos x1TensorSize x2TensorPos x2TensorSize x3TensorPos x3TensorSize tmpTensorPos tmpTensorSize tmpTensor1Pos
@@ -77,7 +77,7 @@ class LayerNormGradTiling(
 
 
 class LayerNormGradBetaTiling(
-    Tiling,
+    LibraryTiling,
     members="""stackBufferSize bLength sLength hLength originalHLength bshLength bsLength oneCalSize numberOfTmpBuf
     loopRound inputTailSize inputTailPos bsTailSize bshCurLength bsCurLength gammaTempTensorPos betaTempTensorPos
     inputDyTmpTensorPos resForGammaTmpTensorPos reserved""",
@@ -86,7 +86,7 @@ class LayerNormGradBetaTiling(
 
 
 class BatchNormTiling(
-    Tiling,
+    LibraryTiling,
     members="""originalBLength meanVarSize meanTmpTensorPos varianceTmpTensorPos tmpBufSize oneTmpSize firstTmpStartPos
     secondTmpStartPos thirdTmpStartPos loopRound inputTailSize inputTailPos meanVarTailSize meanVarTailPos bshCurLength
     shCurLength float:firstDimValueBack castHalfRepStride shCurLengthBlockNum castHalfOutRepStride""",
@@ -95,7 +95,7 @@ class BatchNormTiling(
 
 
 class GroupNormTiling(
-    Tiling,
+    LibraryTiling,
     members="""n c hw g d hwAlignSize dhwAlignSize inputXSize meanVarSize numberOfTmpBuf meanTmpTensorPos
     meanTmpTensorSize varianceTmpTensorPos varianceTmpTensorSize tmpBufSize oneTmpSize firstTmpStartPos
     secondTmpStartPos thirdTmpStartPos loopRound inputRoundSize inputTailSize inputTailPos meanVarRoundSize
@@ -105,7 +105,7 @@ class GroupNormTiling(
 
 
 class TopkTiling(
-    Tiling,
+    LibraryTiling,
     members="""int:tmpLocalSize int:allDataSize int:innerDataSize sortRepeat int:mrgSortRepeat int:kAlignFourBytes
     int:kAlignTwoBytes int:maskOffset int:maskVreducev2FourBytes int:maskVreducev2TwoBytes int:mrgSortSrc1offset
     int:mrgSortSrc2offset int:mrgSortSrc3offset int:mrgSortTwoQueueSrc1Offset int:mrgFourQueueTailPara1
@@ -117,7 +117,7 @@ class TopkTiling(
 
 
 class PadTiling(
-    Tiling,
+    LibraryTiling,
     members="""srcHeight srcWidth srcOriWidth widthWithoutLastBlock blocksPerRow heightTiling heightFractal
     heightFractalTail mainLoopOffset tailBlockOffset tmpBuffer1BlockNum tmpBuffer1RowNum tmpBuffer2Offset widthTiling
     widthFractal widthFractalTail widthFractalTailAlingned brcbTiling brcbFractal brcbFractalTail maxRepeatTimes
@@ -128,12 +128,12 @@ class PadTiling(
 
 
 class UnPadTiling(
-    Tiling,
+    LibraryTiling,
     members="""srcHeight srcWidth tmpBuffer1BlockNum tmpBuffer1RowNum tmpBuffer2Offset widthTiling widthFractal
     widthFractalTail""",
 ):
     """For UnPad."""
 
 
-class ConfusionTransposeTiling(Tiling, members=" ".join(f"param{n}" for n in range(18))):
+class ConfusionTransposeTiling(LibraryTiling, members=" ".join(f"param{n}" for n in range(18))):
     """For the library's Transpose. Its members mean nothing to a kernel: see `transpose_tiling`."""

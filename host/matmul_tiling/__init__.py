@@ -37,3 +37,7 @@ __all__ = [
     "TilingWarning",
     "get_ascendc_platform",
 ]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

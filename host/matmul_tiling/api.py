@@ -25,7 +25,7 @@ from ascemu.host.matmul_tiling.enums import (
 )
 from ascemu.host.matmul_tiling.narrow_shares import check_shares
 from ascemu.host.matmul_tiling.platform import PlatformAscendC, get_ascendc_platform
-from ascemu.host.matmul_tiling.problem import FRACTAL, Matrix, NoTiling, Problem
+from ascemu.host.matmul_tiling.problem import FRACTAL, Matrix, NoTiling, TilingProblem
 from ascemu.host.structs import align_up
 
 _E = TypeVar("_E", bound=IntEnum)
@@ -57,7 +57,7 @@ def _member(kind: type[_E], value: Any) -> _E:
     return kind(value)
 
 
-def _with_tile_within(problem: Problem, shape: tuple[int, int, int]) -> Problem:
+def _with_tile_within(problem: TilingProblem, shape: tuple[int, int, int]) -> TilingProblem:
     """With only the whole matrices' size to go by, a multi-core tiling takes a fixed tile as a wish."""
     m, n = (
         attrs.evolve(axis, base=axis.base and min(axis.base, align_up(size, FRACTAL)))
@@ -79,7 +79,7 @@ class MatmulApiTilingBase:
         if not isinstance(platform, PlatformAscendC):
             raise TypeError(f"a tiling takes a PlatformAscendC, such as get_ascendc_platform(), not {platform!r}")
         self.failure = ""
-        self._problem = Problem(
+        self._problem = TilingProblem(
             *(platform.l1_bytes, platform.l0a_bytes, platform.l0b_bytes, platform.l0c_bytes),
             *(platform.ub_bytes, platform.bt_bytes),
         )

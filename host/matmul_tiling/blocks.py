@@ -14,7 +14,7 @@ from ascemu.host.matmul_tiling.problem import (
     WIDEST_FRACTAL,
     Axis,
     NoTiling,
-    Problem,
+    TilingProblem,
     block_bytes,
     ceil_div,
     tile_bytes,
@@ -50,7 +50,7 @@ class Blocks:
     share_l0c_size: int
 
 
-def split_blocks(problem: Problem, single: tuple[int, int, int]) -> Blocks:
+def split_blocks(problem: TilingProblem, single: tuple[int, int, int]) -> Blocks:
     """The blocks that move the least data into L0, among those that fit every memory."""
     m, n, _ = single
     grain_m, grain_n, _ = problem.grain
@@ -93,7 +93,7 @@ def _bases(axis: Axis, single: int, grain: int, largest: int) -> list[int]:
     return list(range(low, high + 1, grain))[::-1]
 
 
-def _check_tile(problem: Problem, single: tuple[int, int, int], base_m: int, base_n: int) -> None:
+def _check_tile(problem: TilingProblem, single: tuple[int, int, int], base_m: int, base_n: int) -> None:
     tile = f"a {base_m} x {base_n} tile"
     if (needed := tile_bytes(base_m, base_n, problem.a.bits)) > problem.l0c_bytes:
         raise NoTiling(f"{tile} needs {needed} bytes of L0C, which has {problem.l0c_bytes}")
@@ -107,7 +107,7 @@ def _check_tile(problem: Problem, single: tuple[int, int, int], base_m: int, bas
         raise NoTiling(f"N_BUFFER_33 holds three blocks along M, and singleCoreM is {single[0]}")
 
 
-def _panels(problem: Problem, single: tuple[int, int, int], base_m: int, base_n: int) -> Blocks:
+def _panels(problem: TilingProblem, single: tuple[int, int, int], base_m: int, base_n: int) -> Blocks:
     """Choose baseK and the L1 panels for a tile: the longest K that can be double-buffered."""
     k, bits = single[2], problem.a.bits
     column_bytes = (
@@ -133,7 +133,9 @@ def _panels(problem: Problem, single: tuple[int, int, int], base_m: int, base_n:
     )
 
 
-def _fill_l1(problem: Problem, single: tuple[int, int, int], base: tuple[int, int, int], extras: int) -> Blocks | None:
+def _fill_l1(
+    problem: TilingProblem, single: tuple[int, int, int], base: tuple[int, int, int], extras: int
+) -> Blocks | None:
     base_m, base_n, base_k = base
     rows, columns, depth = (ceil_div(size, block) for size, block in zip(single, base, strict=True))
     bits = problem.a.bits

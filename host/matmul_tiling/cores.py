@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import attrs
 
 from ascemu.host.matmul_tiling.enums import TPosition
-from ascemu.host.matmul_tiling.problem import Axis, NoTiling, Problem, ceil_div
+from ascemu.host.matmul_tiling.problem import Axis, NoTiling, TilingProblem, ceil_div
 from ascemu.host.structs import align_up
 
 EVEN_SPLIT_SLACK = 1.5
@@ -36,7 +36,7 @@ class Split:
         return math.prod(self.single)
 
 
-def split_cores(problem: Problem, shape: tuple[int, int, int]) -> Split:
+def split_cores(problem: TilingProblem, shape: tuple[int, int, int]) -> Split:
     """The split of `shape` that keeps the busiest core's share smallest.
 
     Many kernels handle no tails, and a mixed one launches half the core count as blocks, so

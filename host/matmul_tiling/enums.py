@@ -6,7 +6,7 @@ from enum import IntEnum
 
 
 class TPosition(IntEnum):
-    """Where a matrix lives."""
+    """Where a matrix lives. A kernel has its own TPosition, which pyasc numbers differently from 12 on."""
 
     GM = 0
     A1 = 1
@@ -43,7 +43,7 @@ class CubeFormat(IntEnum):
 
 
 class DataType(IntEnum):
-    """Element types. A matrix can have only those in `BITS`."""
+    """The vendor's codes for element types, which are not a kernel's dtypes. A matrix can have those in `BITS`."""
 
     DT_FLOAT = 0
     DT_FLOAT16 = 1
@@ -111,7 +111,7 @@ class DequantType(IntEnum):
 
 
 class ScheduleType(IntEnum):
-    """The loop order between L1 and L0 that the tiling must suit."""
+    """The loop order between L1 and L0. Only a tiler takes `N_BUFFER_33`; a kernel asks for that by its policy."""
 
     INNER_PRODUCT = 0
     OUTER_PRODUCT = 1

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ascemu.host.matmul_tiling.problem import FRACTAL, NoTiling, Problem, ceil_div
+from ascemu.host.matmul_tiling.problem import FRACTAL, NoTiling, TilingProblem, ceil_div
 
 WIDE = 16
 """Fractals in a row that is long enough to be read at full speed."""
@@ -39,7 +39,7 @@ class Cut(NamedTuple):
         return leaner or (self.mmads, -self.cores) < (other.mmads, -other.cores)
 
 
-def check_shares(problem: Problem, shape: tuple[int, int, int]) -> None:
+def check_shares(problem: TilingProblem, shape: tuple[int, int, int]) -> None:
     """Raises `NoTiling` if the vendor's split of `shape` leaves no room for the tile that the user fixed."""
     axes = (problem.m, problem.n)
     m, n, k = ceil_div(shape[0], FRACTAL), ceil_div(shape[1], FRACTAL), ceil_div(shape[2], problem.a.c0)
@@ -63,7 +63,7 @@ def check_shares(problem: Problem, shape: tuple[int, int, int]) -> None:
     )
 
 
-def _cuts(problem: Problem, m: int, n: int, k: int) -> list[Cut]:
+def _cuts(problem: TilingProblem, m: int, n: int, k: int) -> list[Cut]:
     """The splits that are tried for a product of so many fractals, in order."""
 
     def cut(down: int, across: int) -> Cut:

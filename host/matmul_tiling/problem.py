@@ -72,7 +72,7 @@ class Axis:
 
 
 @attrs.define
-class Problem:
+class TilingProblem:
     """Everything that the setters of a tiling class have been told."""
 
     l1_bytes: int

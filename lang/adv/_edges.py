@@ -15,7 +15,7 @@ from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.emulator.timing.costs import VectorCost
 from ascemu.lang.adv._checks import overlap, report_overlap, scratch_for
 from ascemu.lang.adv._conduct import conduct_of
-from ascemu.lang.adv._lanes import Lanes, Layout, span
+from ascemu.lang.adv._lanes import Layout, TensorLanes, span
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
@@ -38,7 +38,9 @@ class Call:
     The type of `dst` is one of its cases, unless `cases` says otherwise. A source that is also a target is updated.
     """
 
-    def __init__(self, name: str, targets: Sequence[Lanes], sources: Sequence[Lanes], cases: Cases = NO_CASES) -> None:
+    def __init__(
+        self, name: str, targets: Sequence[TensorLanes], sources: Sequence[TensorLanes], cases: Cases = NO_CASES
+    ) -> None:
         self.name = name
         typed = {_TYPE_CASES.get(each.tensor.dtype, ""): True for each in targets[:1]}
         self.conduct = conduct_of(name, frozenset(case for case, holds in {**typed, **cases}.items() if holds))
@@ -50,7 +52,7 @@ class Call:
                 if source is not target and overlap(target.extent, source.extent):
                     self._judge_overlap(f"{written}={read}", target, source)
 
-    def _judge_overlap(self, pair: str, target: Lanes, source: Lanes) -> None:
+    def _judge_overlap(self, pair: str, target: TensorLanes, source: TensorLanes) -> None:
         in_place, documented = self.conduct.in_place, self.conduct.documented
         alike = documented or target.tensor.dtype.bits == source.tensor.dtype.bits
         if not (alike and (in_place == "any" or pair in in_place.split())):
@@ -63,11 +65,11 @@ class Call:
             return
         report_overlap(self.name, target.extent, source.extent, rule, severity)
 
-    def named(self, names: str) -> list[Lanes]:
+    def named(self, names: str) -> list[TensorLanes]:
         """Those of these operands that the call has."""
         return [self._operands[name] for name in names.split() if name in self._operands]
 
-    def take_scratch(self, given: LocalTensor | None, sizes: tuple[int, int]) -> Lanes:
+    def take_scratch(self, given: LocalTensor | None, sizes: tuple[int, int]) -> TensorLanes:
         """The bytes that the call uses, given the most and least that it can."""
         extents = [each.extent for each in self._operands.values()]
         self._operands["tmp"] = span(*scratch_for(self.name, given, sizes, extents))

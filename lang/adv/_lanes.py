@@ -24,7 +24,7 @@ class Layout(NamedTuple):
         return Operand(access, UB, self.dtype, self.shape, strides, offset=self.first * size)
 
 
-class Lanes(NamedTuple):
+class TensorLanes(NamedTuple):
     tensor: LocalTensor
     layout: Layout
 
@@ -34,10 +34,10 @@ class Lanes(NamedTuple):
         return self.tensor, (first + (math.prod(shape[:-1]) - 1) * pitch + shape[-1]) * dtype.numpy.itemsize
 
 
-def lanes(tensor: LocalTensor, *shape: int, pitch: int | None = None, first: int = 0) -> Lanes:
-    return Lanes(tensor, Layout(tensor.dtype, shape, pitch or shape[-1], first))
+def lanes(tensor: LocalTensor, *shape: int, pitch: int | None = None, first: int = 0) -> TensorLanes:
+    return TensorLanes(tensor, Layout(tensor.dtype, shape, pitch or shape[-1], first))
 
 
-def span(tensor: LocalTensor, size_bytes: int) -> Lanes:
+def span(tensor: LocalTensor, size_bytes: int) -> TensorLanes:
     """The first bytes of a tensor of any type."""
-    return Lanes(tensor, Layout(uint8, (size_bytes,), size_bytes))
+    return TensorLanes(tensor, Layout(uint8, (size_bytes,), size_bytes))

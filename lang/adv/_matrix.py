@@ -21,7 +21,7 @@ class SoftMaxShapeInfo:
     ori_src_k: U32 = 0
 
 
-class Matrix(NamedTuple):
+class PaddedMatrix(NamedTuple):
     rows: int
     pitch: int
     length: int
@@ -34,7 +34,7 @@ def matrix_of(
     tiling: SoftmaxTiling,
     basic_block: bool = False,
     data_format_nz: bool = False,
-) -> Matrix:
+) -> PaddedMatrix:
     if data_format_nz:
         raise NotEmulated(f"{name} on the NZ format", "convert the matrix to ND first")
     require(isinstance(tiling, SoftmaxTiling), f"{name} needs a SoftmaxTiling, not {type(tiling).__name__}")
@@ -54,10 +54,10 @@ def matrix_of(
     rows, pitch = number(name, "the number of rows", rows), row_length(name, "the last axis", pitch, src.dtype)
     if basic_block:
         require_basic_block(name, rows, pitch)
-    return Matrix(rows, pitch, number(name, "the original last axis", length, 1, pitch))
+    return PaddedMatrix(rows, pitch, number(name, "the original last axis", length, 1, pitch))
 
 
-def least_scratch(tiling: SoftmaxTiling, matrix: Matrix, row_bytes: int) -> int:
+def least_scratch(tiling: SoftmaxTiling, matrix: PaddedMatrix, row_bytes: int) -> int:
     """A tiling for this very shape is obeyed, so the scratch must hold its rows. Any other is worked out afresh."""
     obeyed = (tiling.src_m, tiling.src_k) == matrix[:2]
     return row_bytes * (min(max(int(tiling.split_m), 1), matrix.rows) if obeyed else 1)

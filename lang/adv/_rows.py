@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Final
 
-import ascemu.lang as asc
 from ascemu.emulator.hardware.architecture import S, V, round_up
+from ascemu.lang import vector
 from ascemu.lang.adv._edges import hand_over
 from ascemu.lang.adv._sequence import Run, chunks
 from ascemu.lang.memory.tensor import LocalTensor
@@ -37,7 +37,7 @@ class Rows:
     ) -> None:
         """dst = a op b on the first `width` columns. A `b_pitch` of 0 uses one row of b for all."""
         if self._by_strips(width):
-            strides = asc.BinaryRepeatParams(1, 1, 1, self._stride, self._stride, b_pitch // 8)
+            strides = vector.BinaryRepeatParams(1, 1, 1, self._stride, self._stride, b_pitch // 8)
             for start, lanes in chunks(width, STRIP):
                 self.run(operation, dst[start], a[start], b[start], lanes, self.count, strides)
         else:
@@ -46,16 +46,18 @@ class Rows:
 
     def _finish(self, is_max: bool, dst: LocalTensor, src: LocalTensor, lanes: int, repeats: int, stride: int) -> None:
         if is_max:
-            self.run(asc.whole_reduce_max, dst, src, lanes, repeats, 1, 1, stride, asc.ReduceOrder.ORDER_ONLY_VALUE)
+            self.run(
+                vector.whole_reduce_max, dst, src, lanes, repeats, 1, 1, stride, vector.ReduceOrder.ORDER_ONLY_VALUE
+            )
         else:
-            self.run(asc.whole_reduce_sum, dst, src, lanes, repeats, 1, 1, stride)
+            self.run(vector.whole_reduce_sum, dst, src, lanes, repeats, 1, 1, stride)
 
     def sum_in_place(self, sums: LocalTensor, values: LocalTensor) -> None:
         """Each row's sum, by folding `values` onto itself."""
         width = self.length
         while width > STRIP:
             half = round_up(-(-width // 2), STRIP)
-            self.combine(asc.add, values, values, values[half], width - half, self.pitch)
+            self.combine(vector.add, values, values, values[half], width - half, self.pitch)
             width = half
         if self._stride <= _MOST_REPEATS:
             self._finish(False, sums, values, width, self.count, self._stride)
@@ -71,10 +73,12 @@ class Rows:
         elif self.length <= STRIP:
             self._finish(is_max, results, values, self.length, self.count, self._stride)
         else:
-            self.run(asc.muls, work, values, 1.0, STRIP, self.count, asc.UnaryRepeatParams(1, 1, 8, self._stride))
-            strides = asc.BinaryRepeatParams(1, 1, 1, 8, 8, self._stride)
+            self.run(vector.muls, work, values, 1.0, STRIP, self.count, vector.UnaryRepeatParams(1, 1, 8, self._stride))
+            strides = vector.BinaryRepeatParams(1, 1, 1, 8, 8, self._stride)
             for start, lanes in chunks(self.length - STRIP, STRIP):
-                self.run(asc.max if is_max else asc.add, work, work, values[STRIP + start], lanes, self.count, strides)
+                self.run(
+                    vector.max if is_max else vector.add, work, work, values[STRIP + start], lanes, self.count, strides
+                )
             self._finish(is_max, results, work, STRIP, self.count, 8)
 
     def _reduce_row(self, is_max: bool, result: LocalTensor, values: LocalTensor, partials: LocalTensor) -> None:
@@ -94,7 +98,7 @@ class Rows:
         """One value for each row, ready for `apply`. Brcb does it if there is room, and otherwise the scalar unit."""
         groups = -(-self.count // 8)
         if room_length >= groups * STRIP:
-            self.run(asc.brcb, room, values, groups, asc.BrcbRepeatParams(1, 8))
+            self.run(vector.brcb, room, values, groups, vector.BrcbRepeatParams(1, 8))
             return room
         hand_over(V, S)
         numbers = [values.get_value(row) for row in range(self.count)]
@@ -104,15 +108,15 @@ class Rows:
     def apply(self, operation: Callable[..., Any], dst: LocalTensor, src: LocalTensor, values: Spread) -> None:
         """dst = src op the row's value, padding included. Numbers can only be subtracted or multiplied by."""
         if isinstance(values, list):
-            with_scalar, sign = (asc.adds, -1.0) if operation is asc.sub else (asc.muls, 1.0)
+            with_scalar, sign = (vector.adds, -1.0) if operation is vector.sub else (vector.muls, 1.0)
             for row, value in enumerate(values):
                 self.run(with_scalar, dst[row * self.pitch], src[row * self.pitch], sign * value, self.pitch)
         elif self._by_strips(self.pitch):
-            strides = asc.BinaryRepeatParams(1, 1, 0, self._stride, self._stride, 1)
+            strides = vector.BinaryRepeatParams(1, 1, 0, self._stride, self._stride, 1)
             for start, lanes in chunks(self.pitch, STRIP):
                 self.run(operation, dst[start], src[start], values, lanes, self.count, strides)
         else:
-            strides = asc.BinaryRepeatParams(1, 1, 0, 8, 8, 0)
+            strides = vector.BinaryRepeatParams(1, 1, 0, 8, 8, 0)
             whole, tail = divmod(self.pitch, STRIP)
             pieces = [(first * STRIP, STRIP, repeats) for first, repeats in chunks(whole, _MOST_REPEATS)]
             for row in range(self.count):

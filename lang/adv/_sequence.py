@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import ascemu.lang as asc
 from ascemu.emulator.hardware.architecture import V, round_up
 from ascemu.emulator.hardware.dtypes import DataType, float32
+from ascemu.lang import vector
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
@@ -47,7 +47,7 @@ def widened(run: Run, src: LocalTensor, staging: LocalTensor, count: int) -> Loc
     """`src` in float32: itself, or a copy in `staging`."""
     if src.dtype is float32:
         return src
-    run(asc.cast, staging, src, asc.RoundMode.CAST_NONE, count)
+    run(vector.cast, staging, src, vector.RoundMode.CAST_NONE, count)
     return staging
 
 
@@ -55,11 +55,11 @@ def store(run: Run, dst: LocalTensor, result: LocalTensor, count: int) -> None:
     """Brings a float32 result into `dst`, unless it is there already."""
     if dst.dtype is not float32:
         run(
-            asc.cast,
+            vector.cast,
             dst,
             result,
-            asc.RoundMode.CAST_RINT if dst.dtype.name == "bfloat16" else asc.RoundMode.CAST_NONE,
+            vector.RoundMode.CAST_RINT if dst.dtype.name == "bfloat16" else vector.RoundMode.CAST_NONE,
             count,
         )
     elif dst.address != result.address:
-        run(asc.muls, dst, result, 1.0, count)
+        run(vector.muls, dst, result, 1.0, count)

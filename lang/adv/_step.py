@@ -16,7 +16,7 @@ from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.emulator.timing.costs import VectorCost
 from ascemu.lang.adv._checks import overlap
 from ascemu.lang.adv._edges import NO_CASES, Call, Cases
-from ascemu.lang.adv._lanes import Lanes, Layout
+from ascemu.lang.adv._lanes import Layout, TensorLanes
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
@@ -51,7 +51,7 @@ class Mixing:
 LANEWISE: Final = Mixing()
 
 
-class Step(NamedTuple):
+class SingleStep(NamedTuple):
     """A function: its name in the trace, its arithmetic, and about how many vector instructions it stands for.
 
     Without a `trace`, `compute` only moves elements, so that it can move their marks too.
@@ -64,13 +64,13 @@ class Step(NamedTuple):
 
 
 def issue(
-    step: Step,
-    targets: Sequence[Lanes],
-    sources: Sequence[Lanes],
+    step: SingleStep,
+    targets: Sequence[TensorLanes],
+    sources: Sequence[TensorLanes],
     *scalars: Any,
     scratch: LocalTensor | None = None,
     sizes: tuple[int, int] = (0, 0),
-    spoilt: Sequence[Lanes] = (),
+    spoilt: Sequence[TensorLanes] = (),
     cases: Cases = NO_CASES,
     mask: int = FULL_MASK,
 ) -> None:
@@ -99,7 +99,7 @@ def issue(
 
 @lru_cache(maxsize=1024)
 def _plan(
-    step: Step, passes: int, sources: tuple[Layout, ...], waste: tuple[Layout, ...], targets: tuple[Layout, ...]
+    step: SingleStep, passes: int, sources: tuple[Layout, ...], waste: tuple[Layout, ...], targets: tuple[Layout, ...]
 ) -> Instruction:
     first_waste, first_target = len(sources), len(sources) + len(waste)
     end = first_target + len(targets)

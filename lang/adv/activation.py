@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Final
 
-import ascemu.lang as asc
 from ascemu.emulator.hardware.dtypes import DataType, float16, float32
+from ascemu.lang import vector
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, vector_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
@@ -53,11 +53,11 @@ def sigmoid(
     """1 / (1 + exp(-x)), in the tensors' own precision."""
     dtype = common_type("Sigmoid", FLOATS, dst, src)
     for run, y, x, (one,), n in _pieces("Sigmoid", dst, src, count, temp_buffer, dtype, 1):
-        run(asc.muls, y, x, -1.0, n)
-        run(asc.exp, y, y, n)
-        run(asc.adds, y, y, 1.0, n)
-        run(asc.duplicate, one, 1.0, n)
-        run(asc.div, y, one, y, n)
+        run(vector.muls, y, x, -1.0, n)
+        run(vector.exp, y, y, n)
+        run(vector.adds, y, y, 1.0, n)
+        run(vector.duplicate, one, 1.0, n)
+        run(vector.div, y, one, y, n)
 
 
 @vector_function
@@ -72,12 +72,12 @@ def tanh(
     narrow = common_type("Tanh", FLOATS, dst, src) is float16
     for run, y, x, work, n in _pieces("Tanh", dst, src, count, temp_buffer, float32, 1 + narrow):
         power, below = work[1] if narrow else y, work[0]
-        run(asc.mins, power, widened(run, x, power, n), _TANH_SATURATES, n)
-        run(asc.muls, power, power, 2.0, n)
-        run(asc.exp, power, power, n)
-        run(asc.adds, below, power, 1.0, n)
-        run(asc.adds, power, power, -1.0, n)
-        run(asc.div, power, power, below, n)
+        run(vector.mins, power, widened(run, x, power, n), _TANH_SATURATES, n)
+        run(vector.muls, power, power, 2.0, n)
+        run(vector.exp, power, power, n)
+        run(vector.adds, below, power, 1.0, n)
+        run(vector.adds, power, power, -1.0, n)
+        run(vector.div, power, power, below, n)
         store(run, y, power, n)
 
 
@@ -98,20 +98,20 @@ def gelu(
     widen = dtype is float16 and high_precision
     for run, y, x, (u, t, staging), n in _pieces("Gelu", dst, src, count, temp_buffer, float32 if widen else dtype, 3):
         x = widened(run, x, staging, n) if widen else x
-        run(asc.mul, u, x, x, n)
-        run(asc.muls, u, u, -_GELU_SCALE * _GELU_CUBIC, n)
-        run(asc.adds, u, u, -_GELU_SCALE, n)
-        run(asc.mul, u, u, x, n)  # this is -u
+        run(vector.mul, u, x, x, n)
+        run(vector.muls, u, u, -_GELU_SCALE * _GELU_CUBIC, n)
+        run(vector.adds, u, u, -_GELU_SCALE, n)
+        run(vector.mul, u, u, x, n)  # this is -u
         if not high_performance:  # multiply above and below by exp(min(u, 0))
-            run(asc.maxs, t, u, 0.0, n)
-            run(asc.muls, t, t, -1.0, n)
-            run(asc.exp, t, t, n)
-            run(asc.mul, t, t, x, n)
-            run(asc.abs, u, u, n)
-            run(asc.muls, u, u, -1.0, n)
+            run(vector.maxs, t, u, 0.0, n)
+            run(vector.muls, t, t, -1.0, n)
+            run(vector.exp, t, t, n)
+            run(vector.mul, t, t, x, n)
+            run(vector.abs, u, u, n)
+            run(vector.muls, u, u, -1.0, n)
             x = t
-        run(asc.exp, u, u, n)
-        run(asc.adds, u, u, 1.0, n)
-        run(asc.div, u if widen else y, x, u, n)
+        run(vector.exp, u, u, n)
+        run(vector.adds, u, u, 1.0, n)
+        run(vector.div, u if widen else y, x, u, n)
         if widen:
             store(run, y, u, n)

@@ -13,9 +13,9 @@ from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
 from ascemu.lang.adv._edges import hand_over
-from ascemu.lang.adv._lanes import Lanes, lanes
+from ascemu.lang.adv._lanes import TensorLanes, lanes
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
-from ascemu.lang.adv._step import Mixing, Step, issue
+from ascemu.lang.adv._step import Mixing, SingleStep, issue
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
@@ -29,7 +29,7 @@ class SoftMaxParams(SoftMaxShapeInfo):
     alpha: float = 0.9375
 
 
-def _blocks(tensor: LocalTensor, rows: int, packed: bool = False) -> Lanes:
+def _blocks(tensor: LocalTensor, rows: int, packed: bool = False) -> TensorLanes:
     """A statistic: a 32-byte block for each row or, if `packed`, one element."""
     return lanes(tensor, rows, 1 if packed else 32 // tensor.dtype.sizeof())
 
@@ -50,7 +50,7 @@ def _simple_trace(_: object, marks: Sequence[Array]) -> Any:
     return np.maximum(marks[0], np.maximum(marks[1], marks[2])[:, :1])
 
 
-_SIMPLE: Final = Step("SimpleSoftMax", _simple, 6, _simple_trace)
+_SIMPLE: Final = SingleStep("SimpleSoftMax", _simple, 6, _simple_trace)
 
 
 @vector_function
@@ -123,7 +123,7 @@ def softmax_flash(
     most, row_bytes = library_tiling.softmax_flash_tmp_size((rows, pitch), dtype.sizeof(), is_update)
     result = src if is_update and basic_block and dtype is float32 else dst
     issue(
-        Step(name, _normalised_flash, 22 if is_update else 12, Mixing(length)),
+        SingleStep(name, _normalised_flash, 22 if is_update else 12, Mixing(length)),
         [lanes(result, rows, pitch), *[_blocks(each, rows) for each in outputs]],
         [lanes(src, rows, pitch), *[_blocks(each, rows) for each in inputs]],
         length,
@@ -170,7 +170,7 @@ def softmax_flash_v2(
     sizing = (rows, pitch), dtype.sizeof(), statistic.sizeof()
     most = library_tiling.softmax_flash_v2_tmp_size(*sizing, basic_block, packed_statistics).max_bytes
     issue(
-        Step(name, _flash, 16 if is_update else 11, Mixing(length)),
+        SingleStep(name, _flash, 16 if is_update else 11, Mixing(length)),
         [lanes(dst, rows, pitch), *[_blocks(each, rows, packed_statistics) for each in outputs]],
         [lanes(src, rows, pitch), *[_blocks(each, rows, packed_statistics) for each in inputs]],
         length,
@@ -235,7 +235,7 @@ def softmax_flash_v3(
     most, row_bytes = library_tiling.softmax_flash_v3_tmp_size((rows, pitch))
     least = least_scratch(tiling, matrix, row_bytes - 4 * pitch) + 4 * pitch  # the rows of a pass share one buffer
     issue(
-        Step(name, _shifted_flash, 26, Mixing(length)),
+        SingleStep(name, _shifted_flash, 26, Mixing(length)),
         [lanes(dst, rows, pitch), *[_blocks(each, rows) for each in outputs + [exp_max] * is_update]],
         [lanes(src, rows, pitch), *[_blocks(each, rows) for each in inputs]],
         length,
@@ -271,7 +271,7 @@ def softmax_grad(
     rows, pitch, length = matrix = matrix_of(name, src, shape_info, tiling, basic_block, data_format_nz)
     most, row_bytes = library_tiling.softmax_grad_tmp_size((rows, pitch), dtype.sizeof(), is_front)
     issue(
-        Step(name, _gradient, 4 if is_front else 7, Mixing(length)),
+        SingleStep(name, _gradient, 4 if is_front else 7, Mixing(length)),
         [_blocks(dst, rows) if is_front else lanes(dst, rows, pitch)],
         [lanes(grad, rows, pitch), lanes(src, rows, pitch)],
         length,
@@ -286,7 +286,7 @@ def _adjust(x: Array, top_bits: Array, bits: int, to: Any) -> Any:
     return np.where(top_bits == bits, to, x)
 
 
-_ADJUST: Final = Step("AdjustSoftMaxRes", _adjust, 2)
+_ADJUST: Final = SingleStep("AdjustSoftMaxRes", _adjust, 2)
 
 
 @vector_function

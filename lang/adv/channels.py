@@ -10,7 +10,7 @@ from ascemu.emulator.hardware.dtypes import Array, float32
 from ascemu.host.library_tiling.records import BatchNormTiling, GroupNormTiling
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._lanes import lanes
-from ascemu.lang.adv._step import LANEWISE, Step, issue
+from ascemu.lang.adv._step import LANEWISE, SingleStep, issue
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
@@ -26,7 +26,7 @@ def _batchnorm_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
     return LANEWISE(shapes[:1], [columns, *marks[1:]])[0], columns, columns
 
 
-_BATCHNORM: Final = Step("BatchNorm", _batchnorm, 14, _batchnorm_trace)
+_BATCHNORM: Final = SingleStep("BatchNorm", _batchnorm, 14, _batchnorm_trace)
 
 
 @vector_function
@@ -85,7 +85,7 @@ def _groupnorm_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
     return LANEWISE(shapes[:1], [groups, *marks[1:]])[0], groups, groups
 
 
-_GROUPNORM: Final = Step("GroupNorm", _groupnorm, 16, _groupnorm_trace)
+_GROUPNORM: Final = SingleStep("GroupNorm", _groupnorm, 16, _groupnorm_trace)
 
 
 @vector_function

@@ -4,16 +4,17 @@ from typing import Any, Final
 
 import numpy as np
 
-import ascemu.lang as asc
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import MTE3, S, V, round_up
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
+from ascemu.lang import vector
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
 from ascemu.lang.adv._edges import Call, hand_over
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import chunks, sequence
-from ascemu.lang.adv._step import Step, issue
+from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.calling.origin import here
+from ascemu.lang.memory.copy import DataCopyExtParams, data_copy_pad
 from ascemu.lang.memory.tensor import GlobalTensor, LocalTensor
 
 _FILL_TYPES: Final = (*FLOATS, dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.uint32)
@@ -25,7 +26,7 @@ def _progression(first: Any, difference: Any, count: int) -> Any:
     return wide(first) + wide(difference) * np.arange(count)
 
 
-_ARANGE: Final = Step("Arange", _progression, 9)
+_ARANGE: Final = SingleStep("Arange", _progression, 9)
 
 
 @vector_function
@@ -58,8 +59,8 @@ def fill(dst: GlobalTensor, size: int, value: float) -> None:
     scratch, size_bytes = call.take_scratch(None, (min(round_up(size * element), _LARGEST_FILL_BYTES), 32)).extent
     pattern, chunk = scratch.reinterpret_cast(dst.dtype), min(size_bytes // element, size)
     with sequence(call) as run:
-        run(asc.duplicate, pattern, value, chunk)
+        run(vector.duplicate, pattern, value, chunk)
     hand_over(V, MTE3)
     for start, count in chunks(size, chunk):
-        asc.data_copy_pad(dst[start], pattern, asc.DataCopyExtParams(1, count * element))
+        data_copy_pad(dst[start], pattern, DataCopyExtParams(1, count * element))
     block.barrier(MTE3, site)

@@ -16,7 +16,7 @@ from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import ConfusionTransposeTiling, PadTiling, UnPadTiling
 from ascemu.lang.adv._checks import common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._lanes import lanes
-from ascemu.lang.adv._step import Step, issue
+from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.enums import DataFormat
 from ascemu.lang.memory.tensor import LocalTensor
 
@@ -33,7 +33,7 @@ class PadParams:
     pad_value: I32 = 0
 
 
-_BROADCAST: Final = Step("Broadcast", lambda x: x, 2, None)
+_BROADCAST: Final = SingleStep("Broadcast", lambda x: x, 2, None)
 
 
 @vector_function
@@ -70,8 +70,8 @@ def _pad(x: Array, left: int, right: int, value: Any) -> Array:
     return np.pad(x, ((0, 0), (left, right)), constant_values=value)
 
 
-_PAD: Final = Step("Pad", _pad, 6, lambda _, marks, left, right, __: _pad(marks[0], left, right, 0))
-_UNPAD: Final = Step("UnPad", lambda x: x, 2, None)
+_PAD: Final = SingleStep("Pad", _pad, 6, lambda _, marks, left, right, __: _pad(marks[0], left, right, 0))
+_UNPAD: Final = SingleStep("UnPad", lambda x: x, 2, None)
 
 
 @vector_function
@@ -155,7 +155,7 @@ def _permute(flat: Array, kind: int, b: int, n: int, s: int, head: int) -> Array
     return (_to_nz(x) if "2NZ" in Permutation(kind).name else _padded(x, x.ndim - 1)).ravel()
 
 
-_TRANSPOSE: Final = Step("Transpose", _permute, 4, None)
+_TRANSPOSE: Final = SingleStep("Transpose", _permute, 4, None)
 
 
 @vector_function
@@ -206,8 +206,8 @@ def _unpack(flat: Array, fractal: bool, n: int, c: int, d: int, plane: int) -> A
     return _padded(x.reshape(len(x), -1, d, plane)[:n, :c], 3)
 
 
-_PACK: Final = Step("TransData", _pack, 4, None)
-_UNPACK: Final = Step("TransData", _unpack, 4, None)
+_PACK: Final = SingleStep("TransData", _pack, 4, None)
+_UNPACK: Final = SingleStep("TransData", _unpack, 4, None)
 
 
 @vector_function

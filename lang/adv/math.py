@@ -12,7 +12,7 @@ from ascemu.host import library_tiling
 from ascemu.host.library_tiling.elementwise import overwrites_source
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, vector_function
 from ascemu.lang.adv._lanes import lanes
-from ascemu.lang.adv._step import Step, issue
+from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.memory.tensor import LocalTensor
 
 _LARGEST_ANGLE: Final = 65504
@@ -48,7 +48,7 @@ def _widened(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _apply(
-    step: Step,
+    step: SingleStep,
     sizing: str,
     dst: LocalTensor,
     sources: tuple[LocalTensor, ...],
@@ -74,7 +74,7 @@ def _apply(
 
 
 def _unary(name: str, function: Callable[[Array], Any], instructions: int) -> Unary:
-    step, sizing = Step(name, _widened(function), instructions), name.lower()
+    step, sizing = SingleStep(name, _widened(function), instructions), name.lower()
 
     def call(
         dst: LocalTensor,
@@ -90,7 +90,7 @@ def _unary(name: str, function: Callable[[Array], Any], instructions: int) -> Un
 
 
 def _binary(name: str, function: Callable[..., Any], instructions: int, types: tuple[DataType, ...] = FLOATS) -> Binary:
-    step, sizing = Step(name, _widened(function) if float32 in types else function, instructions), name.lower()
+    step, sizing = SingleStep(name, _widened(function) if float32 in types else function, instructions), name.lower()
 
     def call(
         dst: LocalTensor,
@@ -181,13 +181,13 @@ def _power(first: Array, second: Any, swapped: bool) -> Any:
     return np.power(base.astype(np.float64), exponent.astype(np.float64))
 
 
-_EXP: Final = Step("Exp", _widened(_taylor_exp), 2)
-_POWER: Final = Step("Power", _power, 36)
-_AXPY: Final = Step("Axpy", _widened(lambda y, x, a: y + a * x), 2)
-_CLAMP_MAX: Final = Step("ClampMax", lambda x, limit: np.where(x < limit, x, limit), 2)
-_CLAMP_MIN: Final = Step("ClampMin", lambda x, limit: np.where(x > limit, x, limit), 2)
-_SWISH: Final = Step("Swish", _widened(_swish), 6)
-_SWIGLU: Final = Step("SwiGLU", _widened(lambda a, b, beta: a * _swish(b, beta)), 7)
+_EXP: Final = SingleStep("Exp", _widened(_taylor_exp), 2)
+_POWER: Final = SingleStep("Power", _power, 36)
+_AXPY: Final = SingleStep("Axpy", _widened(lambda y, x, a: y + a * x), 2)
+_CLAMP_MAX: Final = SingleStep("ClampMax", lambda x, limit: np.where(x < limit, x, limit), 2)
+_CLAMP_MIN: Final = SingleStep("ClampMin", lambda x, limit: np.where(x > limit, x, limit), 2)
+_SWISH: Final = SingleStep("Swish", _widened(_swish), 6)
+_SWIGLU: Final = SingleStep("SwiGLU", _widened(lambda a, b, beta: a * _swish(b, beta)), 7)
 
 
 @vector_function
@@ -246,7 +246,7 @@ def axpy(
     issue(_AXPY, [target], [target, source], src.dtype.convert(scalar), scratch=temp_buffer, sizes=sizes, cases=cases)
 
 
-def _with_scalar(step: Step, sizing: str) -> Callable[..., None]:
+def _with_scalar(step: SingleStep, sizing: str) -> Callable[..., None]:
     def call(
         dst: LocalTensor,
         src: LocalTensor,
@@ -300,7 +300,7 @@ def _gelu_like(name: str, function: Callable[[Array], Any], instructions: int) -
         costed = step._replace(instructions=instructions + casts - high_performance)
         _apply(costed, "gelu", dst, (src,), count, temp_buffer, False)
 
-    step = Step(name, _widened(function), instructions)
+    step = SingleStep(name, _widened(function), instructions)
     call.__name__ = call.__qualname__ = name
     return vector_function(call)
 

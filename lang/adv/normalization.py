@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import attrs
 
-import ascemu.lang as asc
 from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import DataType, float32
 from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
-from ascemu.host.library_tiling.records import LayerNormSeparateTiling, LayerNormTiling, RmsNormTiling, Tiling
+from ascemu.host.library_tiling.records import LayerNormSeparateTiling, LayerNormTiling, LibraryTiling, RmsNormTiling
+from ascemu.lang import vector
 from ascemu.lang.adv._checks import (
     FLOATS,
     common_type,
@@ -23,7 +23,7 @@ from ascemu.lang.adv._checks import (
 )
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
-from ascemu.lang.adv._matrix import Matrix
+from ascemu.lang.adv._matrix import PaddedMatrix
 from ascemu.lang.adv._rows import MOST_ROWS, Rows
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
 from ascemu.lang.memory.tensor import LocalTensor
@@ -38,25 +38,25 @@ class LayerNormPara:
     r_length_with_padding: U32
 
 
-def tiled_matrix(name: str, tiling: Tiling, kind: type[Tiling], dtype: DataType) -> Matrix:
+def tiled_matrix(name: str, tiling: LibraryTiling, kind: type[LibraryTiling], dtype: DataType) -> PaddedMatrix:
     """The shape in a tiling for [B, S, H]."""
     require(isinstance(tiling, kind), f"{name} needs a {kind.__name__}, not {type(tiling).__name__}")
     rows = number(name, "the tiling's bLength x sLength", tiling.b_length * tiling.s_length)
     pitch = row_length(name, "the tiling's hLength", tiling.h_length, dtype)
-    return Matrix(rows, pitch, number(name, "the tiling's originalHLength", tiling.original_h_length, 1, pitch))
+    return PaddedMatrix(rows, pitch, number(name, "the tiling's originalHLength", tiling.original_h_length, 1, pitch))
 
 
-def para_matrix(name: str, para: LayerNormPara, dtype: DataType) -> Matrix:
+def para_matrix(name: str, para: LayerNormPara, dtype: DataType) -> PaddedMatrix:
     pitch = row_length(name, "rLengthWithPadding", para.r_length_with_padding, dtype)
-    return Matrix(number(name, "aLength", para.a_length), pitch, number(name, "rLength", para.r_length, 1, pitch))
+    return PaddedMatrix(number(name, "aLength", para.a_length), pitch, number(name, "rLength", para.r_length, 1, pitch))
 
 
 def _inverse_root(run: Run, dst: LocalTensor, src: LocalTensor, epsilon: float, work: LocalTensor, n: int) -> None:
     """1 / sqrt(src + epsilon), by division: Rsqrt is too coarse."""
-    run(asc.adds, dst, src, epsilon, n)
-    run(asc.sqrt, dst, dst, n)
-    run(asc.duplicate, work, 1.0, n)
-    run(asc.div, dst, work, dst, n)
+    run(vector.adds, dst, src, epsilon, n)
+    run(vector.sqrt, dst, dst, n)
+    run(vector.duplicate, work, 1.0, n)
+    run(vector.div, dst, work, dst, n)
 
 
 @vector_function
@@ -89,12 +89,12 @@ def rmsnorm(
             rows, y = Rows(run, count, pitch, length), dst[first * pitch]
             x = widened(run, src[first * pitch], staging, rows.size)
             result = y if dtype is float32 else staging
-            run(asc.mul, squares, x, x, rows.size)
+            run(vector.mul, squares, x, x, rows.size)
             rows.sum_in_place(scales, squares)
-            run(asc.muls, scales, scales, float(tiling.reciprocal_of_h_length), count)
+            run(vector.muls, scales, scales, float(tiling.reciprocal_of_h_length), count)
             _inverse_root(run, scales, scales, float(dtype.convert(epsilon)), squares, count)
-            rows.apply(asc.mul, result, x, rows.spread(scales, squares, split * pitch))
-            rows.combine(asc.mul, result, result, widened(run, gamma, squares, pitch), pitch, 0)
+            rows.apply(vector.mul, result, x, rows.spread(scales, squares, split * pitch))
+            rows.combine(vector.mul, result, result, widened(run, gamma, squares, pitch), pitch, 0)
             store(run, y, result, rows.size)
 
 
@@ -160,7 +160,7 @@ def _layernorm(
     src: LocalTensor,
     weights: Sequence[LocalTensor | None],
     epsilon: float,
-    matrix: Matrix,
+    matrix: PaddedMatrix,
     split: int,
     given: LocalTensor | None,
     sizes: tuple[int, int],
@@ -188,21 +188,21 @@ def _layernorm(
             rows, y = Rows(run, count, pitch, length if keep_rstd else pitch), dst[first * pitch]
             x = widened(run, src[first * pitch], staging, rows.size)
             centred = x if reuse_source else y if src.dtype is float32 else staging
-            run(asc.muls, work, x, 1 / length, rows.size)
+            run(vector.muls, work, x, 1 / length, rows.size)
             rows.sum_in_place(values, work)
             _gather(run, means[first], values, count)
-            rows.apply(asc.sub, centred, x, rows.spread(values, work, split * pitch))
-            run(asc.mul, work, centred, centred, rows.size)
+            rows.apply(vector.sub, centred, x, rows.spread(values, work, split * pitch))
+            run(vector.mul, work, centred, centred, rows.size)
             rows.sum_in_place(values, work)
-            run(asc.muls, values, values, 1 / length, count)
+            run(vector.muls, values, values, 1 / length, count)
             if not keep_rstd:
                 _gather(run, spreads[first], values, count)
             _inverse_root(run, values, values, epsilon, work, count)
             if keep_rstd:
                 _gather(run, spreads[first], values, count)
             result = y if src.dtype is float32 else staging
-            rows.apply(asc.mul, result, centred, rows.spread(values, work, split * pitch))
-            for operation, tensor in zip((asc.mul, asc.add), weights, strict=True):
+            rows.apply(vector.mul, result, centred, rows.spread(values, work, split * pitch))
+            for operation, tensor in zip((vector.mul, vector.add), weights, strict=True):
                 if tensor is not None:
                     rows.combine(operation, result, result, widened(run, tensor, work, pitch), pitch, 0)
             store(run, y, result, rows.size)
@@ -217,4 +217,4 @@ def _gather(run: Run, dst: LocalTensor, values: LocalTensor, count: int) -> None
         return
     for lane in range(min(count, 8)):
         repeats = -(-(count - lane) // 8)
-        run(asc.whole_reduce_sum, dst[lane], values, [1 << lane, 0], repeats, 8, 1, 1)
+        run(vector.whole_reduce_sum, dst[lane], values, [1 << lane, 0], repeats, 8, 1, 1)

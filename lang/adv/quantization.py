@@ -11,8 +11,8 @@ from ascemu.emulator.hardware.dtypes import Array, bfloat16, float16, float32, i
 from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, row_length, vector_function
-from ascemu.lang.adv._lanes import Lanes, lanes
-from ascemu.lang.adv._step import LANEWISE, Step, issue
+from ascemu.lang.adv._lanes import TensorLanes, lanes
+from ascemu.lang.adv._step import LANEWISE, SingleStep, issue
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.memory.tensor import LocalTensor
 
@@ -49,7 +49,7 @@ def _quantize(x: Array, scale: Any, offset: Any) -> Any:
     return np.nan_to_num(np.rint(scaled)).clip(-128, 127)
 
 
-_QUANT: Final = Step("AscendQuant", _quantize, 4)
+_QUANT: Final = SingleStep("AscendQuant", _quantize, 4)
 
 
 @vector_function
@@ -103,7 +103,7 @@ def _dequantize(x: Array, scale: Any) -> Any:
     return x.astype(np.float32) * scale.astype(np.float32)
 
 
-_DEQUANT: Final = Step("AscendDequant", _dequantize, 3)
+_DEQUANT: Final = SingleStep("AscendDequant", _dequantize, 3)
 
 
 @vector_function
@@ -164,7 +164,7 @@ def _antiquant_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
     return LANEWISE(shapes, [_unpacked(marks[0], shapes[0], True), *marks[1:]])
 
 
-_ANTIQUANT: Final = Step("AscendAntiQuant", _antiquantize, 3, _antiquant_trace)
+_ANTIQUANT: Final = SingleStep("AscendAntiQuant", _antiquantize, 3, _antiquant_trace)
 
 
 @vector_function
@@ -196,7 +196,7 @@ def antiquant(
     shape, each_shape = ((n, groups, k // groups), (n, groups, 1))
     if not is_transpose:
         shape, each_shape = (groups, k // groups, n), (groups, 1, n)
-    sources: list[Lanes] = [lanes(src if bits == 8 else src.reinterpret_cast(uint8), count * bits // 8)]
+    sources: list[TensorLanes] = [lanes(src if bits == 8 else src.reinterpret_cast(uint8), count * bits // 8)]
     scales = n * groups if tensors else 1
     issue(
         _ANTIQUANT,

@@ -12,7 +12,7 @@ from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._lanes import lanes
-from ascemu.lang.adv._step import Step, issue
+from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.memory.tensor import LocalTensor
 
 
@@ -42,14 +42,16 @@ def _pairwise(values: Array, axis: int = 1) -> Array:
     return np.moveaxis(values, 0, axis)
 
 
-def _row_sums(step: Step, dst: LocalTensor, src: LocalTensor, params: SumParams, *scalars: Any, **options: Any) -> None:
+def _row_sums(
+    step: SingleStep, dst: LocalTensor, src: LocalTensor, params: SumParams, *scalars: Any, **options: Any
+) -> None:
     rows, pitch = number(step.name, "outter", params.outter), row_length(step.name, "inner", params.inner, src.dtype)
     source = lanes(src, rows, number(step.name, "n", params.n, 1, pitch), pitch=pitch)
     issue(step, [lanes(dst, rows, 1)], [source], *scalars, **options)
 
 
-_SUM: Final = Step("Sum", _pairwise, 7)
-_MEAN: Final = Step("Mean", lambda x, kind: _pairwise(x.astype(kind)) * kind.type(1 / x.shape[1]), 8)
+_SUM: Final = SingleStep("Sum", _pairwise, 7)
+_MEAN: Final = SingleStep("Mean", lambda x, kind: _pairwise(x.astype(kind)) * kind.type(1 / x.shape[1]), 8)
 
 
 @vector_function
@@ -82,7 +84,7 @@ def mean(
     )
 
 
-class Reduction(Protocol):
+class ReduceFunction(Protocol):
     def __call__(
         self,
         dst: LocalTensor,
@@ -95,13 +97,13 @@ class Reduction(Protocol):
     ) -> None: ...
 
 
-def _reduction(kind: str, function: Callable[..., Any], *types: DataType) -> Reduction:
+def _reduction(kind: str, function: Callable[..., Any], *types: DataType) -> ReduceFunction:
     name = f"Reduce{kind.title()}"
 
     def compute(x: Array, axis: int) -> Any:
         return np.expand_dims(function(x, axis), axis)
 
-    step = Step(name, compute, 2)
+    step = SingleStep(name, compute, 2)
 
     def call(
         dst: LocalTensor,
@@ -148,7 +150,7 @@ def _xor_sum(a: Array, b: Array) -> Any:
     return np.rint(_pairwise((a ^ b).astype(np.float32), 0)).clip(-32768, 32767)
 
 
-_XOR_SUM: Final = Step("ReduceXorSum", _xor_sum, 9)
+_XOR_SUM: Final = SingleStep("ReduceXorSum", _xor_sum, 9)
 
 
 @vector_function
@@ -175,7 +177,7 @@ def _running(accumulate: Callable[..., Array], values: Array, axis: int) -> tupl
     return result, result[-1:]
 
 
-_CUMSUM: Final = Step(
+_CUMSUM: Final = SingleStep(
     "CumSum",
     lambda x, axis: _running(np.cumsum, x.astype(np.float32), axis),
     6,

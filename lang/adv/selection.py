@@ -7,7 +7,6 @@ from typing import Any, Final
 import attrs
 import numpy as np
 
-import ascemu.lang as asc
 from ascemu.emulator.block import Block
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.hardware import dtypes
@@ -16,11 +15,12 @@ from ascemu.emulator.hardware.dtypes import Array, float32, uint8
 from ascemu.emulator.hardware.widths import U32
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.host import library_tiling
+from ascemu.lang import vector
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import sequence
-from ascemu.lang.adv._step import Step, issue
+from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
@@ -47,8 +47,8 @@ def _bits_trace(_: object, marks: Sequence[Array], __: Any, registers: VectorReg
     return np.maximum(x, mask.repeat(8, 1)[:, : x.shape[1]])
 
 
-_DROP_BY_BITS: Final = Step("DropOut", _drop_by_bits, 2, _bits_trace)
-_DROP_BY_BYTES: Final = Step("DropOut", lambda x, mask, scale, _: x * mask.astype(x.dtype) * scale, 3)
+_DROP_BY_BITS: Final = SingleStep("DropOut", _drop_by_bits, 2, _bits_trace)
+_DROP_BY_BYTES: Final = SingleStep("DropOut", lambda x, mask, scale, _: x * mask.astype(x.dtype) * scale, 3)
 
 
 @vector_function
@@ -57,8 +57,8 @@ def dropout_bit_mode_init(temp_buffer: LocalTensor | None = None) -> None:
     call = Call("DropOutBitModeInit", [], [])
     zeros = call.take_scratch(temp_buffer, (256, 256)).tensor.reinterpret_cast(dtypes.int16)
     with sequence(call) as run:
-        run(asc.duplicate, zeros, 0, 128)
-        run(asc.set_cmp_mask, zeros)
+        run(vector.duplicate, zeros, 0, 128)
+        run(vector.set_cmp_mask, zeros)
 
 
 def _require_zeros(block: Block, site: int, size: int) -> None:
@@ -118,7 +118,7 @@ def _choose(x: Array, mask: Array, scalar: Any, tensor_first: bool) -> Any:
     return np.where((mask == 0) == tensor_first, x, scalar)
 
 
-_SELECT: Final = Step("Select", _choose, 3)
+_SELECT: Final = SingleStep("Select", _choose, 3)
 
 
 @vector_function

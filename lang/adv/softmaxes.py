@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-import ascemu.lang as asc
 from ascemu.emulator.hardware.dtypes import Array, float32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
+from ascemu.lang import vector
 from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, vector_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._rows import MOST_ROWS, STRIP, Rows
 from ascemu.lang.adv._sequence import chunks, sequence, slices, store, widened
-from ascemu.lang.adv._step import Mixing, Step, issue
+from ascemu.lang.adv._step import Mixing, SingleStep, issue
 from ascemu.lang.memory.tensor import LocalTensor
 
 
@@ -75,7 +75,7 @@ def _softmax(
     if data_format_nz:
         require(total % 16 == pitch % 16 == 0, f"{name} in NZ needs whole 16 x 16 fractals, not {total} x {pitch}")
         issue(
-            Step(name, _fractal_softmax, 12, _fractal_trace),
+            SingleStep(name, _fractal_softmax, 12, _fractal_trace),
             [lanes(dst, pitch // 16, total, 16), *kept],
             [lanes(src, pitch // 16, total, 16)],
             length,
@@ -102,15 +102,15 @@ def _softmax(
             result = y if dtype is float32 else staging
             for is_max, output in ((True, maxima), (False, sums)):
                 rows.reduce(is_max, packed, x, work)
-                rows.apply(asc.sub if is_max else asc.div, result, x, rows.spread(packed, work, split * STRIP))
+                rows.apply(vector.sub if is_max else vector.div, result, x, rows.spread(packed, work, split * STRIP))
                 if output is not None:
                     _keep(rows, output[first * 32 // output.dtype.sizeof()], packed, work)
                 if is_max:
-                    run(asc.exp, result, result, rows.size)
+                    run(vector.exp, result, result, rows.size)
                     x = result
             if logarithm:
-                run(asc.ln, result, result, rows.size)
-                run(asc.muls, result, result, 1 / math.log(10), rows.size)
+                run(vector.ln, result, result, rows.size)
+                run(vector.muls, result, result, 1 / math.log(10), rows.size)
             store(run, y, result, rows.size)
 
 
@@ -147,4 +147,4 @@ def _keep(rows: Rows, output: LocalTensor, packed: LocalTensor, blocks: LocalTen
     )
     store(rows.run, narrow, packed, rows.count)
     rows.spread(narrow, blocks, rows.count * STRIP)
-    rows.run(asc.muls, output, blocks, 1.0, rows.count * 16)
+    rows.run(vector.muls, output, blocks, 1.0, rows.count * 16)

@@ -13,7 +13,7 @@ from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import TopkTiling
 from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
 from ascemu.lang.adv._lanes import lanes
-from ascemu.lang.adv._step import Step, issue
+from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
@@ -36,7 +36,7 @@ def concat(dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, repeat_time: in
     dst.size_bytes = src.size_bytes
 
 
-_EXTRACT: Final = Step("Extract", lambda scores, pairs: (scores[:, 0], pairs[:, 0]), 4, None)
+_EXTRACT: Final = SingleStep("Extract", lambda scores, pairs: (scores[:, 0], pairs[:, 0]), 4, None)
 
 
 @vector_function
@@ -103,7 +103,7 @@ def topk(
         sources.append(lanes(finish, rows, 1))
     pitches = [k if small else round_up(k, 32 // each) for each in (dtype.sizeof(), 4)]
     issue(
-        Step(name, _topk, 8 * inner.bit_length(), _topk_trace),
+        SingleStep(name, _topk, 8 * inner.bit_length(), _topk_trace),
         [lanes(dst_value, rows, k, pitch=pitches[0]), lanes(dst_index, rows, k, pitch=pitches[1])],
         sources,
         k,

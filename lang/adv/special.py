@@ -8,9 +8,9 @@ import math
 from collections.abc import Sequence
 from typing import Final
 
-import ascemu.lang as asc
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import float16, float32, int16, int32
+from ascemu.lang import vector
 from ascemu.lang.adv._checks import FLOATS, common_type, count_of, vector_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
@@ -52,46 +52,46 @@ def digamma(
             _reflect(run, reflection, a, x, (total, one, t, u), n)
             _positive(run, total, a, (one, t, u, x if reuse else work[6]), n, *((3, 3) if narrow else (10, 7)))
             result = total if narrow else dst[start]
-            run(asc.add, result, total, reflection, n)
+            run(vector.add, result, total, reflection, n)
             store(run, dst[start], result, n)
 
 
 def _polynomial(run: Run, dst: LocalTensor, x: LocalTensor, coefficients: Sequence[float], n: int) -> None:
-    run(asc.muls, dst, x, coefficients[-1], n)
+    run(vector.muls, dst, x, coefficients[-1], n)
     for coefficient in coefficients[-2:0:-1]:
-        run(asc.adds, dst, dst, coefficient, n)
-        run(asc.mul, dst, dst, x, n)
+        run(vector.adds, dst, dst, coefficient, n)
+        run(vector.mul, dst, dst, x, n)
     if coefficients[0]:
-        run(asc.adds, dst, dst, coefficients[0], n)
+        run(vector.adds, dst, dst, coefficients[0], n)
 
 
 def _keep_where(run: Run, values: LocalTensor, mask: LocalTensor, n: int) -> None:
     halves = values.reinterpret_cast(int16)
-    run(asc.bitwise_and, halves, halves, mask.reinterpret_cast(int16), 2 * n)
+    run(vector.bitwise_and, halves, halves, mask.reinterpret_cast(int16), 2 * n)
 
 
 def _reflect(run: Run, term: LocalTensor, a: LocalTensor, x: LocalTensor, work: Sequence[LocalTensor], n: int) -> None:
     """Where x has its sign bit set, `a` is 1 - x and `term` is -pi cot(pi x). Elsewhere they are x and 0."""
     negative, r, square, below = work
-    run(asc.shift_right, negative.reinterpret_cast(int32), x.reinterpret_cast(int32), 31, n)
-    run(asc.cast, r, x, asc.RoundMode.CAST_RINT, n)
-    run(asc.sub, r, r, x, n)  # exact, and +0 at every integer, so that -0 gives +inf
-    run(asc.mul, square, r, r, n)
+    run(vector.shift_right, negative.reinterpret_cast(int32), x.reinterpret_cast(int32), 31, n)
+    run(vector.cast, r, x, vector.RoundMode.CAST_RINT, n)
+    run(vector.sub, r, r, x, n)  # exact, and +0 at every integer, so that -0 gives +inf
+    run(vector.mul, square, r, r, n)
     _polynomial(run, term, square, _COSINE, n)
     _polynomial(run, below, square, _SINC, n)
-    run(asc.mul, below, below, r, n)
-    run(asc.div, term, term, below, n)
+    run(vector.mul, below, below, r, n)
+    run(vector.div, term, term, below, n)
     # r^2 + max(x + 1/2, 0) is 0 only at the negative integers, where dividing it by itself gives their NaN.
-    run(asc.adds, below, x, 0.5, n)
-    run(asc.maxs, below, below, 0.0, n)
-    run(asc.add, below, below, square, n)
-    run(asc.div, below, below, below, n)
-    run(asc.mul, term, term, below, n)
+    run(vector.adds, below, x, 0.5, n)
+    run(vector.maxs, below, below, 0.0, n)
+    run(vector.add, below, below, square, n)
+    run(vector.div, below, below, below, n)
+    run(vector.mul, term, term, below, n)
     _keep_where(run, term, negative, n)
-    run(asc.duplicate, r, 1.0, n)
+    run(vector.duplicate, r, 1.0, n)
     _keep_where(run, r, negative, n)
-    run(asc.abs, a, x, n)
-    run(asc.add, a, a, r, n)
+    run(vector.abs, a, x, n)
+    run(vector.add, a, a, r, n)
 
 
 def _positive(
@@ -99,16 +99,16 @@ def _positive(
 ) -> None:
     """psi(a) for a >= 0."""
     one, t, z, series = work
-    run(asc.duplicate, one, 1.0, n)
-    run(asc.adds, t, a, float(shift), n)
-    run(asc.ln, total, t, n)
-    run(asc.div, t, one, t, n)
-    run(asc.mul, z, t, t, n)
+    run(vector.duplicate, one, 1.0, n)
+    run(vector.adds, t, a, float(shift), n)
+    run(vector.ln, total, t, n)
+    run(vector.div, t, one, t, n)
+    run(vector.mul, z, t, t, n)
     _polynomial(run, series, z, (0.0, *_SERIES[:terms]), n)
-    run(asc.muls, t, t, -0.5, n)
-    run(asc.add, series, series, t, n)
+    run(vector.muls, t, t, -0.5, n)
+    run(vector.add, series, series, t, n)
     for k in reversed(range(shift)):  # the smallest terms first
-        run(asc.adds, t, a, float(k), n)
-        run(asc.div, t, one, t, n)
-        run(asc.sub, series, series, t, n)
-    run(asc.add, total, total, series, n)
+        run(vector.adds, t, a, float(k), n)
+        run(vector.div, t, one, t, n)
+        run(vector.sub, series, series, t, n)
+    run(vector.add, total, total, series, n)

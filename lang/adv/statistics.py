@@ -20,7 +20,7 @@ from ascemu.lang.adv._checks import (
     vector_function,
 )
 from ascemu.lang.adv._lanes import lanes
-from ascemu.lang.adv._step import LANEWISE, Mixing, Step, issue
+from ascemu.lang.adv._step import LANEWISE, Mixing, SingleStep, issue
 from ascemu.lang.adv.normalization import LayerNormPara, para_matrix, tiled_matrix
 from ascemu.lang.memory.tensor import LocalTensor
 
@@ -65,7 +65,7 @@ def _deepnorm_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], *
     return np.maximum(y, np.maximum(marks[2], marks[3])), mean, variance
 
 
-_DEEPNORM: Final = Step("DeepNorm", _deepnorm, 18, _deepnorm_trace)
+_DEEPNORM: Final = SingleStep("DeepNorm", _deepnorm, 18, _deepnorm_trace)
 
 
 @vector_function
@@ -117,7 +117,7 @@ def _normalize_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
     return LANEWISE(shapes[:1], marks)[0], marks[0]
 
 
-_NORMALIZE: Final = Step("Normalize", _normalize, 8, _normalize_trace)
+_NORMALIZE: Final = SingleStep("Normalize", _normalize, 8, _normalize_trace)
 
 
 @vector_function
@@ -169,7 +169,7 @@ def _gradient_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], _
     return Mixing(length)(shapes[:1], marks) + LANEWISE(shapes[1:], marks[:3])
 
 
-_GRAD: Final = Step("LayerNormGrad", _gradient, 32, _gradient_trace)
+_GRAD: Final = SingleStep("LayerNormGrad", _gradient, 32, _gradient_trace)
 
 
 @vector_function
@@ -204,7 +204,7 @@ def layernorm_grad(
     )
 
 
-_GRAD_BETA: Final = Step(
+_GRAD_BETA: Final = SingleStep(
     "LayerNormGradBeta",
     lambda dy, normal: ((dy.astype(np.float64) * normal).sum(0), dy.sum(0, np.float64)),
     3,
@@ -253,7 +253,7 @@ def _update_trace(_: object, marks: Sequence[Array], __: Any) -> tuple[Any, ...]
     return mean, squares
 
 
-_UPDATE: Final = Step("WelfordUpdate", _update, 6, _update_trace)
+_UPDATE: Final = SingleStep("WelfordUpdate", _update, 6, _update_trace)
 
 
 @vector_function
@@ -301,7 +301,7 @@ def _finalize_trace(_: object, marks: Sequence[Array], *__: Any) -> tuple[Any, .
     return first * mean, first * max(mean, marks[1].max())
 
 
-_FINALIZE: Final = Step("WelfordFinalize", _finalize, 14, _finalize_trace)
+_FINALIZE: Final = SingleStep("WelfordFinalize", _finalize, 14, _finalize_trace)
 
 
 @vector_function

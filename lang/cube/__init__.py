@@ -20,3 +20,7 @@ __all__ = [
     "set_fix_pipe_pre_quant_flag", "set_fixpipe_nz2nd_flag", "set_fmatrix", "set_hf32_mode", "set_hf32_trans_mode",
     "set_load_data_boundary", "set_load_data_padding_value", "set_load_data_repeat", "set_mm_layout_transform",
 ]  # fmt: skip
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,18 +1,19 @@
 """The forms of DataCopy that change a layout or fill one of the cube's tables."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.operands import skipped
 from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
-from ascemu.emulator.hardware.architecture import BT, FB, GM, L0C, L1, SPACE_NAMES, UB, CoreKind
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, BT, GM, L0C, L1, SPACE_NAMES, UB, CoreKind
 from ascemu.emulator.isa.cube import layout, load
 from ascemu.lang.cube import strips
 from ascemu.lang.cube._state import no_effect, same_type, wrong_record
 from ascemu.lang.cube.records import DataCopyEnhancedParams, Nd2NzParams, Nz2NdParamsFull
 from ascemu.lang.memory import forms
-from ascemu.lang.memory.copy import FORMS, PAD_FORMS, DataCopyParams, data_copy, rows_of
+from ascemu.lang.memory.copy import FORMS, DataCopyParams, data_copy, rows_of
 from ascemu.lang.memory.tensor import BaseTensor
 
 __all__: list[str] = []
@@ -23,28 +24,46 @@ def _no_path(record: object, dst: BaseTensor, src: BaseTensor) -> Fault:
     return Fault("bad-argument", f"DataCopy with {type(record).__name__} has no path {route}")
 
 
-def _from_ub_to_l1(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Any, rows: Any = None) -> None:
-    """This chip has no such path, so the bytes go through a Matmul's workspace, by DataCopyPad if `rows` are given."""
-    from ascemu.lang.adv.matmul.service import copy_to_tscm
+class RouteToL1:
+    """A vector core has no path from UB to L1. A Matmul object brings a detour through GM when it is registered.
 
+    It is called as `copy(dst, src, count, params, rows)`, where `count` is how many elements of `src` are read.
+    """
+
+    copy: Callable[[BaseTensor, BaseTensor, int, Any, Any], None] | None = None
+
+
+def _elements_read(src: BaseTensor, p: Any) -> int:
+    if isinstance(p, Nd2NzParams):
+        return (p.nd_num - 1) * p.src_nd_matrix_stride + (p.n_value - 1) * p.src_d_value + p.d_value
+    if isinstance(p, DataCopyParams):
+        blocks = p.block_count * (p.block_len + p.src_stride) - p.src_stride
+        return blocks * BLOCK_BYTES * 8 // src.dtype.bits
+    return int(p)
+
+
+def from_ub_to_l1(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Any, rows: Any = None) -> None:
+    """DataCopy or, if `rows` are given, DataCopyPad."""
     same_type("DataCopy", dst, src)
-    if block.core.kind is CoreKind.VECTOR:
-        copy_to_tscm(block, site, dst, src, p, rows)
-    else:
+    if block.core.kind is not CoreKind.VECTOR:
         skipped(block, "DataCopy", site)
+    elif (copy := block.state(RouteToL1).copy) is None:
+        raise NotEmulated("a copy from UB to L1 before a Matmul is registered", "it needs the system workspace")
+    elif (count := _elements_read(src, p)) > 0:
+        copy(dst, src, count, p, rows)
 
 
-def _padded_from_ub_to_l1(block: Block, site: int, dst: BaseTensor, src: BaseTensor, rows: Any, p: Any) -> None:
+def padded_from_ub_to_l1(block: Block, site: int, dst: BaseTensor, src: BaseTensor, rows: Any, p: Any) -> None:
     if not isinstance(p, Nd2NzParams):
         raise wrong_record("DataCopyPad from UB to L1", p, "Nd2NzParams")
-    _from_ub_to_l1(block, site, dst, src, p, rows)
+    from_ub_to_l1(block, site, dst, src, p, rows)
 
 
 def _nd_to_nz(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Nd2NzParams) -> None:
     same_type("DataCopy", dst, src)
     p, path = forms.admit(block, site, forms.ND_TO_NZ, p), (src.space, dst.space)
     if path == (UB, L1):
-        _from_ub_to_l1(block, site, dst, src, p)
+        from_ub_to_l1(block, site, dst, src, p)
     elif path == (GM, UB):
         strips.to_nz(block, site, dst, src, p)
     elif path == (GM, L1):
@@ -64,7 +83,7 @@ def _nz_to_nd(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: Nz2N
     strips.to_nd(block, site, dst, src, forms.admit(block, site, forms.NZ_TO_ND, p))
 
 
-def _to_table(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: int | DataCopyParams) -> None:
+def to_table(block: Block, site: int, dst: BaseTensor, src: BaseTensor, p: int | DataCopyParams) -> None:
     build, unit = (load.copy_bias, 64) if dst.space == BT else (load.copy_scales, 128)
     if not isinstance(p, DataCopyParams):
         count, size_bytes = int(p), int(p) * src.dtype.bits >> 3
@@ -88,9 +107,7 @@ def _enhanced(
     data_copy(dst, src, p)
 
 
+# The forms that are chosen by their memories, and need none of the cube's records, are entered by `lang/_cube.py`.
 FORMS[DataCopyParams, DataCopyEnhancedParams] = _enhanced
 FORMS[Nd2NzParams,] = _nd_to_nz
 FORMS[Nz2NdParamsFull,] = _nz_to_nd
-FORMS[L1, BT] = FORMS[L1, FB] = _to_table
-FORMS[UB, L1] = _from_ub_to_l1
-PAD_FORMS[UB, L1] = _padded_from_ub_to_l1

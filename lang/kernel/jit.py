@@ -15,6 +15,7 @@ from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.host import Launch, Stream
 from ascemu.host.structs import Struct
+from ascemu.lang.calling.cube_only import set_cube_only
 from ascemu.lang.kernel.arguments import Arguments, check_annotation
 from ascemu.lang.kernel.insert_sync import SyncInserter
 from ascemu.lang.kernel.options import OPTION_NAMES, CompileOptions, OptionError, compile_options
@@ -141,8 +142,6 @@ class _BlockBody:
             switches = block.state(DebugSwitches)
             switches.prints, switches.time_stamps = self._prints, self._time_stamps
         if self._cube_only and block.run.kernel_type.cube_cores and block.run.kernel_type.vector_cores:
-            from ascemu.lang.adv.matmul import set_cube_only
-
             set_cube_only()
         args = [kernel_copy(value) if isinstance(value, Struct) else value for value in self._args]
         kwargs = {name: kernel_copy(v) if isinstance(v, Struct) else v for name, v in self._kwargs.items()}

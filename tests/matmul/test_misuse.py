@@ -63,6 +63,7 @@ CASES = {
     "L1 holds": lambda x, c, bad: ready(x, tiling(32, 64, 32, step_k_a=256 - (not bad))).iterate_all(c),
     "has no tiling": lambda x, c, bad: ready(x, None if bad else T).iterate_all(c),
     "has no B": without_b,
+    "only the host's tiler": lambda x, c, bad: registered(T, **limited(schedule_type=asc.ScheduleType(2 * bad))),
     "size of 0": lambda x, c, bad: ready(x).set_tail(0 if bad else 1),
     "expects float32": lambda x, c, bad: ready(x).iterate_all(c.reinterpret_cast(INT32 if bad else FLOAT)),
     "cannot multiply": lambda x, c, bad: registered(T, HALF, FLOAT if bad else HALF),

@@ -20,7 +20,7 @@ from matmul.products import (
 import ascemu.lang as asc
 from ascemu.lang.adv import matmul as mm
 from ascemu.lang.adv.matmul.enums import LayoutMode
-from ascemu.lang.adv.matmul.service import set_cube_only
+from ascemu.lang.calling.cube_only import set_cube_only
 from support import E, fence, findings, kinds, launch, ub
 
 A, B = whole_numbers(1, 4, 40, 48), whole_numbers(2, 48, 64)

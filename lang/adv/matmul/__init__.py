@@ -17,7 +17,6 @@ from ascemu.lang.adv.matmul.config import (
 )
 from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType
 from ascemu.lang.adv.matmul.matmul import Matmul, register_matmul
-from ascemu.lang.adv.matmul.service import set_cube_only as set_cube_only
 from ascemu.lang.adv.matmul.tiling import MatmulApiStaticTiling, get_matmul_api_tiling
 
 __all__ = [
@@ -41,3 +40,7 @@ __all__ = [
     "get_special_mdl_config",
     "register_matmul",
 ]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -10,7 +10,7 @@ from ascemu.lang.adv.matmul.tiling import Fields
 
 
 @attrs.frozen
-class Layout:
+class BatchLayout:
     """The B, N and G axes of a batched matrix, and the size of each of its matrices as stored."""
 
     mode: LayoutMode
@@ -20,7 +20,7 @@ class Layout:
     stride: int
 
     @classmethod
-    def of(cls, name: str, mode: LayoutMode, fields: Fields, row_length: int, elements: int) -> Layout:
+    def of(cls, name: str, mode: LayoutMode, fields: Fields, row_length: int, elements: int) -> BatchLayout:
         """Reads the axes of A, B or C from a tiling. A packed matrix has `elements`, in rows of `row_length`."""
         if mode == LayoutMode.NORMAL:
             return cls(mode, (1, 1, 1), 0, row_length, elements)
@@ -45,7 +45,7 @@ class Layout:
         return group * self.rows * self.row_length + head * self.stride
 
 
-def pairs(a: Layout, b: Layout, c: Layout, batch_a: int, batch_b: int) -> list[list[tuple[int, int]]]:
+def pairs(a: BatchLayout, b: BatchLayout, c: BatchLayout, batch_a: int, batch_b: int) -> list[list[tuple[int, int]]]:
     """For each matrix of C, the matrices of A and B whose products are summed into it.
 
     The operand with fewer matrices is broadcast. A C whose G axis is 1 sums over the operands' G.
@@ -55,7 +55,7 @@ def pairs(a: Layout, b: Layout, c: Layout, batch_a: int, batch_b: int) -> list[l
         raise Fault("bad-argument", f"of the batch counts {batch_a} and {batch_b}, one must divide the other")
     _, heads, groups = (max(sizes) for sizes in zip(a.axes, b.axes, strict=True))
 
-    def member(layout: Layout, batch: int, index: int) -> int:
+    def member(layout: BatchLayout, batch: int, index: int) -> int:
         _, own_heads, own_groups = layout.axes
         if batch == count or a.axes == b.axes:
             return index * batch // count

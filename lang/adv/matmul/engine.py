@@ -18,7 +18,7 @@ from ascemu.lang import cube
 from ascemu.lang.adv.matmul.declarations import accumulator
 from ascemu.lang.adv.matmul.enums import CubeFormat
 from ascemu.lang.adv.matmul.inputs import Input
-from ascemu.lang.adv.matmul.job import Job, Target, Tile
+from ascemu.lang.adv.matmul.job import Job, ResultTile, Target
 from ascemu.lang.adv.matmul.memories import Memories, view
 from ascemu.lang.adv.matmul.outputs import store_tile
 from ascemu.lang.memory.copy import DataCopyParams, data_copy
@@ -87,7 +87,7 @@ class Engine:
         self,
         owner: object,
         job: Job,
-        tile: Tile,
+        tile: ResultTile,
         accumulate: bool = False,
         into: LocalTensor | None = None,
         unit_flag: int = 0,
@@ -145,7 +145,7 @@ class Engine:
             if bias is not None:
                 self.table_guard.release(used=True)
 
-    def _load_blocks(self, job: Job, tile: Tile, step: int, size: tuple[int, int, int]) -> None:
+    def _load_blocks(self, job: Job, tile: ResultTile, step: int, size: tuple[int, int, int]) -> None:
         """Brings the blocks of one Mmad into L0A and L0B. A block that is still there stays."""
         self.steps += 1
         self.l0_guards[self.steps & 1].acquire()
@@ -198,7 +198,7 @@ class Engine:
                 "call iterate first, and take each tile out before another Matmul object runs",
             )
 
-    def store(self, owner: object, job: Job, tile: Tile, target: Target, unit_flag: int = 0) -> None:
+    def store(self, owner: object, job: Job, tile: ResultTile, target: Target, unit_flag: int = 0) -> None:
         """Takes the tile that `multiply` left in L0C to `target`."""
         self._check_owner(owner, "take out")
         self.holding = False

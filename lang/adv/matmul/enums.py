@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from ascemu.host.matmul_tiling.enums import CubeFormat as CubeFormat
+from ascemu.host.matmul_tiling.enums import ScheduleType as ScheduleType
 
 
 class LayoutMode(IntEnum):
@@ -48,13 +49,6 @@ class IterateMode(IntEnum):
     ITERATE_MODE_BATCH = 4
     ITERATE_MODE_N_BATCH = 8
     ITERATE_MODE_DEFAULT = 255
-
-
-class ScheduleType(IntEnum):
-    """The loop order between L1 and L0."""
-
-    INNER_PRODUCT = 0
-    OUTER_PRODUCT = 1
 
 
 class DecompressionMode(IntEnum):

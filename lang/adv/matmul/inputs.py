@@ -23,7 +23,7 @@ SPARSE_INDEX_SHARE = 4
 """The index of a sparse block takes a quarter of the bytes of its values."""
 
 
-class Block(NamedTuple):
+class L1Block(NamedTuple):
     """A block in L1: an NZ matrix of `rows` rows whose first column is at `address`, from row `first_row` on."""
 
     address: int
@@ -37,7 +37,7 @@ class Panel:
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
         self.key: Hashable = None
-        self.blocks: dict[tuple[int, int], Block] = {}
+        self.blocks: dict[tuple[int, int], L1Block] = {}
 
 
 class Input:
@@ -60,13 +60,13 @@ class Input:
             panel.key = None
         self.current, self.l0_key = self.panels[0], None
 
-    def fetch(self, job: Job, outer: int, step: int) -> Block:
+    def fetch(self, job: Job, outer: int, step: int) -> L1Block:
         """Block (`outer`, `step`) in L1, copied there unless it already is."""
         source, side, _ = self._of(job)
         if isinstance(source.data, BaseTensor) and source.data.space == L1:
             row, column = _stored(source, outer * side.base, step * job.plan.base_k)
             _check_fractal(job, row, column)
-            return Block(source.data.address + column * job.dtype.bits // 8 * source.pitch, source.pitch, row)
+            return L1Block(source.data.address + column * job.dtype.bits // 8 * source.pitch, source.pitch, row)
         key = (source.key, outer // side.step, step // side.step_k)
         panel = self.current
         if panel.key != key:
@@ -111,7 +111,7 @@ class Input:
         else:
             if widened:
                 self.memories.fill(address, count * count_k * side.block_bytes)
-            block = Block(address, pitch)
+            block = L1Block(address, pitch)
             if source.copy_in is not None:
                 l1 = self.memories.at(L1, address, dtypes.int8)
                 source.copy_in(l1, source.data, *_stored(source, outer, step), rows, columns, *job.user_data)
@@ -125,9 +125,9 @@ class Input:
             for j in range(count_k):
                 first_row, first_column = _stored(source, i * side.base, j * base_k)
                 start = address + first_column * job.dtype.bits // 8 * pitch
-                panel.blocks[outer + i, step + j] = Block(start, pitch, first_row)
+                panel.blocks[outer + i, step + j] = L1Block(start, pitch, first_row)
 
-    def _copy_nd(self, job: Job, data: BaseTensor, pitch: int, block: Block, part: tuple[int, int, int, int]) -> None:
+    def _copy_nd(self, job: Job, data: BaseTensor, pitch: int, block: L1Block, part: tuple[int, int, int, int]) -> None:
         row, column, rows, columns = part
         dtype = job.dtype
         if dtype is dtypes.int4:
@@ -147,7 +147,7 @@ class Input:
             start = view(data, dtype, ((row + index) * pitch + column) * dtype.bits // 8)
             data_copy(self.memories.at(L1, block.address + index * BLOCK_BYTES, dtype), start, params)
 
-    def _copy_nz(self, job: Job, data: BaseTensor, pitch: int, block: Block, part: tuple[int, int, int, int]) -> None:
+    def _copy_nz(self, job: Job, data: BaseTensor, pitch: int, block: L1Block, part: tuple[int, int, int, int]) -> None:
         row, column, rows, columns = part
         _check_fractal(job, row, column)
         c0, rows = 256 // job.dtype.bits, align_up(rows, FRACTAL)
@@ -160,7 +160,7 @@ class Input:
                 self.memories.at(L1, block.address + index * block.rows * BLOCK_BYTES, dtypes.int8), start, params
             )
 
-    def _copy_sparse(self, job: Job, block: Block, part: tuple[int, int, int, int], index_offset: int) -> None:
+    def _copy_sparse(self, job: Job, block: L1Block, part: tuple[int, int, int, int], index_offset: int) -> None:
         """A sparse block is half its size; its index follows in the other half."""
         source, (row, column, rows, columns) = job.b, part
         assert isinstance(source.data, BaseTensor) and source.sparse_index is not None
@@ -171,7 +171,7 @@ class Input:
         index = self.memories.at(L1, block.address + index_offset, dtypes.uint8)
         data_copy(index, start, DataCopyParams(ceil_div(columns, 64), length, gap, 0))
 
-    def load(self, job: Job, block: Block, size: int, size_k: int) -> None:
+    def load(self, job: Job, block: L1Block, size: int, size_k: int) -> None:
         """Lays `size` by `size_k` of `block` into the next L0 buffer, in the order that Mmad reads."""
         source, side, _ = self._of(job)
         self.l0_buffer = (self.l0_buffer + 1) % side.l0_buffers

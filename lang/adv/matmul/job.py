@@ -12,7 +12,7 @@ from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
 from ascemu.host.structs import align_up
 from ascemu.lang.adv.matmul.enums import CubeFormat, MatmulPolicy
 from ascemu.lang.adv.matmul.memories import view
-from ascemu.lang.adv.matmul.tiling import Plan
+from ascemu.lang.adv.matmul.tiling import BufferPlan
 from ascemu.lang.memory.tensor import BaseTensor
 
 
@@ -34,7 +34,7 @@ class Source:
     index_rows: int = 0
 
 
-class Tile(NamedTuple):
+class ResultTile(NamedTuple):
     """A tile of C by its place among the tiles, and the blocks along K that are summed into it."""
 
     row: int
@@ -46,7 +46,7 @@ class Tile(NamedTuple):
 class Job:
     """`m` x `k` of A times `k` x `n` of B, plus the bias. Zeros widen a tile to a multiple of `n_multiple`."""
 
-    plan: Plan
+    plan: BufferPlan
     dtype: DataType
     a: Source
     b: Source
@@ -63,7 +63,7 @@ class Job:
     policy: MatmulPolicy = MatmulPolicy.MatmulPolicy
     user_data: tuple[Any, Any] = (0, 0)
 
-    def tiles(self) -> list[Tile]:
+    def tiles(self) -> list[ResultTile]:
         """The tiles in the order of `iterate`: by panels of the operand that stays in L1, then across the other."""
         plan = self.plan
         rows, columns = ceil_div(self.m, plan.a.base), ceil_div(self.n, plan.b.base)
@@ -76,14 +76,14 @@ class Job:
         ]
         depth = range(ceil_div(self.k, plan.base_k))
         parts = [depth[i : i + 1] for i in depth] if self.partial_output else [depth]
-        return [Tile(row, column, part) for row, column in places for part in parts]
+        return [ResultTile(row, column, part) for row, column in places for part in parts]
 
-    def size(self, tile: Tile) -> tuple[int, int]:
+    def size(self, tile: ResultTile) -> tuple[int, int]:
         """The rows and columns of `tile`, which are fewer than a block's at the edges."""
         base_m, base_n = self.plan.a.base, self.plan.b.base
         return min(base_m, self.m - tile.row * base_m), min(base_n, self.n - tile.column * base_n)
 
-    def skips(self, tile: Tile) -> bool:
+    def skips(self, tile: ResultTile) -> bool:
         """Whether a triangular policy leaves `tile` alone."""
         if self.policy == MatmulPolicy.TrianUpperMatmulPolicy:
             return tile.row > tile.column

@@ -13,12 +13,13 @@ from ascemu.emulator.launch import EndOfBlock
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
-from ascemu.lang.adv.matmul.batches import Layout, pairs
+from ascemu.lang.adv.matmul.batches import BatchLayout, pairs
 from ascemu.lang.adv.matmul.enums import CubeFormat, IterateMode, LayoutMode
 from ascemu.lang.adv.matmul.job import Job, Source, Target
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.products import Products, not_one_tile
-from ascemu.lang.adv.matmul.service import Link, link_for
+from ascemu.lang.adv.matmul.relay import link_for
+from ascemu.lang.adv.matmul.relay.link import MatmulLink
 from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress
 
 MOST_OBJECTS = 4
@@ -104,11 +105,11 @@ class Matmul(Products):
         b = self._layout("B", job.b, job.n, strides[1])
         size = target.elements(job.m, job.n)
         pitch = align_up(job.m, FRACTAL) if target.format == CubeFormat.NZ else size // job.m
-        c = Layout.of("C", self._c_type.layout, self._fields, pitch, size)
+        c = BatchLayout.of("C", self._c_type.layout, self._fields, pitch, size)
         if packed or tensor.space == UB:
             c = attrs.evolve(c, mode=LayoutMode.BNGS1S2, row_length=pitch, stride=size)
 
-        def moved(source: Source, layout: Layout, index: int) -> Source:
+        def moved(source: Source, layout: BatchLayout, index: int) -> Source:
             assert isinstance(source.data, BaseTensor)
             data = view(source.data, job.dtype, layout.offset(index) * job.dtype.sizeof())
             return attrs.evolve(source, data=data, pitch=layout.row_length, key=(source.key, index))
@@ -125,14 +126,14 @@ class Matmul(Products):
             batches.append((sums, [c.offset(loop * len(groups) + index) for index in range(len(groups))]))
         return attrs.evolve(target, pitch=c.row_length), batches
 
-    def _layout(self, name: str, source: Source, outer: int, stride: int) -> Layout:
+    def _layout(self, name: str, source: Source, outer: int, stride: int) -> BatchLayout:
         if not isinstance(source.data, BaseTensor):
             raise Fault("bad-argument", f"the {name} of a batch cannot be a scalar")
         rows, columns = (outer, self._single[2]) if source.k_inner else (self._single[2], outer)
         nz = source.format == CubeFormat.NZ
         if nz:
             rows, columns = align_up(rows, FRACTAL), align_up(columns, 256 // source.data.dtype.bits)
-        layout = Layout.of(name, self._a_type.layout, self._fields, rows if nz else columns, rows * columns)
+        layout = BatchLayout.of(name, self._a_type.layout, self._fields, rows if nz else columns, rows * columns)
         if nz and layout.rows:
             raise Fault("bad-argument", f"a {layout.mode.name} {name} must have the format ND")
         return attrs.evolve(layout, stride=stride or layout.stride)
@@ -204,7 +205,7 @@ def _check_partial_sum(wanted: bool | None, sums: list[list[Job]]) -> None:
         raise not_one_tile(sums[0][0])
 
 
-def connect(pipe: Any, workspace: GlobalAddress | None, matmul: Matmul, tiling: TCubeTiling | None) -> Link:
+def connect(pipe: Any, workspace: GlobalAddress | None, matmul: Matmul, tiling: TCubeTiling | None) -> MatmulLink:
     """Gives `matmul` its tiling and this core's link to the cube."""
     link = link_for(pipe, workspace, registering=True, dual=matmul._config.enable_mix_dual_master)
     link.objects += 1

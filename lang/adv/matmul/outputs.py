@@ -11,7 +11,7 @@ from ascemu.host.structs import align_up
 from ascemu.lang import cube
 from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import CubeFormat
-from ascemu.lang.adv.matmul.job import Job, Target, Tile
+from ascemu.lang.adv.matmul.job import Job, ResultTile, Target
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.memory.tensor import BaseTensor, LocalTensor
 from ascemu.lang.sync import cores
@@ -35,7 +35,7 @@ def quant_mode(source: DataType, target: DataType, quant: BaseTensor | int | Non
     return cube.QuantModes["V" * isinstance(quant, BaseTensor) + name]
 
 
-def tile_offset(job: Job, tile: Tile, target: Target) -> int:
+def tile_offset(job: Job, tile: ResultTile, target: Target) -> int:
     """The element of C at which `tile` starts."""
     row, column = tile.row * job.plan.a.base, tile.column * job.plan.b.base
     if target.format == CubeFormat.NZ:
@@ -44,7 +44,7 @@ def tile_offset(job: Job, tile: Tile, target: Target) -> int:
 
 
 def store_tile(
-    job: Job, tile: Tile, target: Target, l0c: LocalTensor, factors: BaseTensor | None, unit_flag: int
+    job: Job, tile: ResultTile, target: Target, l0c: LocalTensor, factors: BaseTensor | None, unit_flag: int
 ) -> None:
     """Issues the Fixpipe for one tile, or calls the user's function in its place."""
     m, n = job.size(tile)

@@ -13,14 +13,15 @@ from ascemu.emulator.diagnostics.errors import Fault, NotEmulated, UsageError
 from ascemu.emulator.hardware.architecture import GM, L0C, L1, UB
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
+from ascemu.lang.adv.matmul.checks import check_position, check_tensor, warn
 from ascemu.lang.adv.matmul.declarations import MatrixOffset, accumulator
+from ascemu.lang.adv.matmul.describing import Describing
 from ascemu.lang.adv.matmul.engine import Engine
 from ascemu.lang.adv.matmul.enums import CubeFormat, IterateMode, ScheduleType
-from ascemu.lang.adv.matmul.job import Job, Target, Tile
+from ascemu.lang.adv.matmul.job import Job, ResultTile, Target
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.outputs import tile_offset
-from ascemu.lang.adv.matmul.service import Ticket, Work
-from ascemu.lang.adv.matmul.settings import Settings, check_position, check_tensor, warn
+from ascemu.lang.adv.matmul.relay.link import Ticket, Work
 from ascemu.lang.memory.tensor import BaseTensor, LocalTensor
 
 
@@ -45,12 +46,12 @@ class MatmulIterator:
         pass
 
 
-class Products(Settings):
-    """See `Matmul`."""
+class Products(Describing):
+    """The third of the four layers of `Matmul`. The last adds batches."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._tiles: list[Tile] = []
+        self._tiles: list[ResultTile] = []
         self._products = 0
         self._holding = False  # a tile in L0C, which keeps the cube core from the other vector core
         self._awaited: dict[str, deque[Ticket]] = {"wait_iterate_all": deque(), "wait_iterate_batch": deque()}
@@ -115,7 +116,7 @@ class Products(Settings):
         return True
 
     def _run_ahead(self, job: Job, accumulate: bool) -> None:
-        def compute(tile: Tile, target: Target, engine: Engine) -> None:
+        def compute(tile: ResultTile, target: Target, engine: Engine) -> None:
             engine.multiply(self, job, tile, accumulate)
             engine.store(self, job, tile, target)
 
@@ -127,7 +128,7 @@ class Products(Settings):
             for ticket, target, tile in zip(tickets, targets, self._tiles, strict=True)
         )
 
-    def _current(self, call: str) -> tuple[Job, Tile]:
+    def _current(self, call: str) -> tuple[Job, ResultTile]:
         if self._job is None or not 0 <= self._position < len(self._tiles):
             repair = "call it after an iterate that found a tile, and before the product's shape or tensors change"
             raise Fault("bad-argument", f"{call} has no tile", repair)
@@ -176,7 +177,7 @@ class Products(Settings):
             self._link.wait(ticket)
         return None
 
-    def _tile_to_ub(self, job: Job, tile: Tile, target: Target, padded_rows: Sequence[int] | None = None) -> None:
+    def _tile_to_ub(self, job: Job, tile: ResultTile, target: Target, padded_rows: Sequence[int] | None = None) -> None:
         """The cube core cannot reach UB: the tile goes through the system workspace."""
         (m, n), dtype = job.size(tile), target.tensor.dtype
         count = target.elements(m, n)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.hardware.architecture import UB
-from ascemu.lang.adv.matmul.service import Link
+from ascemu.lang.adv.matmul.relay.link import MatmulLink
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import BaseTensor
 
@@ -36,7 +36,7 @@ class Staged(NamedTuple):
         return self.copy
 
 
-def stage(link: Link, key: Hashable, tensor: BaseTensor, count: int) -> Staged:
+def stage(link: MatmulLink, key: Hashable, tensor: BaseTensor, count: int) -> Staged:
     """Copies the start of a tensor in UB to the system workspace."""
     block, site = here()
     copy, bits = link.send(key, tensor, count, spare=True), tensor.dtype.bits

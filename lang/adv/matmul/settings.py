@@ -1,40 +1,35 @@
-"""The half of the Matmul object that is told things: its types, tiling, shapes and tensors."""
+"""The setters of the Matmul object, which tell it its types, tiling, shapes and tensors."""
 
 from __future__ import annotations
 
 import numbers
 import operator
-from collections.abc import Hashable
 from typing import Any
 
 from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
-from ascemu.emulator.diagnostics.findings import NOTE, WARNING, Detail
 from ascemu.emulator.hardware import dtypes
-from ascemu.emulator.hardware.architecture import GM, L1, SPACE_NAMES, UB
-from ascemu.emulator.hardware.dtypes import DataType
-from ascemu.emulator.memory.tensor import UNBOUND
+from ascemu.emulator.hardware.architecture import GM, L1, UB
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.host.structs import align_up
 from ascemu.lang import cube
-from ascemu.lang.adv.matmul import config as options
+from ascemu.lang.adv.matmul.checks import check_config, check_position, check_tensor, positive_sizes, warn
 from ascemu.lang.adv.matmul.config import MatmulConfig
 from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType, check_types
-from ascemu.lang.adv.matmul.enums import BatchMode, CubeFormat, LayoutMode, MatmulPolicy
-from ascemu.lang.adv.matmul.job import Job, Source, Target, c_multiple
-from ascemu.lang.adv.matmul.memories import view
+from ascemu.lang.adv.matmul.enums import CubeFormat, LayoutMode, MatmulPolicy
+from ascemu.lang.adv.matmul.job import Job
+from ascemu.lang.adv.matmul.relay import link_for
+from ascemu.lang.adv.matmul.relay.link import MatmulLink
 from ascemu.lang.adv.matmul.requests import NextRequest, Staged, stage
-from ascemu.lang.adv.matmul.service import Link, link_for
-from ascemu.lang.adv.matmul.tiling import Fields, MatmulApiStaticTiling, Plan, make_plan, resolve
+from ascemu.lang.adv.matmul.tiling import BufferPlan, Fields, MatmulApiStaticTiling, make_plan, resolve
 from ascemu.lang.calling.origin import here
-from ascemu.lang.calling.positions import space_of
 from ascemu.lang.memory.tensor import BaseTensor, GlobalAddress, GlobalTensor, LocalTensor
 
 BIAS = "the bias"
 
 
-class Settings:
-    """See `Matmul`."""
+class MatmulSettings:
+    """The first of the four layers of `Matmul`: what the object has been told."""
 
     def __init__(
         self,
@@ -58,12 +53,12 @@ class Settings:
         self._config = config
         self._policy = MatmulPolicy(matmul_policy or 0)
         self._callbacks = callbacks or MatmulCallBackFunc()
-        self._check_config()
+        check_config(config, self._policy, c)
 
-        self._registered: Link | None = None
+        self._registered: MatmulLink | None = None
         self._number = 0
         self._fields: Fields = {}
-        self._plan: Plan | None = None
+        self._plan: BufferPlan | None = None
         self._single = [0, 0, 0]
         self._original = [0, 0, 0, 0, 0]  # M, N, Ka, Kb, and the row length of C if it is not N
         self._inputs: dict[str, tuple[BaseTensor | float, bool]] = {}
@@ -79,30 +74,12 @@ class Settings:
         self._job: Job | None = None
         self._position = -1  # of `iterate` among the tiles
 
-    def _check_config(self) -> None:
-        config = self._config
-        for name in options.REFUSED:
-            if getattr(config, name):
-                raise NotEmulated(f"MatmulConfig.{name}", "leave it at its default")
-        unmodelled = [f"MatmulConfig.{name}" for name in options.SCHEDULE_ONLY if getattr(config, name)]
-        unmodelled += ["MatmulConfig.batch_mode"] * (config.batch_mode > BatchMode.BATCH_LESS_THAN_L1)
-        unmodelled += [self._policy.name] * (self._policy == MatmulPolicy.NBuffer33MatmulPolicy)
-        for name in unmodelled:
-            block, site = here()
-            message = f"{name} changes no value, and its schedule is not modelled: the times are those without it"
-            block.report("not-modelled", NOTE, (site,), message, tag=name)
-        if config.is_enable_channel_split and (self._c_type.format, self._c_type.dtype) != (
-            CubeFormat.NZ,
-            dtypes.float32,
-        ):
-            raise Fault("bad-argument", "is_enable_channel_split needs a C of float32 in the format NZ")
-
     def _allowed(self, option: str, call: str) -> None:
         if not getattr(self._config, option):
             raise Fault("bad-argument", f"{call} is compiled out of this Matmul object", f"set {option} in its config")
 
     @property
-    def _link(self) -> Link:
+    def _link(self) -> MatmulLink:
         if self._registered is None:
             self._registered = link_for(None, None)
         return self._registered
@@ -120,15 +97,6 @@ class Settings:
             count = min(self._elements(name), tensor.get_size()) if alone else tensor.get_size()
             self._staged[name] = stage(self._link, (self._number, name), tensor, count)
 
-    def _for_cube(self, name: str, tensor: BaseTensor) -> BaseTensor:
-        """Where the cube core finds `tensor` as a product begins."""
-        if name not in self._staged:
-            return tensor
-        count = self._elements(name)
-        if count > self._staged[name].size:
-            self._staged[name] = stage(self._link, (self._number, name), tensor, count)
-        return self._staged[name].take(name, count)
-
     def _elements(self, name: str) -> int:
         """How many the share of A, B or the bias has in local memory."""
         m, n, k = self._single
@@ -140,7 +108,7 @@ class Settings:
             return align_up(rows, FRACTAL) * align_up(columns, 256 // declared.dtype.bits)
         return rows * columns
 
-    def _register(self, link: Link, number: int, tiling: TCubeTiling | None) -> None:
+    def _register(self, link: MatmulLink, number: int, tiling: TCubeTiling | None) -> None:
         self._registered, self._number = link, number
         self._take_tiling(tiling)
 
@@ -167,8 +135,8 @@ class Settings:
     ) -> None:
         """The size of the whole matrices, which gives their row lengths. `org_kc` is C's, if it is not `org_n`."""
         self._allowed("enable_set_org_shape", "set_org_shape")
-        sizes = _sizes("set_org_shape", org_m, org_n, org_ka, org_ka if org_kb is None else org_kb)
-        self._original, self._job = sizes + (_sizes("set_org_shape", org_kc) if org_kc else [0]), None
+        sizes = positive_sizes("set_org_shape", org_m, org_n, org_ka, org_ka if org_kb is None else org_kb)
+        self._original, self._job = sizes + (positive_sizes("set_org_shape", org_kc) if org_kc else [0]), None
         self._request.displace("set_org_shape")
 
     def set_single_shape(self, single_m: int, single_n: int, single_k: int) -> None:
@@ -183,7 +151,7 @@ class Settings:
     def _resize(self, call: str, *sizes: int) -> None:
         for axis, size in enumerate(sizes):
             if size != -1:
-                self._single[axis], self._job = _sizes(call, size)[0], None
+                self._single[axis], self._job = positive_sizes(call, size)[0], None
         self._request.add("the shape")
 
     def set_tensor_a(
@@ -276,7 +244,7 @@ class Settings:
 
     def set_batch_num(self, batch_a: int, batch_b: int) -> None:
         """The matrices of A and B in the next cube-only `iterate_batch`."""
-        count_a, count_b = _sizes("set_batch_num", batch_a, batch_b)
+        count_a, count_b = positive_sizes("set_batch_num", batch_a, batch_b)
         self._batches = count_a, count_b
 
     def set_hf32(self, enable_hf32: bool = False, trans_mode: int = 0) -> None:
@@ -314,126 +282,3 @@ class Settings:
     def get_sub_block_idx(self) -> int:
         """Which of its AI Core's vector cores this is."""
         return here()[0].sub_block_idx if self._sub_block is None else self._sub_block
-
-    def _make_job(self, shared: Hashable = None) -> Job:
-        """The product as it is now set."""
-        if self._plan is None:
-            raise Fault("bad-argument", "this Matmul object has no tiling", "give one to register_matmul or to init")
-        for name in "AB":
-            if name not in self._inputs:
-                raise Fault("bad-argument", f"the product has no {name}", f"call set_tensor_{name.lower()} first")
-        if self._b_type.sparse and self._sparse_index is None:
-            raise Fault("bad-argument", "the sparse B has no index", "call set_sparse_index first")
-        (m, n, k), config, bias = self._single, self._config, self._bias
-        if self._a_type.format == CubeFormat.VECTOR and m != 1:
-            raise Fault("bad-argument", f"an A in the format VECTOR has one row, not {m}")
-        if self._relayed and BIAS not in self._request.send():
-            bias = None
-        return Job(
-            plan=self._plan,
-            dtype=self._a_type.dtype,
-            a=self._source("A", shared),
-            b=self._source("B", shared),
-            bias=None if bias is None else self._for_cube(BIAS, bias),
-            m=m,
-            n=n,
-            k=k,
-            n_multiple=c_multiple(self._c_type.format, self._c_type.dtype, config.is_enable_channel_split),
-            whole_panels=config.do_multi_data_load or config.do_special_mdl,
-            constant_tiling=isinstance(self._declared, MatmulApiStaticTiling),
-            long_rows=config.intrinsics_check,
-            partial_output=config.is_partial_output,
-            first_k=here()[0].block_idx if config.enable_kdim_reorder_load else 0,
-            policy=self._policy,
-            user_data=(self._user_data[0], self._user_data[1]),
-        )
-
-    def _source(self, name: str, shared: Hashable) -> Source:
-        is_b = name == "B"
-        declared, (data, transposed) = self._b_type if is_b else self._a_type, self._inputs[name]
-        k_inner, format = transposed == is_b, declared.format
-        if not isinstance(data, BaseTensor):
-            return Source(data, CubeFormat.SCALAR, k_inner, 0, object())
-        outer, k = self._single[is_b], self._single[2]
-        if data.space == GM:  # a matrix in local memory is just this core's share
-            outer, k = self._original[is_b], self._original[2 + is_b]
-        rows, columns = (outer, k) if k_inner else (k, outer)
-        c0 = 256 // declared.dtype.bits
-        if data.space == L1:
-            data = self._link.in_l1(data)
-            if format not in (CubeFormat.NZ, CubeFormat.VECTOR):
-                raise Fault("bad-argument", f"{name} is in L1, so its format must be NZ, not {format.name}")
-            pitch = 1 if format == CubeFormat.VECTOR else align_up(rows, FRACTAL if k_inner else max(FRACTAL, c0))
-        else:
-            if format == CubeFormat.NZ:
-                rows, columns = align_up(rows, FRACTAL), align_up(columns, c0)
-            pitch = rows if format == CubeFormat.NZ else columns
-            data = self._for_cube(name, data)
-        key = (
-            (shared, name, data.address, transposed, pitch, *self._single) if shared and declared.ib_share else object()
-        )
-        copy_in = self._callbacks.copy_b1 if is_b else self._callbacks.copy_a1
-        index = self._sparse_index if is_b else None
-        return Source(data, format, k_inner, pitch, key, copy_in, index, align_up(outer, FRACTAL))
-
-    def _target(self, tensor: BaseTensor, atomic: int = 0, sequential: bool = False, local: bool = False) -> Target:
-        """C as a target. One that is bound for local memory holds only this core's share."""
-        if atomic not in (0, 1, 2, 3):
-            raise Fault("bad-argument", f"en_atomic is 0 (none), 1 (add), 2 (max) or 3 (min), not {atomic}")
-        if atomic and local:
-            raise Fault("bad-argument", "only a C in GM can be written atomically")
-        format, split = self._c_type.format, self._config.is_enable_channel_split
-        m, n = self._single[:2] if local else self._original[:2]
-        if format == CubeFormat.NZ:
-            pitch = align_up(m, FRACTAL)
-        else:
-            pitch = align_up(self._original[4] or n, c_multiple(format, tensor.dtype, split))
-        return Target(
-            tensor=view(tensor, tensor.dtype),
-            format=format,
-            pitch=0 if sequential else pitch,
-            atomic=atomic,
-            channel_split=split,
-            relu=self._config.enable_relu,
-            quant=self._quant,
-            copy_out=self._callbacks.data_copy_out,
-        )
-
-
-def warn(message: str, repair: str) -> None:
-    """Reports a use that the reference rules out, and goes on."""
-    block, site = here()
-    block.report("bad-argument", WARNING, (site,), Detail(message, repair), tag=message)
-
-
-def _sizes(call: str, *values: int) -> list[int]:
-    sizes = [operator.index(value) for value in values]
-    if min(sizes) < 1:
-        raise Fault(
-            "bad-argument", f"{call} was given a size of {min(sizes)}", "skip the product on a core with no share"
-        )
-    return sizes
-
-
-def check_position(name: str, tensor: BaseTensor, declared: MatmulType) -> None:
-    """Stops the kernel if `tensor` is not in the memory that its type names."""
-    if tensor.space != space_of(declared.position):
-        message = f"{name} is in {SPACE_NAMES[tensor.space]}, but its MatmulType says {declared.position.name}"
-        raise Fault("bad-argument", message, "declare the position that the tensor has")
-
-
-def check_tensor(name: str, tensor: Any, dtype: DataType | None, *spaces: int) -> BaseTensor:
-    """`tensor` as it is now bound, if it has the type `dtype` and lies in one of `spaces`."""
-    if not isinstance(tensor, BaseTensor):
-        raise TypeError(f"{name} must be a tensor, not {tensor!r}")
-    if tensor.buffer.state == UNBOUND:
-        raise Fault("bad-argument", f"{name} has no memory", "call set_global_buffer on it, or allocate it, first")
-    if dtype is not None and tensor.dtype is not dtype:
-        raise Fault("bad-argument", f"{name} is a tensor of {tensor.dtype}, and the Matmul object expects {dtype}")
-    if tensor.space not in spaces:
-        places = " or ".join(SPACE_NAMES[space] for space in spaces)
-        raise Fault("bad-argument", f"{name} is in {SPACE_NAMES[tensor.space]}, and must be in {places}")
-    bound = view(tensor, tensor.dtype)
-    if bound.space == GM:  # It is read at another line, so this is the one to name for its address.
-        bound.site = here(False)[1]
-    return bound

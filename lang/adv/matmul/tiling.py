@@ -21,7 +21,7 @@ from ascemu.host.matmul_tiling.problem import (
     Axis,
     Matrix,
     NoTiling,
-    Problem,
+    TilingProblem,
     block_bytes,
     tile_bytes,
 )
@@ -85,7 +85,7 @@ def _complete(fields: Fields, a: MatmulType, b: MatmulType, chip: Chip) -> Field
     """Adds the whole shape and the L1 panels to a fixed share and block, where they are missing."""
     m, n, k = (fields[name] for name in _SINGLE)
     whole = {"m": m, "n": n, "k_a": k, "k_b": k}
-    problem = Problem(
+    problem = TilingProblem(
         *(min(fields.get("share_l1_size") or chip.l1_bytes, chip.l1_bytes), chip.l0a_bytes, chip.l0b_bytes),
         *(chip.l0c_bytes, chip.ub_bytes, chip.bt_bytes),
         a=Matrix(dtype=_HOST_TYPES.get(a.dtype, HostType.DT_FLOAT), transposed=a.is_trans),
@@ -132,7 +132,7 @@ class Side:
 
 
 @attrs.frozen
-class Plan:
+class BufferPlan:
     """The part of a tiling that decides how the cube core's memories are divided."""
 
     a: Side
@@ -143,7 +143,7 @@ class Plan:
     n_first: bool
 
 
-def make_plan(fields: Fields, config: MatmulConfig, a: MatmulType, chip: Chip) -> Plan:
+def make_plan(fields: Fields, config: MatmulConfig, a: MatmulType, chip: Chip) -> BufferPlan:
     """Checks a tiling against the chip. A step, depth or buffer count left at 0 counts as 1."""
     sizes = (*_SINGLE, *_BASE, "m", "n", "k_a", "k_b")
     for name in (*sizes, "step_m", "step_n", "step_k_a", "step_k_b", "depth_a1", "depth_b1"):
@@ -186,7 +186,7 @@ def make_plan(fields: Fields, config: MatmulConfig, a: MatmulType, chip: Chip) -
     tile = tile_bytes(side_a.base, side_b.base, a.dtype.bits)
     count = buffers("db_l0c", "L0C", f"a {side_a.base} x {side_b.base} tile of C", tile, chip.l0c_bytes)
     order = fields["iterate_order"] if config.iterate_order == IterateOrder.UNDEF else config.iterate_order
-    return Plan(side_a, side_b, fields["base_k"], count, tile, order == IterateOrder.ORDER_N)
+    return BufferPlan(side_a, side_b, fields["base_k"], count, tile, order == IterateOrder.ORDER_N)
 
 
 def _spelled(field: str) -> str:

@@ -69,7 +69,7 @@ public:
     void Init(const TCubeTiling* cubeTiling, AscendC::TPipe* tpipe = nullptr)
     {
         mark();
-        if constexpr (!client) call("lang.adv.matmul.set_cube_only");
+        if constexpr (!client) call("lang.calling.cube_only.set_cube_only");
         call("lang.adv.Matmul.init", *this, cubeTiling, tpipe);
     }
 
