@@ -16,11 +16,11 @@ from setuptools.command.build_ext import build_ext
 LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
 HOT = [
     *("emulator/block", "emulator/diagnostics/sites", "emulator/memory/tensor", "emulator/scalar/unit"),
-    *(f"emulator/checks/{name}" for name in ("gm_log", "operands", "unwritten")),
-    *(f"emulator/core/{name}" for name in ("core", "gm_port", "queues", "registers")),
-    *(f"emulator/isa/{name}" for name in ("copy", "instruction")),
-    *(f"emulator/sync/{name}" for name in ("clocks", "ordering")),
-    *(f"emulator/timing/{name}" for name in ("banks", "footprints", "l2", "memory_system", "pipes")),
+    *("emulator/clocks", "emulator/library/queues", "emulator/memory/cells", "emulator/units/gm_port"),
+    *(f"emulator/checks/{name}" for name in ("operands", "unwritten")),
+    *(f"emulator/isa/{name}" for name in ("banks", "copy", "instruction")),
+    *(f"emulator/state/{name}" for name in ("gm_log", "ordering", "registers")),
+    *(f"emulator/timing/{name}" for name in ("footprints", "l2", "memory_system", "pipes")),
     *("lang/calling/events", "lang/calling/origin", "lang/sync/pipes", "lang/values/numbers"),
     *(f"lang/memory/{name}" for name in ("copy", "pools", "queues", "tensor")),
     *(f"lang/vector/{name}" for name in ("_context", "_forms", "_replay")),

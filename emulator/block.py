@@ -7,23 +7,23 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Final
 
 from ascemu.emulator.checks import non_finite, operands, races
+from ascemu.emulator.checks.loops import Watchdog
 from ascemu.emulator.checks.unwritten import Origins
-from ascemu.emulator.checks.watchdog import Watchdog
-from ascemu.emulator.core.core import Binding, Cell, Core
-from ascemu.emulator.core.gm_port import GlobalPort
-from ascemu.emulator.core.registers import Atomic, Registers
-from ascemu.emulator.core.state import State
+from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail, Moment
 from ascemu.emulator.diagnostics.sites import location
 from ascemu.emulator.hardware.architecture import PIPE_NAMES, CoreKind, S, V, event_name, flag_key
 from ascemu.emulator.isa.instruction import Instruction, Timing
+from ascemu.emulator.memory.cells import Binding, Cell, Core
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.scalar.unit import ScalarUnit
-from ascemu.emulator.sync.clocks import Knowledge, pooled
-from ascemu.emulator.sync.ordering import Ordering
+from ascemu.emulator.state.extensions import State
+from ascemu.emulator.state.ordering import Ordering
+from ascemu.emulator.state.registers import Atomic, Registers
 from ascemu.emulator.sync.probing import Prober
 from ascemu.emulator.timing.pipes import MOVE, RUN, Pipes, Signal
 from ascemu.emulator.trace import CROSS_WAIT, SET, WAIT, BlockTrace, Operation
+from ascemu.emulator.units.gm_port import GlobalPort
 
 if TYPE_CHECKING:
     import simpy

@@ -12,19 +12,19 @@ import simpy
 from greenlet import GreenletExit, greenlet
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks import arguments, endings, gm_races
-from ascemu.emulator.checks.gm_log import GlobalLog
+from ascemu.emulator.checks import endings, gm_races
 from ascemu.emulator.checks.stored_garbage import StoredGarbage
-from ascemu.emulator.core.core import Core
-from ascemu.emulator.core.state import State
 from ascemu.emulator.diagnostics import sites
-from ascemu.emulator.diagnostics.errors import AscemuError, Fault, UsageError, note_block
+from ascemu.emulator.diagnostics.errors import AscemuError, Fault, UsageError, blame, note_block
 from ascemu.emulator.diagnostics.errors import EndOfBlock as EndOfBlock
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.hardware.architecture import MAX_BLOCK_DIM, CoreKind, KernelType
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.memory.tensor import Buffer
-from ascemu.emulator.provenance.diary import Argument, Diary
+from ascemu.emulator.memory.cells import Core
+from ascemu.emulator.memory.tensor import MemoryRange
+from ascemu.emulator.state.diary import Argument, Diary
+from ascemu.emulator.state.extensions import State
+from ascemu.emulator.state.gm_log import GlobalLog
 from ascemu.emulator.sync.cross_core import CrossCoreFlags, Member
 from ascemu.emulator.sync.polling import Signals
 from ascemu.emulator.timing.overhead import overhead_us
@@ -102,7 +102,7 @@ class KernelRun:
         self.blocks: list[Block] = []
         self.truncated: dict[Allocation, dict[int, list[tuple[int, int]]]] = {}  # the tails lost at each site
         self.garbage: dict[Allocation, StoredGarbage] = {}
-        self.scratch: set[Buffer] = set()  # arguments that are workspaces, which need not be filled
+        self.scratch: set[MemoryRange] = set()  # arguments that are workspaces, which need not be filled
         self.overrun_repairs: dict[Allocation, str] = {}  # for memory whose size the kernel's host code chose
         self.started = 0  # logical blocks
         self.finished = 0  # cores' parts of them
@@ -238,7 +238,7 @@ class KernelRun:
         except Fault as fault:
             self._stop_for(block, fault)
         except (Exception, SystemExit) as error:
-            if misuse := arguments.blame(error):
+            if misuse := blame(error):
                 self._stop_for(block, misuse)
                 return
             self.failed = True

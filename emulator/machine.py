@@ -8,14 +8,14 @@ from simpy.core import EmptySchedule
 from simpy.events import EventPriority
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.core.core import Core, footprint_bytes
 from ascemu.emulator.diagnostics.findings import Findings
 from ascemu.emulator.hardware.architecture import CoreKind, KernelType
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory.allocations import GlobalMemory
-from ascemu.emulator.provenance.diary import Diaries
+from ascemu.emulator.memory.cells import Core, footprint_bytes
+from ascemu.emulator.state.diary import Diaries
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.timing.pipes import Arbiter
 from ascemu.emulator.trace import Operations

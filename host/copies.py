@@ -13,8 +13,8 @@ from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.launch import Process
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.tensor import FREED
-from ascemu.emulator.streams.order import Access, Mode
-from ascemu.emulator.streams.tasks import Queue, Task
+from ascemu.emulator.streams.order import Mode, RangeAccess
+from ascemu.emulator.streams.tasks import Task, TaskQueue
 from ascemu.host._validate import whole
 from ascemu.host.buffer import Buffer, DeviceBuffer, as_dtype
 from ascemu.host.host_buffer import HostBuffer
@@ -96,7 +96,7 @@ class Copy:
         if not self._on_host:
             scheduler.sleep(self._reserve(None))
 
-    def enqueue(self, queue: Queue) -> None:
+    def enqueue(self, queue: TaskQueue) -> None:
         """Run in the stream's order. With pageable memory the host waits for the stream, and then for the copy."""
         if self._on_host and self.kind == "copy":
             raise UsageError("a stream cannot copy from host memory to host memory")
@@ -107,14 +107,14 @@ class Copy:
         if not all(isinstance(end, DeviceBuffer) or (isinstance(end, HostBuffer) and end.pinned) for end in self._ends):
             self._device.scheduler.drain([queue], self._site)
 
-    def _run(self, queue: Queue) -> Process:
+    def _run(self, queue: TaskQueue) -> Process:
         yield self._device.machine.env.timeout(self._reserve(queue.id))
         if not any(isinstance(end, Buffer) and end.allocation.state == FREED for end in self._ends):
             self._move()
 
-    def _accesses(self) -> list[Access]:
+    def _accesses(self) -> list[RangeAccess]:
         return [
-            Access(mode, self._site, [(end.address, end.address + self.size_bytes)])
+            RangeAccess(mode, self._site, [(end.address, end.address + self.size_bytes)])
             for mode, end in ((Mode.READ, self._source), (Mode.WRITE, self._destination))
             if isinstance(end, Buffer)
         ]
@@ -189,11 +189,13 @@ class StridedCopy(Copy):
         self._from, self._to = sides[::-1] if packs else sides
         self._ends[:] = self._from[0], self._to[0]
 
-    def _accesses(self) -> list[Access]:
+    def _accesses(self) -> list[RangeAccess]:
         accesses = []
         for mode, (end, places) in ((Mode.READ, self._from), (Mode.WRITE, self._to)):
             runs = intervals.merged(places, places + 1).shifted(end.address)
-            accesses.append(Access(mode, self._site, list(zip(runs.starts.tolist(), runs.ends.tolist(), strict=True))))
+            accesses.append(
+                RangeAccess(mode, self._site, list(zip(runs.starts.tolist(), runs.ends.tolist(), strict=True)))
+            )
         return accesses
 
     def _move(self) -> None:

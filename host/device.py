@@ -11,14 +11,14 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, Final
 
-from ascemu.emulator.core.state import State
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import FindingsError, UsageError
 from ascemu.emulator.diagnostics.findings import Finding
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.machine import Machine
-from ascemu.emulator.streams.tasks import Marker, Queue, Scheduler, Task
+from ascemu.emulator.state.extensions import State
+from ascemu.emulator.streams.tasks import Marker, Scheduler, Task, TaskQueue
 from ascemu.host import settings
 from ascemu.host._validate import expected
 from ascemu.host.buffer import Buffer, DeviceBuffer, Shape, as_dtype, as_shape
@@ -137,7 +137,7 @@ class Device:
         if len(self._streams) == MAX_STREAMS:
             raise Exhausted(f"a device has at most {MAX_STREAMS} streams; destroy those that are done with")
         number = heapq.heappop(self._spare_ids) if self._spare_ids else len(self._streams)
-        self.hazards.queues[number] = Queue(number)
+        self.hazards.queues[number] = TaskQueue(number)
         self._streams[number] = Stream(self, self.hazards.queues[number])
         return self._streams[number]
 
@@ -213,7 +213,7 @@ class Device:
             launched = sites.location(self._stopped_by.site)
             raise DeviceStopped(f"the device stopped when {self._stopped_by.name}, launched at {launched}, failed")
 
-    def submit(self, queue: Queue, task: Task, buffers: Iterable[Buffer]) -> Marker:
+    def submit(self, queue: TaskQueue, task: Task, buffers: Iterable[Buffer]) -> Marker:
         """Enqueue work on some buffers. The marker is reached when it is over."""
         self.require_running()
         task.fires = self.scheduler.marker()

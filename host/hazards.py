@@ -10,8 +10,8 @@ from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.machine import Machine
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.intervals import Runs
-from ascemu.emulator.streams.order import HOST, Conflict, Mode, Touch
-from ascemu.emulator.streams.tasks import Queue
+from ascemu.emulator.streams.order import HOST, Conflict, Mode, StepTouch
+from ascemu.emulator.streams.tasks import TaskQueue
 from ascemu.host.unwritten import unwritten
 
 
@@ -24,14 +24,14 @@ class Context(NamedTuple):
 
 
 #: Given the earlier and the later access, in the order of enqueuing, and the offset of a byte that they share.
-Explainer = Callable[[Touch, Touch, int], Context]
+Explainer = Callable[[StepTouch, StepTouch, int], Context]
 
 
 def describe(allocation: Allocation) -> str:
     return allocation.name or f"the GM allocated at {sites.describe(allocation.site)}"
 
 
-def _actor(touch: Touch) -> str:
+def _actor(touch: StepTouch) -> str:
     step, place = touch.step, sites.location(touch.site)
     if step.timeline == HOST:
         return f"{step.what or 'the host'} at {place}"
@@ -46,7 +46,7 @@ def _is_of_lines(conflict: Conflict) -> bool:
 class Hazards:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self.queues: dict[int, Queue] = {}
+        self.queues: dict[int, TaskQueue] = {}
         self.explainers: dict[Allocation, Explainer] = {}
 
     def report_conflicts(self, conflicts: list[Conflict]) -> None:

@@ -11,8 +11,8 @@ from ascemu.emulator.launch import Process
 from ascemu.emulator.machine import Machine
 from ascemu.emulator.memory.allocations import Allocation, OutOfMemory
 from ascemu.emulator.memory.tensor import FREED
-from ascemu.emulator.streams.order import Access, Mode
-from ascemu.emulator.streams.tasks import Marker, Queue, Scheduler, Task
+from ascemu.emulator.streams.order import Mode, RangeAccess
+from ascemu.emulator.streams.tasks import Marker, Scheduler, Task, TaskQueue
 from ascemu.host.errors import DeviceOutOfMemory, HostOutOfMemory
 from ascemu.host.unwritten import HostMemory
 
@@ -34,7 +34,7 @@ class Lease:
         self.keeps = keeps
         self.ended_at = sites.UNKNOWN
         self.how_ended = ""
-        self.last_uses: dict[Queue, Marker] = {}
+        self.last_uses: dict[TaskQueue, Marker] = {}
 
     def end(self, how: str, site: int) -> None:
         self.how_ended, self.ended_at, self.on_drop = how, site, None
@@ -111,7 +111,7 @@ class Heap:
         if allocation.state == FREED:
             raise UsageError(f"this memory was already freed at {sites.describe(allocation.changed_at)}")
         if not self._scheduler.settled:
-            self._scheduler.host_touches("", site, [Access(Mode.FREE, site, [(allocation.start, allocation.end)])])
+            self._scheduler.host_touches("", site, [RangeAccess(Mode.FREE, site, [(allocation.start, allocation.end)])])
         values = allocation.bytes.copy() if linger and self._machine.gm.holds(allocation.size_bytes) else None
         self._release(allocation, site)
         if values is not None:
@@ -119,14 +119,14 @@ class Heap:
             allocation.lingers = True
             self._lingering.append((self._scheduler.tick(), allocation))
 
-    def free_in_order(self, allocation: Allocation, queue: Queue, what: str, site: int) -> None:
+    def free_in_order(self, allocation: Allocation, queue: TaskQueue, what: str, site: int) -> None:
         """Free it when a stream has done what is enqueued there now. The other streams are not waited for."""
 
         def work() -> Process:
             self._release(allocation, site)
             yield from ()
 
-        accesses = [Access(Mode.FREE, site, [(allocation.start, allocation.end)])]
+        accesses = [RangeAccess(Mode.FREE, site, [(allocation.start, allocation.end)])]
         self._scheduler.enqueue(queue, Task(what, site, work, accesses.copy))
 
     def reap(self) -> None:

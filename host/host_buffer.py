@@ -12,7 +12,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory import intervals
-from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.streams.order import Mode, RangeAccess
 from ascemu.host.buffer import Buffer
 from ascemu.host.turns import takes_turn
 
@@ -77,7 +77,7 @@ class HostBuffer(Buffer, NDArrayOperatorsMixin):
         if mode is Mode.READ:
             self.check_alive(site)
         if not self.device.scheduler.settled and self.nbytes:
-            self.device.scheduler.host_touches("", site, [Access(mode, site, ranges())])
+            self.device.scheduler.host_touches("", site, [RangeAccess(mode, site, ranges())])
 
     def _ranges(self, index: Any) -> list[tuple[int, int]]:
         """The addresses that an index selects."""

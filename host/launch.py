@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks import gm_log
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.emulator.launch import KernelRun, Process
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.provenance.diary import Argument
-from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.state import gm_log
+from ascemu.emulator.state.diary import Argument
+from ascemu.emulator.streams.order import Mode, RangeAccess
 from ascemu.emulator.streams.tasks import Task
 from ascemu.emulator.trace import Trace
 from ascemu.host import settings
@@ -98,10 +98,10 @@ class Launch:
         if self.run.failed:
             device.note_failure(self.run)
 
-    def _footprint(self) -> Iterator[Access]:
+    def _footprint(self) -> Iterator[RangeAccess]:
         for allocation, site, kind, runs, variant in self.run.log.footprints():
             starts, ends = runs.shifted(allocation.start)
-            yield Access(_MODES[kind], site, list(zip(starts.tolist(), ends.tolist(), strict=True)), variant)
+            yield RangeAccess(_MODES[kind], site, list(zip(starts.tolist(), ends.tolist(), strict=True)), variant)
 
     def wait(self) -> None:
         """Wait for the kernel, as for an event recorded after it."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
-from ascemu.emulator.streams.order import Touch
+from ascemu.emulator.streams.order import StepTouch
 from ascemu.host._validate import expected, whole
 from ascemu.host.buffer import Buffer, DeviceBuffer
 from ascemu.host.copies import as_array
@@ -70,7 +70,7 @@ class _Pool(abc.ABC, Generic[B]):
         memory = self._memory = self._allocate(sites.caller())
         count, size, base = self.block_count, self.block_bytes, memory.offset
 
-        def explain(first: Touch, second: Touch, offset: int) -> Context:
+        def explain(first: StepTouch, second: StepTouch, offset: int) -> Context:
             story = f"They are in block {(offset - base) // size} of a ring of {count} tiling blocks"
             return Context(story, repair="if the ring came round, make the pool guarded or larger")
 

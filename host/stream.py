@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
-from ascemu.emulator.streams.tasks import Marker, Queue, Task
+from ascemu.emulator.streams.tasks import Marker, Task, TaskQueue
 from ascemu.host.copies import Copy
 from ascemu.host.errors import SynchronizeTimeout
 from ascemu.host.turns import takes_turn
@@ -45,7 +45,7 @@ class _Resource:
             raise SynchronizeTimeout(f"the work is not over after {timeout_ms} ms")
 
     @takes_turn
-    def _poll(self, wait: Callable[[int, float], bool], queue: Queue) -> bool:
+    def _poll(self, wait: Callable[[int, float], bool], queue: TaskQueue) -> bool:
         self.check_alive()
         site = sites.caller()
         over = wait(site, 0)
@@ -111,7 +111,7 @@ class Event(_Resource):
 class Stream(_Resource):
     """Runs its tasks in order. Only events, and the host's waiting, order one stream after another."""
 
-    def __init__(self, device: Device, queue: Queue) -> None:
+    def __init__(self, device: Device, queue: TaskQueue) -> None:
         super().__init__(device)
         self.queue = queue
 

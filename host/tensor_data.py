@@ -15,7 +15,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.streams.order import Touch
+from ascemu.emulator.streams.order import StepTouch
 from ascemu.host._validate import expected, whole
 from ascemu.host.blocks import Block, Ledger
 from ascemu.host.buffer import Buffer, DeviceBuffer
@@ -70,7 +70,7 @@ class _Gm:
         self._device.scheduler.drain([stream.queue for stream in self._streams], sites.caller())
 
 
-def _explain(tenancies: list[_Tenancy], first: Touch, second: Touch) -> Context:
+def _explain(tenancies: list[_Tenancy], first: StepTouch, second: StepTouch) -> Context:
     old, new = (tenancies[bisect_right(tenancies, x.step.tick, key=lambda t: t.tick) - 1] for x in (first, second))
     places = (old.allocated_at, old.released_at, new.allocated_at)
     allocated, released, reused = map(sites.location, places)

@@ -9,7 +9,7 @@ import attrs
 import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator.hardware.dtypes import DataType
-from ascemu.emulator.timing.costs import matmul_step_cycles
+from ascemu.emulator.isa.costs import matmul_step_cycles
 from ascemu.lang.calling.origin import here
 from silicon.workload import Workload
 

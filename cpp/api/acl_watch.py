@@ -18,7 +18,7 @@ import numpy as np
 from ascemu import host
 from ascemu.cpp.programs.program import Program
 from ascemu.emulator.memory import intervals
-from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.streams.order import Mode, RangeAccess
 
 _PAGE = mmap.PAGESIZE
 
@@ -66,7 +66,9 @@ class PinnedWatch:
                 changed = intervals.where(self._arena[start : start + len(before)] != np.frombuffer(before, np.uint8))
                 if changed.size:
                     span = (start + int(changed.starts[0]), start + int(changed.ends[0]))
-                    self._scheduler.host_touches("the host, before its call", site, [Access(Mode.WRITE, site, [span])])
+                    self._scheduler.host_touches(
+                        "the host, before its call", site, [RangeAccess(Mode.WRITE, site, [span])]
+                    )
         try:
             yield
         finally:
@@ -107,6 +109,6 @@ class PinnedWatch:
         if address is None or (protection := self._protection(address // _PAGE)) & mmap.PROT_WRITE:
             return False
         mode = Mode.WRITE if protection else Mode.ACCESS
-        self._scheduler.host_touches("", site, [Access(mode, site, [(address, address + 1)])])
+        self._scheduler.host_touches("", site, [RangeAccess(mode, site, [(address, address + 1)])])
         self.forget(address, address + 1)
         return True

@@ -2,7 +2,7 @@
 
 from ascemu import lang
 from ascemu.emulator.diagnostics.errors import Fault
-from ascemu.emulator.memory.tensor import Buffer
+from ascemu.emulator.memory.tensor import MemoryRange
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import tensor_in
 
@@ -39,7 +39,7 @@ class _Handles:
     """The buffers whose handles a block has asked for. A handle is a place in this list, counted from 1."""
 
     def __init__(self) -> None:
-        self.buffers: list[Buffer] = []
+        self.buffers: list[MemoryRange] = []
 
 
 def handle_of(tensor: lang.LocalTensor) -> int:

@@ -11,7 +11,7 @@ from ascemu.cpp.bridge.channel import BASE
 from ascemu.emulator.hardware.architecture import UB
 from ascemu.emulator.memory.intervals import Runs
 from ascemu.emulator.scalar.cache import LINE_BYTES, LentLine
-from ascemu.emulator.scalar.runs import Run
+from ascemu.emulator.scalar.runs import ScalarRun
 from ascemu.lang.calling.origin import here
 
 
@@ -24,7 +24,7 @@ class Place(NamedTuple):
     base: int
 
 
-def words(run: Run) -> bytes:
+def words(run: ScalarRun) -> bytes:
     block = run.block
     capacity = -(-block.chip.scalar_cache_bytes // LINE_BYTES)
     found = [len(run.leases), len(run.lines), capacity, run.budget, run.last_rank]
@@ -42,7 +42,7 @@ def words(run: Run) -> bytes:
 
 
 def close(outcome: bytes) -> None:
-    run: Run = here(False)[0].scalar_run
+    run: ScalarRun = here(False)[0].scalar_run
     numbers, leases = np.frombuffer(outcome, np.int64), list(run.leases.values())
     run.changed, run.last_rank, at = bool(numbers[0]), int(numbers[1]), 2
     for key, lease in run.leases.items():

@@ -10,11 +10,11 @@ import attrs
 from ascemu import host
 from ascemu.cpp.operators.layouts import Number, disagreement
 from ascemu.cpp.programs.program import Program
-from ascemu.emulator.checks.gm_log import Footprint
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory import intervals
+from ascemu.emulator.state.gm_log import Footprint
 from ascemu.lang.calling.origin import here
 
 

@@ -16,7 +16,7 @@ from ascemu.cpp.bridge.symbols import Described
 from ascemu.cpp.builds.image import Image
 from ascemu.cpp.errors import Crash
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks.watchdog import STAGNANT_INSTRUCTIONS
+from ascemu.emulator.checks.loops import STAGNANT_INSTRUCTIONS
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import NOTE, WARNING

@@ -18,7 +18,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.tensor import FREED
-from ascemu.emulator.streams.order import Mode, Touch
+from ascemu.emulator.streams.order import Mode, StepTouch
 from ascemu.host.hazards import Context
 
 _GRANULE_BYTES: Final = 512
@@ -52,7 +52,7 @@ class Usage:
         self.peak = max(self.peak, self.current)
 
 
-def _explain(first: Touch, second: Touch, _: int) -> Context:
+def _explain(first: StepTouch, second: StepTouch, _: int) -> Context:
     if Mode.FREE not in (first.mode, second.mode):
         return Context()
     user = second if first.mode is Mode.FREE else first

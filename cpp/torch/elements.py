@@ -13,7 +13,7 @@ from ascemu.cpp.torch.card import Card
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.intervals import Runs
-from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.streams.order import Mode, RangeAccess
 from ascemu.host.unwritten import unwritten
 
 
@@ -54,9 +54,9 @@ class Elements:
         """Their bytes, counted from the allocation's start."""
         return _runs(self._shape, self._strides, self._dtype.itemsize).shifted(self.buffer.offset)
 
-    def access(self, mode: Mode, site: int) -> Access:
+    def access(self, mode: Mode, site: int) -> RangeAccess:
         starts, ends = self.runs.shifted(self.allocation.start)
-        return Access(mode, site, list(zip(starts.tolist(), ends.tolist(), strict=True)))
+        return RangeAccess(mode, site, list(zip(starts.tolist(), ends.tolist(), strict=True)))
 
     def unwritten(self) -> Runs:
         start = self.buffer.offset

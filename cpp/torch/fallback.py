@@ -19,7 +19,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.launch import Process
-from ascemu.emulator.streams.order import Access, Mode
+from ascemu.emulator.streams.order import Mode, RangeAccess
 from ascemu.emulator.streams.tasks import Task
 
 _CPU, _NPU = torch.device("cpu"), "npu"
@@ -189,7 +189,7 @@ class _Call:
                 elements.mark_written(site, has_values, _differences(value, twins[place]) if twins else None)
                 targets.append(elements)
 
-        def footprint() -> Iterator[Access]:
+        def footprint() -> Iterator[RangeAccess]:
             yield from (elements.access(Mode.READ, site) for elements in sources)
             yield from (elements.access(Mode.WRITE, site) for elements in targets)
 

@@ -9,7 +9,7 @@ from ascemu.emulator.diagnostics.findings import ERROR, NOTE, WARNING, Detail, M
 from ascemu.emulator.hardware.architecture import FIX, PIPE_NAMES, S, event_name, flag_parts
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.timing.pipes import AWAIT, DRAIN, Step
+from ascemu.emulator.timing.pipes import AWAIT, DRAIN, PipeStep
 from ascemu.emulator.trace import SET
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def report_deadlock(run: "KernelRun", blocks: "list[Block]") -> None:
     run.machine.findings.report("deadlock", ERROR, places, detail, launch=run.number, fatal=True)
 
 
-def _wait(block: "Block", step: Step) -> tuple[int, str] | None:
+def _wait(block: "Block", step: PipeStep) -> tuple[int, str] | None:
     kind, pipe, code, site, signal = step.kind, step.pipe, step.code, step.site, step.argument
     operations, line = block.machine.operations, sites.location(site)
     if pipe != S and step in block.backlog.steps[block.backlog.head :]:

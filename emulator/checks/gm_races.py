@@ -12,13 +12,13 @@ import numpy as np
 
 from ascemu.emulator.checks import races, repairs
 from ascemu.emulator.checks.gm_layers import Layer
-from ascemu.emulator.checks.gm_log import ATOMIC, LINE, LOAD, STORE
 from ascemu.emulator.checks.races import Touch
+from ascemu.emulator.clocks import covers
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import FIX, MTE2, MTE3, S
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import shared_bytes
-from ascemu.emulator.sync.clocks import covers
+from ascemu.emulator.state.gm_log import ATOMIC, LINE, LOAD, STORE
 
 if TYPE_CHECKING:
     from ascemu.emulator.launch import KernelRun

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.core.core import Binding, Cell, LocalMemory
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import NOTE, Detail
 from ascemu.emulator.hardware.architecture import FIX, UB
@@ -18,11 +17,12 @@ from ascemu.emulator.isa.instruction import FILLER, Flow, Instruction, Operand, 
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import widened
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.cells import Binding, Cell, LocalMemory
 from ascemu.emulator.memory.tensor import Tensor
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
-    from ascemu.emulator.core.registers import Atomic
+    from ascemu.emulator.state.registers import Atomic
 
 KIND: Final = "non-finite"
 _DIVIDE, _OVERFLOW, _INVALID = 1, 2, 8  # NumPy's flags
@@ -56,7 +56,7 @@ def follow(
     if binding.instruction.effect is nothing or not (flags or block.tracker):
         return
     tracker = block.tracker or Tracker(block)
-    step = _Step(block, binding, site, tensors, arguments, before)
+    step = _Executed(block, binding, site, tensors, arguments, before)
     tracker.carry(step)
     if flags:
         tracker.begin(step, flags, bool(atomic))
@@ -87,7 +87,7 @@ def _is_non_finite(value: object) -> bool:
     return is_number and not np.isfinite(float(value))  # type: ignore[arg-type]
 
 
-class _Step:
+class _Executed:
     """An instruction that has just run. Where a call is two of them, its result is the operand `_WAITING` of both."""
 
     def __init__(
@@ -228,7 +228,7 @@ class Tracker:
             marks[places + byte] = lanes[on]
         self._may_be_clear = True
 
-    def carry(self, step: _Step) -> None:
+    def carry(self, step: _Executed) -> None:
         """Passes marks on to the results that are not finite either."""
         read = ((index, self._read(step.cells[index])) for index, each in enumerate(step.operands) if each.reads)
         sources = {index: marks for index, marks in read if marks is not None}
@@ -248,7 +248,7 @@ class Tracker:
             self._give(step, index, lanes if lanes is not None and lanes.any() else None)
         self._forget_reported()
 
-    def _give(self, step: _Step, index: int, lanes: Array | None, only_marked: bool = False) -> None:
+    def _give(self, step: _Executed, index: int, lanes: Array | None, only_marked: bool = False) -> None:
         """Puts marks on a destination."""
         if index == _WAITING:
             self._waiting = lanes
@@ -257,7 +257,7 @@ class Tracker:
         elif lanes is not None:
             self._arrive(step, index, lanes)
 
-    def begin(self, step: _Step, flags: int, is_atomic: bool) -> None:
+    def begin(self, step: _Executed, flags: int, is_atomic: bool) -> None:
         """Marks the results that are not finite although all that they came from was."""
         results = {index: step.numbers(index) for index in step.targets}
         if all(np.isfinite(numbers).all() for numbers in results.values()) or any(map(_is_non_finite, step.arguments)):
@@ -322,7 +322,7 @@ class Tracker:
                 return f"{argument.name}[{(address - argument.start) // size}]"
         return f"element {(address - allocation.start) // size} of {run.name_of(allocation)}"
 
-    def _arrive(self, step: _Step, index: int, lanes: Array) -> None:
+    def _arrive(self, step: _Executed, index: int, lanes: Array) -> None:
         for mark in np.unique(lanes[lanes > 0]).tolist():
             first = tuple(np.argwhere(lanes == mark)[0])
             tensor = step.tensors[index]

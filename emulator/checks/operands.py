@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ascemu.emulator.checks import watches
-from ascemu.emulator.core.core import Binding, Cell
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import GM, SPACE_NAMES, UB
+from ascemu.emulator.isa import banks
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import Instruction, Operand
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.cells import Binding, Cell
 from ascemu.emulator.memory.tensor import FREED, QUEUED, UNBOUND, Tensor
-from ascemu.emulator.timing import banks
-from ascemu.emulator.timing.costs import VectorCost
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block

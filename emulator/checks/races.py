@@ -5,13 +5,13 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ascemu.emulator.checks import repairs
-from ascemu.emulator.checks.ledger import Ledger
-from ascemu.emulator.core.core import Binding, Cell
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Access, Detail
 from ascemu.emulator.hardware.architecture import MTE1, PIPE_NAMES, SPACE_NAMES, S, flag_parts
 from ascemu.emulator.isa.instruction import shared_bytes
+from ascemu.emulator.memory.cells import Binding, Cell
 from ascemu.emulator.memory.tensor import Tensor
+from ascemu.emulator.state.ledger import Ledger
 from ascemu.emulator.trace import BARRIER, SET, WAIT
 
 if TYPE_CHECKING:

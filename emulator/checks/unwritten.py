@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ascemu.emulator import primitives
-from ascemu.emulator.core.core import NEVER_WRITTEN, Binding, Cell
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import SPACE_NAMES
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import FILLER, Instruction
+from ascemu.emulator.memory.cells import NEVER_WRITTEN, Binding, Cell
 from ascemu.emulator.memory.tensor import Tensor
 
 if TYPE_CHECKING:

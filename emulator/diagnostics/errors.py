@@ -1,6 +1,6 @@
 """What the emulator raises."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import Finding, abridged
@@ -55,6 +55,15 @@ class FindingsError(AscemuError):
 
     def __str__(self) -> str:
         return self.message
+
+
+#: A front end may add a function here that recognises a kernel's mistake in an exception from the front end's own code.
+blamers: list[Callable[[BaseException], Fault | None]] = []
+
+
+def blame(error: BaseException) -> Fault | None:
+    """The kernel's mistake that lies behind an exception, if a front end can name one."""
+    return next(filter(None, (blamer(error) for blamer in blamers)), None)
 
 
 def note_block(error: BaseException, block: str, kernel: str, launch_site: int) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, GM, L1, MTE2, MTE3, SPACE_NAMES, UB, V, round_up
 from ascemu.emulator.hardware.dtypes import Array, uint8
+from ascemu.emulator.isa.costs import TransferCost, VectorCost
 from ascemu.emulator.isa.instruction import FILLER, READ, WRITE, Cost, Flow, Instruction, packed, rows
-from ascemu.emulator.timing.costs import TransferCost, VectorCost
 
 #: The pipe and link for each (source, destination) that plain copies join.
 PATHS: Final = {

@@ -8,8 +8,8 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, GM, SPACE_NAMES, UB
 from ascemu.emulator.hardware.dtypes import Array, uint8
 from ascemu.emulator.isa.copy import PATHS
+from ascemu.emulator.isa.costs import TransferCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Instruction, Operand
-from ascemu.emulator.timing.costs import TransferCost
 
 
 class Slice(NamedTuple):

@@ -3,13 +3,13 @@
 import mmap
 from bisect import bisect_right
 
-from ascemu.emulator.checks.coverage import Coverage
 from ascemu.emulator.diagnostics.errors import AscemuError
 from ascemu.emulator.hardware.architecture import GM, POISON, round_up
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory.arena import Arena
+from ascemu.emulator.memory.coverage import Coverage
 from ascemu.emulator.memory.extents import Extents
-from ascemu.emulator.memory.tensor import FREED, Buffer
+from ascemu.emulator.memory.tensor import FREED, MemoryRange
 
 # Allocations lie far apart, so that a pointer that strays from one is not taken for a pointer into the next.
 _GUARD_BYTES = 1 << 20
@@ -23,7 +23,7 @@ class OutOfMemory(AscemuError, MemoryError):
     """GM has no room for an allocation."""
 
 
-class Allocation(Buffer):
+class Allocation(MemoryRange):
     """A range of GM. The runtime pads it to `padded_end`; `written` knows which of its bytes hold anything."""
 
     __slots__ = ("bytes", "changed_cycle", "lingers", "name", "number", "padded_end", "written")

@@ -12,7 +12,7 @@ QUEUED: Final = 2
 UNBOUND: Final = 3
 
 
-class Buffer:
+class MemoryRange:
     """A range of one memory, made at `site`. `changed_at` is where `state` last changed."""
 
     __slots__ = ("changed_at", "end", "position", "site", "space", "start", "state", "user_tag")
@@ -28,7 +28,7 @@ class Buffer:
         self.user_tag = 0
 
 
-NO_BUFFER: Final = Buffer(GM, 0, 0, sites.UNKNOWN, UNBOUND)
+NO_BUFFER: Final = MemoryRange(GM, 0, 0, sites.UNKNOWN, UNBOUND)
 
 
 class Tensor:
@@ -53,7 +53,7 @@ class Tensor:
     )
 
     address: int
-    buffer: Buffer
+    buffer: MemoryRange
     dtype: DataType
     l2_reads: bool  # whether reads and writes of this GM tensor go through L2
     l2_writes: bool
@@ -64,13 +64,13 @@ class Tensor:
     site: int
     size_bytes: int | None  # the size that the kernel gave it, where that is not `room`
 
-    def bind(self, buffer: Buffer, dtype: DataType, address: int, end: int, site: int, root: int) -> None:
+    def bind(self, buffer: MemoryRange, dtype: DataType, address: int, end: int, site: int, root: int) -> None:
         """Sets up a new tensor."""
         self.l2_reads = self.l2_writes = True
         self.shape_info = self.size_bytes = None
         self.point(buffer, dtype, address, end, site, root)
 
-    def point(self, buffer: Buffer, dtype: DataType, address: int, end: int, site: int, root: int) -> None:
+    def point(self, buffer: MemoryRange, dtype: DataType, address: int, end: int, site: int, root: int) -> None:
         """Moves a tensor. It keeps its size, its shape and its cache modes."""
         self.buffer = buffer
         self.dtype = dtype
@@ -80,7 +80,7 @@ class Tensor:
         self.site = site
         self.root = root
 
-    def cover(self, buffer: Buffer, dtype: DataType, site: int) -> None:
+    def cover(self, buffer: MemoryRange, dtype: DataType, site: int) -> None:
         """Makes a new tensor one over all of a local buffer."""
         self.l2_reads = self.l2_writes = True
         self.shape_info = self.size_bytes = None

@@ -56,7 +56,7 @@ class Elements:
 
 
 @attrs.frozen(kw_only=True)
-class Step:
+class ExplainedStep:
     """One instruction's part in an element. `count` is more than 1 where it stands for the line's earlier times too.
 
     `views` are the other lines that chose its addresses, each with the name of its tensor.
@@ -92,12 +92,12 @@ class Step:
 
 
 @attrs.frozen(kw_only=True, repr=False)
-class Explanation(Sequence[Step]):
+class Explanation(Sequence[ExplainedStep]):
     """The steps that made an element, the latest first. `inputs` are the elements of GM that they began with."""
 
     kernel: str
     element: Elements
-    steps: tuple[Step, ...]
+    steps: tuple[ExplainedStep, ...]
     inputs: tuple[Elements, ...]
     remarks: tuple[str, ...]
 
@@ -107,10 +107,10 @@ class Explanation(Sequence[Step]):
         return next(iter(self.element.values), None)
 
     @overload
-    def __getitem__(self, index: int) -> Step: ...
+    def __getitem__(self, index: int) -> ExplainedStep: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[Step]: ...
-    def __getitem__(self, index: int | slice) -> Step | Sequence[Step]:
+    def __getitem__(self, index: slice) -> Sequence[ExplainedStep]: ...
+    def __getitem__(self, index: int | slice) -> ExplainedStep | Sequence[ExplainedStep]:
         return self.steps[index]
 
     def __len__(self) -> int:

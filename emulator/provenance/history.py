@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, cast
 import attrs
 import numpy as np
 
-from ascemu.emulator.checks import gm_log
-from ascemu.emulator.core.registers import Atomic
 from ascemu.emulator.hardware.architecture import GM, UB, S
 from ascemu.emulator.hardware.dtypes import Array, uint8
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand, nothing, packed
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.provenance.diary import Label
+from ascemu.emulator.state import gm_log
+from ascemu.emulator.state.diary import Label
+from ascemu.emulator.state.registers import Atomic
 from ascemu.emulator.trace import WORK, Operation
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @attrs.define(eq=False)
-class Event:
+class Occurrence:
     """An instruction or, without one, a scalar access. Addresses count from the start of the arena.
 
     `data` is what a scalar access stored or loaded. One that `is_summary` stands for a long loop of them.
@@ -100,7 +100,7 @@ class History:
             return diary.scalar_labels.get(site, (Label(uint8, 0, site, site), 0))[0]
         return diary.labels[site][int(entry["code"])][instruction.gm]
 
-    def events(self, blocks: list[int]) -> Iterator[Event]:
+    def events(self, blocks: list[int]) -> Iterator[Occurrence]:
         """What the blocks did. The log orders their accesses to GM, and each brings along the local work before it."""
         chosen = np.isin(self.entries["block"], blocks)
         own = {index: _BlockWork(self, index) for index in blocks}
@@ -114,7 +114,7 @@ class History:
                 assert operation.instruction is not None
                 iteration, is_summary = work.scalar_rows.get(seq, (0, False))
                 operands, labels = operation.instruction.operands, [self.label_of(entry)]
-                event = Event(work.index, seq, site, operation.name, iteration, operands, (address,), labels)
+                event = Occurrence(work.index, seq, site, operation.name, iteration, operands, (address,), labels)
                 event.is_summary = is_summary
                 if entry["kind"] != gm_log.LOAD:
                     start, data = self.run.diary.gm_stores[int(firsts[np.searchsorted(firsts, number, "right") - 1])]
@@ -153,7 +153,7 @@ class _BlockWork:
 
     def __init__(self, history: History, index: int) -> None:
         self.index = index
-        self.transfers: dict[int, tuple[tuple[int, int], Event]] = {}
+        self.transfers: dict[int, tuple[tuple[int, int], Occurrence]] = {}
         self.scalar_rows: dict[int, tuple[int, bool]] = {}  # the iteration of each, and whether it is a summary
         self._history, self._diary = history, history.run.diary
         self._memories = self._diary.cores[index].memories
@@ -176,14 +176,16 @@ class _BlockWork:
                     0 if operand.space == GM else self._memories[operand.space].base + address
                     for operand, address in zip(plan.operands, operation.addresses, strict=True)
                 )
-                event = Event(index, seq, site, plan.name, iteration, plan.operands, addresses, labels, plan, arguments)
+                event = Occurrence(
+                    index, seq, site, plan.name, iteration, plan.operands, addresses, labels, plan, arguments
+                )
                 if plan.gm < 0:
                     local.append((moment, event))
                 else:
                     self.transfers[seq] = moment, event
         self._local = deque(sorted(local, key=lambda pair: pair[0]))
 
-    def _in_ub(self, operation: Operation, seq: int, site: int, iteration: int, address: int) -> Iterator[Event]:
+    def _in_ub(self, operation: Operation, seq: int, site: int, iteration: int, address: int) -> Iterator[Occurrence]:
         if not operation.size_bytes or site not in self._diary.scalar_labels:
             return
         label, buffer_start = self._diary.scalar_labels[site]
@@ -192,7 +194,7 @@ class _BlockWork:
             operand = packed(WRITE if data else READ, UB, uint8, len(data) or operation.size_bytes)
             places = (self._memories[UB].base + start,)
             labels = [label._replace(offset=start - self._buffer_around(start, buffer_start))]
-            event = Event(self.index, seq, site, operation.name, iteration, (operand,), places, labels, data=data)
+            event = Occurrence(self.index, seq, site, operation.name, iteration, (operand,), places, labels, data=data)
             event.is_summary = operation.accesses > 1
             yield event
 
@@ -201,6 +203,6 @@ class _BlockWork:
         starts = [start for space, start, end in buffers if space == UB and start <= address < end]
         return otherwise if otherwise in starts else max(starts, default=otherwise)
 
-    def until(self, moment: tuple[int, int]) -> Iterator[Event]:
+    def until(self, moment: tuple[int, int]) -> Iterator[Occurrence]:
         while self._local and self._local[0][0] <= moment:
             yield self._local.popleft()[1]

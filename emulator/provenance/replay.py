@@ -11,7 +11,7 @@ from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.arena import Arena
-from ascemu.emulator.provenance.history import Event
+from ascemu.emulator.provenance.history import Occurrence
 
 if TYPE_CHECKING:
     from ascemu.emulator.launch import KernelRun
@@ -37,7 +37,7 @@ def are_known(run: "KernelRun", allocation: Allocation, addresses: Array) -> boo
 class Replay:
     """`bytes` has the addresses of the device's arena. It starts with the inputs, or poison for those that are lost."""
 
-    def __init__(self, run: "KernelRun", events: Sequence[Event]) -> None:
+    def __init__(self, run: "KernelRun", events: Sequence[Occurrence]) -> None:
         self._run = run
         self._real = run.machine.arena.bytes
         self._arena = Arena(len(self._real))
@@ -57,7 +57,7 @@ class Replay:
             if kept.allocation in spans:
                 self.bytes[kept.start : kept.start + len(kept.data)] = kept.data
 
-    def arguments(self, event: Event, frozen: bool = False) -> tuple[Any, ...]:
+    def arguments(self, event: Occurrence, frozen: bool = False) -> tuple[Any, ...]:
         """An instruction's arguments, with this memory and its registers in place of the device's."""
 
         def moved(value: Any) -> Any:
@@ -75,14 +75,14 @@ class Replay:
 
         return tuple(map(moved, event.arguments))
 
-    def begin(self, event: Event) -> None:
+    def begin(self, event: Occurrence) -> None:
         """Gives a block that is new fresh memories."""
         if event.block not in self._registers:
             self._registers[event.block] = VectorRegisters()
             for memory in self._run.diary.cores[event.block].memories.values():
                 self.bytes[memory.base : memory.base + memory.size] = POISON
 
-    def apply(self, event: Event) -> None:
+    def apply(self, event: Occurrence) -> None:
         if event.instruction is None:
             place = self.bytes[event.addresses[0] : event.addresses[0] + event.operands[0].end]
             if event.is_scalar_load:

@@ -11,7 +11,7 @@ import numpy as np
 from ascemu.emulator.hardware.architecture import GM, UB
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory.arena import Arena
-from ascemu.emulator.provenance.history import Event
+from ascemu.emulator.provenance.history import Occurrence
 from ascemu.emulator.provenance.lineage import Lanes, Lineage, hidden_results
 
 if TYPE_CHECKING:
@@ -24,18 +24,18 @@ _MOST_GUESSES: Final = 4
 
 
 @attrs.define(eq=False)
-class Link:
+class Derivation:
     """An event's part in the result: for some operands, the addresses of the bytes that matter.
 
     `loads` are the scalar loads that its scalar may come from, and `is_equal` says that one read that very value.
     `times` has every event of the same line and kind that had a part, the latest first.
     """
 
-    event: Event
+    event: Occurrence
     results: dict[int, Array]
     sources: dict[int, Array]
-    times: list[Event]
-    loads: list[Event]
+    times: list[Occurrence]
+    loads: list[Occurrence]
     is_equal: bool
     strays: bool = False  # whether a source lay outside its allocation
 
@@ -44,23 +44,28 @@ class Walk:
     """`links` are the latest first. `inputs` and `unwritten` have the bytes that no event had written, by reader."""
 
     def __init__(
-        self, run: "KernelRun", events: Sequence[Event], arguments: dict[Event, tuple[Any, ...]], start: int, end: int
+        self,
+        run: "KernelRun",
+        events: Sequence[Occurrence],
+        arguments: dict[Occurrence, tuple[Any, ...]],
+        start: int,
+        end: int,
     ) -> None:
-        self.links: list[Link] = []
-        self.inputs: list[tuple[Event, int, Array]] = []
-        self.unwritten: list[tuple[Event, int, Array]] = []
+        self.links: list[Derivation] = []
+        self.inputs: list[tuple[Occurrence, int, Array]] = []
+        self.unwritten: list[tuple[Occurrence, int, Array]] = []
         self._arguments = arguments
         self._arena = Arena(run.machine.arena.size)
         self._wanted = self._arena.bytes  # 1 for each byte whose writer is still to be found
         self._wanted[start:end] = 1
         self._hidden: dict[int, Lanes] = defaultdict(dict)
         self._lineage = Lineage()
-        self._times: dict[Hashable, list[Event]] = defaultdict(list)
-        self._followed: set[Event] = set()
-        self._read: dict[int | None, list[tuple[Event, int]]] = defaultdict(list)  # by block, or None for GM
-        self._parts: dict[tuple[Event, int], Array] = {}
-        self._scalar_work: dict[int, list[Event]] = defaultdict(list)
-        firsts: dict[int, Event] = {}
+        self._times: dict[Hashable, list[Occurrence]] = defaultdict(list)
+        self._followed: set[Occurrence] = set()
+        self._read: dict[int | None, list[tuple[Occurrence, int]]] = defaultdict(list)  # by block, or None for GM
+        self._parts: dict[tuple[Occurrence, int], Array] = {}
+        self._scalar_work: dict[int, list[Occurrence]] = defaultdict(list)
+        firsts: dict[int, Occurrence] = {}
         for event in events:
             firsts.setdefault(event.block, event)
             if event.instruction is None or event.scalars:
@@ -73,7 +78,7 @@ class Walk:
                 self.unwritten += self._left_over(event.block)
         self.inputs = self._left_over(None)
 
-    def _left_over(self, where: int | None) -> list[tuple[Event, int, Array]]:
+    def _left_over(self, where: int | None) -> list[tuple[Occurrence, int, Array]]:
         found = []
         for event, index in reversed(self._read.pop(where, [])):
             addresses = _bytes_of(event, index, self._unpacked(event, index))
@@ -82,11 +87,11 @@ class Walk:
                 self._wanted[left] = 0
         return found
 
-    def _unpacked(self, event: Event, index: int) -> Array:
+    def _unpacked(self, event: Occurrence, index: int) -> Array:
         shape = event.operands[index].shape
         return np.unpackbits(self._parts.pop((event, index)), count=int(np.prod(shape))).view(bool).reshape(shape)
 
-    def _claim(self, event: Event, index: int) -> Array | None:
+    def _claim(self, event: Occurrence, index: int) -> Array | None:
         """The lanes of a destination that hold wanted bytes."""
         operand, address, inside = event.operands[index], event.addresses[index], event.inside(index)
         if inside is None and operand.dense and not self._wanted[address + operand.start : address + operand.end].any():
@@ -101,7 +106,7 @@ class Walk:
         lanes = lanes if operand.mask is None else lanes & operand.mask
         return lanes if lanes.any() else None
 
-    def _visit(self, event: Event) -> None:
+    def _visit(self, event: Occurrence) -> None:
         instruction = event.instruction
         claims = ((index, self._claim(event, index)) for index, each in enumerate(event.operands) if each.writes)
         wanted = {index: lanes for index, lanes in claims if lanes is not None}
@@ -128,7 +133,7 @@ class Walk:
         spaces = tuple(operand.space for operand in event.operands)
         times = self._times[event.site, event.name, spaces, event.allocation]
         times.append(event)
-        link = Link(event, results, {}, times, loads, is_equal)
+        link = Derivation(event, results, {}, times, loads, is_equal)
         for index, lanes in sources.items():
             if index < 0:
                 hidden[index] = lanes | hidden.get(index, False)
@@ -137,7 +142,7 @@ class Walk:
         if len(times) <= MOST_IN_FULL:
             self.links.append(link)
 
-    def _want(self, link: Link, index: int, lanes: Array) -> None:
+    def _want(self, link: Derivation, index: int, lanes: Array) -> None:
         event = link.event
         lanes = np.broadcast_to(lanes, event.operands[index].shape)
         if (inside := event.inside(index)) is not None:
@@ -149,7 +154,7 @@ class Walk:
             self._parts[event, index] = np.packbits(lanes)
             self._read[None if event.operands[index].space == GM else event.block].append((event, index))
 
-    def _loads_behind(self, event: Event) -> tuple[list[Event], bool]:
+    def _loads_behind(self, event: Occurrence) -> tuple[list[Occurrence], bool]:
         """The scalar unit's own arithmetic is not seen. So this gives a load of the same bits or, failing that, those
         since it last handed on another value.
         """
@@ -159,7 +164,7 @@ class Walk:
         work = self._scalar_work[event.block]
         end = bisect_left(work, event.seq + event.is_summary, key=lambda each: each.seq)
         earlier, values = work[max(end - _LOOKED_BACK, 0) : end][::-1], _handed_on(event)
-        latest: list[Event] = []
+        latest: list[Occurrence] = []
         for other in earlier:
             if other.is_scalar_load:
                 latest += [other] * (is_store or other.operands[0].space == UB)
@@ -171,11 +176,11 @@ class Walk:
         return latest[:_MOST_GUESSES], False
 
 
-def _handed_on(event: Event) -> list[bytes]:
+def _handed_on(event: Occurrence) -> list[bytes]:
     return [event.data] if event.instruction is None else [each.tobytes() for each in event.scalars]
 
 
-def _bytes_of(event: Event, index: int, lanes: Array) -> Array:
+def _bytes_of(event: Occurrence, index: int, lanes: Array) -> Array:
     operand = event.operands[index]
     starts = sum(places * stride for places, stride in zip(np.nonzero(lanes), operand.strides, strict=True))
     first = event.addresses[index] + operand.offset

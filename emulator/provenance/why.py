@@ -12,11 +12,18 @@ from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.architecture import GM, POISON, SPACE_NAMES
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory import intervals
-from ascemu.emulator.provenance.diary import Argument
-from ascemu.emulator.provenance.explanation import MOST_VALUES, Elements, Explanation, Step, cores_listed, listed
-from ascemu.emulator.provenance.history import Event, History
+from ascemu.emulator.provenance.explanation import (
+    MOST_VALUES,
+    Elements,
+    ExplainedStep,
+    Explanation,
+    cores_listed,
+    listed,
+)
+from ascemu.emulator.provenance.history import History, Occurrence
 from ascemu.emulator.provenance.replay import Replay, are_known, is_as_left
-from ascemu.emulator.provenance.walk import MOST_IN_FULL, Link, Walk
+from ascemu.emulator.provenance.walk import MOST_IN_FULL, Derivation, Walk
+from ascemu.emulator.state.diary import Argument
 
 if TYPE_CHECKING:
     from ascemu.emulator.launch import KernelRun
@@ -105,7 +112,7 @@ class _Explainer:
         self._walk = Walk(run, self._events, self._arguments(), start, end)
         self._placed: set[tuple[str, int]] = set()
 
-    def _arguments(self) -> dict[Event, tuple[Any, ...]]:
+    def _arguments(self) -> dict[Occurrence, tuple[Any, ...]]:
         """Some flows depend on what memory held, and a scalar load on its value, so those come first."""
         found = {}
         depends = {
@@ -122,7 +129,7 @@ class _Explainer:
                 replay.apply(event)
         return found
 
-    def _view(self, event: Event, index: int) -> _View:
+    def _view(self, event: Occurrence, index: int) -> _View:
         operand, label, address = event.operands[index], event.labels[index], event.addresses[index]
         dtype = label.dtype.numpy
         if operand.space != GM:
@@ -141,7 +148,7 @@ class _Explainer:
             return _View(argument.name, argument.start, dtype if argument.dtype is None else argument.dtype)
         return _View(f"({argument.name} as {label.dtype})", argument.start, dtype)
 
-    def _typed(self, access: Event) -> _View | None:
+    def _typed(self, access: Occurrence) -> _View | None:
         """A C++ pointer's access has only a size. This is the tensor as which an instruction knows those bytes."""
         address, size = access.addresses[0], access.labels[0].dtype.numpy.itemsize
         for event in (link.event for link in self._walk.links if link.event.instruction is not None):
@@ -186,7 +193,7 @@ class _Explainer:
             remarks=(*self._unwritten(), *remarks),
         )
 
-    def _replayed(self, has_values: bool) -> tuple[list[Step], list[Elements], Elements]:
+    def _replayed(self, has_values: bool) -> tuple[list[ExplainedStep], list[Elements], Elements]:
         """The steps, the inputs and the element itself, with the values that they had."""
         links = [link for link in self._walk.links if len(link.times) <= MOST_IN_FULL or link.event is link.times[0]]
         shown, replay = {link.event: link for link in links}, Replay(self._run, self._events) if has_values else None
@@ -197,7 +204,7 @@ class _Explainer:
         inputs = [view.elements(np.concatenate(parts), memory) for view, parts in by_view.items()]
         found = {}
 
-        def elements(event: Event, operands: dict[int, Array]) -> tuple[Elements, ...]:
+        def elements(event: Occurrence, operands: dict[int, Array]) -> tuple[Elements, ...]:
             return tuple(self._view(event, index).elements(addresses, memory) for index, addresses in operands.items())
 
         for event in self._events:
@@ -211,9 +218,9 @@ class _Explainer:
                 found[link] = elements(event, link.results), sources
         return [self._step(link, *found[link]) for link in links], inputs, self._whole.elements(self._bytes, memory)
 
-    def _step(self, link: Link, results: tuple[Elements, ...], sources: tuple[Elements, ...]) -> Step:
+    def _step(self, link: Derivation, results: tuple[Elements, ...], sources: tuple[Elements, ...]) -> ExplainedStep:
         event, block = link.event, self._run.trace.blocks[link.event.block]
-        return Step(
+        return ExplainedStep(
             operation=f"atomic {event.name}" if event.atomic else event.name,
             site=sites.location(event.site),
             core=block.core,
@@ -227,7 +234,7 @@ class _Explainer:
             remarks=tuple(self._remarks(link)),
         )
 
-    def _views(self, link: Link) -> Iterator[tuple[str, sites.Site]]:
+    def _views(self, link: Derivation) -> Iterator[tuple[str, sites.Site]]:
         """Each line that set or moved the start of a tensor, once."""
         event = link.event
         for index in (*link.results, *link.sources):
@@ -239,7 +246,7 @@ class _Explainer:
                     self._placed.add((name, site))
                     yield name, place
 
-    def _remarks(self, link: Link) -> Iterator[str]:
+    def _remarks(self, link: Derivation) -> Iterator[str]:
         event, times = link.event, link.times
         if len(times) > MOST_IN_FULL:
             cores = cores_listed(self._run.trace.blocks[each.block].core for each in times)

@@ -7,19 +7,19 @@ import attrs
 import numpy as np
 
 from ascemu.emulator.checks import operands
-from ascemu.emulator.checks.gm_log import LINE, LOAD, STORE, pack_entry
+from ascemu.emulator.clocks import Clock
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import Detail
 from ascemu.emulator.hardware.architecture import FIX, GM, MTE2, MTE3, POISON, S
 from ascemu.emulator.hardware.dtypes import uint8
+from ascemu.emulator.isa.costs import TransferCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand, Timing, packed
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.emulator.sync.clocks import Clock
-from ascemu.emulator.sync.ordering import RUN_AHEAD
+from ascemu.emulator.state.gm_log import LINE, LOAD, STORE, pack_entry
+from ascemu.emulator.state.ordering import RUN_AHEAD
 from ascemu.emulator.sync.store_history import BUDGET_BYTES, Store
-from ascemu.emulator.timing.costs import TransferCost
 from ascemu.emulator.timing.pipes import RUN
 from ascemu.emulator.trace import WORK, Operation
 
@@ -56,7 +56,7 @@ class LentLine:
     stores: "dict[int, Lease]" = attrs.Factory(dict)
 
 
-class _Line:
+class _CachedLine:
     """A cached line, with when it was filled and the stores that it holds, by offset."""
 
     __slots__ = ("allocation", "clock", "data", "filled", "site", "stores")
@@ -76,7 +76,7 @@ class ScalarCache:
     def __init__(self, block: "Block") -> None:
         self._block = block
         self._arena = block.machine.arena.map
-        self._lines: dict[int, _Line] = {}
+        self._lines: dict[int, _CachedLine] = {}
         self._covered: dict[int, bytes] = {}  # during a run, what GM really holds under the dirty lines
 
     @property
@@ -131,7 +131,7 @@ class ScalarCache:
         return value
 
     def _probe(
-        self, code: int, allocation: Allocation, address: int, site: int, line: _Line | None
+        self, code: int, allocation: Allocation, address: int, site: int, line: _CachedLine | None
     ) -> tuple[list[Store], bytes | None]:
         """The unordered stores that a read sees, and its bytes if there are any such stores, seen or not."""
         block, number = self._block, allocation.number
@@ -224,7 +224,7 @@ class ScalarCache:
                 line, before = self._lines.pop(base), self._covered.pop(base, before)
                 line.data = line.data if state.is_stale else data
             else:
-                line = _Line(filler.allocation, data, filler.seq, clock, filler.site)
+                line = _CachedLine(filler.allocation, data, filler.seq, clock, filler.site)
             line.stores |= {at: (by.size, by.seq, by.site, clock) for at, by in sorted(state.stores.items())}
             if before:
                 arena[base : base + LINE_BYTES] = before
@@ -300,14 +300,14 @@ class ScalarCache:
             block.catch_up()
         return allocation if reaches else None, code
 
-    def _line(self, base: int, allocation: Allocation, site: int) -> _Line:
+    def _line(self, base: int, allocation: Allocation, site: int) -> _CachedLine:
         line = self._lines.pop(base, None)
         if line is None:
             block = self._block
             if len(self._lines) * LINE_BYTES >= block.chip.scalar_cache_bytes:
                 self._evict(next(iter(self._lines)))
             data = bytearray(self._arena[base : base + LINE_BYTES])
-            line = _Line(allocation, data, block.seq, block.clocks[S], site)
+            line = _CachedLine(allocation, data, block.seq, block.clocks[S], site)
         self._lines[base] = line
         return line
 
@@ -384,7 +384,7 @@ class ScalarCache:
         if marks is not None and marks.all():
             block.origins.report(int(marks.max()), site, lambda: f"{name} in {block} reads {size} bytes of garbage")
 
-    def _note_stale(self, line: _Line, address: int, site: int) -> None:
+    def _note_stale(self, line: _CachedLine, address: int, site: int) -> None:
         block, moment = self._block, self._block.moment(site)
 
         def detail() -> Detail:

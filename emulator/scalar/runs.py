@@ -2,8 +2,8 @@
 
 A block that has made some accesses with nothing issued between them opens a run: each place in its code gets a lease,
 and an access that its lease covers is only counted. Anything else closes the run, which then enters the trace and the
-checks as one instruction for each lease. `Run.covers` is all that happens for an access meanwhile, so the runtime of a
-C++ kernel can do that in its stead: `cpp/runtime/leases.h` is the same logic.
+checks as one instruction for each lease. `ScalarRun.covers` is all that happens for an access meanwhile, so the
+runtime of a C++ kernel can do that in its stead: `cpp/runtime/leases.h` is the same logic.
 """
 
 from collections.abc import Hashable
@@ -34,7 +34,7 @@ _SPIN_ADDRESSES: Final = 4  # a loop that only reads so few may be waiting for a
 NO_READ: Final = 0
 
 
-class Run:
+class ScalarRun:
     """An open run. `lines` is the scalar cache, least recently used first, if any lease is in GM."""
 
     def __init__(self, block: "Block", leases: dict[Hashable, Lease], budget: int, last_rank: int) -> None:
@@ -221,11 +221,11 @@ class ScalarRuns:
             return
         offered = {key: Lease(*place) for key, place in self._places.items()}
         if leases := {key: lease for key, lease in offered.items() if lease.narrow(block)}:
-            block.scalar_run = Run(block, leases, self._budget, self.last_rank)
+            block.scalar_run = ScalarRun(block, leases, self._budget, self.last_rank)
         else:
             self._needed = min(2 * self._needed, _MOST_FIRST_ACCESSES)
 
-    def closed(self, run: Run, used: list[Lease]) -> None:
+    def closed(self, run: ScalarRun, used: list[Lease]) -> None:
         block, count = self._block, sum(lease.count for lease in used)
         self._needed = FIRST_ACCESSES if count >= _WORTHWHILE else min(2 * self._needed, _MOST_FIRST_ACCESSES)
         self._seq, self.last_rank = block.seq, run.last_rank

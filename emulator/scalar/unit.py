@@ -7,20 +7,20 @@ import numpy as np
 
 from ascemu.emulator.checks import operands, races, watches
 from ascemu.emulator.checks.races import Touch
-from ascemu.emulator.core.core import NEVER_WRITTEN, PAGE_BITS, Binding, Cell
-from ascemu.emulator.core.timing_only import Skipper
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import SPACE_NAMES, UB, S
 from ascemu.emulator.hardware.dtypes import Array, DataType
 from ascemu.emulator.isa.instruction import READ, WRITE, Operand, Timing, shared_bytes
+from ascemu.emulator.memory.cells import NEVER_WRITTEN, PAGE_BITS, Binding, Cell
 from ascemu.emulator.memory.intervals import Runs
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.scalar.cache import ScalarCache
 from ascemu.emulator.scalar.runs import ScalarRuns
-from ascemu.emulator.sync.ordering import RUN_AHEAD
+from ascemu.emulator.state.ordering import RUN_AHEAD
 from ascemu.emulator.timing.pipes import RUN
 from ascemu.emulator.trace import WORK, Operation
+from ascemu.emulator.units.timing_only import Skipper
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ascemu.emulator.launch import KernelRun
 
 
-class _Claim(NamedTuple):
+class _CoreDemand(NamedTuple):
     """A launch's need for cores of one kind. `clock` has its own tick."""
 
     name: str
@@ -25,7 +25,7 @@ class _Claim(NamedTuple):
     stream: int
     clock: Clock
 
-    def precedes(self, other: "_Claim") -> bool:
+    def precedes(self, other: "_CoreDemand") -> bool:
         return other.clock.get(self.stream, 0) >= self.clock[self.stream]
 
     def __str__(self) -> str:
@@ -35,7 +35,7 @@ class _Claim(NamedTuple):
 class Crowding:
     def __init__(self) -> None:
         # Only the latest launch of each size on each stream is kept.
-        self._claims: dict[CoreKind, dict[tuple[int, int], _Claim]] = {kind: {} for kind in CoreKind}
+        self._claims: dict[CoreKind, dict[tuple[int, int], _CoreDemand]] = {kind: {} for kind in CoreKind}
 
     def add(self, run: "KernelRun", stream: int, clock: Clock) -> None:
         """Notes a launch that has ended."""
@@ -44,7 +44,7 @@ class Crowding:
         chip = run.machine.chip
         reported = False
         for kind, available in ((CoreKind.CUBE, chip.cube_cores), (CoreKind.VECTOR, chip.vector_cores)):
-            new = _Claim(run.name, run.site, run.meets_at, len(run.members[kind]), stream, dict(clock))
+            new = _CoreDemand(run.name, run.site, run.meets_at, len(run.members[kind]), stream, dict(clock))
             if not 0 < new.cores <= available:
                 continue
             claims = self._claims[kind]
@@ -55,10 +55,10 @@ class Crowding:
             claims[stream, new.cores] = new
 
 
-def _crowd(claims: list[_Claim], room: int) -> list[_Claim]:
+def _crowd(claims: list[_CoreDemand], room: int) -> list[_CoreDemand]:
     """Some claims that nothing orders among themselves and that need more than `room`. The largest are tried first."""
     for first in range(len(claims)):
-        crowd: list[_Claim] = []
+        crowd: list[_CoreDemand] = []
         for claim in claims[first:]:
             if not any(claim.precedes(other) or other.precedes(claim) for other in crowd):
                 crowd.append(claim)
@@ -67,7 +67,7 @@ def _crowd(claims: list[_Claim], room: int) -> list[_Claim]:
     return []
 
 
-def _report(run: "KernelRun", crowd: list[_Claim], kind: CoreKind, available: int) -> None:
+def _report(run: "KernelRun", crowd: list[_CoreDemand], kind: CoreKind, available: int) -> None:
     message = (
         f"nothing orders {' and '.join(map(str, crowd))}. Each has blocks that wait for its other blocks, and together "
         f"they need {sum(claim.cores for claim in crowd)} of the {available} {kind.name.lower()} cores. The card can "

@@ -52,7 +52,7 @@ def _collide(a: _Way, b: _Way) -> bool:
 
 
 @attrs.frozen(eq=False)
-class Step:
+class TimelineStep:
     """A launch, a copy or an action of the host."""
 
     timeline: int
@@ -61,7 +61,7 @@ class Step:
     site: int
 
 
-class Access(NamedTuple):
+class RangeAccess(NamedTuple):
     """Byte ranges, each (start, end), touched in one way by one source line."""
 
     mode: Mode
@@ -70,20 +70,20 @@ class Access(NamedTuple):
     variant: int = 0
 
 
-class Touch(NamedTuple):
-    step: Step
+class StepTouch(NamedTuple):
+    step: TimelineStep
     mode: Mode
     site: int
 
 
 class Conflict(NamedTuple):
-    logged: Touch
-    new: Touch
+    logged: StepTouch
+    new: StepTouch
     start: int
     end: int
 
 
-Footprint = Callable[[], Iterable[Access]]
+Footprint = Callable[[], Iterable[RangeAccess]]
 """What a step touched. It is worked out only if something turns out to be concurrent."""
 
 
@@ -112,19 +112,19 @@ class RangeMap(Generic[T]):
         self._values[first:last] = [piece[2] for piece in pieces]
 
 
-class _History:
+class _TimelineLog:
     """One timeline's latest access of each mode to each byte."""
 
     def __init__(self) -> None:
         self.last_tick = 0
-        self.unindexed: deque[tuple[Step, Footprint]] = deque()
-        self._maps: defaultdict[_Way, RangeMap[Touch]] = defaultdict(RangeMap)
+        self.unindexed: deque[tuple[TimelineStep, Footprint]] = deque()
+        self._maps: defaultdict[_Way, RangeMap[StepTouch]] = defaultdict(RangeMap)
 
-    def indexed(self) -> dict[_Way, RangeMap[Touch]]:
+    def indexed(self) -> dict[_Way, RangeMap[StepTouch]]:
         while self.unindexed:
             step, footprint = self.unindexed.popleft()
             for mode, site, ranges, variant in footprint():
-                touch = Touch(step, mode, site)
+                touch = StepTouch(step, mode, site)
                 for start, end in ranges:
                     self._maps[mode, variant].assign(start, end, touch)
         return self._maps
@@ -134,31 +134,31 @@ class AccessLog:
     """The accesses that some step, running or yet to be enqueued, may still be concurrent with."""
 
     def __init__(self) -> None:
-        self._histories: dict[int, _History] = {}
+        self._histories: dict[int, _TimelineLog] = {}
 
     def __bool__(self) -> bool:
         return bool(self._histories)
 
-    def add(self, step: Step, clock: Clock, footprint: Footprint) -> list[Conflict]:
+    def add(self, step: TimelineStep, clock: Clock, footprint: Footprint) -> list[Conflict]:
         """Log a finished step. Returns one conflict for each pair of lines and steps that collide."""
         rivals = [
             (history.indexed(), clock.get(timeline, 0))
             for timeline, history in self._histories.items()
             if timeline != step.timeline and history.last_tick > clock.get(timeline, 0)
         ]
-        conflicts: dict[tuple[Touch, Touch], Conflict] = {}
+        conflicts: dict[tuple[StepTouch, StepTouch], Conflict] = {}
         if rivals:
             accesses = list(footprint())
             footprint = accesses.copy
             for access in accesses:
-                new = Touch(step, access.mode, access.site)
+                new = StepTouch(step, access.mode, access.site)
                 for maps, known in rivals:
                     for way, ranges in maps.items():
                         for span in access.ranges if _collide(way, (access.mode, access.variant)) else ():
                             for start, end, logged in ranges.overlapping(*span):
                                 if logged.step.tick > known:
                                     conflicts.setdefault((logged, new), Conflict(logged, new, start, end))
-        history = self._histories.get(step.timeline) or self._histories.setdefault(step.timeline, _History())
+        history = self._histories.get(step.timeline) or self._histories.setdefault(step.timeline, _TimelineLog())
         history.last_tick = step.tick
         history.unindexed.append((step, footprint))
         return list(conflicts.values())

@@ -20,7 +20,7 @@ from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.launch import KernelRun, Process
 from ascemu.emulator.machine import Machine
 from ascemu.emulator.streams.crowding import Crowding
-from ascemu.emulator.streams.order import HOST, Access, AccessLog, Clock, Conflict, Footprint, Step, join
+from ascemu.emulator.streams.order import HOST, AccessLog, Clock, Conflict, Footprint, RangeAccess, TimelineStep, join
 
 # A host that has polled this often, with nothing running and nothing enqueued, will poll for ever.
 _FUTILE_POLLS: Final = 10_000
@@ -46,14 +46,14 @@ class Marker:
     """One record of an event. Waits may bind to it before it has been put on a `queue`."""
 
     fired: simpy.Event
-    queue: Queue | None = None
+    queue: TaskQueue | None = None
     site: int = sites.UNKNOWN
     clock: Clock = attrs.Factory(dict)
     cycle: int = 0
 
 
 @attrs.define(eq=False)
-class Queue:
+class TaskQueue:
     """A stream's unfinished tasks, the first of which is running, and what the stream comes after."""
 
     id: int
@@ -80,7 +80,7 @@ class Scheduler:
         self.log = AccessLog()
         self.host_clock: Clock = {}
         #: The streams that have unfinished tasks.
-        self.busy: dict[Queue, None] = {}
+        self.busy: dict[TaskQueue, None] = {}
         self._machine = machine
         self._crowding = Crowding()
         self._on_conflicts = on_conflicts
@@ -103,7 +103,7 @@ class Scheduler:
     def marker(self) -> Marker:
         return Marker(self.env.event())
 
-    def enqueue(self, queue: Queue, task: Task) -> None:
+    def enqueue(self, queue: TaskQueue, task: Task) -> None:
         task.tick, task.host_clock = self.tick(), dict(self.host_clock)
         self._futile_polls = 0
         if task.fires is not None:
@@ -115,7 +115,7 @@ class Scheduler:
             self.busy[queue] = None
             self.env.process(self._serve(queue))
 
-    def _serve(self, queue: Queue) -> Process:
+    def _serve(self, queue: TaskQueue) -> Process:
         while queue.tasks:
             task = queue.tasks[0]
             join(queue.clock, task.host_clock)
@@ -128,7 +128,7 @@ class Scheduler:
             if task.work is not None and task.tick > queue.cancelled_tick:
                 yield from task.work()
                 if task.footprint is not None:
-                    self._log(Step(queue.id, task.tick, task.what, task.site), queue.clock, task.footprint)
+                    self._log(TimelineStep(queue.id, task.tick, task.what, task.site), queue.clock, task.footprint)
                 if task.run is not None and self._machine.checks:
                     self._crowding.add(task.run, queue.id, queue.clock)
             if task.fires is not None:
@@ -137,18 +137,18 @@ class Scheduler:
             queue.tasks.popleft()
         del self.busy[queue]
 
-    def _log(self, step: Step, clock: Clock, footprint: Footprint) -> None:
+    def _log(self, step: TimelineStep, clock: Clock, footprint: Footprint) -> None:
         if self._machine.checks and (conflicts := self.log.add(step, clock, footprint)):
             self._on_conflicts(conflicts)
 
-    def host_touches(self, what: str, site: int, accesses: list[Access]) -> None:
+    def host_touches(self, what: str, site: int, accesses: list[RangeAccess]) -> None:
         """The host accesses memory now, whatever the streams are doing."""
         tick = self.host_clock[HOST] = self.tick()
-        self._log(Step(HOST, tick, what, site), self.host_clock, accesses.copy)
+        self._log(TimelineStep(HOST, tick, what, site), self.host_clock, accesses.copy)
         if not self.busy:
             self._prune()
 
-    def cancel(self, queue: Queue) -> None:
+    def cancel(self, queue: TaskQueue) -> None:
         """The tasks enqueued so far that have not started will do nothing, and wait for nothing."""
         queue.cancelled_tick = self.tick()
         if queue.give_up is not None and not queue.give_up.triggered:
@@ -169,7 +169,7 @@ class Scheduler:
         """The host is busy for a while, and the streams go on."""
         self.run(lambda: False, cycles)
 
-    def drain(self, queues: Iterable[Queue], site: int, cycles: float = math.inf) -> bool:
+    def drain(self, queues: Iterable[TaskQueue], site: int, cycles: float = math.inf) -> bool:
         """The host waits until the streams are idle. False if `cycles` ran out first."""
         deadline = self.env.now + cycles
         for queue in queues:
@@ -179,7 +179,7 @@ class Scheduler:
         self._prune()
         return True
 
-    def catch_up(self, queue: Queue, site: int) -> None:
+    def catch_up(self, queue: TaskQueue, site: int) -> None:
         """Run a stream until it is idle, without the host's learning of it, so that this orders nothing."""
         self._wait(queue.idle, queue, site, math.inf)
 
@@ -192,7 +192,7 @@ class Scheduler:
             self._prune()
         return reached
 
-    def poll(self, queue: Queue, site: int, cycles: int) -> None:
+    def poll(self, queue: TaskQueue, site: int, cycles: int) -> None:
         """The host has found `queue` still busy; asking took it `cycles`."""
         self._futile_polls = self._futile_polls + 1 if self.env.peek() == math.inf else 0
         if self._futile_polls > _FUTILE_POLLS:
@@ -200,7 +200,7 @@ class Scheduler:
             self._wait(lambda: self.env.peek() < math.inf, queue, site, math.inf)
         self.sleep(cycles)
 
-    def _wait(self, done: Callable[[], bool], queue: Queue, site: int, cycles: float) -> bool:
+    def _wait(self, done: Callable[[], bool], queue: TaskQueue, site: int, cycles: float) -> bool:
         while not self.run(done, cycles):
             if cycles != math.inf:
                 return False
@@ -214,10 +214,10 @@ class Scheduler:
             join(clocks[-1], queue.tasks[0].host_clock)
         self.log.prune(clocks)
 
-    def _break_deadlock(self, start: Queue, site: int) -> None:
+    def _break_deadlock(self, start: TaskQueue, site: int) -> None:
         """Report the chain of waits that holds `start`, and give up the work queued behind them."""
-        chain: dict[Queue, Task] = {}
-        queue: Queue | None = start
+        chain: dict[TaskQueue, Task] = {}
+        queue: TaskQueue | None = start
         while queue is not None and queue not in chain:
             task = chain[queue] = queue.tasks[0]
             assert task.awaits is not None, "only a wait can hold a stream once nothing runs"

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 import simpy
 
 from ascemu.emulator.checks.narrowing import bits, narrow
+from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail, Moment
 from ascemu.emulator.hardware.architecture import ALL, CoreKind, S
-from ascemu.emulator.sync.clocks import Knowledge, pooled
 from ascemu.emulator.timing.pipes import NOTIFY
 from ascemu.emulator.trace import CROSS_SET, Operation
 

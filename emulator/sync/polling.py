@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 from ascemu.emulator.diagnostics.errors import EndOfBlock, Fault
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
-from ascemu.emulator.sync.store_history import History
+from ascemu.emulator.sync.store_history import StoreHistory
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
@@ -26,7 +26,7 @@ class Signals:
 
     def __init__(self) -> None:
         self.polled: set[tuple[int, int]] = set()
-        self.histories: defaultdict[int, History] = defaultdict(History)  # by allocation number
+        self.histories: defaultdict[int, StoreHistory] = defaultdict(StoreHistory)  # by allocation number
         self.repeats: dict[Block, int] = {}
         self._stale: dict[tuple[int, int, int], Callable[[], Detail]] = {}  # by site, allocation and the fill's site
         self._stale_counts: Counter[tuple[int, int, int]] = Counter()

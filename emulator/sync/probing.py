@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.checks.gm_log import LOAD
-from ascemu.emulator.core.core import Cell
+from ascemu.emulator.clocks import pooled
 from ascemu.emulator.hardware.architecture import S
 from ascemu.emulator.isa.instruction import Operand
-from ascemu.emulator.sync.clocks import pooled
+from ascemu.emulator.memory.cells import Cell
+from ascemu.emulator.state.gm_log import LOAD
 from ascemu.emulator.sync.store_history import Store
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _SINGLE_STEPS: Final = 4  # values of a flag shown one by one, after which a loo
 _REMEMBERED: Final = 4096
 
 
-class _Watch:
+class _Reader:
     """One site's reads of one address."""
 
     __slots__ = ("idle", "raced", "reads", "round", "seen", "seq", "shown", "steps")
@@ -64,7 +64,7 @@ class Prober:
         self._signals = block.run.signals
         self._reads = self._forgot_at = 0
         self._read_at: dict[int, int] = {}  # by address
-        self._watches: dict[tuple[int, int, int], _Watch] = {}  # by site, allocation number and address
+        self._watches: dict[tuple[int, int, int], _Reader] = {}  # by site, allocation number and address
         self._probed = -1  # the seq of the latest read that was denied a store that had arrived
         self._awaited: list[_Landing] = []
         self._landings: dict[Cell, _Landing] = {}
@@ -100,7 +100,7 @@ class Prober:
             self._forget()
         self._read_at[address] = seq
         stores = history.unordered(block, operand, address) if history else []
-        watch = self._watches[key] = watch or _Watch()
+        watch = self._watches[key] = watch or _Reader()
         if stores:
             block.gm.armed = watch.raced = True
         if anew:
@@ -122,7 +122,7 @@ class Prober:
         """Whether a load repeats one that the scalar unit has waited for, with no progress since."""
         return self._block.gm.progress <= self._read_at.get(address, -1) <= waited
 
-    def _answer(self, watch: _Watch, hidden: list[Store], seq: int, proven: bool) -> None:
+    def _answer(self, watch: _Reader, hidden: list[Store], seq: int, proven: bool) -> None:
         """Counts a read, and shows it the next value of each flag if its turn has come."""
         if self._block.gm.progress > watch.seq:
             watch.idle = watch.steps = 0
@@ -156,7 +156,7 @@ class Prober:
             watch.reads = watch.idle = 0
             watch.steps += 1
 
-    def _prove(self, key: tuple[int, int, int], watch: _Watch) -> None:
+    def _prove(self, key: tuple[int, int, int], watch: _Reader) -> None:
         """Notes that a site polls. So do the other reads of its loop, and those of the same addresses just before."""
         polled = self._signals.polled
         if key[:2] in polled:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
-from ascemu.emulator.core.registers import Atomic
+from ascemu.emulator.clocks import Clock, Knowledge, covers, pooled
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import Operand, shared_bytes
-from ascemu.emulator.sync.clocks import Clock, Knowledge, covers, pooled
+from ascemu.emulator.state.registers import Atomic
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
@@ -74,7 +74,7 @@ def _overlap(a: Operand, b: Operand, gap: int) -> bool:
 _Places = dict[tuple[int, Operand], list[Store]]
 
 
-class History:
+class StoreHistory:
     """The stores to one allocation. They are indexed only once something reads it."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascemu.emulator.hardware.architecture import S
 from ascemu.emulator.hardware.chip import Chip, load_chip
-from ascemu.emulator.timing.costs import TransferCost, VectorCost
+from ascemu.emulator.isa.costs import TransferCost, VectorCost
 from ascemu.emulator.trace import CROSS_WAIT, WORK, Operation, Trace
 
 FITTED_CHIPS: Final = ("Ascend910B1", "Ascend910B3", "Ascend910B4")

@@ -8,7 +8,7 @@ from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.timing.l2 import LINE_BITS, LINE_BYTES, PAGE_BITS, PAGE_LINES
 
 
-class Footprint:
+class LineSpread:
     """`pieces` has the arguments of `L2.touch`, with lines counted from the one that holds the tensor's address.
 
     A burst makes one of the `requests` for each line that it touches. `straddles` are those that it would not make if
@@ -31,13 +31,13 @@ def _lines_for(size_bytes: int) -> int:
 
 
 @lru_cache(maxsize=4096)
-def footprint(operand: Operand, skew: int) -> Footprint:
+def footprint(operand: Operand, skew: int) -> LineSpread:
     """The footprint at any address that is `skew` bytes into a line."""
     if operand.dense:
         first, end = operand.start + skew >> LINE_BITS, _lines_for(operand.end + skew)
         counts = [(line, min(end - line, PAGE_LINES)) for line in range(first, end, PAGE_LINES)]
         pieces = [(line, (1 << count) - 1, count) for line, count in counts]
-        return Footprint(pieces, operand.size_bytes, end - first, _lines_for(operand.end - operand.start))
+        return LineSpread(pieces, operand.size_bytes, end - first, _lines_for(operand.end - operand.start))
     starts, ends = operand.runs.shifted(skew)
     firsts = starts >> LINE_BITS
     lengths = (ends + LINE_BYTES - 1 >> LINE_BITS) - firsts
@@ -47,4 +47,4 @@ def footprint(operand: Operand, skew: int) -> Footprint:
         bits = np.packbits(np.bincount(group - group[0]), bitorder="little")
         pieces.append((int(group[0]), int.from_bytes(bits.tobytes(), "little"), len(group)))
     aligned = (ends - starts + LINE_BYTES - 1 >> LINE_BITS).sum()
-    return Footprint(pieces, operand.size_bytes, int(lengths.sum()), int(aligned))
+    return LineSpread(pieces, operand.size_bytes, int(lengths.sum()), int(aligned))

@@ -13,10 +13,10 @@ import simpy
 from simpy.events import EventPriority
 
 from ascemu.emulator import primitives
+from ascemu.emulator.clocks import Clock
 from ascemu.emulator.hardware.architecture import PIPES, CoreKind, S
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.sync.clocks import Clock
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.trace import ROW
 
@@ -33,7 +33,7 @@ _RAISE, _AWAIT, _RUN, _MOVE, _DRAIN, _NOTIFY = RAISE, AWAIT, RUN, MOVE, DRAIN, N
 _RANK_BITS: Final = 16
 
 
-class Step:
+class PipeStep:
     """An instruction on its way to being timed. One with seq 0 leaves no row in the trace.
 
     The scalar unit spends `bookkeeping` cycles before it. It entered its pipe's queue at `issue`, and made room there
@@ -62,7 +62,7 @@ class Backlog:
     __slots__ = ("bookkeeping", "head", "limit", "steps")
 
     def __init__(self) -> None:
-        self.steps: list[Step] = []
+        self.steps: list[PipeStep] = []
         self.head = 0
         self.limit = 0
         self.bookkeeping = 0
@@ -75,7 +75,7 @@ class Backlog:
         return len(self.steps) - self.head > self.limit
 
     def add(self, kind: int, pipe: int, seq: int, code: int, site: int, argument: Any) -> None:
-        step = Step.__new__(Step)
+        step = PipeStep.__new__(PipeStep)
         step.kind = kind
         step.pipe = pipe
         step.seq = seq
@@ -122,7 +122,7 @@ class Lane:
         self.done = now  # when all that it has started is complete
         self.rank = rank
 
-    def queued(self) -> list[Step]:
+    def queued(self) -> list[PipeStep]:
         return [self.ring[number % len(self.ring)] for number in range(self.ended, self.entered)]
 
 
@@ -321,7 +321,7 @@ class Pipes:
             backlog.clear()
         self.time = time
 
-    def _scalar(self, step: Step, start: int, ready: list[Lane]) -> int:
+    def _scalar(self, step: PipeStep, start: int, ready: list[Lane]) -> int:
         """Runs a step on the scalar unit itself. Returns when it ends, or -1 if that is not known yet."""
         kind = step.kind
         end: int
@@ -375,7 +375,7 @@ class Pipes:
         primitives.append_row(self._rows, seq, code, site, 0, self.time, self.time, end)
         self.time = end
 
-    def held_up(self) -> Iterator[tuple[int, Step]]:
+    def held_up(self) -> Iterator[tuple[int, PipeStep]]:
         """The step at which each pipe is stuck, and since when. The scalar unit's comes last."""
         for lane in self.lanes:
             for step in lane.queued()[:1]:
@@ -383,7 +383,7 @@ class Pipes:
         if self.backlog.steps:
             yield self.time, self.backlog.steps[self.backlog.head]
 
-    def _untimed(self) -> list[Step]:
+    def _untimed(self) -> list[PipeStep]:
         return [step for lane in self.lanes for step in lane.queued()] + self.backlog.steps[self.backlog.head :]
 
     def issued(self, first_row: int = 0) -> Array:

@@ -6,13 +6,13 @@ from functools import lru_cache
 from types import MappingProxyType
 from typing import Final
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import POISON, S, V
 from ascemu.emulator.hardware.dtypes import bfloat16, float16, float32, int32
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, nothing
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 from ascemu.lang.adv._checks import overlap, report_overlap, scratch_for
 from ascemu.lang.adv._conduct import conduct_of
 from ascemu.lang.adv._lanes import Layout, TensorLanes, span

@@ -8,12 +8,12 @@ from typing import Any, Final, NamedTuple
 import attrs
 import numpy as np
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.hardware.architecture import POISON, V
 from ascemu.emulator.hardware.dtypes import Array
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 from ascemu.lang.adv._checks import overlap
 from ascemu.lang.adv._edges import NO_CASES, Call, Cases
 from ascemu.lang.adv._lanes import Layout, TensorLanes

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
+from ascemu.lang.calling.mistakes import mismatch
 from ascemu.lang.calling.origin import here
 
 T = TypeVar("T")

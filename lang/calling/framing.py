@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from typing import Final, NamedTuple
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.core.queues import TPipe
 from ascemu.emulator.hardware.architecture import ALL
 from ascemu.emulator.hardware.dtypes import int32
+from ascemu.emulator.library.queues import RootPool
 from ascemu.lang.calling.events import EVENTS
 from ascemu.lang.enums import HardEvent
 
@@ -42,7 +42,7 @@ def step(block: Block, name: str, site: int) -> None:
     if name == "PIPE_ALL":
         block.barrier(ALL, site)
     else:
-        key = TPipe.of(block).peek_id(block, EVENTS[HardEvent[name]])
+        key = RootPool.of(block).peek_id(block, EVENTS[HardEvent[name]])
         block.set_flag(key, site)
         block.wait_flag(key, site)
 

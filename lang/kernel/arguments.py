@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 import ascemu.lang.kernel.npu_tensors as npu_tensors
-from ascemu.emulator.checks.arguments import described
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import Array, DataType, bfloat16, data_type
 from ascemu.host import DeviceBuffer, Stream
 from ascemu.host.buffer import Buffer
 from ascemu.host.structs import Struct
+from ascemu.lang.calling.mistakes import described
 from ascemu.lang.memory.tensor import GlobalAddress
 from ascemu.lang.values.constexpr import Constant
 from ascemu.lang.values.numbers import Int8

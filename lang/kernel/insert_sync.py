@@ -19,7 +19,7 @@ from ascemu.emulator.diagnostics.errors import Fault, UsageError
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.hardware.architecture import ALL, MTE2, MTE3, S, V, flag_parts
 from ascemu.emulator.hardware.dtypes import DataType
-from ascemu.emulator.memory.tensor import Buffer, Tensor
+from ascemu.emulator.memory.tensor import MemoryRange, Tensor
 from ascemu.emulator.timing.pipes import Signal
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.pools import TPipe
@@ -53,7 +53,7 @@ class LocalTensorAuto(LocalTensor):
 class _Tracked:
     """A buffer that is, or may turn out to be, a queue's. Only a write through `handle` is enqueued."""
 
-    def __init__(self, buffer: Buffer, handle: Tensor, pipes: tuple[int, int] | None = None) -> None:
+    def __init__(self, buffer: MemoryRange, handle: Tensor, pipes: tuple[int, int] | None = None) -> None:
         self.buffer = buffer
         self.handle = handle
         self.pipes = pipes  # who fills it and who empties it
@@ -70,7 +70,7 @@ class SyncInserter:
         self._block = block
         self._inserts = inserts
         self._pipe: TPipe | None = None
-        self._tracked: dict[Buffer, _Tracked] = {}
+        self._tracked: dict[MemoryRange, _Tracked] = {}
         self._allocated: dict[TQueBind, Tensor] = {}
         self._live: list[tuple[int, _Tracked]] = []
         self._idle: dict[tuple[int, int], list[_Tracked]] = {}
@@ -99,7 +99,7 @@ class SyncInserter:
         self._pipe = self._pipe or TPipe()
         return self._pipe
 
-    def allocate(self, handle: Tensor, size_bytes: int, site: int) -> Buffer:
+    def allocate(self, handle: Tensor, size_bytes: int, site: int) -> MemoryRange:
         """The buffer that this line had in an earlier iteration, or else a new one."""
         idle = self._idle.get((sites.line_of(site), size_bytes))
         if idle:

@@ -7,7 +7,6 @@ import attrs
 import numpy as np
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks.arguments import described, mismatch
 from ascemu.emulator.checks.narrowing import UINT16, UINT32, narrow, narrow_fields
 from ascemu.emulator.checks.operands import name_of, require_bound
 from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
@@ -20,6 +19,7 @@ from ascemu.emulator.isa import copy as isa
 from ascemu.emulator.isa.copy import PATHS, contiguous
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.lang.calling.expect import expect, whole
+from ascemu.lang.calling.mistakes import described, mismatch
 from ascemu.lang.calling.origin import here
 from ascemu.lang.enums import TPosition
 from ascemu.lang.memory import forms

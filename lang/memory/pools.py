@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.narrowing import UINT8, narrow
-from ascemu.emulator.core import queues
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import SPACE_NAMES, UB, round_up
 from ascemu.emulator.hardware.dtypes import DataType
-from ascemu.emulator.memory.tensor import Buffer
+from ascemu.emulator.library import queues
+from ascemu.emulator.memory.tensor import MemoryRange
 from ascemu.lang.calling.events import flag_of
 from ascemu.lang.calling.expect import expect, member, whole
 from ascemu.lang.calling.origin import here
@@ -102,7 +102,7 @@ class TBufPool(_Allocator):
     def _place(self, block: Block, start: int, end: int, size_bytes: int, site: int) -> None:
         pool = self._pool = queues.Pool("this TBufPool", {self._space: (start, end)}, self._max_buffers)
         self._promised, self._moved_at = start + size_bytes, 0
-        queues.TPipe.of(block).pools.append(pool)
+        queues.RootPool.of(block).pools.append(pool)
         block.at_exit.append(lambda: pool.reset(block, site))
 
     def _carve(self, block: Block, target: TQueBind | TBuf, count: int, size_bytes: int, site: int) -> Ranges:
@@ -135,17 +135,17 @@ class TBufPool(_Allocator):
 
 class _Handles:
     def __init__(self) -> None:
-        self.of: dict[queues.TPipe, TPipe] = {}
+        self.of: dict[queues.RootPool, TPipe] = {}
 
 
 class TPipe(_Allocator, Spilling):
     """Owns a core's local memories and event ids until it is destroyed, at the latest when the kernel ends."""
 
-    _pool: queues.TPipe
+    _pool: queues.RootPool
 
     def __init__(self) -> None:
         block, site = here()
-        self._pool = queues.TPipe(block, site)
+        self._pool = queues.RootPool(block, site)
         block.state(_Handles).of[self._pool] = self
 
     def _carve(self, block: Block, target: TQueBind | TBuf, count: int, size_bytes: int, site: int) -> Ranges:
@@ -186,13 +186,13 @@ class TPipe(_Allocator, Spilling):
 
 def get_tpipe_ptr() -> TPipe:
     block = here()[0]
-    return block.state(_Handles).of[queues.TPipe.of(block)]
+    return block.state(_Handles).of[queues.RootPool.of(block)]
 
 
 def pop_stack_buffer(dtype: DataType, position: TPosition = TPosition.VECCALC) -> LocalTensor:
     """A tensor over all of a memory that the TPipe has not given out, less what the library keeps at the top of UB."""
     block, site = here()
     expect("pop_stack_buffer", "dtype", dtype, DataType)
-    space, pipe = local_space(position), queues.TPipe.of(block)
+    space, pipe = local_space(position), queues.RootPool.of(block)
     start, end = pipe.next[space], pipe.ranges[space][1] - (_MESSAGE_BYTES if space == UB else 0)
-    return tensor_in(Buffer(space, start, max(start, end), site, position=position), dtype, site)
+    return tensor_in(MemoryRange(space, start, max(start, end), site, position=position), dtype, site)

@@ -6,15 +6,15 @@ from typing import Annotated, Any
 import attrs
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks.arguments import mismatch
-from ascemu.emulator.core.queues import Pool, Queue
 from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.hardware.architecture import GM, UB, round_up
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.hardware.widths import U32, CType
-from ascemu.emulator.memory.tensor import FREED, Buffer, Tensor
+from ascemu.emulator.library.queues import Pool, Queue
+from ascemu.emulator.memory.tensor import FREED, MemoryRange, Tensor
 from ascemu.lang.calling.expect import expect, member, whole
+from ascemu.lang.calling.mistakes import mismatch
 from ascemu.lang.calling.origin import here
 from ascemu.lang.calling.positions import ROUTES, local_space, queue_events, space_of
 from ascemu.lang.enums import TPosition
@@ -178,11 +178,11 @@ class TBuf:
     def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
         self.space = local_space(member("TBuf", "pos", pos, TPosition))
         self._position = pos
-        self._buffer: Buffer | None = None
+        self._buffer: MemoryRange | None = None
 
     def _open(self, block: Block, pool: Pool, ranges: Sequence[tuple[int, int]], site: int) -> None:
         ((start, end),) = ranges
-        self._buffer = Buffer(self.space, start, end, site, position=self._position)
+        self._buffer = MemoryRange(self.space, start, end, site, position=self._position)
         pool.adopt(block, [self._buffer])
 
     def get(self, dtype: DataType, len: int | None = None, shape: Sequence[int] | None = None) -> LocalTensor:
@@ -235,7 +235,7 @@ class TBuf:
             raise NotEmulated(f"TBuf.{name}", "a TBuf has no events; use a TQue")
         raise AttributeError(f"TBuf has no attribute {name!r}")
 
-    def _opened(self) -> Buffer:
+    def _opened(self) -> MemoryRange:
         if self._buffer is None:
             raise Fault("queue-misuse", "this TBuf has no memory", "call InitBuffer on it first")
         return self._buffer

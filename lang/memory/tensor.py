@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any, NoReturn, TypeVar
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.checks.operands import memory_map, require_bound
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
@@ -13,8 +12,9 @@ from ascemu.emulator.diagnostics.findings import ERROR, NOTE, WARNING, Detail
 from ascemu.emulator.hardware import architecture as arch
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import DataType, uint8
-from ascemu.emulator.memory.tensor import NO_BUFFER, Buffer, Tensor
+from ascemu.emulator.memory.tensor import NO_BUFFER, MemoryRange, Tensor
 from ascemu.lang.calling.expect import expect, member, whole
+from ascemu.lang.calling.mistakes import mismatch
 from ascemu.lang.calling.origin import here
 from ascemu.lang.calling.positions import local_space
 from ascemu.lang.enums import CacheMode, CacheRwMode, DataFormat, Hardware, TPosition
@@ -37,7 +37,7 @@ class GlobalAddress:
 
     __slots__ = ("address", "buffer", "dtype")
 
-    def __init__(self, buffer: Buffer, address: int, dtype: DataType) -> None:
+    def __init__(self, buffer: MemoryRange, address: int, dtype: DataType) -> None:
         self.buffer = buffer
         self.address = address
         self.dtype = dtype
@@ -211,7 +211,7 @@ class LocalTensor(BaseTensor):
         if tile_size:
             block.trace.buffers.setdefault((space, start, end), site)
         limit = min(start + round_up(end - start, arch.ALIGNMENT[space] if space != arch.UB else 32), capacity)
-        self.bind(Buffer(space, start, limit, site, position=position), dtype, start, limit, site, site)
+        self.bind(MemoryRange(space, start, limit, site, position=position), dtype, start, limit, site, site)
         self.size_bytes = end - start if tile_size else None
 
     def get_length(self) -> int:
@@ -273,14 +273,16 @@ def view_of(base: Tensor, offset_bytes: int, site: int) -> Any:
     return view
 
 
-def tensor_in(buffer: Buffer, dtype: DataType, site: int) -> LocalTensor:
+def tensor_in(buffer: MemoryRange, dtype: DataType, site: int) -> LocalTensor:
     """A tensor over all of a buffer."""
     tensor = LocalTensor.__new__(LocalTensor)
     Tensor.cover(tensor, buffer, dtype, site)
     return tensor
 
 
-def tensor_within(block: Block, buffer: Buffer, dtype: DataType, offset: int, count: int, site: int) -> LocalTensor:
+def tensor_within(
+    block: Block, buffer: MemoryRange, dtype: DataType, offset: int, count: int, site: int
+) -> LocalTensor:
     """A tensor of `count` elements, `offset` bytes into a buffer."""
     start, size_bytes = buffer.start + offset, count * dtype.bits + 7 >> 3
     if not buffer.start <= start <= start + size_bytes <= buffer.end:

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.checks.narrowing import bits, narrow
-from ascemu.emulator.core.registers import Atomic
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import FIX, MTE3, CoreKind
 from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.state.registers import Atomic
 from ascemu.lang.calling.events import pipe_of
 from ascemu.lang.calling.expect import expect, member, whole
 from ascemu.lang.calling.framing import framed
+from ascemu.lang.calling.mistakes import mismatch
 from ascemu.lang.calling.origin import here
 from ascemu.lang.enums import AtomicDtype, AtomicOp, PipeID
 from ascemu.lang.memory.tensor import GlobalTensor, LocalTensor

@@ -10,9 +10,9 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.hardware.architecture import ALL, MTE3, UB, CoreKind, S, V
 from ascemu.emulator.hardware.dtypes import Array, int32, uint8
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import WRITE, Instruction, packed
-from ascemu.emulator.sync.mailbox import SLOT_BYTES, Mailbox
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.library.mailbox import SLOT_BYTES, Mailbox
 from ascemu.lang.calling.expect import expect, whole
 from ascemu.lang.calling.framing import framed, step
 from ascemu.lang.calling.origin import here, library

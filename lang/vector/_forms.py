@@ -14,11 +14,11 @@ import attrs
 import numpy as np
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks.arguments import mismatch
 from ascemu.emulator.checks.narrowing import narrow, narrow_fields, width_of
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.memory.tensor import Tensor
+from ascemu.lang.calling.mistakes import mismatch
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import view_of
 from ascemu.lang.vector._context import Mask, Repeats, VectorCall

@@ -9,12 +9,12 @@ import pytest
 import oracle
 from ascemu import host
 from ascemu.emulator import trace
-from ascemu.emulator.core.registers import Atomic
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.hardware.architecture import ALL, GM, PIPE_NAMES, UB, S, V, flag_parts
 from ascemu.emulator.hardware.dtypes import DataType, uint8
 from ascemu.emulator.isa.instruction import Flow, Instruction
-from ascemu.emulator.memory.tensor import Buffer, Tensor
+from ascemu.emulator.memory.tensor import MemoryRange, Tensor
+from ascemu.emulator.state.registers import Atomic
 from ascemu.emulator.sync.cross_core import Message
 from ascemu.emulator.timing.pipes import Signal
 from ascemu.host import settings
@@ -98,7 +98,7 @@ class Recording:
         site, sent, posted = sites.caller(), {}, {}
 
         def tensor(space, address, dtype=uint8):
-            buffer = memory if space == GM else Buffer(space, 0, device.chip.capacity(space), site)
+            buffer = memory if space == GM else MemoryRange(space, 0, device.chip.capacity(space), site)
             made = Tensor()
             made.bind(buffer, dtype, buffer.start + address, buffer.end, site, site)
             return made

@@ -9,10 +9,11 @@ import pytest
 import ascemu.lang as asc
 import programs
 from ascemu import host
-from ascemu.emulator.checks import gm_races, ledger
-from ascemu.emulator.core import core
+from ascemu.emulator.checks import gm_races
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.memory import arena
+from ascemu.emulator.memory import cells as core
+from ascemu.emulator.state import ledger
 from support import E, fence, findings, kinds, launch, ub
 
 

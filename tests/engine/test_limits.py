@@ -5,9 +5,9 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.checks import watchdog
-from ascemu.emulator.core import gm_port
+from ascemu.emulator.checks import loops as watchdog
 from ascemu.emulator.sync import polling
+from ascemu.emulator.units import gm_port
 from support import E, fence, findings, kinds, launch, marks, only, ub
 
 

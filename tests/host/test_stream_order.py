@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascemu.emulator.streams.order import Access, AccessLog, Mode, Step, join
+from ascemu.emulator.streams.order import AccessLog, Mode, RangeAccess, TimelineStep, join
 
 timelines = st.integers(0, 2)
 modes = st.sampled_from([Mode.READ, Mode.WRITE, Mode.ATOMIC])
@@ -23,8 +23,8 @@ def test_conflicts_agree_with_comparing_every_pair(program):
             if other not in before[timeline] and touched & other_bytes and (mode != other_mode or mode is Mode.WRITE)
         }
         clocks[timeline][timeline] = number + 1
-        footprint = [Access(mode, number, [(start, start + size)])].copy
-        found = log.add(Step(timeline, number + 1, "", number), clocks[timeline], footprint)
+        footprint = [RangeAccess(mode, number, [(start, start + size)])].copy
+        found = log.add(TimelineStep(timeline, number + 1, "", number), clocks[timeline], footprint)
         assert {conflict.logged.site for conflict in found} <= expected
         assert {program[c.logged.site][0] for c in found} == {program[other][0] for other in expected}
         before[timeline].add(number)

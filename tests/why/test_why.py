@@ -6,7 +6,7 @@ from bench_support import COUNT, fence, run
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.provenance import diary
+from ascemu.emulator.state import diary
 from ascemu.kernels.add import add, tiled_add_kernel
 from ascemu.kernels.rmsnorm import long_rmsnorm_kernel
 from ascemu.kernels.total import total_kernel

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Final
 
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.tools.advice.names import Made, made
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis import sizes

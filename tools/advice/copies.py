@@ -6,8 +6,8 @@ from typing import Final
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.hardware.architecture import GM, CoreKind, round_up
 from ascemu.emulator.hardware.dtypes import uint8
+from ascemu.emulator.isa.costs import TransferCost
 from ascemu.emulator.isa.instruction import packed, rows
-from ascemu.emulator.timing.costs import TransferCost
 from ascemu.emulator.timing.l2 import LINE_BYTES
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis import sizes

@@ -10,7 +10,7 @@ import numpy as np
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.hardware.architecture import ALL, UB, S, V, flag_parts
 from ascemu.emulator.hardware.chip import Chip
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.trace import BARRIER, SET, WAIT, WORK
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis import sizes

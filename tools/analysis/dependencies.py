@@ -5,10 +5,10 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.checks.gm_log import LOAD
 from ascemu.emulator.hardware.architecture import GM, UB, CoreKind, S, V
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import Operand
+from ascemu.emulator.state.gm_log import LOAD
 from ascemu.emulator.trace import CROSS_SET, WAIT, BlockTrace, Trace
 from ascemu.tools.analysis.edits import Edits
 from ascemu.tools.analysis.order import Replay

@@ -7,10 +7,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from ascemu.emulator.clocks import ZERO, Clock, Knowledge, pooled
 from ascemu.emulator.hardware.architecture import CoreKind, S, V
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.sync.clocks import ZERO, Clock, Knowledge, pooled
-from ascemu.emulator.sync.ordering import Ordering
+from ascemu.emulator.state.ordering import Ordering
 from ascemu.emulator.timing.pipes import Backlog, Signal
 from ascemu.emulator.trace import BARRIER, CROSS_SET, SET, WORK, BlockTrace, Trace
 from ascemu.tools.analysis.edits import UNEDITED, Edits, steps

@@ -9,7 +9,7 @@ import simpy
 
 from ascemu.emulator.hardware.architecture import ALL, CoreKind, S
 from ascemu.emulator.hardware.chip import Chip
-from ascemu.emulator.sync.ordering import RUN_AHEAD
+from ascemu.emulator.state.ordering import RUN_AHEAD
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.timing.pipes import AWAIT, DRAIN, MOVE, NOTIFY, RAISE, RUN, Arbiter, Pipes, Signal
 from ascemu.emulator.trace import BARRIER, CROSS_SET, SET, WAIT, WORK

@@ -8,8 +8,8 @@ from typing import Final
 from ascemu.emulator.hardware.architecture import GM, UB, S, round_up
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.hardware.dtypes import uint8
+from ascemu.emulator.isa.costs import TransferCost, VectorCost
 from ascemu.emulator.isa.instruction import Cost, Operand, packed
-from ascemu.emulator.timing.costs import TransferCost, VectorCost
 from ascemu.emulator.timing.l2 import LINE_BYTES
 from ascemu.emulator.trace import WORK, Operation
 from ascemu.tools.analysis.parts import Part, Step, timed

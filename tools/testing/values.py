@@ -9,7 +9,7 @@ import numpy as np
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import Array, bfloat16
 from ascemu.emulator.provenance import pattern, replay, why
-from ascemu.emulator.provenance.diary import Argument
+from ascemu.emulator.state.diary import Argument
 from ascemu.host import DeviceBuffer, Launch, current_device
 
 _MOST_CANDIDATES = 8

@@ -9,10 +9,10 @@ import numpy as np
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, FIX, GM, L0C, L1, SPACE_NAMES
 from ascemu.emulator.hardware.dtypes import Array, DataType, bfloat16, float16, float32, int8, int32, uint8, uint64
+from ascemu.emulator.isa.costs import TransferCost
 from ascemu.emulator.isa.cube.fractal import RESULT_FRACTAL_BYTES, RESULT_ROW_BYTES, SIDE, ceil_div, check_fields, plan
 from ascemu.emulator.isa.cube.layout import check_disjoint
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand
-from ascemu.emulator.timing.costs import TransferCost
 
 
 class QuantModes(IntEnum):

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, L0B, L1, POISON, SPACE_NAMES, round_up
 from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.isa.costs import TransferCost
 from ascemu.emulator.isa.cube.fractal import FRACTAL_BYTES, SIDE, ceil_div, check_fields, copy_rows, lane_type, plan
 from ascemu.emulator.isa.cube.load import path
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand
-from ascemu.emulator.timing.costs import TransferCost
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 
 _NAME = "LoadData"
 _MOST_FRACTALS = 2048  # above any chip's L0; it stops a wild size before an index is built for it

@@ -7,9 +7,9 @@ import numpy as np
 from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, GM, L1, MTE2
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, int8, uint8
+from ascemu.emulator.isa.costs import TransferCost
 from ascemu.emulator.isa.cube.fractal import check_fields, check_type, plan
 from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand
-from ascemu.emulator.timing.costs import TransferCost
 
 _CONSTANT: Final = 0
 _BLOCK: Final = 2

@@ -3,9 +3,9 @@
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, GM, L1, MTE2, MTE3, UB, round_up
 from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.isa.costs import TransferCost
 from ascemu.emulator.isa.cube.fractal import SIDE, ceil_div, check_fields, copy_rows, lane_type, plan
 from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Instruction, Operand
-from ascemu.emulator.timing.costs import TransferCost
 
 
 def check_disjoint(name: str, destination: Operand) -> None:

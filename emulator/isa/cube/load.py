@@ -9,6 +9,7 @@ from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, BT, FB, FIX, GM, L0A, L0B, L1, MTE1, MTE2, SPACE_NAMES
 from ascemu.emulator.hardware.dtypes import Array, DataType, uint8
 from ascemu.emulator.isa.copy import assign
+from ascemu.emulator.isa.costs import TransferCost
 from ascemu.emulator.isa.cube.fractal import (
     FRACTAL_BYTES,
     SIDE,
@@ -21,7 +22,6 @@ from ascemu.emulator.isa.cube.fractal import (
 )
 from ascemu.emulator.isa.cube.layout import check_disjoint
 from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Instruction, Operand
-from ascemu.emulator.timing.costs import TransferCost
 
 #: The pipe and link for each (source, destination) that LoadData joins.
 PATHS: Final = {

@@ -14,6 +14,7 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, BT, L0A, L0B, L0C, M, round_up
 from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.isa.costs import CubeCost
 from ascemu.emulator.isa.cube.fractal import (
     FRACTAL_BYTES,
     RESULT_FRACTAL_BYTES,
@@ -25,7 +26,6 @@ from ascemu.emulator.isa.cube.fractal import (
     unpack_int4,
 )
 from ascemu.emulator.isa.instruction import READ, UPDATE, WRITE, Instruction, Operand
-from ascemu.emulator.timing.costs import CubeCost
 
 #: The type of the result, and of a bias, for each type of input.
 RESULTS: Final = {

@@ -7,8 +7,8 @@ import numpy as np
 
 from ascemu.emulator.hardware.architecture import POISON
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.cube.unit_flag import UnitFlags
 from ascemu.emulator.memory.tensor import Tensor
+from ascemu.emulator.units.unit_flag import UnitFlags
 
 
 class CubeRegisters:

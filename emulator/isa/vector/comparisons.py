@@ -7,17 +7,17 @@ from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import POISON, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int32, uint8
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import widened
 from ascemu.emulator.isa.vector.table import FLOATS, Overlap, declare
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 
 
 class CMPMODE(IntEnum):

@@ -7,13 +7,13 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int8, int16, int32, uint8, uint16, uint32
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, UPDATE, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation, convert, widened
 from ascemu.emulator.isa.vector.table import FLOATS, NUMBERS, WORDS, Declaration, Overlap, Types, declare, same
-from ascemu.emulator.timing.costs import VectorCost
 
 _HALF_WORDS: Final = same(int16, uint16)
 _INTEGERS: Final = same(int16, uint16, int32, uint32)

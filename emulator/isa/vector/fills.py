@@ -7,13 +7,13 @@ import numpy as np
 
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector.elementwise import OPERATIONS, arithmetic
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import Saturation
 from ascemu.emulator.isa.vector.table import NUMBERS, WORDS, Overlap, declare
-from ascemu.emulator.timing.costs import VectorCost
 
 BRCB: Final = declare("Brcb", "vbrcb", WORDS, Overlap.NONE)
 INDEX: Final = declare("CreateVecIndex", "create_vec_index", NUMBERS, Overlap.FREE)

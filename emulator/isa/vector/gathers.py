@@ -5,15 +5,15 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, POISON, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, uint8, uint32
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.table import WORDS, Declaration, Overlap, declare, same
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 
 GATHER: Final = declare("Gather", "vgather", WORDS, Overlap.NONE)
 GATHER_BLOCKS: Final = declare("Gatherb", "vgatherb", WORDS, Overlap.NONE)

@@ -6,9 +6,9 @@ from typing import Any, Final, Literal, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, POISON, UB, round_up
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, uint8, uint16, uint32
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Operand, packed
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
@@ -16,7 +16,7 @@ from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import clamped, widened
 from ascemu.emulator.isa.vector.table import FLOATS, Declaration, Overlap, declare
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 
 
 class ReduceOrder(IntEnum):

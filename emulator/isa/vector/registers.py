@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.hardware.architecture import POISON
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 from ascemu.emulator.memory.tensor import Tensor
 
 _POISONED, _UNWRITTEN = np.full(16, POISON, np.uint8), np.full(16, NEVER_WRITTEN, np.uint8)

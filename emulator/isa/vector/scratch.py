@@ -6,13 +6,13 @@ from typing import Any, Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.hardware.architecture import POISON, UB, V
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.hardware.dtypes import Array, uint8
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import WRITE, Flow, Instruction, Timing, packed
 from ascemu.emulator.isa.vector.lanes import store
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 
 #: The start of the 8 KiB of UB that calls help themselves to, and their size.
 RESERVED_ADDRESS: Final = 184 * 1024

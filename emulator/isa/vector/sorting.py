@@ -8,11 +8,11 @@ import numpy as np
 
 from ascemu.emulator.hardware.architecture import UB
 from ascemu.emulator.hardware.dtypes import Array, DataType, uint16, uint32
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Operand
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import widened
 from ascemu.emulator.isa.vector.table import FLOATS, Overlap, declare
-from ascemu.emulator.timing.costs import VectorCost
 
 SORT32: Final = declare("Sort32", "sort32", FLOATS, Overlap.FORWARD)
 MERGE: Final = declare("MrgSort", "vmrgsort", FLOATS, Overlap.NONE)

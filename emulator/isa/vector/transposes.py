@@ -5,13 +5,13 @@ from typing import Final
 
 import numpy as np
 
-from ascemu.emulator.core.core import NEVER_WRITTEN
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, POISON, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, int16, uint8, uint16
+from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Operand, packed
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.table import BYTES_AND_WORDS, Overlap, declare, same
-from ascemu.emulator.timing.costs import VectorCost
+from ascemu.emulator.memory.cells import NEVER_WRITTEN
 
 SQUARE: Final = declare("Transpose", "transpose", same(float16, int16, uint16), Overlap.SAME_LANES)
 CHANNELS: Final = declare("Transpose (NCHW, NHWC)", "transpose", BYTES_AND_WORDS, Overlap.NONE)

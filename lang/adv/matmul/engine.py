@@ -9,9 +9,9 @@ from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import BT, FIX, L0A, L0B, L0C, L1, MTE1, MTE2, M
 from ascemu.emulator.hardware.dtypes import DataType
+from ascemu.emulator.isa.costs import matmul_step_cycles
 from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.emulator.timing.costs import matmul_step_cycles
 from ascemu.host.matmul_tiling.problem import ACCUMULATOR_BYTES, FRACTAL, QUANT_FACTOR_BYTES, WIDEST_FRACTAL, ceil_div
 from ascemu.host.structs import align_up
 from ascemu.lang import cube

@@ -5,11 +5,11 @@ from __future__ import annotations
 from itertools import cycle
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.core.queues import TPipe
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import GM, L1, MTE2, flag_key, round_up
 from ascemu.emulator.hardware.dtypes import DataType
-from ascemu.emulator.memory.tensor import FREED, Buffer, Tensor
+from ascemu.emulator.library.queues import RootPool
+from ascemu.emulator.memory.tensor import FREED, MemoryRange, Tensor
 from ascemu.lang import cube
 from ascemu.lang.memory.tensor import BaseTensor, GlobalTensor, LocalTensor
 
@@ -39,7 +39,7 @@ class Guard:
         if used or self.used:
             block = self.block
             if self.key < 0:
-                self.key = TPipe.of(block).take_id(block, self.event)
+                self.key = RootPool.of(block).take_id(block, self.event)
             self.lower()
             block.set_flag(self.key, block.site)
             self.used, self.raised = False, True
@@ -61,7 +61,7 @@ class Handoff:
 
     def __init__(self, block: Block, source: int, target: int, ids: int) -> None:
         self.block = block
-        self.keys = cycle([TPipe.of(block).take_id(block, flag_key(source, target)) for _ in range(ids)])
+        self.keys = cycle([RootPool.of(block).take_id(block, flag_key(source, target)) for _ in range(ids)])
 
     def send(self) -> None:
         block, key = self.block, next(self.keys)
@@ -75,15 +75,15 @@ class Memories:
     def __init__(self, block: Block) -> None:
         self.block = block
         self.chip = block.chip
-        self.pipe = TPipe.of(block)
+        self.pipe = RootPool.of(block)
         self.guards: list[Guard] = []
-        self.regions: dict[int, Buffer] = {}
+        self.regions: dict[int, MemoryRange] = {}
         self.tensors: dict[tuple[int, int, DataType], LocalTensor] = {}
 
     @property
     def stale(self) -> bool:
         """Whether the TPipe has been reset or replaced, and so has taken everything back."""
-        replaced = TPipe.current(self.block) is not self.pipe
+        replaced = RootPool.current(self.block) is not self.pipe
         return replaced or any(region.state == FREED for region in self.regions.values())
 
     def guard(self, reader: int, writer: int) -> Guard:
@@ -98,14 +98,14 @@ class Memories:
         for guard in self.guards:
             guard.lower()
 
-    def reserve(self, space: int, size_bytes: int, spare_bytes: int = 0) -> Buffer:
+    def reserve(self, space: int, size_bytes: int, spare_bytes: int = 0) -> MemoryRange:
         """The region of `space`, grown to `size_bytes`, and by `spare_bytes` more as far as they fit."""
         pipe, block, region = self.pipe, self.block, self.regions.get(space)
         if region is not None and region.end - region.start >= size_bytes + spare_bytes:
             return region
         if region is None or (region.end != pipe.next[space] and region.end - region.start < size_bytes):
             pipe.reserve(block, space, -pipe.next[space] % (2 * FRACTAL_BYTES if space != L1 else 1))
-            region = self.regions[space] = Buffer(space, pipe.next[space], pipe.next[space], block.site)
+            region = self.regions[space] = MemoryRange(space, pipe.next[space], pipe.next[space], block.site)
             pipe.buffers.append(region)
         if region.end == pipe.next[space]:
             block.trace.buffers.pop((space, region.start, region.end), None)
@@ -128,7 +128,7 @@ class Memories:
         if tensor is None:
             tensor = self.tensors[space, address, dtype] = LocalTensor.__new__(LocalTensor)
             site, capacity = self.block.site, self.chip.capacity(space)
-            tensor.bind(Buffer(space, 0, capacity, site), dtype, address, capacity, site, site)
+            tensor.bind(MemoryRange(space, 0, capacity, site), dtype, address, capacity, site, site)
         return tensor
 
     def barrier(self, pipe: int) -> None:

@@ -1,10 +1,10 @@
 cimport cython
 
-from ascemu.emulator.core.core cimport Binding, Cell
-from ascemu.emulator.core.gm_port cimport GlobalPort
+from ascemu.emulator.memory.cells cimport Binding, Cell
+from ascemu.emulator.units.gm_port cimport GlobalPort
 from ascemu.emulator.isa.instruction cimport Instruction, Operand
-from ascemu.emulator.sync.ordering cimport Ordering
-from ascemu.emulator.core.registers cimport Registers
+from ascemu.emulator.state.ordering cimport Ordering
+from ascemu.emulator.state.registers cimport Registers
 from ascemu.emulator.scalar.unit cimport ScalarUnit
 from ascemu.emulator.memory.tensor cimport Tensor
 

@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Any
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.core.queues import TPipe
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.hardware.architecture import (
@@ -24,7 +23,8 @@ from ascemu.emulator.hardware.architecture import (
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.copy import padded_store
 from ascemu.emulator.isa.instruction import Instruction
-from ascemu.emulator.memory.tensor import Buffer, Tensor
+from ascemu.emulator.library.queues import RootPool
+from ascemu.emulator.memory.tensor import MemoryRange, Tensor
 from ascemu.emulator.sync.cross_core import Message
 from ascemu.lang.adv.matmul.engine import Engine
 from ascemu.lang.adv.matmul.memories import view
@@ -69,7 +69,7 @@ class VectorLink(MatmulLink):
         self._free = self._end = 0
         self._unanswered: object = None  # the latest work that this core has not seen finished
         self._copied_in = False
-        self._tscm: dict[Buffer, BaseTensor] = {}
+        self._tscm: dict[MemoryRange, BaseTensor] = {}
         self._filling: Ticket | None = None
         block.relay = self._relay
         block.state(RouteToL1).copy = self._copy_to_l1
@@ -87,7 +87,7 @@ class VectorLink(MatmulLink):
     def submit(self, work: Sequence[Work], together: bool = False, reply: bool = True) -> list[Ticket]:
         block, site = here()
         queues = queues_of(block)
-        pipe = TPipe.current(block)
+        pipe = RootPool.current(block)
         if pipe is not None and pipe.next[UB] > block.chip.ub_bytes - _REQUEST_BYTES:
             message = f"a buffer reaches into the last {_REQUEST_BYTES} bytes of UB, which a Matmul request overwrites"
             repair = "use no more UB than GetCoreMemSize reports"
@@ -191,6 +191,6 @@ class VectorLink(MatmulLink):
 
     def _flag(self, source: int, target: int) -> None:
         block, site = here()
-        key = TPipe.of(block).peek_id(block, flag_key(source, target))
+        key = RootPool.of(block).peek_id(block, flag_key(source, target))
         block.set_flag(key, site)
         block.wait_flag(key, site)

@@ -1,9 +1,9 @@
 cimport cython
 
-from ascemu.emulator.core.core cimport Binding, LocalMemory
+from ascemu.emulator.memory.cells cimport Binding, LocalMemory
 from ascemu.emulator.isa.instruction cimport Instruction, Operand
 from ascemu.emulator.memory.tensor cimport Tensor
-cimport ascemu.emulator.timing.banks as banks
+cimport ascemu.emulator.isa.banks as banks
 
 cdef int GM, UNBOUND
 

@@ -1,7 +1,7 @@
 cimport cython
 
 cimport ascemu.emulator.primitives as primitives
-from ascemu.emulator.core.core cimport Binding, Cell
+from ascemu.emulator.memory.cells cimport Binding, Cell
 from ascemu.emulator.isa.instruction cimport Instruction
 
 cdef class Origins:

@@ -1,7 +1,7 @@
 cimport cython
 
 from ascemu.emulator.isa.instruction cimport Operand
-from ascemu.emulator.timing.footprints cimport Footprint
+from ascemu.emulator.timing.footprints cimport LineSpread
 from ascemu.emulator.timing.l2 cimport L2
 
 cdef long long LINE_BYTES
@@ -16,7 +16,7 @@ cdef class MemorySystem:
     cdef L2 _l2
 
     @cython.locals(
-        shape=Footprint, l2=L2, writes=bint, free=double, served=double, missing=double, sharers=cython.longlong,
+        shape=LineSpread, l2=L2, writes=bint, free=double, served=double, missing=double, sharers=cython.longlong,
         occupancy=cython.longlong, latency=cython.longlong, absent=cython.longlong, misses=cython.longlong,
         moved=cython.longlong, written_back=cython.longlong, straddles=cython.longlong, hbm_bytes=cython.longlong,
         l2_bytes=cython.longlong, shared_until=cython.longlong, until=cython.longlong,

@@ -7,7 +7,7 @@ cdef int S, _RAISE, _AWAIT, _RUN, _MOVE, _DRAIN, _NOTIFY, _RANK_BITS
 
 @cython.final
 @cython.freelist(512)
-cdef class Step:
+cdef class PipeStep:
     cdef public int kind, pipe
     cdef public long long seq, code, site, issue, left, bookkeeping
     cdef public object argument
@@ -20,7 +20,7 @@ cdef class Backlog:
 
     cpdef bint is_long(self) except -1
 
-    @cython.locals(step=Step)
+    @cython.locals(step=PipeStep)
     cpdef add(self, int kind, int pipe, long long seq, long long code, long long site, argument)
 
     cpdef clear(self)
@@ -77,20 +77,20 @@ cdef class Pipes:
     cpdef advance(self, list ready)
 
     @cython.locals(
-        step=Step, signal=Signal, kind=int, ring=list, free=cython.longlong, issue=cython.longlong,
+        step=PipeStep, signal=Signal, kind=int, ring=list, free=cython.longlong, issue=cython.longlong,
         start=cython.longlong, end=cython.longlong, left=cython.longlong, occupancy=cython.longlong,
         latency=cython.longlong, extra=cython.longlong,
     )
     cdef _run(self, Lane lane, list ready)
 
     @cython.locals(
-        backlog=Backlog, step=Step, earlier=Step, lane=Lane, steps=list, ring=list, head=cython.Py_ssize_t,
+        backlog=Backlog, step=PipeStep, earlier=PipeStep, lane=Lane, steps=list, ring=list, head=cython.Py_ssize_t,
         number=cython.size_t, time=cython.longlong, end=cython.longlong,
     )
     cdef _feed(self, list ready)
 
     @cython.locals(lane=Lane, signal=Signal, kind=int, end=cython.longlong, extra=cython.longlong)
-    cdef long long _scalar(self, Step step, long long start, list ready) except *
+    cdef long long _scalar(self, PipeStep step, long long start, list ready) except *
 
-    @cython.locals(step=Step, start=cython.longlong, end=cython.longlong)
+    @cython.locals(step=PipeStep, start=cython.longlong, end=cython.longlong)
     cpdef transfer(self, Lane lane)

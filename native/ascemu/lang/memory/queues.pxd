@@ -1,4 +1,4 @@
-from ascemu.emulator.core.queues cimport Queue
+from ascemu.emulator.library.queues cimport Queue
 from ascemu.emulator.memory.tensor cimport Tensor
 
 cdef class TQueBind:

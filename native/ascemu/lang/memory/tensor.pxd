@@ -1,6 +1,6 @@
 cimport cython
 
-from ascemu.emulator.memory.tensor cimport Buffer, Tensor
+from ascemu.emulator.memory.tensor cimport MemoryRange, Tensor
 
 cdef class BaseTensor(Tensor):
     cdef dict __dict__
@@ -18,4 +18,4 @@ cdef _start_of(slice part)
 cpdef view_of(Tensor base, offset_bytes, site)
 
 @cython.locals(tensor=Tensor)
-cpdef tensor_in(Buffer buffer, dtype, site)
+cpdef tensor_in(MemoryRange buffer, dtype, site)

@@ -17,19 +17,19 @@ _BANK_SPAN: Final = 65536 // BLOCK_BYTES
 _REPEAT_BLOCKS: Final = 8
 
 
-class Walk(NamedTuple):
+class BlockWalk(NamedTuple):
     """One operand's way through UB, in blocks: repeat r touches `first + r * step + offset` for each offset."""
 
     first: int
     step: int
     offsets: tuple[int, ...]
 
-    def reduced(self, repeats: int) -> "Walk":
+    def reduced(self, repeats: int) -> "BlockWalk":
         """The lowest walk through the same banks, so that most addresses share one cached answer."""
         last = self.first + (repeats - 1) * self.step + self.offsets[-1]
         if self.first // _BANK_SPAN != last // _BANK_SPAN:
             return self
-        return Walk(self.first - self.first % _BANK_SPAN + self.first % GROUPS, self.step, self.offsets)
+        return BlockWalk(self.first - self.first % _BANK_SPAN + self.first % GROUPS, self.step, self.offsets)
 
 
 def pattern(addresses: tuple[int, ...], strides: tuple[tuple[int, int] | None, ...], repeats: int) -> tuple[int, ...]:
@@ -68,7 +68,7 @@ def block_offsets(operand: Operand, block_stride: int, bits: int) -> tuple[int, 
 
 @lru_cache(maxsize=4096)
 def repeat_cycles(
-    reads: tuple[Walk, ...], writes: tuple[Walk, ...], repeats: int, own_cycles: float, clash_cycles: float
+    reads: tuple[BlockWalk, ...], writes: tuple[BlockWalk, ...], repeats: int, own_cycles: float, clash_cycles: float
 ) -> float:
     """The time of all the repeats of an operation that takes `own_cycles` for each when nothing conflicts."""
     read, written = _blocks(reads, repeats), _blocks(writes, repeats)
@@ -79,7 +79,7 @@ def repeat_cycles(
     return float(cycles.sum())
 
 
-def _blocks(walks: tuple[Walk, ...], repeats: int) -> Array:
+def _blocks(walks: tuple[BlockWalk, ...], repeats: int) -> Array:
     """A row of block numbers for each repeat."""
     firsts = np.array([walk.first + offset for walk in walks for offset in walk.offsets], int)
     steps = np.array([walk.step for walk in walks for _ in walk.offsets], int)

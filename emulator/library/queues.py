@@ -20,7 +20,7 @@ from ascemu.emulator.hardware.architecture import (
     flag_key,
     round_up,
 )
-from ascemu.emulator.memory.tensor import FREED, QUEUED, USABLE, Buffer
+from ascemu.emulator.memory.tensor import FREED, QUEUED, USABLE, MemoryRange
 
 MAX_BUFFERS: Final = 64
 #: A TPipe hands out this much of the fixpipe buffer, which is more than instructions can reach.
@@ -30,7 +30,7 @@ _PRESET: Final = [flag_key(M, MTE1, event_id) for event_id in range(3)]  # a cub
 _LOWEST_FREE: Final = bytes((~taken & taken + 1).bit_length() - 1 for taken in range(1 << EVENT_IDS))
 
 
-class Slot(Buffer):
+class Slot(MemoryRange):
     """A queue's buffer, with the flags that are set for it and not yet waited for."""
 
     __slots__ = ("filled_flag", "freed_flag", "queue")
@@ -49,7 +49,7 @@ class Pool:
         self.ranges = dict(ranges)
         self.max_buffers = max_buffers
         self.next = {space: start for space, (start, _) in ranges.items()}
-        self.buffers: list[Buffer] = []
+        self.buffers: list[MemoryRange] = []
         self.queues: list[Queue] = []
         self._whole = ranges
 
@@ -91,11 +91,11 @@ class Pool:
         start = (self.reserve_top if from_top else self.reserve)(block, space, count * size_bytes)
         return [(start + index * size_bytes, start + (index + 1) * size_bytes) for index in range(count)]
 
-    def adopt(self, block: Block, buffers: Sequence[Buffer]) -> None:
+    def adopt(self, block: Block, buffers: Sequence[MemoryRange]) -> None:
         self.buffers += buffers
         for buffer in buffers:
             block.trace.buffers[buffer.space, buffer.start, buffer.end] = buffer.site
-        TPipe.of(block).check_overlaps(block, self, buffers)
+        RootPool.of(block).check_overlaps(block, self, buffers)
 
     def drain(self, block: Block, site: int) -> None:
         """Waits for the pending free events of its own queues, with no barrier."""
@@ -117,15 +117,15 @@ class Pool:
         self.take_back(block, site)
 
 
-class _Pipes:
+class _LiveTPipes:
     """A block's TPipes that are not destroyed, the newest last, and the one that GetTPipePtr gives without them."""
 
     def __init__(self) -> None:
-        self.live: list[TPipe] = []
-        self.last: TPipe | None = None
+        self.live: list[RootPool] = []
+        self.last: RootPool | None = None
 
 
-class TPipe(Pool):
+class RootPool(Pool):
     """The owner of a core's local memories and event ids."""
 
     def __init__(self, block: Block, site: int) -> None:
@@ -135,7 +135,7 @@ class TPipe(Pool):
         self.site = site
         self.taken = bytearray(64)  # for each event, a bit for each id in use
         self.pools: list[Pool] = []
-        self._live = block.state(_Pipes).live
+        self._live = block.state(_LiveTPipes).live
         self._presets = False
         self._reset_at = 0
         block.registers.reset()
@@ -150,7 +150,7 @@ class TPipe(Pool):
             self._live.remove(self)
         self._presets, self._reset_at = block.core.kind is CoreKind.CUBE and not self._live, 0
         self._live.append(self)
-        block.state(_Pipes).last = self
+        block.state(_LiveTPipes).last = self
         for key in _PRESET if self._presets else ():
             self.taken[key >> 3] |= 1 << (key & 7)
             block.set_flag(key, site)
@@ -160,13 +160,13 @@ class TPipe(Pool):
         self.taken, self.pools = bytearray(64), []
 
     @staticmethod
-    def current(block: Block) -> "TPipe | None":
-        pipes = block.state(_Pipes)
+    def current(block: Block) -> "RootPool | None":
+        pipes = block.state(_LiveTPipes)
         return pipes.live[-1] if pipes.live else pipes.last
 
     @staticmethod
-    def of(block: Block) -> "TPipe":
-        pipe = TPipe.current(block)
+    def of(block: Block) -> "RootPool":
+        pipe = RootPool.current(block)
         if pipe is None:
             raise Fault("queue-misuse", "this needs a TPipe, and none is alive", "construct a TPipe first")
         return pipe
@@ -205,7 +205,7 @@ class TPipe(Pool):
         taken = self.taken[key >> 3]
         self.taken[key >> 3] = taken & ~(1 << (key & 7))
 
-    def check_overlaps(self, block: Block, pool: Pool, buffers: Sequence[Buffer]) -> None:
+    def check_overlaps(self, block: Block, pool: Pool, buffers: Sequence[MemoryRange]) -> None:
         """A second TPipe starts from address 0 again, on top of the first one's buffers."""
         for pipe in self._live if pool in self._live else ():
             for old in pipe.buffers if pipe is not pool else ():
@@ -253,8 +253,8 @@ class TPipe(Pool):
         self.destroy(block, site)
         for queue in self.queues:
             queue.close(block)
-        if block.state(_Pipes).last is self:
-            block.state(_Pipes).last = None
+        if block.state(_LiveTPipes).last is self:
+            block.state(_LiveTPipes).last = None
 
 
 class Queue:
@@ -273,11 +273,11 @@ class Queue:
         self.queued: list[Slot] = []
         self._cursor = 0
         self._call_cycles = 0
-        self._pipe: TPipe
+        self._pipe: RootPool
 
     def open(self, block: Block, pool: Pool, ranges: Sequence[tuple[int, int]], site: int) -> None:
         """Gives the queue a buffer at each (start, end)."""
-        self._pipe = TPipe.of(block)
+        self._pipe = RootPool.of(block)
         self._call_cycles = block.chip.deep_queue_call_cycles if self.depth > 1 else block.chip.queue_call_cycles
         if self.slots:
             self.free_all_events(block, site)
@@ -312,7 +312,7 @@ class Queue:
                 slot.freed_flag = _NO_FLAG
         return slot
 
-    def enque(self, block: Block, buffer: Buffer, site: int, event: int = _NO_FLAG) -> None:
+    def enque(self, block: Block, buffer: MemoryRange, site: int, event: int = _NO_FLAG) -> None:
         block.backlog.bookkeeping += self._call_cycles
         slot = self._own("EnQue", buffer, USABLE)
         slot.state = QUEUED
@@ -347,13 +347,13 @@ class Queue:
         slot.filled_flag = _NO_FLAG
         return slot
 
-    def deque_in_place(self, block: Block, buffer: Buffer, site: int) -> None:
+    def deque_in_place(self, block: Block, buffer: MemoryRange, site: int) -> None:
         block.backlog.bookkeeping += self._call_cycles
         slot = self._own("DeQue", buffer, QUEUED)
         slot.state, slot.changed_at = USABLE, site
         block.wait_flag(slot.filled_flag, site)
 
-    def free(self, block: Block, buffer: Buffer, site: int) -> None:
+    def free(self, block: Block, buffer: MemoryRange, site: int) -> None:
         block.backlog.bookkeeping += self._call_cycles
         slot = self._own("FreeTensor", buffer, USABLE)
         slot.state = FREED
@@ -391,7 +391,7 @@ class Queue:
             held,
         )
 
-    def _own(self, call: str, buffer: Buffer, state: int) -> Slot:
+    def _own(self, call: str, buffer: MemoryRange, state: int) -> Slot:
         """`buffer`, if it is one of this queue's and in the state that the call needs."""
         slot = buffer if isinstance(buffer, Slot) else None
         if slot is None or slot.queue is not self:

@@ -5,13 +5,13 @@ from typing import Final
 import numpy as np
 
 from ascemu.emulator import primitives
-from ascemu.emulator.core.crowd import Crowd
+from ascemu.emulator.clocks import ZERO, Clock
 from ascemu.emulator.hardware.architecture import PIPES, POISON, SPACES, CoreKind, round_up
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import Instruction, Operand, shared_bytes
+from ascemu.emulator.memory.crowd import Crowd
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.emulator.sync.clocks import ZERO, Clock
 
 PAGE_BITS: Final = 12
 _LISTED_BITS: Final = 10  # of the smaller pages, by which cells find their neighbours

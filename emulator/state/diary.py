@@ -16,8 +16,8 @@ from ascemu.emulator.memory.tensor import Tensor
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block
-    from ascemu.emulator.core.core import Core
     from ascemu.emulator.machine import Machine
+    from ascemu.emulator.memory.cells import Core
 
 #: An ordinary launch keeps so many bytes of inputs, and so many of everything else. Its device keeps its latest.
 INPUT_BYTES: Final = 512 << 10

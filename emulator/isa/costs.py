@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES
 from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.isa import banks
 from ascemu.emulator.isa.instruction import Instruction, Timing
-from ascemu.emulator.timing import banks
 from ascemu.emulator.timing.l2 import LINE_BYTES
 
 
@@ -36,13 +36,13 @@ class VectorCost(NamedTuple):
         preamble = sum(chip.vector[unit].startup_cycles + 1 for unit in self.preamble)
         return Timing(preamble + self.steps * (rate.startup_cycles + cycles), 0, self.steps * (cycles - unhindered))
 
-    def _walks(self, instruction: Instruction, addresses: tuple[int, ...]) -> list[tuple[banks.Walk, ...]]:
+    def _walks(self, instruction: Instruction, addresses: tuple[int, ...]) -> list[tuple[banks.BlockWalk, ...]]:
         """The reads and the writes. One tensor that is given as two sources is read once."""
         reads, writes = set(), set()
         for strides, operand, address in zip(self.blocks, instruction.operands, addresses, strict=False):
             if strides is not None:
                 offsets = banks.block_offsets(operand, strides[0], self.bits)
-                walk = banks.Walk(address // BLOCK_BYTES, strides[1], offsets)
+                walk = banks.BlockWalk(address // BLOCK_BYTES, strides[1], offsets)
                 if operand.reads:
                     reads.add(walk)
                 if operand.writes:

@@ -7,11 +7,11 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from ascemu.emulator.checks.coverage import footprint
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.coverage import footprint
 from ascemu.emulator.trace import Operations
 
 # Kinds of access.
@@ -68,7 +68,7 @@ def _claim(edges: list[int], start: int, end: int) -> bool:
     return overlaps
 
 
-class _Tiling:
+class _TileGrid:
     """Stores as rectangles of a matrix, so that tiles side by side are known to be apart without listing their rows."""
 
     def __init__(self, operand: Operand) -> None:
@@ -108,7 +108,7 @@ class GlobalLog:
         self.restored = False  # whether any store may overlap another
         self._stored: list[int] = []  # the edges of the ranges stored so far, gaps between rows included
         self._gapless = True
-        self._tilings: dict[Allocation, _Tiling | None] = {}  # None once its stores are not all tiles of one matrix
+        self._tilings: dict[Allocation, _TileGrid | None] = {}  # None once its stores are not all tiles of one matrix
 
     def __len__(self) -> int:
         return len(self.packed) // ENTRY.itemsize
@@ -134,7 +134,7 @@ class GlobalLog:
         else:
             self._gapless = False
             if allocation not in self._tilings:
-                self._tilings[allocation] = _Tiling(operand)
+                self._tilings[allocation] = _TileGrid(operand)
             tiling = self._tilings[allocation]
             if tiling is not None and tiling.fits(operand, start - allocation.start):
                 overlaps = tiling.claim(operand, start - allocation.start)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Final
 import simpy
 
 from ascemu.emulator.checks import operands
-from ascemu.emulator.checks.gm_log import ATOMIC
+from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import S
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.scalar.cache import scalar_access
-from ascemu.emulator.sync.clocks import Knowledge, pooled
+from ascemu.emulator.state.gm_log import ATOMIC
 
 if TYPE_CHECKING:
     from ascemu.emulator.block import Block

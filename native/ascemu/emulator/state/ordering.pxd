@@ -1,6 +1,6 @@
 cimport cython
 
-cimport ascemu.emulator.sync.clocks as clocks
+cimport ascemu.emulator.clocks as clocks
 from ascemu.emulator.timing.pipes cimport Backlog, Signal
 
 cdef int ALL, S, AWAIT, DRAIN, RAISE, BARRIER_CODES, SET_CODES, WAIT_CODES

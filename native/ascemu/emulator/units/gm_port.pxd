@@ -1,8 +1,8 @@
 cimport cython
 
 cimport ascemu.emulator.primitives as primitives
-from ascemu.emulator.checks.gm_log cimport GlobalLog
-from ascemu.emulator.core.core cimport Binding, Cell
+from ascemu.emulator.state.gm_log cimport GlobalLog
+from ascemu.emulator.memory.cells cimport Binding, Cell
 from ascemu.emulator.isa.instruction cimport Instruction, Operand
 from ascemu.emulator.memory.tensor cimport Tensor
 

@@ -1,7 +1,7 @@
 cimport cython
 
 from ascemu.emulator.isa.instruction cimport Operand
-from ascemu.emulator.memory.tensor cimport Buffer
+from ascemu.emulator.memory.tensor cimport MemoryRange
 
 @cython.locals(after=cython.Py_ssize_t)
 cdef bint _meets(list edges, start, end) except -1
@@ -19,4 +19,4 @@ cdef class GlobalLog:
     cdef bint _gapless
 
     @cython.locals(overlaps=bint)
-    cpdef bint stored_before(self, Buffer allocation, Operand operand, address) except -1
+    cpdef bint stored_before(self, MemoryRange allocation, Operand operand, address) except -1

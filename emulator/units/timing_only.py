@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 
-from ascemu.emulator.core.core import Binding
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import NOTE, WARNING, Detail
@@ -19,6 +18,7 @@ from ascemu.emulator.hardware.architecture import GM, UB
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.memory.allocations import SMALL_BYTES
+from ascemu.emulator.memory.cells import Binding
 from ascemu.emulator.memory.extents import Extents
 from ascemu.emulator.memory.tensor import Tensor
 

@@ -10,7 +10,7 @@ from typing import Any, Final
 import numpy as np
 
 from ascemu.emulator.diagnostics import sites
-from ascemu.emulator.diagnostics.errors import AscemuError, Fault
+from ascemu.emulator.diagnostics.errors import AscemuError, Fault, blamers
 from ascemu.emulator.hardware.dtypes import DataType
 
 _NAMES: Final = {
@@ -96,7 +96,7 @@ def _in_frame(frame: FrameType) -> Fault | None:
     return None
 
 
-def blame(error: BaseException) -> Fault | None:
+def _blame(error: BaseException) -> Fault | None:
     """If the library failed because a kernel gave it an argument that its annotation rules out, the fault of that."""
     if isinstance(error, AscemuError) or not isinstance(error, AttributeError | KeyError | TypeError | ValueError):
         return None
@@ -110,3 +110,6 @@ def blame(error: BaseException) -> Fault | None:
     if fault is not None:
         fault.site = sites.raised_at(error.__traceback__)
     return fault
+
+
+blamers.append(_blame)

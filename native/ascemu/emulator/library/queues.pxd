@@ -1,13 +1,13 @@
 cimport cython
 
 from ascemu.emulator.block cimport Block
-from ascemu.emulator.memory.tensor cimport Buffer
+from ascemu.emulator.memory.tensor cimport MemoryRange
 
 cdef int EVENT_IDS, FREED, QUEUED, USABLE, _NO_FLAG
 cdef bytes _LOWEST_FREE
 
 @cython.final
-cdef class Slot(Buffer):
+cdef class Slot(MemoryRange):
     cdef public int filled_flag, freed_flag
     cdef public object queue
 
@@ -15,7 +15,7 @@ cdef class Pool:
     cdef dict __dict__
 
 @cython.final
-cdef class TPipe(Pool):
+cdef class RootPool(Pool):
     cdef public bytearray taken
 
     @cython.locals(taken=int, event_id=int)
@@ -31,19 +31,19 @@ cdef class Queue:
     cdef public object position
     cdef int _cursor
     cdef long long _call_cycles
-    cdef TPipe _pipe
+    cdef RootPool _pipe
 
     @cython.locals(slot=Slot, key=int)
     cpdef Slot alloc(self, Block block, site)
 
     @cython.locals(slot=Slot)
-    cpdef enque(self, Block block, Buffer buffer, site, int event=*)
+    cpdef enque(self, Block block, MemoryRange buffer, site, int event=*)
 
     @cython.locals(slot=Slot, key=int)
     cpdef Slot deque(self, Block block, site, int event=*)
 
     @cython.locals(slot=Slot)
-    cpdef free(self, Block block, Buffer buffer, site)
+    cpdef free(self, Block block, MemoryRange buffer, site)
 
     @cython.locals(slot=Slot)
     cpdef free_all_events(self, Block block, site)
@@ -52,4 +52,4 @@ cdef class Queue:
     cpdef close(self, Block block)
 
     @cython.locals(slot=Slot)
-    cdef Slot _own(self, call, Buffer buffer, int state)
+    cdef Slot _own(self, call, MemoryRange buffer, int state)

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Final
 
+from ascemu.emulator import clocks
+from ascemu.emulator.clocks import ZERO, Clock
 from ascemu.emulator.hardware.architecture import ALL, PIPES, CoreKind, S
-from ascemu.emulator.sync import clocks
-from ascemu.emulator.sync.clocks import ZERO, Clock
 from ascemu.emulator.timing.pipes import AWAIT, DRAIN, RAISE, Backlog, Signal
 from ascemu.emulator.trace import BARRIER_CODES, SET_CODES, WAIT_CODES
 

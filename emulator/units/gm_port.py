@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING, Any, Final
 import numpy as np
 
 from ascemu.emulator import primitives
-from ascemu.emulator.checks.gm_log import ATOMIC, LOAD, STORE, variant_of
 from ascemu.emulator.checks.stored_garbage import StoredGarbage
 from ascemu.emulator.checks.unwritten import GARBAGE_MARKS
-from ascemu.emulator.core.core import Binding, Cell
-from ascemu.emulator.core.registers import Atomic
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING
@@ -18,7 +15,10 @@ from ascemu.emulator.hardware.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, 
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.cells import Binding, Cell
 from ascemu.emulator.memory.tensor import Tensor
+from ascemu.emulator.state.gm_log import ATOMIC, LOAD, STORE, variant_of
+from ascemu.emulator.state.registers import Atomic
 from ascemu.emulator.sync.store_history import BUDGET_BYTES, SMALL_BYTES, Store
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Final
 
 import numpy as np
 
+from ascemu.emulator.clocks import Clock
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import Operand
-from ascemu.emulator.sync.clocks import Clock
 
 if TYPE_CHECKING:
-    from ascemu.emulator.core.core import Cell
+    from ascemu.emulator.memory.cells import Cell
 
 _NUMBER_BITS: Final = 32
 
