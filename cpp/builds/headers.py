@@ -25,10 +25,9 @@ class Headers:
     folders: tuple[str, ...]
     refusals: dict[str, str]
 
-    @staticmethod
-    def declaring(name: str) -> str | None:
+    def declaring(self, name: str) -> str | None:
         """The umbrella header that seems to declare a name, if any does."""
-        return next((str(INCLUDE / umbrella) for umbrella in _UMBRELLAS if name in _words(umbrella)), None)
+        return next((str(INCLUDE / each) for each in _UMBRELLAS if name in _words(each, self.folders[-1])), None)
 
 
 @functools.cache
@@ -40,13 +39,14 @@ def version() -> str:
 
 
 @functools.cache
-def _words(umbrella: str) -> frozenset[str]:
+def _words(umbrella: str, generated: str) -> frozenset[str]:
     """The names that a header of ours, and those that it includes, use as types, constants, functions or namespaces."""
     paths, words = [INCLUDE / umbrella], set()
     for path in paths:
         text = re.sub("//.*", "", path.read_text())
         words.update(re.findall(r"\b(?:[A-Z]\w+|acl\w+|\w+(?=\s*\{)(?<!else)|(?<=namespace )\w+)", text))
-        included = (Path(os.path.normpath(path.parent / name)) for name in re.findall(r'#include "(.*)"', text))
+        names = re.findall(r'#include "(.*)"', text)
+        included = (Path(os.path.normpath(Path(at, name))) for name in names for at in (path.parent, generated))
         paths += [other for other in included if other.exists() and other not in paths]
     return frozenset(words)
 
@@ -60,7 +60,7 @@ def _expanded(pattern: str) -> list[str]:
 
 
 def _generate() -> dict[str, dict[str, str]]:
-    from ascemu.cpp.builds import shared  # It imports all of the library.
+    from ascemu.cpp.builds import elementwise, shared  # They import all of the library.
 
     texts = {path.relative_to(INCLUDE).as_posix(): path.read_text() for path in sorted(INCLUDE.rglob("*.h"))}
     included: dict[str, list[str]] = {}
@@ -74,7 +74,8 @@ def _generate() -> dict[str, dict[str, str]]:
         for names, reason in re.findall(r"(?m)^// refuses: (.*?): (.*)", text):
             refusals |= {name: reason for pattern in names.split() for name in _expanded(pattern)}
     files = {alias: "".join(f'#include "{INCLUDE / path}"\n' for path in paths) for alias, paths in included.items()}
-    return {"files": {**files, "ascemu/shared.h": shared.header(texts)}, "refusals": refusals}
+    files |= {**elementwise.headers(), "ascemu/shared.h": shared.header(texts)}
+    return {"files": files, "refusals": refusals}
 
 
 def paths(headers: Headers) -> dict[str, Path]:

@@ -242,6 +242,13 @@ class ChosenForm:
         return result
 
 
+@cache
+def _parameter_list(form: Form) -> str:
+    """A form's parameters as its documentation shows them, with the optional ones in brackets."""
+    parameters = list(inspect.signature(form).parameters.values())[1:]
+    return ", ".join([each.name if each.default is each.empty else f"[{each.name}]" for each in parameters])
+
+
 class Forms:
     """Each form is a function of a `VectorCall` and then the user's arguments, whose annotations say what it takes."""
 
@@ -297,9 +304,7 @@ class Forms:
         raise Fault("bad-argument", message, repair)
 
     def _signatures(self) -> list[str]:
-        forms = [list(inspect.signature(form).parameters.values())[1:] for form in self._forms]
-        texts = [", ".join(p.name if p.default is p.empty else f"[{p.name}]" for p in form) for form in forms]
-        return [f"{self.python_name}({text})" for text in dict.fromkeys(texts)]
+        return [f"{self.python_name}({text})" for text in dict.fromkeys(map(_parameter_list, self._forms))]
 
     def publish(self, function: Form) -> Form:
         """Gives the function that users call its name, and its forms as its documentation."""

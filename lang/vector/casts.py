@@ -1,4 +1,4 @@
-"""Cast, CastDequant, AddDeqRelu and the scale that they use."""
+"""Cast, CastDequant, and the scale that they share with AddDeqRelu."""
 
 from operator import index
 
@@ -6,18 +6,15 @@ import numpy as np
 
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.dtypes import float16, int8, int32, uint64
-from ascemu.emulator.hardware.widths import I32, U32
+from ascemu.emulator.hardware.widths import U32
 from ascemu.emulator.isa.vector import casts as isa
-from ascemu.emulator.isa.vector.elementwise import elementwise
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, width_of
-from ascemu.emulator.isa.vector.scratch import RESERVED_BYTES
 from ascemu.lang.memory.tensor import LocalTensor
-from ascemu.lang.vector._conduct import ADD_DEQ_RELU, DEQ_RELU_MASKED, DEQ_RELU_UNSET
 from ascemu.lang.vector._context import Mask, Repeats, VectorCall
 from ascemu.lang.vector._forms import overloaded
-from ascemu.lang.vector.params import BinaryRepeatParams, RoundMode, UnaryRepeatParams, VdeqInfo
+from ascemu.lang.vector.params import RoundMode, UnaryRepeatParams, VdeqInfo
 
-__all__ = ["add_deq_relu", "cast", "cast_deq", "set_deq_scale"]
+__all__ = ["cast", "cast_deq", "set_deq_scale"]
 
 
 def _cast(
@@ -78,38 +75,6 @@ def _dequant_mask(
     _dequant(call, dst, src, lanes, call.strides(lanes, float16, repeat_params.strides()), is_vec_deq, half_block)
 
 
-def _deq_relu(
-    call: VectorCall, tensors: tuple[LocalTensor, ...], lanes: Lanes, strides: tuple[Strides, ...] | None
-) -> None:
-    """The card keeps the sums in the first source as float32, and in the second as float16."""
-    plan = elementwise(call.name, lanes, tuple([tensor.dtype for tensor in tensors]), strides, call.saturation)
-    scale = call.result(call.registers.relu_scale, "SetDeqScale(scale)")
-    if plan:
-        reach = (lanes.repeats - 1) * lanes.width + min(lanes.tail, lanes.mask.bit_length())
-        sizes = [min(4 * reach, tensors[1].room), min(2 * reach, tensors[2].room)]
-        spoils = [(tensor, size) for tensor, size in zip(tensors[1:], sizes, strict=True) if size > 0]
-        call.perform(
-            ADD_DEQ_RELU, plan, tensors, scale, spoils=[*spoils, *call.reserved(min(4 * reach, RESERVED_BYTES))]
-        )
-
-
-def _deq_relu_count(
-    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: I32, is_set_mask: bool = True
-) -> None:
-    call.always_sets(is_set_mask)
-    _deq_relu(call, (dst, src0, src1), call.first(width_of(src0.dtype), count), None)
-
-
-def _deq_relu_mask(
-    call: VectorCall, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mask: Mask, repeat_times: Repeats,
-    repeat_params: BinaryRepeatParams, is_set_mask: bool = True,
-) -> None:  # fmt: skip
-    """Half-way through it resets the mask, and sets it again only if it was to set it."""
-    lanes = call.lanes(width_of(src0.dtype), mask, repeat_times, is_set_mask)
-    _deq_relu(call, (dst, src0, src1), lanes, call.strides(lanes, dst.dtype, repeat_params.strides()))
-    call.end(DEQ_RELU_MASKED if is_set_mask else DEQ_RELU_UNSET)
-
-
 def _hold(call: VectorCall, scale: object = None, word: int | None = None, table: LocalTensor | None = None) -> None:
     """There is one register, so each form of SetDeqScale undoes the others."""
     registers = call.registers
@@ -134,7 +99,6 @@ def _scale_table(call: VectorCall, vdeq: LocalTensor, vdeq_info: VdeqInfo) -> No
     _hold(call, table=vdeq[0])
 
 
-add_deq_relu = overloaded("add_deq_relu", "AddDeqRelu", _deq_relu_count, _deq_relu_mask)
 cast = overloaded("cast", "Cast", _cast_count, _cast_mask)
 cast_deq = overloaded("cast_deq", "CastDequant", _dequant_count, _dequant_mask)
 set_deq_scale = overloaded("set_deq_scale", "SetDeqScale", _scale, _scale_and_offset, _scale_table)

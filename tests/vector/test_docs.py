@@ -9,14 +9,15 @@ from support import findings
 
 TABLES = runpy.run_path(str(Path(__file__).with_name("instruction_table.py")))
 TEXT = TABLES["PAGE"].read_text()
+REGENERATE = "run python tests/vector/instruction_table.py"
 
 
 def test_the_tables_are_current():
-    assert TABLES["regenerated"](TEXT) == TEXT, "run python tests/vector/instruction_table.py"
+    assert TABLES["regenerated"](TEXT) == TEXT, REGENERATE
 
 
 def test_every_call_is_named():
-    assert [name for name in vector.__all__ if name.islower() and f"`{name}`" not in TEXT] == []
+    assert [name for name in vector.__all__ if name.islower() and f"`{name}`" not in TEXT] == [], REGENERATE
 
 
 def test_the_example(tmp_path, device):

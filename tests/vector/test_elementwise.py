@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from vector_support import DST, A, B, Image, clamped, rounded, walks, whole, wrapped
 
 import ascemu.lang as asc
-from ascemu.emulator.isa.vector.elementwise import OPERATIONS
-from ascemu.lang.vector._forms import CALLS
+from ascemu.lang.vector._families import TABLE
 
 H, F, I16, U16, I32, U32 = asc.float16, asc.float32, asc.int16, asc.uint16, asc.int32, asc.uint32
 FLOATS, NUMBERS, INTEGERS = [H, F], [H, F, I16, I32], [I16, U16, I32, U32]
@@ -76,8 +75,9 @@ SLACK = {"exp": 3, "ln": 3, "rsqrt": 1}
 
 
 def test_the_model_covers_the_table():
-    modelled = {CALLS[name]: {t if isinstance(t, tuple) else (t, t) for t in row[1]} for name, row in MODEL.items()}
-    assert modelled == {name: set(operation.types) for name, operation in OPERATIONS.items()}
+    modelled = {name: {t if isinstance(t, tuple) else (t, t) for t in row[1]} for name, row in MODEL.items()}
+    declared = {line.python_name: set(line.operation.declaration.types) for line in TABLE.values()}
+    assert modelled == declared, "give MODEL in this file a line for each line of lang/vector/elementwise.py"
 
 
 @pytest.mark.parametrize(("name", "types"), [(name, t) for name, row in MODEL.items() for t in row[1]], ids=str)

@@ -40,7 +40,7 @@ ROWS = np.arange(512.0).reshape(8, 64)
     ],
 )
 def test_each_form_is_worked_out_once_whatever_its_tensors(monkeypatch, add):
-    module, builds = importlib.import_module("ascemu.lang.vector.elementwise"), []
+    module, builds = importlib.import_module("ascemu.lang.vector._families"), []
     build = module.elementwise
     monkeypatch.setattr(module, "elementwise", lambda *arguments: builds.append(None) or build(*arguments))
 

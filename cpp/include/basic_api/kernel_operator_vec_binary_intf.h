@@ -1,4 +1,4 @@
-// Element-wise instructions with two sources, and the operators that stand for them.
+// Element-wise instructions with two sources, which the table in lang/vector/elementwise.py names, and their operators.
 // paths: basic_api/kernel_operator_vec_mulcast_intf.h
 // refuses: Prelu Mull AbsSub FusedAbsSub ExpSub FusedExpSub: dav-2201 has no such instruction
 #pragma once
@@ -18,7 +18,8 @@
                      const Count count)                                                                                \
     { __ascemu::vector(target, dst, src0, src1, count); }
 #define __ASCEMU_BINARY(Name, target) __ASCEMU_FORMS(Name, target, (typename T), T, int32_t&)
-#define __ASCEMU_MIXED(Name, target, Count) __ASCEMU_FORMS(Name, target, (typename T, typename U), U, Count)
+#define __ASCEMU_MIXED_BINARY(Name, target) __ASCEMU_FORMS(Name, target, (typename T, typename U), U, int32_t&)
+#define __ASCEMU_CASTING_BINARY(Name, target) __ASCEMU_FORMS(Name, target, (typename T, typename U), U, uint32_t)
 #define __ASCEMU_DEQUANTIZING(MASK, lanes, Name)                                                                       \
     template <bool isSetMask = true>                                                                                   \
     inline void Name(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1, \
@@ -42,24 +43,10 @@ struct Expression {
 }  // namespace __ascemu
 
 namespace AscendC {
-__ASCEMU_BINARY(Add, "lang.add")
-__ASCEMU_BINARY(Sub, "lang.sub")
-__ASCEMU_BINARY(Mul, "lang.mul")
-__ASCEMU_BINARY(Div, "lang.div")
-__ASCEMU_BINARY(Max, "lang.max")
-__ASCEMU_BINARY(Min, "lang.min")
-__ASCEMU_BINARY(And, "lang.bitwise_and")
-__ASCEMU_BINARY(Or, "lang.bitwise_or")
-__ASCEMU_BINARY(AddRelu, "lang.add_relu")
-__ASCEMU_BINARY(SubRelu, "lang.sub_relu")
-__ASCEMU_BINARY(FusedMulAdd, "lang.fused_mul_add")
-__ASCEMU_BINARY(MulAddRelu, "lang.fused_mul_add_relu")
-__ASCEMU_BINARY(FusedMulAddRelu, "lang.fused_mul_add_relu")
-__ASCEMU_MIXED(MulAddDst, "lang.mul_add_dst", int32_t&)
-__ASCEMU_MIXED(MulCast, "lang.mul_cast", uint32_t)
-__ASCEMU_MIXED(AddReluCast, "lang.add_relu_cast", uint32_t)
-__ASCEMU_MIXED(SubReluCast, "lang.sub_relu_cast", uint32_t)
-__ASCEMU_MIXED(AddDeqRelu, "lang.add_deq_relu", int32_t&)
+#include "ascemu/elementwise/binary.h"
+#include "ascemu/elementwise/casting_binary.h"
+#include "ascemu/elementwise/mixed_binary.h"
+__ASCEMU_BINARY(FusedMulAddRelu, "lang.fused_mul_add_relu")  // Another name for MulAddRelu.
 __ASCEMU_OPEN_MASKS(__ASCEMU_DEQUANTIZING, (int32_t), AddDeqRelu)
 
 __ASCEMU_OPERATOR(+)
@@ -78,7 +65,8 @@ __ASCEMU_OPERATOR(!=)
 
 #undef __ASCEMU_OPERATOR
 #undef __ASCEMU_DEQUANTIZING
-#undef __ASCEMU_MIXED
+#undef __ASCEMU_CASTING_BINARY
+#undef __ASCEMU_MIXED_BINARY
 #undef __ASCEMU_BINARY
 #undef __ASCEMU_FORMS
 #undef __ASCEMU_MASKED

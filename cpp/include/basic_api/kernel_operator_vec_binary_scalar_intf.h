@@ -1,4 +1,4 @@
-// Element-wise instructions with a source and a scalar.
+// Element-wise instructions with a source and a scalar. The table in lang/vector/elementwise.py names them.
 // paths: basic_api/kernel_operator_vec_ternary_scalar_intf.h
 // refuses: Subs Divs Ands Ors MulsCast FusedMulsCast: dav-2201 has no such instruction
 #pragma once
@@ -29,23 +29,22 @@
     __ASCEMU_FORMS(Name, target, (typename T), more, passed)                                                           \
     __ASCEMU_FORMS(Name, target, (typename T, typename U), more, passed)
 #define __ASCEMU_WITH_SCALAR(Name, target) __ASCEMU_WITH_MORE(Name, target, (), ())
+#define __ASCEMU_ROUNDING_SHIFT(Name, target) __ASCEMU_WITH_MORE(Name, target, (, bool roundEn = false), (, roundEn))
+#define __ASCEMU_MIXED_WITH_SCALAR(Name, target)                                                                       \
+    __ASCEMU_OPEN_MASKS(__ASCEMU_MASKED, (PrimT<T>, PrimT<U>), Name, target, (typename T, typename U), U, (), ())      \
+    template <typename T, typename U>                                                                                  \
+    inline void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,                \
+                     const int32_t& count)                                                                             \
+    { __ascemu::vector(target, dst, src, scalarValue, count); }
 
 namespace AscendC {
-__ASCEMU_WITH_SCALAR(Adds, "lang.adds")
-__ASCEMU_WITH_SCALAR(Muls, "lang.muls")
-__ASCEMU_WITH_SCALAR(Maxs, "lang.maxs")
-__ASCEMU_WITH_SCALAR(Mins, "lang.mins")
-__ASCEMU_WITH_SCALAR(LeakyRelu, "lang.leaky_relu")
-__ASCEMU_WITH_SCALAR(ShiftLeft, "lang.shift_left")
-__ASCEMU_WITH_MORE(ShiftRight, "lang.shift_right", (, bool roundEn = false), (, roundEn))
-
-__ASCEMU_OPEN_MASKS(__ASCEMU_MASKED, (PrimT<T>, PrimT<U>), Axpy, "lang.axpy", (typename T, typename U), U, (), ())
-template <typename T, typename U>
-inline void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const PrimT<U>& scalarValue,
-                 const int32_t& count)
-{ __ascemu::vector("lang.axpy", dst, src, scalarValue, count); }
+#include "ascemu/elementwise/mixed_with_scalar.h"
+#include "ascemu/elementwise/rounding_shift.h"
+#include "ascemu/elementwise/with_scalar.h"
 }  // namespace AscendC
 
+#undef __ASCEMU_MIXED_WITH_SCALAR
+#undef __ASCEMU_ROUNDING_SHIFT
 #undef __ASCEMU_WITH_SCALAR
 #undef __ASCEMU_WITH_MORE
 #undef __ASCEMU_FORMS

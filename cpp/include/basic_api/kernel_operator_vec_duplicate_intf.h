@@ -5,14 +5,16 @@
 #include <ascemu/vector_forms.h>
 #include "kernel_tensor.h"
 
-#define __ASCEMU_DUPLICATE(MASK, lanes, Name)                                                                          \
+#define __ASCEMU_MASKED(MASK, lanes, Name, target)                                                                     \
     template <typename T, bool isSetMask = true>                                                                       \
     inline void Name(const LocalTensor<T>& dst, const PrimT<T>& scalarValue, MASK, const uint8_t repeatTime,           \
                      const uint16_t dstBlockStride, const uint8_t dstRepeatStride)                                     \
-    {                                                                                                                  \
-        __ascemu::vector("lang.duplicate", dst, scalarValue, lanes, repeatTime, dstBlockStride, dstRepeatStride,       \
-                         isSetMask);                                                                                   \
-    }
+    { __ascemu::vector(target, dst, scalarValue, lanes, repeatTime, dstBlockStride, dstRepeatStride, isSetMask); }
+#define __ASCEMU_FILLING(Name, target)                                                                                 \
+    __ASCEMU_OPEN_MASKS(__ASCEMU_MASKED, (PrimT<T>), Name, target)                                                     \
+    template <typename T>                                                                                              \
+    inline void Name(const LocalTensor<T>& dst, const PrimT<T>& scalarValue, const int32_t& count)                     \
+    { __ascemu::vector(target, dst, scalarValue, count); }
 #define __ASCEMU_INDEX(MASK, lanes, Name)                                                                              \
     template <typename T>                                                                                              \
     inline void Name(const LocalTensor<T>& dst, const PrimT<T>& firstValue, MASK, uint8_t repeatTime,                  \
@@ -20,10 +22,7 @@
     { __ascemu::vector("lang.create_vec_index", dst, firstValue, lanes, repeatTime, dstBlkStride, dstRepStride); }
 
 namespace AscendC {
-__ASCEMU_OPEN_MASKS(__ASCEMU_DUPLICATE, (PrimT<T>), Duplicate)
-template <typename T>
-inline void Duplicate(const LocalTensor<T>& dst, const PrimT<T>& scalarValue, const int32_t& count)
-{ __ascemu::vector("lang.duplicate", dst, scalarValue, count); }
+#include "ascemu/elementwise/filling.h"
 template <typename T>
 inline void DuplicateIntrinsicsImpl(T* dstLocal, T scalarValue, const uint8_t repeatTime, const uint16_t dstBlockStride,
                                     const uint8_t dstRepeatStride)
@@ -53,4 +52,5 @@ inline void CreateVecIndex(LocalTensor<T> dst, const PrimT<T>& firstValue, uint3
 }  // namespace AscendC
 
 #undef __ASCEMU_INDEX
-#undef __ASCEMU_DUPLICATE
+#undef __ASCEMU_FILLING
+#undef __ASCEMU_MASKED

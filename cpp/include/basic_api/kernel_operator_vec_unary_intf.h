@@ -1,4 +1,4 @@
-// Element-wise instructions with one source.
+// Element-wise instructions with one source. The table in lang/vector/elementwise.py names them.
 // refuses: Neg: dav-2201 has no such instruction
 #pragma once
 #include <ascemu/vector_forms.h>
@@ -15,18 +15,14 @@
     template <typename T>                                                                                              \
     inline void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count)                       \
     { __ascemu::vector(target, dst, src, count); }
+#define __ASCEMU_COPYING(Name, target)                                                                                 \
+    __ASCEMU_MASKS(__ASCEMU_MASKED, uint64_t, (PrimT<T>), Name, target, CopyRepeatParams)
 
 namespace AscendC {
-__ASCEMU_UNARY(Abs, "lang.abs")
-__ASCEMU_UNARY(Exp, "lang.exp")
-__ASCEMU_UNARY(Ln, "lang.ln")
-__ASCEMU_UNARY(Not, "lang.bitwise_not")
-__ASCEMU_UNARY(Reciprocal, "lang.reciprocal")
-__ASCEMU_UNARY(Relu, "lang.relu")
-__ASCEMU_UNARY(Rsqrt, "lang.rsqrt")
-__ASCEMU_UNARY(Sqrt, "lang.sqrt")
-__ASCEMU_MASKS(__ASCEMU_MASKED, uint64_t, (PrimT<T>), Copy, "lang.vector.copy", CopyRepeatParams)
+#include "ascemu/elementwise/copying.h"
+#include "ascemu/elementwise/unary.h"
 }  // namespace AscendC
 
+#undef __ASCEMU_COPYING
 #undef __ASCEMU_UNARY
 #undef __ASCEMU_MASKED

@@ -1,117 +1,48 @@
-"""Element-wise instructions. Adding one is a line in `OPERATIONS`."""
+"""The plan of an element-wise instruction, in which each lane of the result comes from the same lane of each source.
+
+Masks, strides, saturation, the overlap rules and the cost are the same for all such instructions, and are worked out
+here. What differs between them is an `Elementwise`.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
-from typing import Any, Final, NamedTuple
+from typing import Any
 
+import attrs
 import numpy as np
 
-from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int8, int16, int32, uint8, uint16, uint32
+from ascemu.emulator.hardware.dtypes import Array, DataType, float16, int16, uint8
 from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, UPDATE, WRITE, Flow, Operand
 from ascemu.emulator.isa.vector import half
 from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation, convert, widened
-from ascemu.emulator.isa.vector.table import FLOATS, NUMBERS, WORDS, Declaration, Overlap, Types, declare, same
-
-_HALF_WORDS: Final = same(int16, uint16)
-_INTEGERS: Final = same(int16, uint16, int32, uint32)
-_MIXED: Final = (*FLOATS, (float32, float16))
-_NARROWING: Final = ((int8, float16), (float16, float32), (int8, int16))
+from ascemu.emulator.isa.vector.table import Declaration, Overlap
 
 
-class Elementwise(NamedTuple):
-    """`function` gets the tensors, then the scalars. 16-bit floats arrive as float32.
+@attrs.frozen(eq=False)
+class Elementwise:
+    """One element-wise instruction.
 
-    One that `updates` first gets a function that rounds an intermediate result to dst's type, and dst. A `bitwise`
-    one gets its inputs as they are, and never saturates. One that `accumulates` may add into its second source
-    across repeats. The scalar of one that `shifts` is a number of bits. One that is `bytewise` keeps the bytes of a
-    lane apart, so an unwritten byte does not spoil its neighbour; kernels combine the results of Compare that way.
+    `function` gets an array of lanes for each source tensor and then the scalars, and returns the result's lanes.
+    16-bit floats arrive as float32, and the result is rounded to the destination's type afterwards.
     """
 
+    declaration: Declaration
     function: Callable[..., Any]
-    sources: int
-    types: Types
-    unit: str
+    #: It reads its destination. `function` then gets two arguments before the others: a function that rounds an
+    #: intermediate result to the destination's type, and the destination's old lanes.
     updates: bool = False
+    #: `function` gets its inputs in their own types, and its result never saturates.
     bitwise: bool = False
-    accumulates: bool = False
-    shifts: bool = False
+    #: Each byte of the result depends only on the same byte of the sources, so an unwritten byte does not spoil the
+    #: other byte of its lane. Kernels rely on this when they combine the results of Compare.
     bytewise: bool = False
-
-
-def _relu(x: Array) -> Any:
-    return np.maximum(x, 0) + 0  # the sum turns -0 into 0
-
-
-def _as_source(x: Array) -> Array:
-    """A float16 operation's result, before it is converted."""
-    return half.narrow(x) if x.dtype == np.float32 else x
-
-
-def _sum_cast(function: np.ufunc) -> Callable[[Array, Array], Any]:
-    def result(a: Array, b: Array) -> Any:
-        total = function(a, b)
-        return np.fmax(widened(_as_source(total)), 0) + 0 if a.dtype.kind == "f" else _relu(total)  # NaN gives 0
-
-    return result
-
-
-def _shift_left(x: Array, bits: Any) -> Any:
-    """A signed value keeps its sign bit."""
-    shifted = (x.astype(np.int64) << int(bits)).astype(x.dtype)
-    return shifted if x.dtype.kind == "u" else shifted & np.iinfo(x.dtype).max | x & np.iinfo(x.dtype).min
-
-
-def _shift_right(x: Array, bits: Any, rounds: bool = False) -> Any:
-    half_step = 1 << int(bits) >> 1 if rounds and x.dtype.kind == "i" else 0
-    return (x.astype(np.int64) + half_step >> int(bits)).astype(x.dtype)
-
-
-OPERATIONS: Final = {
-    "Abs": Elementwise(np.abs, 1, FLOATS, "vabs"),
-    "Exp": Elementwise(np.exp, 1, FLOATS, "vexp"),
-    "Ln": Elementwise(np.log, 1, FLOATS, "vln"),
-    "Sqrt": Elementwise(np.sqrt, 1, FLOATS, "vsqrt"),
-    "Rsqrt": Elementwise(lambda x: 1 / np.sqrt(x, dtype=np.float64), 1, FLOATS, "vrsqrt"),
-    "Reciprocal": Elementwise(np.reciprocal, 1, FLOATS, "vrec"),
-    "Relu": Elementwise(_relu, 1, FLOATS + same(int32), "vrelu"),
-    "Not": Elementwise(np.invert, 1, _HALF_WORDS, "vnot", bitwise=True, bytewise=True),
-    "Add": Elementwise(np.add, 2, NUMBERS, "vadd", accumulates=True),
-    "Sub": Elementwise(np.subtract, 2, NUMBERS, "vsub", accumulates=True),
-    "Mul": Elementwise(np.multiply, 2, NUMBERS, "vmul", accumulates=True),
-    "Div": Elementwise(np.divide, 2, FLOATS, "vdiv"),
-    "Max": Elementwise(np.maximum, 2, NUMBERS, "vmax", accumulates=True),
-    "Min": Elementwise(np.minimum, 2, NUMBERS, "vmin", accumulates=True),
-    "And": Elementwise(np.bitwise_and, 2, _HALF_WORDS, "vand", bitwise=True, bytewise=True),
-    "Or": Elementwise(np.bitwise_or, 2, _HALF_WORDS, "vor", bitwise=True, bytewise=True),
-    "Adds": Elementwise(np.add, 1, NUMBERS, "vadds"),
-    "Muls": Elementwise(np.multiply, 1, NUMBERS, "vmuls"),
-    "Maxs": Elementwise(np.maximum, 1, NUMBERS, "vmaxs"),
-    "Mins": Elementwise(np.minimum, 1, NUMBERS, "vmins"),
-    "LeakyRelu": Elementwise(lambda x, slope: np.where(np.signbit(x), x * slope, x), 1, FLOATS, "vlrelu"),
-    "ShiftLeft": Elementwise(_shift_left, 1, _INTEGERS, "vshl", bitwise=True, shifts=True),
-    "ShiftRight": Elementwise(_shift_right, 1, _INTEGERS, "vshr", bitwise=True, shifts=True),
-    "Axpy": Elementwise(lambda held, dst, x, a: held(x * a) + dst, 1, _MIXED, "vaxpy", updates=True),
-    "MulAddDst": Elementwise(lambda held, dst, a, b: held(a * b) + dst, 2, _MIXED, "vmla", updates=True),
-    "FusedMulAdd": Elementwise(lambda held, dst, a, b: held(dst * a) + b, 2, FLOATS, "vmadd", updates=True),
-    "MulAddRelu": Elementwise(lambda held, dst, a, b: _relu(held(dst * a) + b), 2, FLOATS, "vmaddrelu", updates=True),
-    "AddRelu": Elementwise(lambda a, b: _relu(a + b), 2, FLOATS + same(int16), "vaddrelu", accumulates=True),
-    "SubRelu": Elementwise(lambda a, b: _relu(a - b), 2, FLOATS + same(int16), "vsubrelu", accumulates=True),
-    "AddReluCast": Elementwise(_sum_cast(np.add), 2, _NARROWING, "vaddreluconv"),
-    "SubReluCast": Elementwise(_sum_cast(np.subtract), 2, _NARROWING, "vsubreluconv"),
-    "MulCast": Elementwise(lambda a, b: _as_source(a * b), 2, ((int8, float16), (uint8, float16)), "vmulconv"),
-    "AddDeqRelu": Elementwise(
-        lambda a, b, scale: _relu((a + b).astype(np.int32).astype(np.float32) * scale),
-        2,
-        ((float16, int32),),
-        "vconvdeq",
-    ),
-    "Duplicate": Elementwise(lambda value: value, 0, WORDS, "vectordup", bitwise=True),
-    "Copy": Elementwise(lambda x: x, 1, WORDS, "vcopy", bitwise=True),
-}
-_ENTRIES: Final = {name: declare(name, each.unit, each.types, Overlap.SAME_LANES) for name, each in OPERATIONS.items()}
+    #: With a repeat stride of 0, its second source may read what the repeat before wrote.
+    accumulates: bool = False
+    #: Its scalar is a number of bits, which must not exceed the width of the type.
+    shifts: bool = False
 
 
 def lanewise(
@@ -177,12 +108,11 @@ def _in_one_step(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda dst, *inputs: function(*inputs, out=dst)
 
 
-def arithmetic(operation: Elementwise, dst: DataType, src: DataType, saturation: Saturation) -> Callable[..., Any]:
-    """The operation's function, from inputs in their own types to a result in the destination's."""
-    function = operation.function
-    if operation.updates:
-        function = partial(function, lambda x: widened(convert(x, dst, saturation=saturation)))
-    if operation.bitwise or (src.is_int() and dst is src and not saturation.integers):
+def arithmetic(
+    function: Callable[..., Any], dst: DataType, src: DataType, saturation: Saturation
+) -> Callable[..., Any]:
+    """`function` as the chip computes it: from inputs in their own types to a result in the destination's."""
+    if src.is_int() and dst is src and not saturation.integers:
         return function
     if src.is_int():
         clamp = saturation._replace(casts=True)
@@ -196,24 +126,26 @@ def arithmetic(operation: Elementwise, dst: DataType, src: DataType, saturation:
 
 @lru_cache(maxsize=4096)
 def elementwise(
-    name: str,
+    operation: Elementwise,
     lanes: Lanes,
     dtypes: tuple[DataType, ...],
     strides: tuple[Strides, ...] | None = None,
     saturation: Saturation = DEFAULT_SATURATION,
 ) -> Plan | None:
-    """One of `OPERATIONS`. The types and the strides are the destination's, then each source's."""
-    operation, dst, src = OPERATIONS[name], dtypes[0], dtypes[-1]
-    _ENTRIES[name].require(*dtypes)
+    """An operation's plan. The types and the strides are the destination's, then each source's."""
+    dst, src = dtypes[0], dtypes[-1]
+    operation.declaration.require(*dtypes)
     if not lanes.repeats:
         return None
-    accesses = [UPDATE if operation.updates else WRITE] + [READ] * operation.sources
+    accesses = [UPDATE if operation.updates else WRITE] + [READ] * (len(dtypes) - 1)
     streams = [TensorWalk(*fields) for fields in zip(accesses, dtypes, strides or [None] * len(dtypes), strict=True)]
     function, direct = operation.function, None
     if isinstance(function, np.ufunc) and saturation == DEFAULT_SATURATION:
         direct = _in_one_step(half.ufunc(function) if dst is float16 else function)
-    compute = arithmetic(operation, dst, src, saturation)
-    plan = lanewise(_ENTRIES[name], lanes, streams, compute, direct, operation.bytewise)
+    if operation.updates:
+        function = partial(function, lambda x: widened(convert(x, dst, saturation=saturation)))
+    compute = function if operation.bitwise else arithmetic(function, dst, src, saturation)
+    plan = lanewise(operation.declaration, lanes, streams, compute, direct, operation.bytewise)
     if operation.accumulates and dst is not int16 and strides and 0 in (strides[0][1], strides[2][1]):
         plan.accumulator = 2
     return plan

@@ -9,7 +9,7 @@ from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType
 from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.isa.instruction import READ, WRITE, Flow, Operand
-from ascemu.emulator.isa.vector.elementwise import OPERATIONS, arithmetic
+from ascemu.emulator.isa.vector.elementwise import arithmetic
 from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import Saturation
@@ -44,7 +44,7 @@ def first_indices(first: Any, dtype: DataType, count: int) -> Array:
 
 def later_indices(values: Array, step: int, dtype: DataType, saturation: Saturation) -> Array:
     """As Adds counts, rounding each time."""
-    return np.asarray(arithmetic(OPERATIONS["Adds"], dtype, dtype, saturation)(values, dtype.convert(step)))
+    return np.asarray(arithmetic(np.add, dtype, dtype, saturation)(values, dtype.convert(step)))
 
 
 @lru_cache(maxsize=1024)

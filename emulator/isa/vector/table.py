@@ -1,4 +1,4 @@
-"""The instruction table: every vector instruction, with the types that dav-2201 takes and the unit that times it."""
+"""What every vector instruction declares: the types that dav-2201 takes, the unit that times it, its overlap rule."""
 
 from collections.abc import Iterable
 from enum import Enum
@@ -28,6 +28,8 @@ def same(*dtypes: DataType) -> Types:
 
 FLOATS: Final = same(float16, float32)
 NUMBERS: Final = FLOATS + same(int16, int32)
+HALF_WORDS: Final = same(int16, uint16)
+INTEGERS: Final = HALF_WORDS + same(int32, uint32)
 WORDS: Final = same(float16, bfloat16, float32, int16, uint16, int32, uint32)
 BYTES_AND_WORDS: Final = same(int8, uint8, float16, float32, int16, uint16, int32, uint32)
 
@@ -55,7 +57,7 @@ class Declaration(NamedTuple):
             raise Fault("bad-argument", f"{self.name} takes {describe(self.types)} on this chip, not {given}")
 
 
-#: Each family's module enters its own instructions.
+#: Every instruction that has been declared, by its name in Ascend C. The manual's table is made from this.
 INSTRUCTIONS: Final[dict[str, Declaration]] = {}
 
 
