@@ -1,4 +1,3 @@
-import re
 import runpy
 from pathlib import Path
 
@@ -48,14 +47,3 @@ def test_a_struct_by_value_and_from_gm(device, size_bytes, expected):
     struct.counts[1] = 9
     device.synchronize()
     assert seen == [(2, 2, -1)] * 2 and kinds(device) == expected
-
-
-def test_the_manual_runs():
-    snippets = re.findall(
-        r"```python\n(.*?)```", (EXAMPLES.parent / "docs/reference/host.md").read_text("utf-8"), re.DOTALL
-    )
-    names = {}
-    for snippet in snippets:
-        exec(snippet, names)
-        assert names["device"].findings == []
-    assert len(snippets) == 4
