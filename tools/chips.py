@@ -3,7 +3,7 @@
 import argparse
 
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP, chip_names, load_chip
-from ascemu.tools.status import CLEAN
+from ascemu.tools.process.status import CLEAN
 from ascemu.tools.text import table
 
 

@@ -36,7 +36,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 def _alias_asc(config: pytest.Config) -> None:
     from ascemu.lang import compat
-    from ascemu.tools import aliases
+    from ascemu.tools.run import aliases
 
     aliases.install()
     config.add_cleanup(compat.uninstall)
@@ -153,7 +153,7 @@ def _finish(device: "Device") -> str | None:
     try:
         device.synchronize()
     except Exception as error:
-        from ascemu.tools.tracebacks import describe
+        from ascemu.tools.views.tracebacks import describe
 
         return describe(error)
     return None
@@ -164,7 +164,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     """Keeps the emulator's frames out of the traceback of an error that is the user's."""
     errors = sys.modules.get("ascemu.emulator.diagnostics.errors")
     if errors and call.excinfo and errors.is_users(call.excinfo.value) and not item.config.option.fulltrace:
-        from ascemu.tools.tracebacks import users_frames
+        from ascemu.tools.views.tracebacks import users_frames
 
         error = call.excinfo.value
         if (traceback := users_frames(call.excinfo.tb)) is not None:

@@ -20,7 +20,7 @@ from ascemu.emulator.timing.likeness import ErrorRange, error_ranges, likeness
 from ascemu.emulator.trace import WORK, BlockTrace, Operation, Trace
 from ascemu.host import Device, Launch
 from ascemu.host.copies import Transfer
-from ascemu.tools.status import CLEAN
+from ascemu.tools.process.status import CLEAN
 
 if TYPE_CHECKING:
     from ascemu.tools.advice import Advice

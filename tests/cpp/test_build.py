@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ascemu import cpp, host
-from ascemu.tools.tracebacks import describe
+from ascemu.tools.views.tracebacks import describe
 
 
 def test_a_missing_compiler_says_what_to_install(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from ascemu import host
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.diagnostics.sites import Frame
-from ascemu.tools import tracebacks
+from ascemu.tools.views import tracebacks
 from support import E, fence, findings, launch, ub
 
 STACK = [Frame("/lib/copy.hpp", 5, "Copy", True), Frame("/my/k.cpp", 3, "Store"), Frame("/my/k.cpp", 13, "k")]

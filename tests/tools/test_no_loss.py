@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ascemu.tools import interrupts
+from ascemu.tools.process import interrupts
 from ascemu.tools.exports import results
 
 COMMAND = [sys.executable, "-m", "ascemu.tools"]

@@ -13,7 +13,7 @@ from ascemu.emulator.trace import BARRIER
 from ascemu.tools.advice.buffers import buffers
 from ascemu.tools.advice.study import Advice, Study
 from ascemu.tools.analysis.edits import Edits, Handshake
-from ascemu.tools.spans import distinct
+from ascemu.tools.analysis.spans import distinct
 
 Handshakes = tuple[Handshake, ...]
 

@@ -17,7 +17,7 @@ from ascemu.tools.analysis.edits import Edits
 from ascemu.tools.analysis.forecast import Forecast
 from ascemu.tools.analysis.parts import Edit, Part
 from ascemu.tools.record import LaunchRecord
-from ascemu.tools.spans import distinct
+from ascemu.tools.analysis.spans import distinct
 
 #: A change is worth a word if it saves this share of the launch's task time.
 WORTHWHILE: Final = 0.02

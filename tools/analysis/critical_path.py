@@ -9,7 +9,7 @@ import numpy as np
 
 from ascemu.emulator.hardware.architecture import ALL, PIPE_NAMES, S, flag_parts
 from ascemu.emulator.trace import BARRIER, CROSS_WAIT, WAIT, WORK, BlockTrace, Trace
-from ascemu.tools.spans import spans
+from ascemu.tools.analysis.spans import spans
 
 ISSUE: Final = "issue"
 FLAG: Final = "flag in flight"

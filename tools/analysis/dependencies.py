@@ -12,7 +12,7 @@ from ascemu.emulator.state.gm_log import LOAD
 from ascemu.emulator.trace import CROSS_SET, WAIT, BlockTrace, Trace
 from ascemu.tools.analysis.edits import Edits
 from ascemu.tools.analysis.order import Replay
-from ascemu.tools.spans import distinct
+from ascemu.tools.analysis.spans import distinct
 
 _SPACE_BITS: Final = 48
 

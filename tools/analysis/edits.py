@@ -8,7 +8,7 @@ import numpy as np
 
 from ascemu.emulator.hardware.architecture import S, flag_parts
 from ascemu.emulator.trace import BARRIER, SET, WAIT, BlockTrace
-from ascemu.tools.spans import distinct
+from ascemu.tools.analysis.spans import distinct
 
 #: From one pipe to another: a set and its wait or, from a pipe to itself, that pipe's barrier.
 Handshake = tuple[int, int]

@@ -13,7 +13,7 @@ from ascemu.emulator.trace import CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockT
 from ascemu.tools.analysis import edits
 from ascemu.tools.analysis.edits import UNEDITED, Edits
 from ascemu.tools.record import LaunchRecord
-from ascemu.tools.spans import distinct
+from ascemu.tools.analysis.spans import distinct
 
 _PARTNERS: Final = 2  # the vector cores of an AI Core
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from ascemu.tools.compare.measurement import Measurement
 from ascemu.tools.compare.sheet import key
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process.status import BadUsage
 
 Launches = list[Measurement]
 Pair = tuple[Launches, Launches]

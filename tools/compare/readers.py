@@ -11,7 +11,7 @@ from ascemu.tools.compare import cores, tasks
 from ascemu.tools.compare.measurement import KERNEL, TASK, Measurement, Shapes
 from ascemu.tools.compare.sheet import Sheet, key
 from ascemu.tools.exports import profile, results
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process.status import BadUsage
 
 _EXPECTED: Final = "PipeUtilization.csv, op_summary or kernel_details, such as aiv_time(us) or Task Duration(us)"
 #: Arguments whose size follows from the tiling, which may be the very thing that was changed.

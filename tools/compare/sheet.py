@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process.status import BadUsage
 
 _MISSING: Final = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—")
 _NUMBERS: Final = {

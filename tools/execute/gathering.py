@@ -16,11 +16,11 @@ import attrs
 
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP, load_chip
 from ascemu.host import settings
-from ascemu.tools import streams
+from ascemu.tools.process import streams
 from ascemu.tools.execute import records
 from ascemu.tools.record import DeviceRecord, Failure, Run
 from ascemu.tools.run import choices, questions
-from ascemu.tools.status import CLEAN, FAILED
+from ascemu.tools.process.status import CLEAN, FAILED
 
 _PATIENCE_SECONDS = 10
 

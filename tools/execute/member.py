@@ -5,7 +5,7 @@ import os
 import sys
 
 from ascemu.host import Device, settings
-from ascemu.tools import interrupts
+from ascemu.tools.process import interrupts
 from ascemu.tools.execute import gathering
 from ascemu.tools.run import choices
 from ascemu.tools.run.session import Session

@@ -13,11 +13,12 @@ from ascemu.cpp.programs.program import Ended
 from ascemu.cpp.toolkit.guest import Guest, Loaded
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import settings
-from ascemu.tools import interrupts, streams
+from ascemu.tools.process import interrupts
+from ascemu.tools.process import streams
 from ascemu.tools.execute import gathering
 from ascemu.tools.run import choices, conclusion
 from ascemu.tools.run.session import Session
-from ascemu.tools.status import CLEAN
+from ascemu.tools.process.status import CLEAN
 from ascemu.tools.text import printable_lines
 
 _PATIENCE_SECONDS = 10

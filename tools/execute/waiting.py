@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from ascemu.tools import interrupts
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process import interrupts
+from ascemu.tools.process.status import BadUsage
 
 _GRACE_SECONDS: Final = 0.5
 

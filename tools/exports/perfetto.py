@@ -16,7 +16,7 @@ from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
 from ascemu.tools.exports.addresses import Addresses
 from ascemu.tools.record import DeviceRecord, LaunchRecord, Run, is_estimated
-from ascemu.tools.spans import core_position, distinct, sets_of, spans
+from ascemu.tools.analysis.spans import core_position, distinct, sets_of, spans
 
 FORMAT: Final = 1
 _CATEGORIES: Final = {WORK: "work", SET: "set", WAIT: "wait", BARRIER: "barrier", CROSS_SET: "set", CROSS_WAIT: "wait"}

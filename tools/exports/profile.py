@@ -13,7 +13,7 @@ from typing import Any, Final
 
 from ascemu.emulator.hardware.architecture import FIX, GM, L0C, L1, MTE1, MTE2, MTE3, PIPE_NAMES, UB, CoreKind, M, S, V
 from ascemu.emulator.trace import BlockTrace
-from ascemu.tools import files
+from ascemu.tools.process import files
 from ascemu.tools.analysis import traffic
 from ascemu.tools.exports import results
 from ascemu.tools.record import LaunchRecord, Run

@@ -19,7 +19,7 @@ from ascemu.tools.report import source
 from ascemu.tools.report.links import Links, own_frames
 from ascemu.tools.report.marks import Mark, marks_of
 from ascemu.tools.report.panel import Panel
-from ascemu.tools.spans import core_position, distinct, sets_of, spans
+from ascemu.tools.analysis.spans import core_position, distinct, sets_of, spans
 from ascemu.tools.text import printable
 
 FORMAT: Final = 2

@@ -15,7 +15,7 @@ from ascemu.tools.advice import Study
 from ascemu.tools.record import LaunchRecord
 from ascemu.tools.report.links import Line, Links
 from ascemu.tools.report.markup import Content, Html, tag
-from ascemu.tools.spans import distinct, spans
+from ascemu.tools.analysis.spans import distinct, spans
 from ascemu.tools.text import counted
 
 _CONTEXT_LINES: Final = 4

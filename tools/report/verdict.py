@@ -9,7 +9,7 @@ from ascemu.tools.record import Failure, LaunchRecord, Run
 from ascemu.tools.report.links import Links
 from ascemu.tools.report.markup import Content, Html, sentence, tag
 from ascemu.tools.report.panel import Panel
-from ascemu.tools.status import CLEAN, INTERRUPTED, NOT_EMULATED
+from ascemu.tools.process.status import CLEAN, INTERRUPTED, NOT_EMULATED
 from ascemu.tools.text import counted
 from ascemu.tools.views import summary
 

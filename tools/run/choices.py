@@ -8,7 +8,7 @@ from ascemu.emulator.diagnostics.findings import KINDS
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.host import settings
 from ascemu.tools.run import outputs, questions
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process.status import BadUsage
 
 _RULE = re.compile(r"(?P<alone>[a-z-]+)|(?:(?P<kind>[a-z-]+)@)?.+:[1-9]\d*")
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from ascemu.host import settings
-from ascemu.tools import interrupts
+from ascemu.tools.process import interrupts
 from ascemu.tools.run import choices, conclusion, outputs, programs
 from ascemu.tools.run.session import Session
 

@@ -6,10 +6,11 @@ from pathlib import Path
 import attrs
 
 from ascemu.emulator.diagnostics.findings import ERROR
-from ascemu.tools import interrupts, streams
+from ascemu.tools.process import interrupts
+from ascemu.tools.process import streams
 from ascemu.tools.record import LaunchRecord, Run
 from ascemu.tools.run import outputs, questions
-from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED
+from ascemu.tools.process.status import CLEAN, FAILED, INTERRUPTED
 from ascemu.tools.text import printable
 from ascemu.tools.views import summary, terminal
 

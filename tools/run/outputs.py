@@ -7,9 +7,9 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from ascemu.tools import files
+from ascemu.tools.process import files
 from ascemu.tools.record import Run
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process.status import BadUsage
 
 
 class Output(NamedTuple):

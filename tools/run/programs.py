@@ -12,8 +12,8 @@ from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import Final
 
-from ascemu.tools.imports import load
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process.imports import load
+from ascemu.tools.process.status import BadUsage
 from ascemu.tools.text import printable_lines
 
 CPP_SUFFIXES: Final = (".asc", ".cpp", ".cc", ".cxx", ".cce")
@@ -70,7 +70,7 @@ def prepare(options: argparse.Namespace) -> Callable[[], int]:
 
 def _run_python(program: str, arguments: list[str]) -> int:
     """As `python` would. Unlike runpy, this leaves `__main__` alive for kernels that are still queued."""
-    load("ascemu.tools.aliases").install()
+    load("ascemu.tools.run.aliases").install()
     path = os.path.abspath(program)
     loader = SourceFileLoader("__main__", path)
     module = sys.modules["__main__"] = ModuleType("__main__")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from ascemu.emulator.diagnostics.errors import UsageError
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process.status import BadUsage
 
 if TYPE_CHECKING:
     from ascemu.host import Launch

@@ -9,11 +9,11 @@ from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.emulator.hardware.chip import load_chip
 from ascemu.host import Device, Launch
 from ascemu.host.settings import Settings
-from ascemu.tools import streams
+from ascemu.tools.process import streams
 from ascemu.tools.record import Failure, Recorder, Run
 from ascemu.tools.run.progress import ProgressBar
 from ascemu.tools.run.questions import Questions
-from ascemu.tools.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED
+from ascemu.tools.process.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED
 from ascemu.tools.views import summary
 
 
@@ -52,7 +52,7 @@ class Session:
         except SystemExit as error:
             self._exited(error.code)
         except BaseException as error:
-            from ascemu.tools.tracebacks import describe
+            from ascemu.tools.views.tracebacks import describe
 
             self._progress.clear()
             if self.flush_output(error) or not isinstance(error, OSError):
@@ -71,7 +71,7 @@ class Session:
 
     def ended_by(self, error: BaseException) -> None:
         """Notes an exception that Python has reported."""
-        from ascemu.tools.tracebacks import failure
+        from ascemu.tools.views.tracebacks import failure
 
         self._failures.append(failure(error))
         self.status = max(self.status, _status_of(error))

@@ -10,8 +10,9 @@ from typing import Any
 
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host.settings import FRESH_MEMORY
-from ascemu.tools import status, tracebacks
-from ascemu.tools.status import BadUsage
+from ascemu.tools.process import status
+from ascemu.tools.views import tracebacks
+from ascemu.tools.process.status import BadUsage
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import parse_axes
 from ascemu.tools.sweep.job import load_source

@@ -18,7 +18,7 @@ from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.emulator.diagnostics.findings import ERROR, NOTE
 from ascemu.host import Device, DeviceBuffer, settings
 from ascemu.lang.compat import install
-from ascemu.tools import tracebacks
+from ascemu.tools.views import tracebacks
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import CHIP, Case
 from ascemu.tools.sweep.results import KeyUse, Outcome, Skip

@@ -15,12 +15,12 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host.settings import check_fresh_memory
-from ascemu.tools import interrupts
+from ascemu.tools.process import interrupts
 from ascemu.tools.sweep import results, worker
 from ascemu.tools.sweep.grid import CHIP, Grid, Point
 from ascemu.tools.sweep.job import IN_WORKER, Function, Job, named_by
 from ascemu.tools.sweep.results import Interrupted, Outcome, Results
-from ascemu.tools.sweep.sheet import Sheet
+from ascemu.tools.sweep.journal import Sheet
 from ascemu.tools.sweep.tolerances import Tolerance, Tolerances
 
 _IN_FLIGHT: Final = 1024

@@ -14,7 +14,7 @@ from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace, Trace
 from ascemu.host import Launch
 from ascemu.tools.record import PIPE_ORDER
-from ascemu.tools.spans import distinct
+from ascemu.tools.analysis.spans import distinct
 
 
 class Step(NamedTuple):

@@ -2,7 +2,7 @@
 
 import argparse
 
-from ascemu.tools import status
+from ascemu.tools.process import status
 from ascemu.tools.sweep import command as shared
 from ascemu.tools.sweep.grid import spelt
 from ascemu.tools.sweep.results import OK, WRONG

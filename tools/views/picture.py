@@ -13,7 +13,7 @@ from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, S
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace
 from ascemu.tools.record import LaunchRecord, Run, label
-from ascemu.tools.spans import covered, spans
+from ascemu.tools.analysis.spans import covered, spans
 from ascemu.tools.text import counted, markup
 from ascemu.tools.views import summary, timeline
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, S
 from ascemu.emulator.trace import WORK, BlockTrace, Trace
-from ascemu.tools.spans import covered, spans
+from ascemu.tools.analysis.spans import covered, spans
 
 _LABEL: Final = 12
 

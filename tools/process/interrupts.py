@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Final
 
-from ascemu.tools.status import INTERRUPTED, TERMINATED
+from ascemu.tools.process.status import INTERRUPTED, TERMINATED
 
 _ECHO_SECONDS: Final = 1.0  # `timeout` and its like signal a process, and then its group
 

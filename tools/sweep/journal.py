@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from ascemu.emulator.diagnostics.errors import UsageError
-from ascemu.tools import files
+from ascemu.tools.process import files
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import RESULT_COLUMNS, Grid, Point, spelt
 from ascemu.tools.sweep.results import Outcome

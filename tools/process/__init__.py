@@ -1,0 +1,1 @@
+"""The command as a process: its exit status, signals, standard streams, output files and imports."""
