@@ -8,10 +8,15 @@ from typing import Any
 from ascemu.emulator.diagnostics.errors import UsageError
 
 
+def noun(kind: type) -> str:
+    """What a message calls a class. Users meet a base class only through its subclasses, so "Base" is left out."""
+    return kind.__name__.removeprefix("Base")
+
+
 def expected(kind: type, value: object) -> UsageError:
     """The error of giving `value` where an instance of `kind` goes."""
     shown = repr(value) if len(repr(value)) <= 40 else f"a {type(value).__name__}"
-    return UsageError(f"expected {'an' if kind.__name__[0] in 'AEIOU' else 'a'} {kind.__name__}, not {shown}")
+    return UsageError(f"expected {'an' if noun(kind)[0] in 'AEIOU' else 'a'} {noun(kind)}, not {shown}")
 
 
 def whole(name: str, value: Any, minimum: int = 1, maximum: int | None = None) -> int:

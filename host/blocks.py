@@ -36,7 +36,7 @@ class Backing(Protocol):
         """Wait until every stream is idle."""
 
 
-class Block(Generic[S]):
+class CachedBlock(Generic[S]):
     """One backing allocation, and what each stream knows of the others' use of it."""
 
     def __init__(self, address: int, size_bytes: int, birth: S, streams: Iterable[S]) -> None:
@@ -61,12 +61,12 @@ class Block(Generic[S]):
 class Notice(Generic[S]):
     """News of a block: the accesses that the sender knows to be over, or with None that it has borrowed it."""
 
-    block: Block[S]
+    block: CachedBlock[S]
     released: dict[S, int] | None
 
 
 @attrs.frozen
-class Message(Generic[S]):
+class NoticeBatch(Generic[S]):
     """What an event carries: the sender's notices with numbers below `number`."""
 
     sender: S
@@ -77,29 +77,29 @@ class _Shelf(Generic[S]):
     """Idle blocks, found by size."""
 
     def __init__(self) -> None:
-        self._blocks: list[tuple[int, int, Block[S]]] = []
+        self._blocks: list[tuple[int, int, CachedBlock[S]]] = []
 
-    def blocks(self) -> list[Block[S]]:
+    def blocks(self) -> list[CachedBlock[S]]:
         return [block for _, _, block in self._blocks]
 
-    def put(self, block: Block[S]) -> None:
+    def put(self, block: CachedBlock[S]) -> None:
         insort(self._blocks, (block.size_bytes, block.address, block))
 
-    def remove(self, block: Block[S]) -> None:
+    def remove(self, block: CachedBlock[S]) -> None:
         del self._blocks[bisect_left(self._blocks, (block.size_bytes, block.address))]
 
-    def take(self, least_bytes: int, most_bytes: float = float("inf")) -> Block[S] | None:
+    def take(self, least_bytes: int, most_bytes: float = float("inf")) -> CachedBlock[S] | None:
         index = bisect_left(self._blocks, (least_bytes,))
         if index == len(self._blocks) or self._blocks[index][0] > most_bytes:
             return None
         return self._blocks.pop(index)[2]
 
-    def clear(self) -> list[Block[S]]:
+    def clear(self) -> list[CachedBlock[S]]:
         blocks, self._blocks = self.blocks(), []
         return blocks
 
 
-class Ledger(Generic[S]):
+class BlockLedger(Generic[S]):
     """The blocks of a fixed set of streams, with each stream's cache, borrow pool and notices."""
 
     def __init__(self, streams: Iterable[S], backing: Backing) -> None:
@@ -107,7 +107,7 @@ class Ledger(Generic[S]):
         if not self.streams or len(set(self.streams)) != len(self.streams):
             raise UsageError("an allocator needs at least one stream, and each only once")
         self._backing = backing
-        self._in_use: dict[int, Block[S]] = {}
+        self._in_use: dict[int, CachedBlock[S]] = {}
         self._caches: dict[S, _Shelf[S]] = {stream: _Shelf() for stream in self.streams}
         self._borrowed: dict[S, _Shelf[S]] = {stream: _Shelf() for stream in self.streams}
         # The notices, by number, that each stream has for each peer.
@@ -119,7 +119,7 @@ class Ledger(Generic[S]):
         if stream not in self._caches:
             raise UsageError(f"{stream!r} is not one of this allocator's streams")
 
-    def allocate(self, size_bytes: int, stream: S) -> Block[S]:
+    def allocate(self, size_bytes: int, stream: S) -> CachedBlock[S]:
         """A block with one reference on `stream`."""
         size_bytes = align_up(whole("size_bytes", size_bytes), _GRANULE_BYTES)
         self.check(stream)
@@ -129,7 +129,7 @@ class Ledger(Generic[S]):
         self.acquire(block, stream)
         return block
 
-    def _obtain(self, size_bytes: int, stream: S) -> Block[S]:
+    def _obtain(self, size_bytes: int, stream: S) -> CachedBlock[S]:
         try:
             return self._fresh(size_bytes, stream)
         except MemoryError:
@@ -143,8 +143,8 @@ class Ledger(Generic[S]):
                 return block
             raise
 
-    def _fresh(self, size_bytes: int, stream: S) -> Block[S]:
-        block = Block(self._backing.allocate(size_bytes), size_bytes, stream, self.streams)
+    def _fresh(self, size_bytes: int, stream: S) -> CachedBlock[S]:
+        block = CachedBlock(self._backing.allocate(size_bytes), size_bytes, stream, self.streams)
         self.reserved_bytes += size_bytes
         return block
 
@@ -154,18 +154,18 @@ class Ledger(Generic[S]):
             self.reserved_bytes -= block.size_bytes
             self._backing.release(block.address)
 
-    def acquire(self, block: Block[S], stream: S) -> None:
+    def acquire(self, block: CachedBlock[S], stream: S) -> None:
         """Add a reference on `stream`, which puts it in every stream's view."""
         block.counts[stream] += 1
         block.accesses[stream] = block.accesses.get(stream, 0) + 1
 
-    def release(self, block: Block[S], stream: S) -> None:
+    def release(self, block: CachedBlock[S], stream: S) -> None:
         """Drop a reference on `stream`."""
         block.counts[stream] -= 1
         if not block.counts[stream]:
             self._learn(block, stream, {stream: block.accesses[stream]})
 
-    def _learn(self, block: Block[S], stream: S, released: dict[S, int]) -> None:
+    def _learn(self, block: CachedBlock[S], stream: S, released: dict[S, int]) -> None:
         known = block.known_released.setdefault(stream, {})
         news = {user: access for user, access in released.items() if access > known.get(user, 0)}
         known.update(news)
@@ -180,18 +180,18 @@ class Ledger(Generic[S]):
             self._outboxes[sender, peer][number] = notice
             notice.block.posted.append((sender, peer, number))
 
-    def _withdraw(self, block: Block[S]) -> None:
+    def _withdraw(self, block: CachedBlock[S]) -> None:
         """Take back the block's notices, even from events already recorded."""
         for sender, peer, number in block.posted:
             self._outboxes[sender, peer].pop(number, None)
         block.posted.clear()
 
-    def _renew(self, block: Block[S]) -> None:
+    def _renew(self, block: CachedBlock[S]) -> None:
         self._withdraw(block)
         block.version += 1
         block.accesses, block.known_released = {}, {}
 
-    def _retire(self, block: Block[S], stream: S) -> None:
+    def _retire(self, block: CachedBlock[S], stream: S) -> None:
         """`stream` comes after every use: a birth recycle there, or else a borrow."""
         del self._in_use[block.address]
         self._renew(block)
@@ -201,12 +201,12 @@ class Ledger(Generic[S]):
             self._borrowed[stream].put(block)
             self._post(Notice(block, None), stream, [block.birth])
 
-    def send(self, stream: S) -> Message[S]:
+    def send(self, stream: S) -> NoticeBatch[S]:
         """What an event recorded on `stream` now would carry. Later releases are not covered."""
         self.check(stream)
-        return Message(stream, next(self._numbers))
+        return NoticeBatch(stream, next(self._numbers))
 
-    def receive(self, message: Message[S], stream: S) -> None:
+    def receive(self, message: NoticeBatch[S], stream: S) -> None:
         """`stream` waits for the event that carries `message`."""
         self.check(stream)
         outbox = self._outboxes[message.sender, stream]
@@ -222,7 +222,7 @@ class Ledger(Generic[S]):
     def notices(self, sender: S, peer: S) -> list[Notice[S]]:
         return list(self._outboxes[sender, peer].values())
 
-    def join(self) -> list[Block[S]]:
+    def join(self) -> list[CachedBlock[S]]:
         """Wait for every stream and give back all idle memory. Returns the blocks still referenced."""
         self._backing.synchronize()
         for block in list(self._in_use.values()):
@@ -231,8 +231,8 @@ class Ledger(Generic[S]):
         self._drain(itertools.chain(self._caches.values(), self._borrowed.values()))
         return list(self._in_use.values())
 
-    def cached(self, stream: S) -> list[Block[S]]:
+    def cached(self, stream: S) -> list[CachedBlock[S]]:
         return self._caches[stream].blocks()
 
-    def borrowed(self, stream: S) -> list[Block[S]]:
+    def borrowed(self, stream: S) -> list[CachedBlock[S]]:
         return self._borrowed[stream].blocks()

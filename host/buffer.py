@@ -1,4 +1,4 @@
-"""Arrays in a device's GM, and what they share with arrays in pinned host memory."""
+"""What arrays in a device's GM share with arrays in pinned host memory."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import copy
 import math
 import operator
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,13 +16,11 @@ from ascemu.emulator.hardware.dtypes import Array, DataType
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.tensor import FREED
 from ascemu.host._validate import whole
-from ascemu.host.heap import Lease
+from ascemu.host.base_device import BaseDevice
+from ascemu.host.heap import MemoryLease
 from ascemu.host.turns import takes_turn
 
-if TYPE_CHECKING:
-    from ascemu.host.device import Device
-
-_B = TypeVar("_B", bound="Buffer")
+_B = TypeVar("_B", bound="BaseBuffer")
 
 Shape = int | Iterable[int]
 
@@ -40,11 +38,22 @@ def as_dtype(dtype: Any) -> np.dtype[Any]:
     return plain
 
 
-class Buffer:
+class BaseBuffer:
     """A C-contiguous array that starts `offset` bytes into an allocation."""
 
+    #: Whether the memory is the device's, and not the host's.
+    in_gm = False
+    #: Whether a copy to or from it can run while the host goes on.
+    pinned = True
+
     def __init__(
-        self, device: Device, allocation: Allocation, lease: Lease, shape: tuple[int, ...], dtype: Any, offset: int = 0
+        self,
+        device: BaseDevice,
+        allocation: Allocation,
+        lease: MemoryLease,
+        shape: tuple[int, ...],
+        dtype: Any,
+        offset: int = 0,
     ) -> None:
         self.device = device
         self.allocation = allocation
@@ -121,31 +130,3 @@ class Buffer:
     def check_lease(self, site: int) -> None:
         if self.lease.how_ended:
             self.device.hazards.report_stale(self.allocation, self.lease.how_ended, self.lease.ended_at, site)
-
-
-class DeviceBuffer(Buffer):
-    """An array in GM. Indexing its first axis gives a view."""
-
-    def __getitem__(self, index: int | slice) -> DeviceBuffer:
-        if not isinstance(index, int | np.integer | slice):
-            raise UsageError(
-                "a device buffer is indexed by a number or a slice of its first axis; or call numpy() first"
-            )
-        return self._rows(index)
-
-    def __setitem__(self, index: object, value: object) -> NoReturn:
-        raise UsageError("the host cannot assign to GM; use device.copy(buffer[a:b], array) or device.memset")
-
-    @takes_turn
-    def numpy(self) -> Array:
-        """Synchronise the device, and download a copy."""
-        self.device.synchronize()
-        array = np.empty(self.shape, self.dtype)
-        self.device.copy(array, self)
-        self.device.raise_errors()
-        return array
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        if copy is False:
-            raise UsageError("the host cannot see GM without copying it")
-        return np.asarray(self.numpy(), dtype)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, TypeGuard
 
 import numpy as np
 
-from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.launch import Process
@@ -16,23 +14,9 @@ from ascemu.emulator.memory.tensor import FREED
 from ascemu.emulator.streams.order import Mode, RangeAccess
 from ascemu.emulator.streams.tasks import Task, TaskQueue
 from ascemu.host._validate import whole
-from ascemu.host.buffer import Buffer, DeviceBuffer, as_dtype
-from ascemu.host.host_buffer import HostBuffer
+from ascemu.host.base_device import BaseDevice
+from ascemu.host.buffer import BaseBuffer, as_dtype
 from ascemu.host.structs import Struct
-
-if TYPE_CHECKING:
-    from ascemu.host.device import Device
-
-
-class Transfer(NamedTuple):
-    """An `upload`, `download`, `copy` or `memset` that has run. `stream` is None for a blocking one."""
-
-    kind: str
-    stream: int | None
-    size_bytes: int
-    start: int
-    end: int
-    site: sites.Site
 
 
 def as_array(value: Any) -> Array:
@@ -44,25 +28,29 @@ def as_array(value: Any) -> Array:
     return array
 
 
-def _bytes(end: Buffer | Array) -> Array:
-    return (end.raw if isinstance(end, Buffer) else end).reshape(-1).view(np.uint8)
+def _is_in_gm(end: object) -> TypeGuard[BaseBuffer]:
+    return isinstance(end, BaseBuffer) and end.in_gm
+
+
+def _bytes(end: BaseBuffer | Array) -> Array:
+    return (end.raw if isinstance(end, BaseBuffer) else end).reshape(-1).view(np.uint8)
 
 
 class Copy:
     """All of `source` to the start of `destination`, or a byte value to all of it."""
 
-    def __init__(self, device: Device, destination: Any, source: Buffer | Array | int, site: int) -> None:
-        if not isinstance(destination, Buffer) and not (
+    def __init__(self, device: BaseDevice, destination: Any, source: BaseBuffer | Array | int, site: int) -> None:
+        if not isinstance(destination, BaseBuffer) and not (
             isinstance(destination, np.ndarray) and destination.flags.c_contiguous and destination.flags.writeable
         ):
             raise UsageError("a copy's destination is a buffer, or a NumPy array that is contiguous and writable")
         self._device, self._site = device, site
-        self._destination: Buffer | Array = destination
+        self._destination: BaseBuffer | Array = destination
         self._source = source
         self._ends = [destination] if isinstance(source, int) else [source, destination]
         for end in self._ends:
-            if isinstance(end, Buffer):
-                device.require_own(end)
+            if isinstance(end, BaseBuffer):
+                device.require_own(end, BaseBuffer)
                 end.check_alive(site)
         types = [as_dtype(end.dtype) for end in self._ends]
         if types[0] != types[-1] and np.uint8 not in types:
@@ -72,17 +60,17 @@ class Copy:
             raise UsageError(
                 f"the source has {self.size_bytes} bytes, and the destination room for {destination.nbytes}"
             )
-        on_device = tuple(isinstance(end, DeviceBuffer) for end in self._ends)
+        on_device = tuple(_is_in_gm(end) for end in self._ends)
         kinds: dict[tuple[bool, ...], str] = {(False, True): "upload", (True, False): "download"}
         self.kind = "memset" if isinstance(source, int) else kinds.get(on_device, "copy")
-        self._on_host = not any(on_device)
+        self._on_host, self._within_gm = not any(on_device), all(on_device)
 
     @classmethod
-    def between(cls, device: Device, destination: Any, source: Any, site: int) -> Copy:
-        return cls(device, destination, source if isinstance(source, Buffer) else as_array(source), site)
+    def between(cls, device: BaseDevice, destination: Any, source: Any, site: int) -> Copy:
+        return cls(device, destination, source if isinstance(source, BaseBuffer) else as_array(source), site)
 
     @classmethod
-    def fill(cls, device: Device, destination: Any, value: int, site: int) -> Copy:
+    def fill(cls, device: BaseDevice, destination: Any, value: int, site: int) -> Copy:
         return cls(device, destination, whole("a memset's byte value", value, 0, 255), site)
 
     def block(self) -> None:
@@ -103,70 +91,59 @@ class Copy:
         if not self.size_bytes:
             return
         task = Task(f"the {self.kind}", self._site, lambda: self._run(queue), self._accesses().copy)
-        self._device.submit(queue, task, [end for end in self._ends if isinstance(end, Buffer)])
-        if not all(isinstance(end, DeviceBuffer) or (isinstance(end, HostBuffer) and end.pinned) for end in self._ends):
+        self._device.submit(queue, task, [end.lease for end in self._ends if isinstance(end, BaseBuffer)])
+        if not all(isinstance(end, BaseBuffer) and end.pinned for end in self._ends):
             self._device.scheduler.drain([queue], self._site)
 
     def _run(self, queue: TaskQueue) -> Process:
         yield self._device.machine.env.timeout(self._reserve(queue.id))
-        if not any(isinstance(end, Buffer) and end.allocation.state == FREED for end in self._ends):
+        if not any(isinstance(end, BaseBuffer) and end.allocation.state == FREED for end in self._ends):
             self._move()
 
     def _accesses(self) -> list[RangeAccess]:
         return [
             RangeAccess(mode, self._site, [(end.address, end.address + self.size_bytes)])
             for mode, end in ((Mode.READ, self._source), (Mode.WRITE, self._destination))
-            if isinstance(end, Buffer)
+            if isinstance(end, BaseBuffer)
         ]
 
     def _reserve(self, stream: int | None) -> int:
-        """Take a turn on the link, which serves one transfer at a time each way. Returns the cycles until it ends."""
-        device, chip = self._device, self._device.chip
-        link, gb_per_s = self.kind, chip.host_gb_per_s
-        if self.kind in ("copy", "memset") and not self._on_host:
-            link, gb_per_s = "hbm", chip.hbm_gb_per_s / len(self._ends)
-        start = max(device.now, device.link_free.get(link, 0))
-        device.link_free[link] = start + math.ceil(self.size_bytes * chip.mhz / (gb_per_s * 1000))
-        end = device.link_free[link] + round(chip.host_copy_us * chip.mhz)
-        device.transfers.append(Transfer(self.kind, stream, self.size_bytes, start, end, sites.location(self._site)))
-        return end - device.now
+        return self._device.link.reserve(self.kind, stream, self.size_bytes, self._site, in_gm=self._within_gm)
 
     def _move(self) -> None:
         """Bytes that were unwritten in the source are so in the destination, unless a download has reported them."""
         source, missing = self._source, intervals.NOTHING
-        if isinstance(source, Buffer) and self.kind == "download":
+        if isinstance(source, BaseBuffer) and self.kind == "download":
             self._device.hazards.check_written(
                 source.allocation, source.offset, source.offset + self.size_bytes, self._site
             )
-        if isinstance(source, Buffer) and self.kind != "download" and isinstance(self._destination, Buffer):
+        if isinstance(source, BaseBuffer) and self.kind != "download" and isinstance(self._destination, BaseBuffer):
             host_memory = self._device.heap.host_memory
             with host_memory.reading(source.allocation, source.offset, source.offset + self.size_bytes) as missing:
                 self._move_values()
             missing = missing.shifted(-source.offset)
         else:
             self._move_values()
-        if isinstance(self._destination, Buffer):
+        if isinstance(self._destination, BaseBuffer):
             self._destination.allocation.changed_cycle = self._device.now
             self._record(self._destination, missing)
 
     def _move_values(self) -> None:
         source, destination, machine = self._source, self._destination, self._device.machine
         gm = machine.gm
-        known = not isinstance(source, DeviceBuffer) or not gm.skipped.overlaps(
-            source.address, source.address + self.size_bytes
-        )
+        known = not _is_in_gm(source) or not gm.skipped.overlaps(source.address, source.address + self.size_bytes)
         if self._on_host or gm.holds(self.size_bytes):
             _bytes(destination)[: self.size_bytes] = source if isinstance(source, int) else _bytes(source)
         elif isinstance(source, int) and source == 0:  # a workspace may hold flags that must start at zero
-            assert isinstance(destination, DeviceBuffer)
+            assert _is_in_gm(destination)
             gm.zero(destination.address, destination.address + self.size_bytes)
         else:
             known = False
-        if isinstance(destination, DeviceBuffer):
+        if _is_in_gm(destination):
             gm.skipped.mark(destination.address, destination.address + self.size_bytes, not known)
             machine.memory_system.invalidate(destination.address, destination.address + self.size_bytes)
 
-    def _record(self, destination: Buffer, missing: intervals.Runs) -> None:
+    def _record(self, destination: BaseBuffer, missing: intervals.Runs) -> None:
         written, gm = destination.allocation.written, self._device.machine.gm
         written.add(intervals.complement(missing, 0, self.size_bytes).shifted(destination.offset))
         if not missing.size:
@@ -183,7 +160,7 @@ class StridedCopy(Copy):
     It takes the time of a plain copy of the packed bytes.
     """
 
-    def __init__(self, packed: DeviceBuffer, spread: DeviceBuffer, places: Array, *, packs: bool, site: int) -> None:
+    def __init__(self, packed: BaseBuffer, spread: BaseBuffer, places: Array, *, packs: bool, site: int) -> None:
         super().__init__(packed.device, packed, packed, site)
         sides = [(packed, np.arange(len(places))), (spread, places)]
         self._from, self._to = sides[::-1] if packs else sides

@@ -17,7 +17,7 @@ from ascemu.host.errors import DeviceOutOfMemory, HostOutOfMemory
 from ascemu.host.unwritten import HostMemory
 
 
-class Lease:
+class MemoryLease:
     """The right to use some memory, shared by all the buffers that view it.
 
     `on_drop` is called if the last of them goes away before the lease has ended. `owned` is the allocation
@@ -27,7 +27,10 @@ class Lease:
     __slots__ = ("ended_at", "how_ended", "keeps", "last_uses", "on_drop", "owned")
 
     def __init__(
-        self, on_drop: Callable[[], object] | None = None, owned: Allocation | None = None, keeps: Lease | None = None
+        self,
+        on_drop: Callable[[], object] | None = None,
+        owned: Allocation | None = None,
+        keeps: MemoryLease | None = None,
     ) -> None:
         self.on_drop = on_drop
         self.owned = owned
@@ -101,10 +104,10 @@ class Heap:
         self.on_host.add(allocation)
         return allocation
 
-    def lease(self, allocation: Allocation) -> Lease:
+    def lease(self, allocation: Allocation) -> MemoryLease:
         """A lease that, once dropped, frees the allocation after the work enqueued until then."""
         dropped, tick = self._dropped, self._scheduler.tick
-        return Lease(lambda: dropped.append((tick(), allocation)), allocation)
+        return MemoryLease(lambda: dropped.append((tick(), allocation)), allocation)
 
     def free(self, allocation: Allocation, site: int, *, linger: bool = False) -> None:
         """With `linger`, the work enqueued so far still finds the old values there, as it would on a card."""

@@ -13,15 +13,12 @@ from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.streams.order import Mode, RangeAccess
-from ascemu.host.buffer import Buffer
+from ascemu.host.buffer import BaseBuffer
 from ascemu.host.turns import takes_turn
 
 
-class HostBuffer(Buffer, NDArrayOperatorsMixin):
+class HostBuffer(BaseBuffer, NDArrayOperatorsMixin):
     """Reads and writes as a NumPy array does. A slice of the first axis is a view; any other read is a copy."""
-
-    #: Whether a copy to or from it can run while the host goes on.
-    pinned = True
 
     def __getitem__(self, index: Any) -> Any:
         row = isinstance(index, int | np.integer) and not isinstance(index, bool) and len(self.shape) > 1
@@ -36,7 +33,7 @@ class HostBuffer(Buffer, NDArrayOperatorsMixin):
 
     @takes_turn
     def __setitem__(self, index: Any, values: Any) -> None:
-        values = values.numpy() if isinstance(values, Buffer) else values  # type: ignore[attr-defined]
+        values = values.numpy() if isinstance(values, BaseBuffer) else values  # type: ignore[attr-defined]
         self.check_alive(sites.caller())
         self.raw[index] = values
         self._touch(Mode.WRITE, lambda: self._ranges(index))

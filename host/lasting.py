@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ascemu.emulator.hardware.chip import load_chip
 from ascemu.host import settings
+from ascemu.host.base_device import BaseDevice
 from ascemu.host.device import Device, default_device
 
 _made: list[Device] = []
@@ -24,7 +25,7 @@ def device() -> Device:
     return _made[0]
 
 
-def chosen() -> Device | None:
+def chosen() -> BaseDevice | None:
     """The current device, if there is one yet."""
     active = settings.active()
     return active.entered[-1] if active.entered else active.default_device

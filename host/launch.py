@@ -2,7 +2,6 @@
 
 import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from ascemu.emulator.block import Block
 from ascemu.emulator.diagnostics import sites
@@ -10,17 +9,14 @@ from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.architecture import KernelType
 from ascemu.emulator.launch import KernelRun, Process
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.provenance.explanation import Explanation
 from ascemu.emulator.state import gm_log
 from ascemu.emulator.state.diary import Argument
 from ascemu.emulator.streams.order import Mode, RangeAccess
 from ascemu.emulator.streams.tasks import Task
 from ascemu.emulator.trace import Trace
-from ascemu.host import settings
-from ascemu.host.buffer import Buffer
+from ascemu.host.buffer import BaseBuffer
 from ascemu.host.stream import Stream
-
-if TYPE_CHECKING:
-    from ascemu.emulator.provenance.explanation import Explanation
 
 _MODES = {gm_log.LOAD: Mode.READ, gm_log.STORE: Mode.WRITE, gm_log.ATOMIC: Mode.ATOMIC, gm_log.LINE: Mode.LINE}
 
@@ -43,7 +39,7 @@ class Launch:
         kernel_type: KernelType = KernelType.AIV_ONLY,
         auto_sync: bool | None = None,
         batch_mode: bool = False,
-        arguments: Mapping[str, Buffer] | None = None,
+        arguments: Mapping[str, BaseBuffer] | None = None,
         names: Mapping[Allocation, str] | None = None,
         pointers: Sequence[Argument] = (),
     ) -> None:
@@ -52,14 +48,13 @@ class Launch:
         device.require_running()
         arguments, names = arguments or {}, dict(names or {})
         for argument, buffer in arguments.items():
-            device.require_own(buffer)
+            device.require_own(buffer, BaseBuffer)
             buffer.check_lease(site)
             if buffer.nbytes == buffer.allocation.size_bytes:
                 names.setdefault(buffer.allocation, argument)
         for allocation, argument in [*names.items(), *((buffer.allocation, key) for key, buffer in arguments.items())]:
             if allocation in device.heap.on_host:
                 raise UsageError(f"argument {argument} is in host memory, which a kernel cannot reach; copy it to GM")
-        choices = (settings.active().auto_sync, auto_sync, device.auto_sync)
         given = [
             Argument(key, buffer.allocation, buffer.address, buffer.address + buffer.nbytes, buffer.dtype, buffer.shape)
             for key, buffer in arguments.items()
@@ -77,22 +72,22 @@ class Launch:
                 block_dim,
                 site=site,
                 kernel_type=kernel_type,
-                auto_sync=next(choice for choice in choices if choice is not None),
+                auto_sync=device.auto_sync_for(auto_sync),
                 batch_mode=batch_mode,
                 names=names,
                 pointers=[*given, *(each for each in pointers if each.name not in arguments)],
             )
             self.block_dim = self.run.block_dim
-            self._start = self._end = 0
+            #: `start` without the wait for the kernel. It is 0 until the stream gets there.
+            self.dispatched = 0
+            self._end = 0
             task = Task(f"the kernel {name}", site, self._work, self._footprint, run=self.run)
-            self._over = device.submit(stream.queue, task, arguments.values())
-            device.launches.append(self)
-            if device.on_launch is not None:
-                device.on_launch(self)
+            self._over = device.submit(stream.queue, task, (buffer.lease for buffer in arguments.values()))
+            device.state(LaunchLog).add(self)
 
     def _work(self) -> Process:
         device = self.stream.device
-        self._start = device.now
+        self.dispatched = device.now
         yield from self.run.process()
         self._end = device.now
         if self.run.failed:
@@ -123,7 +118,7 @@ class Launch:
     def start(self) -> int:
         """The device's cycle at which the stream reached it."""
         self._finish()
-        return self._start
+        return self.dispatched
 
     @property
     def end(self) -> int:
@@ -153,7 +148,7 @@ class Launch:
         """Each pipe's busy time, as a mean over the cores that have it."""
         return {pipe: cycles / self.stream.device.chip.mhz for pipe, cycles in self.trace.busy_cycles().items()}
 
-    def why(self, argument: str, index: int | Sequence[int]) -> "Explanation":
+    def why(self, argument: str, index: int | Sequence[int]) -> Explanation:
         """The steps that made an element of an argument, given its flat index or one for each axis."""
         from ascemu.emulator.provenance.why import explain
 
@@ -164,3 +159,16 @@ class Launch:
     def _repr_html_(self) -> str:
         """Its timeline, in a notebook. Drawing is the tools' job, so they are found by name when first needed."""
         return str(importlib.import_module("ascemu.tools.views.notebook").launch_html(self))
+
+
+class LaunchLog:
+    """A device's launches, and the functions that see each one as it is enqueued. It is `device.state(LaunchLog)`."""
+
+    def __init__(self) -> None:
+        self.launches: list[Launch] = []
+        self.watchers: list[Callable[[Launch], object]] = []
+
+    def add(self, launch: Launch) -> None:
+        self.launches.append(launch)
+        for watcher in self.watchers:
+            watcher(launch)

@@ -12,25 +12,26 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.streams.order import StepTouch
 from ascemu.host._validate import expected, whole
-from ascemu.host.buffer import Buffer, DeviceBuffer
+from ascemu.host.buffer import BaseBuffer
 from ascemu.host.copies import as_array
 from ascemu.host.device import Device
+from ascemu.host.device_buffer import DeviceBuffer
 from ascemu.host.errors import DeviceOutOfMemory
 from ascemu.host.hazards import Context
-from ascemu.host.heap import Lease
+from ascemu.host.heap import MemoryLease
 from ascemu.host.host_buffer import HostBuffer
 from ascemu.host.stream import Stream
 from ascemu.host.structs import align_up
 from ascemu.host.turns import takes_turn
 
-B = TypeVar("B", bound=Buffer)
+B = TypeVar("B", bound=BaseBuffer)
 
 BLOCK_BYTES: Final = 3 << 20
 _TILING_GRANULE_BYTES: Final = 512
 _MAX_CONTEXT_BLOCKS: Final = 1024
 
 
-class _Pool(abc.ABC, Generic[B]):
+class _TilingPool(abc.ABC, Generic[B]):
     """One allocation cut into equal blocks, handed out in turn and never given back."""
 
     def __init__(self, device: Device, block_count: int, block_bytes: int, guarded: bool) -> None:
@@ -41,7 +42,7 @@ class _Pool(abc.ABC, Generic[B]):
         self.block_bytes = whole("block_bytes", block_bytes)
         self.guarded = guarded
         self._memory: B | None = None
-        self._leases: dict[int, Lease] = {}
+        self._leases: dict[int, MemoryLease] = {}
         self._index = 0
 
     @abc.abstractmethod
@@ -86,7 +87,7 @@ class _Pool(abc.ABC, Generic[B]):
         self._free(self._memory)
         self._memory, self._leases, self._index = None, {}, 0
 
-    def _guard(self, lease: Lease) -> None:
+    def _guard(self, lease: MemoryLease) -> None:
         if self.guarded:
             for marker in lease.last_uses.values():
                 self.device.scheduler.reach(marker, sites.caller())
@@ -102,12 +103,12 @@ class _Pool(abc.ABC, Generic[B]):
             previous.end(f"the ring of {self.block_count} came round and gave its block out again", sites.caller())
         elif self.device.machine.values and not block.allocation.written.complete:
             block.raw[:] = self.device.machine.gm.fresh_byte  # only now, so that unused blocks cost nothing
-        block.lease = self._leases[self._index] = Lease(keeps=self._memory.lease)
+        block.lease = self._leases[self._index] = MemoryLease(keeps=self._memory.lease)
         self._index = (self._index + 1) % self.block_count
         return block
 
 
-class HostTilingPool(_Pool[HostBuffer]):
+class HostTilingPool(_TilingPool[HostBuffer]):
     """Blocks in host memory, which is pageable unless `pinned`."""
 
     def __init__(
@@ -130,7 +131,7 @@ class HostTilingPool(_Pool[HostBuffer]):
         return memory
 
 
-class DeviceTilingPool(_Pool[DeviceBuffer]):
+class DeviceTilingPool(_TilingPool[DeviceBuffer]):
     """Blocks in GM, from the device or from the caller's own `allocate(size_bytes)` and `free(buffer)`."""
 
     def __init__(

@@ -5,16 +5,15 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import attrs
 
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.chip import Chip
+from ascemu.host.base_device import BaseDevice
+from ascemu.host.launch import Launch
 
-if TYPE_CHECKING:
-    from ascemu.host.device import Device
-    from ascemu.host.launch import Launch
+__all__ = ["Settings", "active", "applied"]
 
 FRESH_MEMORY = ("poison", "zero")
 #: Under `ascemu exec`, these variables name the folder in which programs leave their records, and the module that
@@ -43,10 +42,10 @@ class Settings:
     gdb: bool = False  # whether C++ that Python loads runs under gdb
     suppress: tuple[str, ...] = ()
     patience_seconds: int | None = None
-    on_device: "Callable[[Device], object] | None" = None
-    on_launch: "Callable[[Launch], object] | None" = None
-    default_device: "Device | None" = None
-    entered: "list[Device]" = attrs.Factory(list)
+    on_device: Callable[[BaseDevice], object] | None = None
+    on_launch: Callable[[Launch], object] | None = None
+    default_device: BaseDevice | None = None
+    entered: list[BaseDevice] = attrs.Factory(list)
     #: For a test's settings, those of the whole session.
     outlasted_by: "Settings | None" = None
     process: int = attrs.field(factory=os.getpid, init=False)
@@ -58,7 +57,7 @@ class Settings:
 
 _stack: list[Settings] = []
 #: Each sees every device of this process, whatever settings are applied.
-watchers: "list[Callable[[Device], object]]" = []
+watchers: list[Callable[[BaseDevice], object]] = []
 
 
 def active() -> Settings:

@@ -5,17 +5,15 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.streams.tasks import Marker, Task, TaskQueue
+from ascemu.host.base_device import BaseDevice
 from ascemu.host.copies import Copy
 from ascemu.host.errors import SynchronizeTimeout
 from ascemu.host.turns import takes_turn
-
-if TYPE_CHECKING:
-    from ascemu.host.device import Device
 
 # What it costs the host to find that work is not over yet. An estimate; without it a polling loop would never end.
 _POLL_US = 1
@@ -24,7 +22,7 @@ _POLL_US = 1
 class _Resource:
     """Something of a device's that can be destroyed."""
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: BaseDevice) -> None:
         self.device = device
         self._destroyed_at: int | None = None
 
@@ -60,7 +58,7 @@ class Event(_Resource):
     A `resettable` event is a flag instead: until it is recorded, and again after a reset, a wait holds its stream.
     """
 
-    def __init__(self, device: Device, resettable: bool) -> None:
+    def __init__(self, device: BaseDevice, resettable: bool) -> None:
         super().__init__(device)
         self.resettable = resettable
         self.marker: Marker | None = None
@@ -111,13 +109,21 @@ class Event(_Resource):
 class Stream(_Resource):
     """Runs its tasks in order. Only events, and the host's waiting, order one stream after another."""
 
-    def __init__(self, device: Device, queue: TaskQueue) -> None:
+    def __init__(self, device: BaseDevice, queue: TaskQueue) -> None:
         super().__init__(device)
         self.queue = queue
+        #: Each record on this stream calls these, and each wait for that record calls what they returned. That is how
+        #: an allocator's news of freed blocks travels with an event.
+        self.loaders: list[Callable[[Stream], Callable[[Stream], None]]] = []
 
     @property
     def id(self) -> int:
         return self.queue.id
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is `device.default_stream`, which a device makes first."""
+        return self.id == 0
 
     def __repr__(self) -> str:
         return str(self.queue)
@@ -151,7 +157,7 @@ class Stream(_Resource):
         if event.marker is None or event.recorded:
             event.marker = self.device.scheduler.marker()
         self.device.scheduler.enqueue(self.queue, Task("a record", sites.caller(), fires=event.marker))
-        event.cargo = [load(self) for load in self.device.loaders.get(self, [])]
+        event.cargo = [load(self) for load in self.loaders]
 
     @takes_turn
     def wait(self, event: Event) -> None:
@@ -190,10 +196,11 @@ class Stream(_Resource):
     def destroy(self) -> None:
         """Wait for the stream's work, and give up its id."""
         self.check_alive()
-        if self is self.device.default_stream:
+        if self.is_default:
             raise UsageError("the default stream cannot be destroyed")
         site = sites.caller()
         self._drain(site, math.inf)
         self._destroyed_at = site
-        self.device.retire(self)
+        self.loaders.clear()
+        self.device.close_queue(self.queue)
         self.device.raise_errors()

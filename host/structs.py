@@ -12,6 +12,8 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
+__all__ = ["Field", "FieldArray", "Struct"]
+
 _S = TypeVar("_S", bound="Struct")
 
 REQUIRED: Any = object()

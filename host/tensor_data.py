@@ -17,17 +17,20 @@ from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.streams.order import StepTouch
 from ascemu.host._validate import expected, whole
-from ascemu.host.blocks import Block, Ledger
-from ascemu.host.buffer import Buffer, DeviceBuffer
-from ascemu.host.device import Device
+from ascemu.host.base_device import BaseDevice
+from ascemu.host.blocks import BlockLedger, CachedBlock
+from ascemu.host.buffer import BaseBuffer
+from ascemu.host.device_buffer import DeviceBuffer
 from ascemu.host.errors import DeviceOutOfMemory
 from ascemu.host.hazards import Context
-from ascemu.host.heap import Lease
+from ascemu.host.heap import MemoryLease
 from ascemu.host.stream import Stream
 from ascemu.host.turns import takes_turn
 
 
 class Placement(enum.Enum):
+    """Whose memory a `TensorData` refers to."""
+
     DEVICE = "device"
     HOST = "host"
 
@@ -44,7 +47,7 @@ class _Tenancy:
 class _Gm:
     """The device's GM as the allocator's backing, with the history of each block."""
 
-    def __init__(self, device: Device, streams: tuple[Stream, ...], capacity_bytes: int | None) -> None:
+    def __init__(self, device: BaseDevice, streams: tuple[Stream, ...], capacity_bytes: int | None) -> None:
         self.allocations: dict[int, Allocation] = {}
         self.tenancies: dict[int, list[_Tenancy]] = {}
         self._device, self._streams = device, streams
@@ -98,16 +101,16 @@ class StreamAllocator:
             self.device.require_own(stream, Stream)
             stream.check_alive()
         self._gm = _Gm(self.device, self.streams, capacity_bytes)
-        self._ledger = Ledger(self.streams, self._gm)
+        self._ledger = BlockLedger(self.streams, self._gm)
         # The garbage collector may run at any moment, so all it does is append here.
-        self._dropped: deque[tuple[Block[Stream], Stream, int]] = deque()
+        self._dropped: deque[tuple[CachedBlock[Stream], Stream, int]] = deque()
         self._closed = False
         for stream in self.streams:
-            self.device.loaders.setdefault(stream, []).append(self._load)
+            stream.loaders.append(self._load)
 
     @property
     @takes_turn
-    def ledger(self) -> Ledger[Stream]:
+    def ledger(self) -> BlockLedger[Stream]:
         """The bookkeeping, brought up to date with the handles that have been dropped."""
         while self._dropped:
             block, stream, site = self._dropped.popleft()
@@ -137,7 +140,7 @@ class StreamAllocator:
         block = self.ledger.allocate(size_bytes, stream)
         self._gm.tenancies[block.address].append(_Tenancy(self.device.scheduler.tick(), sites.caller()))
         allocation = self._gm.allocations[block.address]
-        handle = TensorData(DeviceBuffer(self.device, allocation, Lease(), (int(size_bytes),), np.uint8), stream)
+        handle = TensorData(DeviceBuffer(self.device, allocation, MemoryLease(), (int(size_bytes),), np.uint8), stream)
         handle._owner = self, block
         return handle
 
@@ -159,8 +162,8 @@ class StreamAllocator:
             message = f"a block of {block.size_bytes} bytes still has handles when its allocator closes: {holders}"
             self.device.machine.findings.report("leak", WARNING, (site,), Detail(message, "free every handle"))
         for stream in self.streams:
-            if stream in self.device.loaders:
-                self.device.loaders[stream].remove(self._load)
+            if self._load in stream.loaders:  # one that was destroyed has none
+                stream.loaders.remove(self._load)
         self.device.raise_errors()
 
     def __enter__(self) -> StreamAllocator:
@@ -177,15 +180,15 @@ class TensorData:
     `TensorData()` is empty. `TensorData(buffer, stream)` stands for memory that it does not own.
     """
 
-    _owner: tuple[StreamAllocator, Block[Stream]] | None = None
+    _owner: tuple[StreamAllocator, CachedBlock[Stream]] | None = None
 
-    def __init__(self, buffer: Buffer | None = None, stream: Stream | None = None) -> None:
+    def __init__(self, buffer: BaseBuffer | None = None, stream: Stream | None = None) -> None:
         if (buffer is None) != (stream is None):
             raise UsageError("a handle has both a buffer and a stream, or neither")
         if buffer is not None:
             if not isinstance(stream, Stream):
                 raise expected(Stream, stream)
-            stream.device.require_own(buffer)
+            stream.device.require_own(buffer, BaseBuffer)
         self._buffer, self._stream = buffer, stream
         self._freed_at: int | None = None
 
@@ -215,7 +218,7 @@ class TensorData:
         allocator, block = self._owner
         return tuple(block.counts[stream] for stream in allocator.ledger.streams)
 
-    def _filled(self) -> tuple[Buffer, Stream]:
+    def _filled(self) -> tuple[BaseBuffer, Stream]:
         if self._buffer is None or self._stream is None:
             why = "is empty" if self._freed_at is None else f"was freed at {sites.location(self._freed_at)}"
             raise UsageError(f"this handle {why}")
@@ -259,7 +262,7 @@ class TensorData:
             with allocator.device.turns:
                 allocator.ledger.acquire(block, stream)
             buffer = buffer.view(np.uint8)
-            buffer.lease = Lease()
+            buffer.lease = MemoryLease()
         self._release()
         self._buffer, self._stream, self._owner, self._freed_at = buffer, stream, owner, None
 

@@ -18,6 +18,18 @@ from ascemu.host.structs import Field, Struct, align_up
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
+__all__ = [
+    "CommonTilingData",
+    "CoreSplit",
+    "TmpFactor",
+    "TmpSize",
+    "cal_tiling_data",
+    "digamma_tmp_factor",
+    "digamma_tmp_size",
+    "largest_tile",
+    "split_elements",
+]
+
 _log = logging.getLogger("ascemu.host")
 
 _BLOCK_BYTES = 32

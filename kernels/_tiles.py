@@ -86,7 +86,7 @@ class _Port:
         pipe.init_buffer(self._queue, depth, tile * self.dtype.sizeof())
 
 
-class Input(_Port):
+class TileReader(_Port):
     """Brings rows in from GM. In UB each row starts a new block."""
 
     def __init__(self, pipe: asc.TPipe, pointer: asc.GlobalAddress, tile: int, depth: int = 2) -> None:
@@ -104,7 +104,7 @@ class Input(_Port):
         self._queue.free_tensor(tile)
 
 
-class Output(_Port):
+class TileWriter(_Port):
     """Takes rows out to GM."""
 
     def __init__(self, pipe: asc.TPipe, pointer: asc.GlobalAddress, tile: int, depth: int = 2) -> None:

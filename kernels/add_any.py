@@ -14,6 +14,8 @@ from ascemu.emulator.hardware.dtypes import Array, DataType, data_type
 from ascemu.host._validate import whole
 from ascemu.host.structs import align_up
 
+__all__ = ["add", "launch_add"]
+
 _BUFFER_NUM = 2
 # Loads, sums and stores overlap only between tiles, so a long share is never one tile.
 _MIN_TILES, _MIN_TILE_BYTES = 4, 2048
@@ -191,7 +193,7 @@ def launch_add(
     for operand in (x, y, z):
         if not isinstance(operand, host.DeviceBuffer):
             raise host.UsageError(f"launch_add takes device buffers, not {type(operand).__name__}; add takes arrays")
-    device, dtype = z.device, data_type(z.dtype).numpy
+    device, dtype = host.Device.of(z), data_type(z.dtype).numpy
     cores = _check([x, y, z], cores, device)
     if not z.size:
         return None

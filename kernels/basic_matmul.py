@@ -11,6 +11,8 @@ from ascemu import host
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import Array, data_type
 
+__all__ = ["basic_matmul", "basic_matmul_kernel"]
+
 TILE_M = 128
 TILE_N = 256
 STEP_BYTES = 128  # of K for each Mmad, so that two tiles of B fill L0B

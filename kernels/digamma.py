@@ -6,14 +6,16 @@ from numpy.typing import ArrayLike, NDArray
 
 import ascemu.lang as asc
 from ascemu.host import Device, UsageError, current_device, digamma_tmp_size
-from ascemu.kernels._tiles import Input, Output, floats, own_tiles, plan_elementwise, scratch_tensor
+from ascemu.kernels._tiles import TileReader, TileWriter, floats, own_tiles, plan_elementwise, scratch_tensor
+
+__all__ = ["digamma", "digamma_kernel"]
 
 
 @asc.jit
 def digamma_kernel(x: asc.GlobalAddress, y: asc.GlobalAddress, total: int, tile: int, scratch_bytes: int) -> None:
     pipe = asc.TPipe()
-    source = Input(pipe, x, tile)
-    target = Output(pipe, y, tile)
+    source = TileReader(pipe, x, tile)
+    target = TileWriter(pipe, y, tile)
     scratch = scratch_tensor(pipe, asc.uint8, scratch_bytes)
     for start, count in own_tiles(total, tile, 32):
         x_local = source.load(start, count)

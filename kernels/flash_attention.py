@@ -12,6 +12,8 @@ from ascemu.host import matmul_tiling as mt
 from ascemu.lang.adv import matmul as mm
 from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
+__all__ = ["flash_attention", "flash_attention_kernel", "flash_attention_tiling"]
+
 TILE = 64
 """Queries and keys in a step. A row of 64 float32 scores is one repeat of a vector instruction."""
 

@@ -11,6 +11,8 @@ from ascemu.host import matmul_tiling as mt
 from ascemu.lang.adv import matmul as mm
 from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
+__all__ = ["matmul_activation", "matmul_activation_kernel", "matmul_activation_tiling"]
+
 ACTIVATIONS = ("relu", "leaky_relu")
 FLOATS_PER_BLOCK = 8
 

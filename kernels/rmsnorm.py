@@ -10,8 +10,8 @@ from ascemu.host import Device, UsageError, current_device, library_tiling
 from ascemu.host.tiling import largest_tile
 from ascemu.kernels._tiles import (
     MOST_ROWS,
-    Input,
-    Output,
+    TileReader,
+    TileWriter,
     after_vector,
     as_float32,
     floats,
@@ -21,6 +21,8 @@ from ascemu.kernels._tiles import (
     pieces,
     scratch_tensor,
 )
+
+__all__ = ["long_rmsnorm_kernel", "rmsnorm", "rmsnorm_kernel"]
 
 
 @asc.jit
@@ -36,9 +38,9 @@ def rmsnorm_kernel(
     """The tiling describes a full tile."""
     length, tile_rows = tiling.original_h_length, tiling.s_length
     pipe = asc.TPipe()
-    source = Input(pipe, x, tile_rows * tiling.h_length)
-    target = Output(pipe, y, tile_rows * tiling.h_length)
-    weights = Input(pipe, gamma, tiling.h_length, 1)
+    source = TileReader(pipe, x, tile_rows * tiling.h_length)
+    target = TileWriter(pipe, y, tile_rows * tiling.h_length)
+    weights = TileReader(pipe, gamma, tiling.h_length, 1)
     scratch = scratch_tensor(pipe, asc.uint8, scratch_bytes)
     gamma_local = weights.load(0, length)
     for first, count in own_tiles(rows, tile_rows):
@@ -62,9 +64,9 @@ def long_rmsnorm_kernel(
     tile: int,
 ) -> None:
     pipe = asc.TPipe()
-    source = Input(pipe, x, tile)
-    weights = Input(pipe, gamma, tile)
-    target = Output(pipe, y, tile)
+    source = TileReader(pipe, x, tile)
+    weights = TileReader(pipe, gamma, tile)
+    target = TileWriter(pipe, y, tile)
     sums = scratch_tensor(pipe, asc.float32, tile)
     work = scratch_tensor(pipe, asc.float32, tile)
     scale = scratch_tensor(pipe, asc.float32, 8)

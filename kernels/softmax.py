@@ -10,8 +10,8 @@ from ascemu.host import Device, current_device, library_tiling
 from ascemu.host.tiling import largest_tile
 from ascemu.kernels._tiles import (
     MOST_ROWS,
-    Input,
-    Output,
+    TileReader,
+    TileWriter,
     after_vector,
     floats,
     own_tiles,
@@ -19,6 +19,8 @@ from ascemu.kernels._tiles import (
     pieces,
     scratch_tensor,
 )
+
+__all__ = ["long_softmax_kernel", "softmax", "softmax_kernel"]
 
 _LOWEST = float(np.finfo(np.float32).min)
 
@@ -29,8 +31,8 @@ def softmax_kernel(
 ) -> None:
     pitch = padded(length, x.dtype.sizeof())
     pipe = asc.TPipe()
-    source = Input(pipe, x, tile_rows * pitch)
-    target = Output(pipe, y, tile_rows * pitch)
+    source = TileReader(pipe, x, tile_rows * pitch)
+    target = TileWriter(pipe, y, tile_rows * pitch)
     scratch = scratch_tensor(pipe, asc.uint8, scratch_bytes)
     for first, count in own_tiles(rows, tile_rows):
         x_local = source.load(first * length, length, count)
@@ -46,8 +48,8 @@ def long_softmax_kernel(
     x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, length: int, tile: int, scratch_bytes: int
 ) -> None:
     pipe = asc.TPipe()
-    source = Input(pipe, x, tile)
-    target = Output(pipe, y, tile)
+    source = TileReader(pipe, x, tile)
+    target = TileWriter(pipe, y, tile)
     scratch = scratch_tensor(pipe, asc.uint8, scratch_bytes)
     total = scratch_tensor(pipe, asc.float32, 8)
     top = scratch_tensor(pipe, asc.float32, 8)

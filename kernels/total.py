@@ -7,7 +7,18 @@ import ascemu.lang as asc
 from ascemu.host import Device, current_device
 from ascemu.host.structs import align_up
 from ascemu.host.tiling import largest_tile
-from ascemu.kernels._tiles import Input, Output, after_vector, as_float32, floats, own_tiles, padded, scratch_tensor
+from ascemu.kernels._tiles import (
+    TileReader,
+    TileWriter,
+    after_vector,
+    as_float32,
+    floats,
+    own_tiles,
+    padded,
+    scratch_tensor,
+)
+
+__all__ = ["total", "total_kernel"]
 
 _SMALLEST_SHARE = 1024
 
@@ -18,7 +29,7 @@ def total_kernel(
 ) -> None:
     """`partials` is a float32 for each block. All blocks must run at once, so there are no more than cores."""
     pipe = asc.TPipe()
-    source = Input(pipe, x, tile)
+    source = TileReader(pipe, x, tile)
     sums = scratch_tensor(pipe, asc.float32, tile)
     work = scratch_tensor(pipe, asc.float32, tile)
     asc.duplicate(sums, 0.0, tile)
@@ -28,15 +39,15 @@ def total_kernel(
         asc.add(sums, sums, as_float32(x_local, work, length), length)
         after_vector()
         source.free(x_local)
-    own = Output(pipe, partials, 8, 1)
+    own = TileWriter(pipe, partials, 8, 1)
     partial = own.take()
     asc.reduce_sum(partial, sums, work, tile)
     own.store(partial, asc.get_block_idx(), 1)
 
     asc.sync_all()
     if asc.get_block_idx() == 0:
-        everyone = Input(pipe, partials, padded(asc.get_block_num(), 4), 1)
-        target = Output(pipe, y, 8, 1)
+        everyone = TileReader(pipe, partials, padded(asc.get_block_num(), 4), 1)
+        target = TileWriter(pipe, y, 8, 1)
         gathered = everyone.load(0, asc.get_block_num())
         result = target.take()
         asc.reduce_sum(result, gathered, work, asc.get_block_num())

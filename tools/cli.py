@@ -12,8 +12,7 @@ import threading
 from collections.abc import Sequence
 from typing import Final
 
-from ascemu.tools.process import interrupts
-from ascemu.tools.process import streams
+from ascemu.tools.process import interrupts, streams
 from ascemu.tools.process.imports import load
 from ascemu.tools.process.status import FAILED, INTERRUPTED, BadUsage
 from ascemu.tools.text import printable

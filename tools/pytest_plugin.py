@@ -9,8 +9,9 @@ import pytest
 
 if TYPE_CHECKING:
     from ascemu.host import Device
+    from ascemu.host.base_device import BaseDevice
 
-_DEVICES = pytest.StashKey[list["Device"]]()
+_DEVICES = pytest.StashKey[list["BaseDevice"]]()
 _COUNTS = pytest.StashKey[dict[int, int]]()
 _SECTION = "ascemu findings"
 _MARKER_OPTIONS = ("chip", "auto_sync", "suppress", "timing_only", "fresh_memory", "explain")
@@ -86,7 +87,7 @@ def _ascemu_settings(request: pytest.FixtureRequest) -> Iterator[None]:
     options["suppress"] = (*outer.suppress, *([rules] if isinstance(rules, str) else rules))
     devices = request.node.stash[_DEVICES] = list(outer.entered)
 
-    def adopt(device: "Device") -> None:
+    def adopt(device: "BaseDevice") -> None:
         devices.append(device)
         if outer.on_device is not None:
             outer.on_device(device)
@@ -149,7 +150,7 @@ def pytest_runtest_call(item: pytest.Item) -> None:
                     item.add_report_section("call", _SECTION, text)
 
 
-def _finish(device: "Device") -> str | None:
+def _finish(device: "BaseDevice") -> str | None:
     try:
         device.synchronize()
     except Exception as error:

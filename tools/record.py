@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Final, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Any, Final, NamedTuple
 
 import attrs
 import numpy as np
@@ -13,18 +12,16 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import ERROR, NOTE, WARNING, Finding
 from ascemu.emulator.diagnostics.sites import Site
 from ascemu.emulator.hardware.architecture import KernelType
-from ascemu.emulator.hardware.chip import Chip, load_chip
+from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.timing.calibration import uncalibrated
 from ascemu.emulator.timing.likeness import ErrorRange, error_ranges, likeness
 from ascemu.emulator.trace import WORK, BlockTrace, Operation, Trace
-from ascemu.host import Device, Launch
-from ascemu.host.copies import Transfer
+from ascemu.host import Launch
+from ascemu.host.link import Transfer
 from ascemu.tools.process.status import CLEAN
 
-if TYPE_CHECKING:
-    from ascemu.tools.advice import Advice
-    from ascemu.tools.run.questions import Answer
+__all__ = ["LaunchRecord"]
 
 SEVERITIES: Final = (ERROR, WARNING, NOTE)
 #: Pipes in the order in which data passes through them.
@@ -63,6 +60,7 @@ class LaunchRecord:
 
     @classmethod
     def of(cls, launch: Launch, device: int = 0) -> "LaunchRecord":
+        """The record of a launch that has ended. `device` numbers its device among those of the run."""
         run = launch.run
         return cls(
             kernel=launch.kernel,
@@ -73,7 +71,7 @@ class LaunchRecord:
             device=device,
             stream=launch.stream.id,
             site=sites.location(run.site),
-            dispatched=launch._start,  # asking for `start` would count as waiting for it
+            dispatched=launch.dispatched,
             overhead_us=run.overhead_us,
             failed=run.failed,
             has_values=run.machine.values,
@@ -149,13 +147,40 @@ class LaunchRecord:
 
 @attrs.frozen(kw_only=True)
 class DeviceRecord:
-    """Its lists are the device's own, and go on growing while that is in use."""
+    """What one device did. The lists are the device's own, so they go on growing while it is in use."""
 
     chip: Chip
     launches: list[LaunchRecord]
     transfers: Sequence[Transfer]
     findings: Sequence[Finding]
     suppressed: Sequence[Finding]
+
+
+class Advice(NamedTuple):
+    """A change that should save about `cycles`. `lines` has each line involved, and what to do there."""
+
+    kind: str
+    cycles: int
+    message: str
+    lines: tuple[tuple[Site, str], ...]
+
+    @classmethod
+    def at(cls, kind: str, cycles: float, message: str, lines: dict[int, str]) -> "Advice":
+        return cls(kind, round(cycles), message, tuple((sites.location(site), words) for site, words in lines.items()))
+
+    def as_dict(self) -> dict[str, Any]:
+        places = [site.as_dict() | {"change": words} for site, words in self.lines]
+        return {"kind": self.kind, "cycles": self.cycles, "message": self.message, "sites": places}
+
+
+class Answer(NamedTuple):
+    """What `--why` says of one element. Where several programs answer, the one of the highest `rank` is printed.
+
+    `rank` is 2 for steps, 1 for a launch that did not store the element, and 0 for no explanation at all.
+    """
+
+    rank: int
+    text: str
 
 
 class Failure(NamedTuple):
@@ -166,65 +191,18 @@ class Failure(NamedTuple):
     site: Site | None = None
 
 
-class Recorder:
-    """Follows a program's devices without keeping alive those that the program has dropped."""
-
-    def __init__(self) -> None:
-        self._records: list[DeviceRecord] = []
-        self._numbers: WeakKeyDictionary[Device, int] = WeakKeyDictionary()
-        self._launches: list[Launch] = []
-
-    @property
-    def devices(self) -> list[Device]:
-        return list(self._numbers)
-
-    def add_device(self, device: Device) -> None:
-        self._settle()
-        self._numbers[device], findings = len(self._records), device.machine.findings
-        self._records.append(
-            DeviceRecord(
-                chip=device.chip,
-                launches=[],
-                transfers=device.transfers,
-                findings=findings.reported,
-                suppressed=findings.suppressed,
-            )
-        )
-
-    def add_launch(self, launch: Launch) -> None:
-        self._launches.append(launch)
-
-    def _settle(self) -> None:
-        """Exchanges the launches that have ended for their records."""
-        pending = []
-        for launch in self._launches:
-            if launch.run.started and (launch.run.done or launch.run.failed):
-                number = self._numbers[launch.stream.device]
-                self._records[number].launches.append(LaunchRecord.of(launch, number))
-            else:
-                pending.append(launch)
-        self._launches = pending
-
-    def run(self, program: str, chip: Chip | None = None) -> "Run":
-        self._settle()
-        for record in self._records:
-            record.launches.sort(key=lambda launch: launch.number)
-        used = [record for record in self._records if record.launches] or self._records
-        return Run(program=program, chip=used[0].chip if used else chip or load_chip(), devices=self._records)
-
-
 @attrs.frozen(kw_only=True, slots=False)
-class Run:
-    """`chip` is that of the first launch, or the one that a launch would have had."""
+class RunRecord:
+    """All that one program did. `chip` is that of its first launch, or the one that a launch would have had."""
 
     program: str
     chip: Chip
     devices: Sequence[DeviceRecord]
-    advice: "dict[LaunchRecord, list[Advice]]" = attrs.Factory(dict)  # for the launches that were studied
+    advice: dict[LaunchRecord, list[Advice]] = attrs.Factory(dict)  # for the launches that were studied
     failures: Sequence[Failure] = ()
     status: int = CLEAN  # the program's own, whatever the findings
     remarks: Sequence[str] = ()
-    answers: "dict[str, Answer]" = attrs.Factory(dict)  # to `--why`
+    answers: dict[str, Answer] = attrs.Factory(dict)  # to `--why`
 
     @cached_property
     def launches(self) -> list[LaunchRecord]:

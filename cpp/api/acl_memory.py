@@ -15,9 +15,9 @@ from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.memory.allocations import Allocation, OutOfMemory
 from ascemu.emulator.memory.tensor import FREED
-from ascemu.host.buffer import Buffer
+from ascemu.host.buffer import BaseBuffer
 from ascemu.host.hazards import describe
-from ascemu.host.heap import Lease
+from ascemu.host.heap import MemoryLease
 
 SYNC_AREA_BYTES: Final = 32
 
@@ -107,7 +107,7 @@ def _unfinished_launch_given(device: host.Device, allocation: Allocation) -> hos
     return next((owner for owner in owners if isinstance(owner, host.Launch) and allocation in owner.run.names), None)
 
 
-def _buffer(runtime: Runtime, pointer: int, size_bytes: int, role: str) -> Buffer | None:
+def _buffer(runtime: Runtime, pointer: int, size_bytes: int, role: str) -> BaseBuffer | None:
     """The bytes at a pointer, short of any that lie in the allocation's padding. None for pageable memory."""
     if not pointer:
         raise Refused(Code.INVALID_PARAM, f"the {role} is null")
@@ -129,7 +129,7 @@ def _buffer(runtime: Runtime, pointer: int, size_bytes: int, role: str) -> Buffe
         runtime.report("out-of-bounds", WARNING, f"{reason}. The rest lies in its padding, and is left out")
     kind = host.HostBuffer if allocation in runtime.device.heap.on_host else host.DeviceBuffer
     return kind(
-        runtime.device, allocation, Lease(), (min(size_bytes, allocation.size_bytes - offset),), np.uint8, offset
+        runtime.device, allocation, MemoryLease(), (min(size_bytes, allocation.size_bytes - offset),), np.uint8, offset
     )
 
 

@@ -78,7 +78,7 @@ class Call:
             raise UsageError(f"with stream=, {self._definition.type} takes only contiguous npu tensors")
         self._is_on_npu = bool(on_npu)
         self._definition.attribute_values(given)
-        self._device = self._stream.device
+        self._device = host.Device.of(self._stream)
         self._copies: dict[object, tuple[Array, host.DeviceBuffer]] = {}
         self._residents = npu_tensors.Residents(self._stream)
         self._packed: dict[int, Any] = {}  # each npu tensor, or else a contiguous copy of it, by its id

@@ -20,7 +20,7 @@ from ascemu.cpp.operators.instances import Instance, Survey
 from ascemu.cpp.programs.launching import Work
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.launch import Process
-from ascemu.host.heap import Lease
+from ascemu.host.heap import MemoryLease
 from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 #: For each declared parameter, its tensors' memory.
@@ -50,7 +50,7 @@ def buffer_at(device: host.Device, address: int, size_bytes: int) -> host.Device
     allocation = device.machine.gm.find(address)
     if allocation is None or not allocation.start <= address <= allocation.end - size_bytes:
         raise UsageError(f"the {size_bytes} bytes at {BASE + address:#x} are not inside one allocation of GM")
-    return host.DeviceBuffer(device, allocation, Lease(), (size_bytes,), np.uint8, address - allocation.start)
+    return host.DeviceBuffer(device, allocation, MemoryLease(), (size_bytes,), np.uint8, address - allocation.start)
 
 
 class _Pool:
@@ -62,7 +62,9 @@ class _Pool:
 def _upload(stream: host.Stream, data: bytes) -> host.DeviceBuffer:
     pool = stream.device.state(_Pool)
     if pool.context is None:
-        pool.context = host.TilingContext(stream.device, block_bytes=MAX_TILING_BYTES, guarded=True, pinned=True)
+        pool.context = host.TilingContext(
+            host.Device.of(stream), block_bytes=MAX_TILING_BYTES, guarded=True, pinned=True
+        )
     return pool.context.upload(pool.context.setup(data or bytes(8)), stream)
 
 
@@ -123,7 +125,7 @@ class OperatorLaunch(host.Launch):
         auto_sync: bool,
     ) -> None:
         assert plan.tiling is not None
-        device, parameters = stream.device, (*definition.inputs, *definition.outputs)
+        device, parameters = host.Device.of(stream), (*definition.inputs, *definition.outputs)
         self.operator, self.tiling, self._survey = definition.type, plan.tiling, survey
         inputs, outputs = _arguments(definition.inputs, buffers[0]), _arguments(definition.outputs, buffers[1])
         self._inputs = [argument for some in inputs for argument in some]

@@ -15,6 +15,7 @@ from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import Array
+from ascemu.host.buffer import BaseBuffer
 from ascemu.host.structs import Struct
 from ascemu.lang.kernel import npu_tensors
 
@@ -104,7 +105,7 @@ class Arguments:
             value = self._copies[place][2]
         if not isinstance(value, host.DeviceBuffer):
             raise UsageError(f"{what} is a pointer, so it takes a device buffer, an array or a Struct, not {value!r}")
-        device.require_own(value)
+        device.require_own(value, BaseBuffer)
         is_untyped = slot.dtype is None or slot.dtype.bits <= 8
         if slot.dtype is not None and not is_untyped and slot.dtype.numpy != value.dtype:
             raise UsageError(f"{what} points to {slot.dtype}, but is given {value.dtype}")

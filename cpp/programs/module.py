@@ -142,7 +142,7 @@ class Kernel:
     ) -> host.Launch:
         stream = npu_tensors.stream_for(stream, given)
         with stream.device.turns:
-            program = self._module.program(stream.device)
+            program = self._module.program(host.Device.of(stream))
             name, kernel = self.__name__, self._module.kernel_in(program, self.__name__)
             arguments = Arguments(program, stream, name, kernel.parameters, kernel.slots, given)
             data, buffers = kernel.pack(arguments.values), arguments.buffers
@@ -170,7 +170,7 @@ class Launcher:
             return self._call(stream, given)
 
     def _call(self, stream: host.Stream, given: tuple[Any, ...]) -> Any:
-        device = stream.device
+        device = host.Device.of(stream)
         program = self._module.program(device)
         entry = program.entries().launchers[self.__name__]
         arguments = Arguments(program, stream, self.__name__, self._parameters, entry.slots, given)

@@ -22,8 +22,8 @@ from ascemu.emulator.diagnostics.findings import NOTE
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.tensor import FREED
 from ascemu.host import lasting
-from ascemu.host.buffer import Buffer
-from ascemu.host.heap import Lease
+from ascemu.host.buffer import BaseBuffer
+from ascemu.host.heap import MemoryLease
 
 _POOL_STREAMS: Final = 32  # Of each priority. After that many, torch hands out the first again.
 
@@ -60,7 +60,7 @@ class Card:
         address = self.program.offset_of(pointer)
         return None if address is None else self.device.machine.gm.find(address)
 
-    def buffer(self, pointer: int, size_bytes: int) -> Buffer:
+    def buffer(self, pointer: int, size_bytes: int) -> BaseBuffer:
         """The bytes at a tensor's pointer, in GM or pinned."""
         allocation = self.allocation_at(pointer)
         offset = -1 if allocation is None else pointer - self.program.pointer_to(allocation.start)
@@ -69,7 +69,7 @@ class Card:
         if allocation.state == FREED:
             raise UsageError(f"this tensor's memory was freed at {sites.describe(allocation.changed_at)}")
         kind = host.HostBuffer if allocation in self.device.heap.on_host else host.DeviceBuffer
-        return kind(self.device, allocation, Lease(), (size_bytes,), np.uint8, offset)
+        return kind(self.device, allocation, MemoryLease(), (size_bytes,), np.uint8, offset)
 
     @contextlib.contextmanager
     def waiting(self) -> Iterator[None]:

@@ -13,8 +13,8 @@ import numpy as np
 import ascemu.lang.kernel.npu_tensors as npu_tensors
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import Array, DataType, bfloat16, data_type
-from ascemu.host import DeviceBuffer, Stream
-from ascemu.host.buffer import Buffer
+from ascemu.host import Device, DeviceBuffer, Stream
+from ascemu.host.buffer import BaseBuffer
 from ascemu.host.structs import Struct
 from ascemu.lang.calling.mistakes import described
 from ascemu.lang.memory.tensor import GlobalAddress
@@ -58,9 +58,9 @@ class Arguments:
     """The buffers of one launch. Each host array gets a copy of its own, as in pyasc, even if it is passed twice."""
 
     def __init__(self, stream: Stream) -> None:
-        self.buffers: dict[str, Buffer] = {}
+        self.buffers: dict[str, BaseBuffer] = {}
         self.residents = npu_tensors.Residents(stream)
-        self._device = stream.device
+        self._device = Device.of(stream)
         self._copies: list[tuple[str, Array, DeviceBuffer]] = []
         self._storages: dict[int, DeviceBuffer] = {}
 
@@ -80,7 +80,7 @@ class Arguments:
         if isinstance(value, np.ndarray):
             _element_type(value.dtype, name)
             value = self._upload(name, value)
-        if isinstance(value, Buffer):
+        if isinstance(value, BaseBuffer):
             self.buffers[name] = value
             return GlobalAddress(value.allocation, value.address, _element_type(value.dtype, name))
         if isinstance(value, Struct):

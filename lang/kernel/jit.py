@@ -103,7 +103,7 @@ class JITFunction(DeviceFunction):
                 auto_sync=options.auto_sync,
                 arguments=arguments.buffers,
             )
-            if arguments.has_host_arrays or (not arguments.buffers and stream is stream.device.default_stream):
+            if arguments.has_host_arrays or (not arguments.buffers and stream.is_default):
                 try:
                     launch.wait()
                 finally:

@@ -13,7 +13,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import bfloat16
 from ascemu.emulator.memory import intervals
-from ascemu.host import DeviceBuffer, Stream, current_device, lasting
+from ascemu.host import Device, DeviceBuffer, Stream, current_device, lasting
 
 
 class RealNpu(Protocol):
@@ -68,7 +68,7 @@ def stream_for(given: Any, arguments: Iterable[object]) -> Stream:
         return given
     if backend is not None and given is not None and given.stream_id:
         return backend.stream(given)
-    owner = next((value.device for value in arguments if isinstance(value, Stream | DeviceBuffer)), None)
+    owner = next((Device.of(value) for value in arguments if isinstance(value, Stream | DeviceBuffer)), None)
     if backend is not None and (given is not None or any(map(is_resident, arguments))):
         stream = backend.stream(given)
         if (owner or lasting.chosen() or stream.device) is stream.device and (owner or not lasting.difference()):
@@ -94,7 +94,7 @@ class Residents:
     """
 
     def __init__(self, stream: Stream) -> None:
-        self._stream, self._device = stream, stream.device
+        self._stream, self._device = stream, Device.of(stream)
         self.are_borrowed = False
         self._storages: dict[int, DeviceBuffer] = {}
         self._copies: list[tuple[DeviceBuffer, DeviceBuffer]] = []

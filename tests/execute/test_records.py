@@ -7,8 +7,8 @@ from ascemu.host import settings
 from ascemu.tools.advice import Study, advise
 from ascemu.tools.execute import records
 from ascemu.tools.exports import perfetto, results
-from ascemu.tools.record import Recorder
 from ascemu.tools.report import page
+from ascemu.tools.run.recorder import RunRecorder
 from shipped import SMALL_RUNS
 
 
@@ -21,7 +21,7 @@ def outputs(run, path):
 
 @pytest.mark.parametrize("name", SMALL_RUNS)
 def test_a_record_gives_the_same_files(name, tmp_path):
-    recorder = Recorder()
+    recorder = RunRecorder()
     with (
         settings.applied(settings.Settings(on_device=recorder.add_device, on_launch=recorder.add_launch)),
         host.Device(),

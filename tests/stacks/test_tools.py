@@ -9,7 +9,7 @@ import pytest
 import ascemu.lang as asc
 from ascemu.tools.advice import Study, advise
 from ascemu.tools.exports import perfetto
-from ascemu.tools.record import DeviceRecord, LaunchRecord, Run
+from ascemu.tools.record import DeviceRecord, LaunchRecord, RunRecord
 from ascemu.tools.report import page, source
 from ascemu.tools.testing import assert_before, assert_double_buffered, expect_finding, select
 from ascemu.tools.views import advice as views
@@ -167,7 +167,7 @@ def test_the_path_the_trace_and_the_page_carry_callers(loaded, tmp_path):
     assert cycles.of(odd)[0] == record.busy_cycles["MTE2"]
 
     device = DeviceRecord(chip=record.chip, launches=[record], transfers=[], findings=[], suppressed=[])
-    whole = Run(program="p", chip=record.chip, devices=[device])
+    whole = RunRecord(program="p", chip=record.chip, devices=[device])
     perfetto.write(whole, tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     callers = [event["args"]["callers"][0] for event in events if event["name"] == "DataCopy"]

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from ascemu.tools.process import interrupts
 from ascemu.tools.exports import results
+from ascemu.tools.process import interrupts
 
 COMMAND = [sys.executable, "-m", "ascemu.tools"]
 SPINS = """

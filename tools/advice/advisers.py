@@ -3,7 +3,8 @@
 from typing import Final
 
 from ascemu.tools.advice import banks, barriers, copies, cores, round_trips, scalar_loops, tiles
-from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.advice.study import Study
+from ascemu.tools.record import Advice
 
 _ADVISERS: Final = (
     tiles.small_tiles,

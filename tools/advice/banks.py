@@ -7,10 +7,11 @@ from typing import Final
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, UB
 from ascemu.emulator.isa.costs import VectorCost
 from ascemu.tools.advice.names import Made, made
-from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.advice.study import Study
 from ascemu.tools.analysis import sizes
 from ascemu.tools.analysis.dependencies import local_operands
-from ascemu.tools.analysis.parts import Part, Step, timed
+from ascemu.tools.analysis.parts import BlockPart, TimedStep, timed
+from ascemu.tools.record import Advice
 
 _PADDINGS: Final = (256, 128, 64, 32)
 _BANK_BYTES: Final = 65536
@@ -27,7 +28,7 @@ def bank_conflicts(study: Study) -> Iterator[Advice]:
         yield from _strides(study, vector)
 
 
-def _unhindered(part: Part) -> list[Step]:
+def _unhindered(part: BlockPart) -> list[TimedStep]:
     return [
         step._replace(timing=(step.timing[0] - step.timing[2], *step.timing[1:]))
         if isinstance(sizes.cost_of(step), VectorCost)
@@ -36,7 +37,7 @@ def _unhindered(part: Part) -> list[Step]:
     ]
 
 
-def _paddings(study: Study, vector: Sequence[Step]) -> Iterator[Advice]:
+def _paddings(study: Study, vector: Sequence[TimedStep]) -> Iterator[Advice]:
     """Padding moves every later buffer too, so each choice is judged by all the instructions, given those before it."""
     counts, example = Counter(step.code for step in vector), {step.code: step for step in vector}
     weighed = sorted(counts, key=lambda code: -counts[code] * example[code].timing[0])[:_MOST_WEIGHED]
@@ -85,7 +86,7 @@ def _movable(study: Study) -> list[Made]:
     return [one for one in own if not any(start < one.ranges[0][0] < end for start, end in spans)][:_MOST_BUFFERS]
 
 
-def _strides(study: Study, vector: Sequence[Step]) -> Iterator[Advice]:
+def _strides(study: Study, vector: Sequence[TimedStep]) -> Iterator[Advice]:
     """With an even stride, the blocks of one repeat share bank groups wherever the tensor lies."""
     every = made(study.block)
     strided: dict[Made, int] = {}
@@ -102,7 +103,7 @@ def _strides(study: Study, vector: Sequence[Step]) -> Iterator[Advice]:
                     f"{BLOCK_BYTES} bytes after each, here and wherever else it is used"
                 )
 
-    def widened(step: Step) -> Step:
+    def widened(step: TimedStep) -> TimedStep:
         if not isinstance(cost := sizes.cost_of(step), VectorCost) or step.site not in lines:
             return step
         blocks = tuple((one[0] + 1, one[1]) if one and one[0] in strided.values() else one for one in cost.blocks)

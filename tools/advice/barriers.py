@@ -11,9 +11,10 @@ from ascemu.emulator.diagnostics import sites, source
 from ascemu.emulator.hardware.architecture import ALL, PIPE_NAMES
 from ascemu.emulator.trace import BARRIER
 from ascemu.tools.advice.buffers import buffers
-from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.advice.study import Study
 from ascemu.tools.analysis.edits import Edits, Handshake
 from ascemu.tools.analysis.spans import distinct
+from ascemu.tools.record import Advice
 
 Handshakes = tuple[Handshake, ...]
 
@@ -23,7 +24,7 @@ _NAMES_A_BARRIER: Final = re.compile(r"barrier|PIPE_|^$", re.IGNORECASE)
 _CALLS_A_BARRIER: Final = re.compile(r"barrier\w*\s*[(<]", re.IGNORECASE)
 
 
-class _Line(NamedTuple):
+class _BarrierLine(NamedTuple):
     """A line that is just a barrier. Editing it changes all of its `stacks`, so they are judged together."""
 
     site: int
@@ -73,7 +74,7 @@ def safe_changes(study: Study) -> dict[int, Handshakes]:
             distinct[needs.signature] = needs
     changes: dict[int, Handshakes] = {}
 
-    def lost(line: _Line, handshakes: Handshakes) -> list[tuple[int, int]]:
+    def lost(line: _BarrierLine, handshakes: Handshakes) -> list[tuple[int, int]]:
         """The pairs of pipes that would lack an order that they need."""
         edits = Edits(barriers=changes | dict.fromkeys(line.stacks, handshakes))
         pairs: set[tuple[int, int]] = set()
@@ -97,7 +98,7 @@ def safe_changes(study: Study) -> dict[int, Handshakes]:
     return changes
 
 
-def _own_barriers(study: Study) -> list[_Line]:
+def _own_barriers(study: Study) -> list[_BarrierLine]:
     """The lines that are just a barrier, the costliest first. Those inside other calls or a library do not count."""
     codes: defaultdict[int, set[int]] = defaultdict(set)
     for block in study.trace:
@@ -114,9 +115,9 @@ def _own_barriers(study: Study) -> list[_Line]:
         code, *others = set().union(*(codes[site] for site in stacks))
         if not others and _NAMES_A_BARRIER.search(source.line(*place)):
             pipe = study.trace.operations[code].flag
-            lines += [_Line(site, own, pipe) for site, own in _editable(stacks, through)]
+            lines += [_BarrierLine(site, own, pipe) for site, own in _editable(stacks, through)]
 
-    def stalled(line: _Line) -> int:
+    def stalled(line: _BarrierLine) -> int:
         own = rows[np.isin(rows["site"], line.stacks)]
         return int((own["end"] - own["start"]).sum()) + len(own)
 

@@ -13,11 +13,12 @@ from ascemu.emulator.hardware.architecture import EVENT_IDS, PIPE_NAMES, SPACE_N
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import BlockTrace
 from ascemu.tools.advice.names import Made, made
-from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.advice.study import Study
 from ascemu.tools.analysis import sizes
 from ascemu.tools.analysis.dependencies import local_operands
 from ascemu.tools.analysis.edits import Edits, Handshake, repeated_waits
-from ascemu.tools.analysis.parts import Part, Step
+from ascemu.tools.analysis.parts import BlockPart, TimedStep
+from ascemu.tools.record import Advice
 
 #: For some handshakes, the buffers of which there must be one more if their waits are to lag.
 Wanted = Mapping[Handshake, Sequence[Made]]
@@ -81,7 +82,7 @@ def _saving(study: Study, edits: Edits, chosen: Wanted) -> int:
     def place(address: int) -> int:
         return address + sum(one.tensors * one.size_bytes for one in grown if one.ranges[-1][1] <= address)
 
-    def edit(part: Part) -> list[Step]:
+    def edit(part: BlockPart) -> list[TimedStep]:
         return sizes.moved(study.chip, study.synchronised(edits._replace(lagged=frozenset(chosen)))(part), place)
 
     return study.saving(edit)

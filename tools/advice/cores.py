@@ -9,11 +9,12 @@ from typing import Final
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.hardware.architecture import MTE2
 from ascemu.emulator.trace import WORK
-from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.advice.study import Study
 from ascemu.tools.analysis import sizes
 from ascemu.tools.analysis.dependencies import local_operands
 from ascemu.tools.analysis.loops import Loop, loops, shortened, transfers
-from ascemu.tools.analysis.parts import Part, Step
+from ascemu.tools.analysis.parts import BlockPart, TimedStep
+from ascemu.tools.record import Advice
 from ascemu.tools.text import counted
 
 _NEARLY: Final = 0.9  # of the best saving, for which equal shares are preferred
@@ -45,7 +46,7 @@ class _Tiles:
     def most(self, blocks: int) -> int:
         return -(-self.count // blocks)
 
-    def dealt(self, blocks: int) -> list[Part]:
+    def dealt(self, blocks: int) -> list[BlockPart]:
         addresses: defaultdict[Hashable, list[int]] = defaultdict(list)
         for part in self._parts:
             for key, places in self._moves[id(part.steps)].items():
@@ -54,10 +55,10 @@ class _Tiles:
         steps_for, found = cache(self._with_tiles), []
         for index in range(blocks):
             steps, moves = steps_for(min((self.count + blocks - 1 - index) // blocks, self.own))
-            found.append(Part(self._part.block, steps, {row: next(streams[key]) for row, key in moves}))
+            found.append(BlockPart(self._part.block, steps, {row: next(streams[key]) for row, key in moves}))
         return found
 
-    def _with_tiles(self, tiles: int) -> tuple[list[Step], list[tuple[int, Hashable]]]:
+    def _with_tiles(self, tiles: int) -> tuple[list[TimedStep], list[tuple[int, Hashable]]]:
         steps, loop = self._part.steps, self._loop
         first = {step.key: step for step in steps[loop.marks[0] : loop.marks[1]] if sizes.cost_of(step) is not None}
         kept = []
@@ -146,7 +147,7 @@ def _shareable_loop(study: Study) -> Loop | None:
     return found[0]
 
 
-def _carries_results(study: Study, steps: Sequence[Step], loop: Loop) -> bool:
+def _carries_results(study: Study, steps: Sequence[TimedStep], loop: Loop) -> bool:
     """Whether the loop's first tile reads bytes that it has not written, and that the loop computes."""
     body = [step for step in steps[loop.first : loop.marks[1]] if step.kind == WORK and step.key in loop.body]
     spans = [

@@ -12,11 +12,12 @@ from ascemu.emulator.hardware.architecture import ALL, UB, S, V, flag_parts
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.isa.costs import VectorCost
 from ascemu.emulator.trace import BARRIER, SET, WAIT, WORK
-from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.advice.study import Study
 from ascemu.tools.analysis import sizes
 from ascemu.tools.analysis.dependencies import local_operands
 from ascemu.tools.analysis.edits import Edits
-from ascemu.tools.analysis.parts import Part, Step
+from ascemu.tools.analysis.parts import BlockPart, TimedStep
+from ascemu.tools.record import Advice
 
 _REDUCING_UNITS: Final = ("vcadd", "vcmax", "vcmin", "vcgadd", "vcgmax", "vcgmin", "vcpadd")
 #: What is allowed for doing on the vector unit the arithmetic that the scalar unit did.
@@ -42,7 +43,7 @@ def round_trips(study: Study) -> Iterator[Advice]:
         yield from [advice for advice in options if study.is_worthwhile(advice.cycles)][:1]
 
 
-def _trips(steps: Sequence[Step]) -> list[_Trip]:
+def _trips(steps: Sequence[TimedStep]) -> list[_Trip]:
     found, reduction, wait = [], -1, -1
     for index, step in enumerate(steps):
         if isinstance(cost := sizes.cost_of(step), VectorCost) and cost.unit in _REDUCING_UNITS:
@@ -55,24 +56,24 @@ def _trips(steps: Sequence[Step]) -> list[_Trip]:
     return found
 
 
-def _is_flag(step: Step, kind: int, source: int, target: int) -> bool:
+def _is_flag(step: TimedStep, kind: int, source: int, target: int) -> bool:
     return step.kind == kind == step.operation.kind and flag_parts(step.operation.flag)[:2] == (source, target)
 
 
-def _own(steps: Sequence[Step], trip: _Trip) -> list[int]:
+def _own(steps: Sequence[TimedStep], trip: _Trip) -> list[int]:
     """The rest of the reduction's call, if that itself waits for the scalar unit, as ReduceSum does."""
     site = steps[trip.reduction].site
     rest = list(takewhile(lambda index: steps[index].site == site, range(trip.reduction + 1, trip.read)))
     return rest if any(steps[index].operation.inserted and steps[index].pipe == S for index in rest) else []
 
 
-def _finds_index(steps: Sequence[Step], trip: _Trip) -> bool:
+def _finds_index(steps: Sequence[TimedStep], trip: _Trip) -> bool:
     """Whether it also says where the extreme lies, which passes of WholeReduce would lose."""
     results = [steps[index].operation.instruction for index in _own(steps, trip)]
     return any(result is not None and result.operands[0].shape == (2,) for result in results)
 
 
-def _passes_for(chip: Chip, reduction: Step, rows: int) -> list[Step]:
+def _passes_for(chip: Chip, reduction: TimedStep, rows: int) -> list[TimedStep]:
     """WholeReduce over one row and then, if there are `rows`, over what that has left of so many."""
     cost, instruction = sizes.cost_of(reduction), reduction.operation.instruction
     assert isinstance(cost, VectorCost) and instruction is not None
@@ -88,18 +89,18 @@ def _passes_for(chip: Chip, reduction: Step, rows: int) -> list[Step]:
     return [step for one in passes for step in (barrier, one)][1:]
 
 
-def _without_waits(steps: Sequence[Step], trip: _Trip) -> str:
+def _without_waits(steps: Sequence[TimedStep], trip: _Trip) -> str:
     name = steps[trip.reduction].operation.name
     return f"{name} itself waits for the scalar unit, so use Whole{name} instead"
 
 
-class _Rows(NamedTuple):
+class _CopiedRows(NamedTuple):
     """One pass through a loop over the rows of a tile: where each row starts and the last ends, and the trips."""
 
     edges: list[int]
     trips: list[_Trip]
 
-    def split(self, steps: Sequence[Step]) -> list[int]:
+    def split(self, steps: Sequence[TimedStep]) -> list[int]:
         """Its steps in the order that a loop for each stage gives, with only the last row's wait between two loops."""
         waits = {trip.wait for trip in self.trips}
         spared = {index for index in waits if index < self.edges[-2]}
@@ -113,8 +114,8 @@ class _Rows(NamedTuple):
                 stage += index in waits
         return [index for _, index in sorted(turns)]
 
-    def steps_when_split(self, chip: Chip, steps: Sequence[Step]) -> list[Step]:
-        instead: dict[int, list[Step]] = {}
+    def steps_when_split(self, chip: Chip, steps: Sequence[TimedStep]) -> list[TimedStep]:
+        instead: dict[int, list[TimedStep]] = {}
         for trip in self.trips:
             if own := _own(steps, trip):
                 instead |= {
@@ -127,7 +128,7 @@ class _Rows(NamedTuple):
         return [step for index in self.split(steps) for step in instead.get(index, [steps[index]])]
 
 
-def _row_loops(steps: Sequence[Step], lines: set[int]) -> Iterator[_Rows]:
+def _row_loops(steps: Sequence[TimedStep], lines: set[int]) -> Iterator[_CopiedRows]:
     """The loops with trips that read at these lines, and with no copy from one row's to the next."""
     trips = [trip for trip in _trips(steps) if steps[trip.read].site in lines]
     copies = np.cumsum(
@@ -145,10 +146,10 @@ def _row_loops(steps: Sequence[Step], lines: set[int]) -> Iterator[_Rows]:
             edges = [start + trip.read - firsts[0].read for trip in firsts]
             end = min(2 * edges[-1] - edges[-2], len(steps))
             if all(steps[edge].key == steps[start].key for edge in edges):
-                yield _Rows([*edges, end], [trip for trip in group if start <= trip.wait < end])
+                yield _CopiedRows([*edges, end], [trip for trip in group if start <= trip.wait < end])
 
 
-def _passes(steps: Sequence[Step], group: Sequence[_Trip]) -> Iterator[list[_Trip]]:
+def _passes(steps: Sequence[TimedStep], group: Sequence[_Trip]) -> Iterator[list[_Trip]]:
     """For each of the loops that follow each other in a group, the first trip of each row."""
     while group:
         firsts = [trip for trip in group if steps[trip.read].site == steps[group[0].read].site]
@@ -168,8 +169,8 @@ def _out_of_the_loop(study: Study, trips: Sequence[_Trip]) -> Iterator[Advice]:
     own = sorted(trip for rows in safe for trip in rows.trips)
     lines = {steps[trip.read].site for trip in own}
 
-    def edit(part: Part) -> list[Step]:
-        changed: list[Step] = []
+    def edit(part: BlockPart) -> list[TimedStep]:
+        changed: list[TimedStep] = []
         done = 0
         for rows in _row_loops(part.steps, lines):
             if rows.edges[0] >= done:
@@ -188,7 +189,7 @@ def _out_of_the_loop(study: Study, trips: Sequence[_Trip]) -> Iterator[Advice]:
     yield Advice.at("round-trip", study.saving(edit), message, words)
 
 
-def _can_split(study: Study, rows: _Rows) -> bool:
+def _can_split(study: Study, rows: _CopiedRows) -> bool:
     """Whether each byte that is read or left behind would have the same writer. The results get new places."""
     steps, extras = study.part.steps, study.block.rows["extra"]
     reads, reductions = {trip.read for trip in rows.trips}, {steps[trip.reduction].site for trip in rows.trips}
@@ -220,8 +221,8 @@ def _on_the_vector_unit(study: Study, trips: Sequence[_Trip]) -> Iterator[Advice
     edits = Edits(unwaited=frozenset({*waiting, *(steps[trip.wait].site for trip in trips)}))
     lines = {steps[trip.read].site for trip in trips}
 
-    def edit(part: Part) -> list[Step]:
-        found: list[Step] = []
+    def edit(part: BlockPart) -> list[TimedStep]:
+        found: list[TimedStep] = []
         for step in study.synchronised(edits)(part):
             if step.site in waiting:
                 found += _passes_for(study.chip, step, 1) if isinstance(sizes.cost_of(step), VectorCost) else []

@@ -10,8 +10,9 @@ from ascemu.emulator.hardware.architecture import GM, UB, CoreKind, S, round_up
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.isa.copy import contiguous
 from ascemu.emulator.trace import WORK
-from ascemu.tools.advice.study import Advice, Study
-from ascemu.tools.analysis.parts import Part, Step
+from ascemu.tools.advice.study import Study
+from ascemu.tools.analysis.parts import BlockPart, TimedStep
+from ascemu.tools.record import Advice
 
 _FEWEST_ACCESSES: Final = 16  # of one line, with nothing but scalar work between them
 _MOST_LINES: Final = 6
@@ -36,9 +37,9 @@ def scalar_loops(study: Study) -> Iterator[Advice]:
         yield Advice.at("scalar-loop", study.saving(lambda part: _vectorised(study.chip, part, lines)), message, lines)
 
 
-def _vectorised(chip: Chip, part: Part, lines: dict[int, str]) -> list[Step]:
+def _vectorised(chip: Chip, part: BlockPart, lines: dict[int, str]) -> list[TimedStep]:
     """Each line's accesses in a run become one instruction, for which the scalar unit waits."""
-    found: list[Step] = []
+    found: list[TimedStep] = []
     for run in _runs(part.steps):
         counts = _counts(run)
         for step in run:
@@ -53,11 +54,11 @@ def _vectorised(chip: Chip, part: Part, lines: dict[int, str]) -> list[Step]:
     return found
 
 
-def _runs(steps: Sequence[Step]) -> Iterator[list[Step]]:
+def _runs(steps: Sequence[TimedStep]) -> Iterator[list[TimedStep]]:
     return (list(run) for _, run in groupby(steps, lambda step: step.pipe == S and step.kind == WORK))
 
 
-def _counts(run: Sequence[Step]) -> Counter[int]:
+def _counts(run: Sequence[TimedStep]) -> Counter[int]:
     counts = Counter[int]()
     for step in run:
         if step.is_access:
@@ -65,7 +66,7 @@ def _counts(run: Sequence[Step]) -> Counter[int]:
     return counts
 
 
-def _element_bytes(step: Step) -> int:
+def _element_bytes(step: TimedStep) -> int:
     """The summary of many accesses to UB does not say, but it always follows single ones."""
     operation = step.operation
     if operation.instruction is not None:

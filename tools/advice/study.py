@@ -3,41 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Final, NamedTuple
+from typing import Final
 
-from ascemu.emulator.diagnostics import sites
-from ascemu.emulator.diagnostics.sites import Site
 from ascemu.emulator.hardware.architecture import UB
 from ascemu.emulator.isa.vector.scratch import RESERVED_ADDRESS
 from ascemu.emulator.timing.overhead import overhead_us
 from ascemu.emulator.trace import BlockTrace
-from ascemu.tools.analysis.critical_path import Link, critical_path
+from ascemu.tools.analysis.critical_path import PathLink, critical_path
 from ascemu.tools.analysis.dependencies import Dependencies, local_operands
 from ascemu.tools.analysis.edits import Edits
 from ascemu.tools.analysis.forecast import Forecast
-from ascemu.tools.analysis.parts import Edit, Part
-from ascemu.tools.record import LaunchRecord
+from ascemu.tools.analysis.parts import BlockPart, Edit
 from ascemu.tools.analysis.spans import distinct
+from ascemu.tools.record import LaunchRecord
 
 #: A change is worth a word if it saves this share of the launch's task time.
 WORTHWHILE: Final = 0.02
-
-
-class Advice(NamedTuple):
-    """A change that should save about `cycles`. `lines` has each line involved, and what to do there."""
-
-    kind: str
-    cycles: int
-    message: str
-    lines: tuple[tuple[Site, str], ...]
-
-    @classmethod
-    def at(cls, kind: str, cycles: float, message: str, lines: dict[int, str]) -> "Advice":
-        return cls(kind, round(cycles), message, tuple((sites.location(site), words) for site, words in lines.items()))
-
-    def as_dict(self) -> dict[str, Any]:
-        places = [site.as_dict() | {"change": words} for site, words in self.lines]
-        return {"kind": self.kind, "cycles": self.cycles, "message": self.message, "sites": places}
 
 
 class Study:
@@ -47,7 +28,7 @@ class Study:
         self.launch = launch
         self.trace = launch.trace
         self.chip = launch.chip
-        self.path: list[Link] = critical_path(self.trace)
+        self.path: list[PathLink] = critical_path(self.trace)
         on_path: Counter[int] = Counter()
         for link in self.path:
             on_path[link.block] += link.end - link.start
@@ -62,7 +43,7 @@ class Study:
         return Forecast(self.launch)
 
     @property
-    def part(self) -> Part:
+    def part(self) -> BlockPart:
         """The steps of `block`."""
         return self.forecast.parts.all[self.block.index]
 
@@ -79,7 +60,7 @@ class Study:
         """What the launch saves by a change in every block."""
         return self.saving_with(self.forecast.parts.edited(edit)) if self.is_promising(edit) else 0
 
-    def saving_with(self, parts: Sequence[Part], at_once: int | None = None) -> int:
+    def saving_with(self, parts: Sequence[BlockPart], at_once: int | None = None) -> int:
         """What the launch saves by running these parts instead: nothing, if that is within the forecast's error."""
         cycles = self.forecast.cycles(parts, at_once)
         if cycles is None:

@@ -8,10 +8,11 @@ from typing import Final
 from ascemu.emulator.hardware.architecture import UB, CoreKind, S, V, flag_parts
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.trace import SET, WAIT, WORK
-from ascemu.tools.advice.study import Advice, Study
+from ascemu.tools.advice.study import Study
 from ascemu.tools.analysis import sizes
 from ascemu.tools.analysis.loops import Loop, loops, repeated, shortened, transfers
-from ascemu.tools.analysis.parts import Part, Step
+from ascemu.tools.analysis.parts import BlockPart, TimedStep
+from ascemu.tools.record import Advice
 
 _FEWEST_TILES: Final = 8  # enough to keep a pipeline full for most of its run
 _ONCE: Final = 1.5  # a step that occurs more often than this for each tile is in a loop of its own
@@ -33,7 +34,7 @@ def small_tiles(study: Study) -> Iterator[Advice]:
         yield Advice.at("small-tiles", saving, message, {anchor.site: f"make the tiles {factor} times as long"})
 
 
-def _tile_loops(steps: Sequence[Step]) -> list[Loop]:
+def _tile_loops(steps: Sequence[TimedStep]) -> list[Loop]:
     """The passes through the innermost loop that both copies and does other work."""
     by_count = {len(marks): marks for marks in reversed(transfers(steps).values())}
     for count in sorted((count for count in by_count if count >= 2 * _FEWEST_TILES), reverse=True):
@@ -43,7 +44,7 @@ def _tile_loops(steps: Sequence[Step]) -> list[Loop]:
     return []
 
 
-def _lengthened(chip: Chip, part: Part, anchor: Hashable, factor: int) -> list[Step]:
+def _lengthened(chip: Chip, part: BlockPart, anchor: Hashable, factor: int) -> list[TimedStep]:
     """Each instruction of a tile takes on the work of several. What is done row by row is done more often instead."""
     steps = part.steps
     found = loops(steps, transfers(steps).get(anchor, []))
@@ -70,7 +71,7 @@ def _lengthened(chip: Chip, part: Part, anchor: Hashable, factor: int) -> list[S
     ]
 
 
-def _computes(step: Step) -> bool:
+def _computes(step: TimedStep) -> bool:
     """Whether it concerns only the vector and scalar units."""
     is_flag = step.kind in (SET, WAIT)
     return {*(flag_parts(step.operation.flag)[:2] if is_flag else (step.pipe,))} <= {S, V}

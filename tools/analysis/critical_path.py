@@ -18,7 +18,7 @@ FLAG: Final = "flag in flight"
 _END, _REACH, _ISSUE = range(3)
 
 
-class Link(NamedTuple):
+class PathLink(NamedTuple):
     """A stretch of the path, spent on a row of a block. `what` is its operation's name, ISSUE or FLAG."""
 
     block: int
@@ -30,7 +30,7 @@ class Link(NamedTuple):
     end: int
 
 
-class _Rows:
+class _RowLists:
     """A block's rows as lists, with each one's neighbours on its pipe."""
 
     def __init__(self, block: BlockTrace) -> None:
@@ -73,41 +73,41 @@ class _Rows:
         return min(bisect_left(self.seq, seq), len(self.seq) - 1)
 
 
-class _Walk:
+class _PathWalk:
     """Goes back from the launch's end, each time to whatever held things up."""
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.time = trace.end
-        self.links: list[Link] = []
-        self._rows: dict[int, _Rows] = {}
+        self.links: list[PathLink] = []
+        self._rows: dict[int, _RowLists] = {}
         self._joins = {(index, seq): sets for sets, index, seq in trace.joins}
 
-    def rows(self, index: int) -> _Rows:
+    def rows(self, index: int) -> _RowLists:
         if index not in self._rows:
-            self._rows[index] = _Rows(self.trace.blocks[index])
+            self._rows[index] = _RowLists(self.trace.blocks[index])
         return self._rows[index]
 
-    def spend(self, rows: _Rows, row: int, since: int, what: str | None = None) -> None:
+    def spend(self, rows: _RowLists, row: int, since: int, what: str | None = None) -> None:
         if since < self.time:
             pipe = S if what == ISSUE else rows.pipe[row]
             self.links.append(
-                Link(rows.block.index, row, pipe, rows.site[row], what or rows.name[row], since, self.time)
+                PathLink(rows.block.index, row, pipe, rows.site[row], what or rows.name[row], since, self.time)
             )
             self.time = since
 
-    def run(self) -> list[Link]:
+    def run(self) -> list[PathLink]:
         by_end = {block.end: block for block in self.trace if len(block)}
         while (block := by_end.pop(self.time, None)) is not None:
             rows = self.rows(block.index)
             last = rows.finisher(self.time, len(block), ALL)
-            state: tuple[_Rows, int, int] | None = rows, len(block) - 1 if last is None else last, _END
+            state: tuple[_RowLists, int, int] | None = rows, len(block) - 1 if last is None else last, _END
             while state is not None:
                 rows, row, question = state
                 state = (self._ended, self._reached, self._issued)[question](rows, row)
         return self.links[::-1]
 
-    def _ended(self, rows: _Rows, row: int) -> tuple[_Rows, int, int] | None:
+    def _ended(self, rows: _RowLists, row: int) -> tuple[_RowLists, int, int] | None:
         kind, pipe, stalled = rows.kind[row], rows.pipe[row], rows.end[row] > rows.start[row]
         if kind == WAIT and stalled and rows.extra[row]:
             source = rows.row_of(rows.extra[row])
@@ -131,13 +131,13 @@ class _Walk:
         rows = self.trace.blocks[index].rows
         return int(rows["end"][min(int(np.searchsorted(rows["seq"], seq)), len(rows) - 1)])
 
-    def _reached(self, rows: _Rows, row: int) -> tuple[_Rows, int, int] | None:
+    def _reached(self, rows: _RowLists, row: int) -> tuple[_RowLists, int, int] | None:
         earlier = rows.ahead(row)
         if rows.pipe[row] == S or self.time <= rows.issue[row] or earlier is None:
             return rows, row, _ISSUE
         return self._left(rows, earlier)
 
-    def _left(self, rows: _Rows, row: int) -> tuple[_Rows, int, int]:
+    def _left(self, rows: _RowLists, row: int) -> tuple[_RowLists, int, int]:
         """Why a row held its pipe until now."""
         if rows.kind[row] in (WAIT, BARRIER):
             return rows, row, _END
@@ -145,7 +145,7 @@ class _Walk:
             self.spend(rows, row, rows.start[row])
         return rows, row, _REACH
 
-    def _issued(self, rows: _Rows, row: int) -> tuple[_Rows, int, int] | None:
+    def _issued(self, rows: _RowLists, row: int) -> tuple[_RowLists, int, int] | None:
         chip, pipe = self.trace.chip, rows.pipe[row]
         if pipe != S or rows.kind[row] != WORK:
             self.spend(rows, row, max(self.time - chip.issue_cycles, rows.block.start), ISSUE)
@@ -164,12 +164,12 @@ class _Walk:
         return rows, row - 1, _END if scalar else _ISSUE
 
 
-def critical_path(trace: Trace) -> list[Link]:
+def critical_path(trace: Trace) -> list[PathLink]:
     """Links that follow each other with no gap, up to the launch's end.
 
     They reach back to its start, unless a block on the path had to wait for a core that another launch was using.
     """
-    return _Walk(trace).run()
+    return _PathWalk(trace).run()
 
 
 class Stall(NamedTuple):

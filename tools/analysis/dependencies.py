@@ -11,7 +11,7 @@ from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.state.gm_log import LOAD
 from ascemu.emulator.trace import CROSS_SET, WAIT, BlockTrace, Trace
 from ascemu.tools.analysis.edits import Edits
-from ascemu.tools.analysis.order import Replay
+from ascemu.tools.analysis.order import OrderReplay
 from ascemu.tools.analysis.spans import distinct
 
 _SPACE_BITS: Final = 48
@@ -85,7 +85,7 @@ class Dependencies:
     @cached_property
     def _needs(self) -> tuple[Array, Array]:
         """For each row and pipe, the latest work that it reads from, and that it overwrites."""
-        replay, rows = Replay(self.block).advance(), self.block.rows
+        replay, rows = OrderReplay(self.block).advance(), self.block.rows
         seqs, pipes = rows["seq"].tolist(), self.pipes.tolist()
         pieces = int(self._accesses[:, 2].max(initial=0))
         written, used = np.zeros((pieces, 7), np.int64), np.zeros((pieces, 7), np.int64)
@@ -112,7 +112,7 @@ class Dependencies:
 
     def violations(self, edits: Edits) -> Violations:
         """The order that the work needs and has, and that it would lose with some edits."""
-        clocks = Replay(self.block, edits).clocks_array()
+        clocks = OrderReplay(self.block, edits).clocks_array()
         return Violations(*(need > clocks for need in self._needs))
 
 

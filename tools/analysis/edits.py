@@ -29,7 +29,7 @@ class Edits(NamedTuple):
 UNEDITED = Edits()
 
 
-class Step(NamedTuple):
+class OrderStep(NamedTuple):
     """`kind` is that of a trace's operation. A barrier's `pipe` is the one that it drains, or ALL.
 
     A set and its wait have the same `link`.
@@ -58,31 +58,31 @@ def repeated_waits(block: BlockTrace, edits: Edits = UNEDITED) -> dict[Handshake
     return lines
 
 
-def steps(block: BlockTrace, edits: Edits = UNEDITED) -> Iterator[Step]:
+def steps(block: BlockTrace, edits: Edits = UNEDITED) -> Iterator[OrderStep]:
     operations = {code: block.operations[code] for code in distinct(block.rows["code"])}
     repeated = repeated_waits(block, edits) if edits.lagged else {}
     held: dict[tuple[Handshake, int], Hashable] = {
         (pair, site): None for pair in edits.lagged for site in repeated.get(pair, ())
     }
 
-    def wait(row: int, pair: Handshake, site: int, link: Hashable) -> Iterator[Step]:
+    def wait(row: int, pair: Handshake, site: int, link: Hashable) -> Iterator[OrderStep]:
         if (pair, site) in held:
             link, held[pair, site] = held[pair, site], link
         if link is not None and not (pair[1] == S and site in edits.unwaited):
-            yield Step(row, WAIT, pair[1], link)
+            yield OrderStep(row, WAIT, pair[1], link)
 
     for row, (seq, code, site, extra) in enumerate(block.rows[["seq", "code", "site", "extra"]].tolist()):
         _, kind, pipe, flag, *_ = operations[code]
         if kind == SET:
-            yield Step(row, SET, pipe, seq)
+            yield OrderStep(row, SET, pipe, seq)
         elif kind == WAIT:
             yield from wait(row, (flag_parts(flag)[0], pipe), site, extra)
         elif kind != BARRIER:
-            yield Step(row, kind, pipe)
+            yield OrderStep(row, kind, pipe)
         else:
             for source, target in edits.barriers.get(site, ((flag, flag),)):
                 if source == target:
-                    yield Step(row, BARRIER, source)
+                    yield OrderStep(row, BARRIER, source)
                 else:
-                    yield Step(row, SET, source, (row, source, target))
+                    yield OrderStep(row, SET, source, (row, source, target))
                     yield from wait(row, (source, target), site, (row, source, target))

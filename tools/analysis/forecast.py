@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from ascemu.emulator.timing.memory_system import MemorySystem
-from ascemu.tools.analysis.parts import Part, Parts
+from ascemu.tools.analysis.parts import BlockPart, Parts
 from ascemu.tools.analysis.rerun import Caching, Rerun
 from ascemu.tools.record import LaunchRecord
 
@@ -37,13 +37,13 @@ class Forecast:
         self._caching, self.baseline = min(tried.items(), key=lambda item: abs(item[1] - launch.cycles))
         self.error = abs(self.baseline - launch.cycles)
 
-    def cycles(self, parts: Sequence[Part], at_once: int | None = None) -> int | None:
+    def cycles(self, parts: Sequence[BlockPart], at_once: int | None = None) -> int | None:
         """The length of a launch of these parts, or None if it would hang. By default it has the cores that it had."""
         blocks = [parts[first : first + self._width] for first in range(0, len(parts), self._width)]
         starts = self._starts if at_once is None else (self._starts + self._starts[-1:] * at_once)[:at_once]
         return Rerun(self._launch.chip, self._caching, self.parts.gates).cycles(blocks, starts)
 
-    def alone(self, part: Part) -> int | None:
+    def alone(self, part: BlockPart) -> int | None:
         """The length of one part that has the device to itself. Its waits for other cores stay as they were."""
         return Rerun(self._launch.chip, self._caching, None).cycles([[part]], [0])
 

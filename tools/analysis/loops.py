@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from ascemu.emulator.hardware.architecture import S
 from ascemu.emulator.trace import SET, WAIT, WORK
-from ascemu.tools.analysis.parts import Step
+from ascemu.tools.analysis.parts import TimedStep
 
 _USUAL: Final = 0.4  # of the times round, in which a step must occur to be part of the loop: ping and pong both are
 
@@ -24,7 +24,7 @@ class Loop(NamedTuple):
     end: int
 
 
-def transfers(steps: Sequence[Step]) -> dict[Hashable, list[int]]:
+def transfers(steps: Sequence[TimedStep]) -> dict[Hashable, list[int]]:
     """The places of each transfer to or from GM, by its key."""
     places = defaultdict(list)
     for index, step in enumerate(steps):
@@ -33,7 +33,7 @@ def transfers(steps: Sequence[Step]) -> dict[Hashable, list[int]]:
     return places
 
 
-def loops(steps: Sequence[Step], marks: Sequence[int]) -> list[Loop]:
+def loops(steps: Sequence[TimedStep], marks: Sequence[int]) -> list[Loop]:
     """The passes through the loop that has a transfer at these places. There are several if it is inside another."""
     keys = [step.key for step in steps]
     seen = Counter(key for start, end in pairwise(marks) for key in set(keys[start:end]))
@@ -49,7 +49,7 @@ def loops(steps: Sequence[Step], marks: Sequence[int]) -> list[Loop]:
     return found
 
 
-def shortened(steps: Sequence[Step], cuts: Sequence[tuple[Loop, int]]) -> Iterator[tuple[int, Step]]:
+def shortened(steps: Sequence[TimedStep], cuts: Sequence[tuple[Loop, int]]) -> Iterator[tuple[int, TimedStep]]:
     """The steps that are left, with their places, when each of some loops keeps only so many of its last tiles.
 
     A wait for a set that is gone takes the like set from before the cut, if there is one.
@@ -74,7 +74,7 @@ def shortened(steps: Sequence[Step], cuts: Sequence[tuple[Loop, int]]) -> Iterat
             yield index, step._replace(link=instead[step.link])
 
 
-def repeated(steps: Sequence[Step], times: int) -> Iterator[Step]:
+def repeated(steps: Sequence[TimedStep], times: int) -> Iterator[TimedStep]:
     """Some steps again and again. Each time has its own flags, and the last has those that later steps wait for."""
     own = {step.link for step in steps if step.kind == SET}
     for turn in range(times - 1):

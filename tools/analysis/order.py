@@ -16,7 +16,7 @@ from ascemu.emulator.trace import BARRIER, CROSS_SET, SET, WORK, BlockTrace, Tra
 from ascemu.tools.analysis.edits import UNEDITED, Edits, steps
 
 
-class Replay(Ordering):
+class OrderReplay(Ordering):
     """One block's rows, passed through the engine's own rules of order.
 
     `before[row]` is what is complete when a piece of work starts, or when a signal to another core leaves.
@@ -36,7 +36,7 @@ class Replay(Ordering):
         """There is no time to wait for, so the steps are dropped."""
         self.backlog.steps.clear()
 
-    def advance(self, last_seq: float = np.inf) -> "Replay":
+    def advance(self, last_seq: float = np.inf) -> "OrderReplay":
         while self._steps and self._seqs[self._steps[0].row] <= last_seq:
             row, kind, pipe, link = self._steps.popleft()
             if link is not None:
@@ -62,12 +62,12 @@ class Order:
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        self._replays: dict[int, Replay] = {}
+        self._replays: dict[int, OrderReplay] = {}
         self._clocks: dict[int, Array] = {}
 
-    def _replay(self, index: int) -> Replay:
+    def _replay(self, index: int) -> OrderReplay:
         if index not in self._replays:
-            self._replays[index] = Replay(self.trace.blocks[index])
+            self._replays[index] = OrderReplay(self.trace.blocks[index])
         return self._replays[index]
 
     @cached_property

@@ -12,14 +12,14 @@ from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.trace import CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace, Operation
 from ascemu.tools.analysis import edits
 from ascemu.tools.analysis.edits import UNEDITED, Edits
-from ascemu.tools.record import LaunchRecord
 from ascemu.tools.analysis.spans import distinct
+from ascemu.tools.record import LaunchRecord
 
 _PARTNERS: Final = 2  # the vector cores of an AI Core
 
 
-class Step(NamedTuple):
-    """What an `edits.Step` does, and what the engine needs to time it.
+class TimedStep(NamedTuple):
+    """What an `edits.OrderStep` does, and what the engine needs to time it.
 
     Work has its `timing`, and a set has its lead there. A transfer also has its operand in GM and the number of that
     allocation. A CROSS_SET or CROSS_WAIT follows each row that another core waited for, or that waited for one.
@@ -55,16 +55,16 @@ class Gate(NamedTuple):
     flight: int
 
 
-class Part(NamedTuple):
+class BlockPart(NamedTuple):
     """One core's run of a block. Blocks that do the same share their `steps`. `addresses` has GM's for each row."""
 
     block: BlockTrace
-    steps: Sequence[Step]
+    steps: Sequence[TimedStep]
     addresses: dict[int, int]
 
 
 #: A change within a block. It gives the new steps.
-Edit = Callable[[Part], Sequence[Step]]
+Edit = Callable[[BlockPart], Sequence[TimedStep]]
 
 
 class Parts:
@@ -77,21 +77,21 @@ class Parts:
         self._awaited: defaultdict[int, set[int]] = defaultdict(set)
         self._find_gates()
         self._allocations: list[dict[int, int]] = []
-        self.all: list[Part] = []
-        alike: dict[Hashable, list[Step]] = {}
+        self.all: list[BlockPart] = []
+        alike: dict[Hashable, list[TimedStep]] = {}
         for block in launch.trace:
             addresses, allocations = self._places(block)
             self._allocations.append(allocations)
             if (likeness := self._likeness(block)) not in alike:
                 alike[likeness] = self.steps(block)
-            self.all.append(Part(block, alike[likeness], addresses))
+            self.all.append(BlockPart(block, alike[likeness], addresses))
 
-    def edited(self, edit: Edit) -> list[Part]:
+    def edited(self, edit: Edit) -> list[BlockPart]:
         """Every part with a change made."""
         done = {key: edit(part) for key, part in {id(part.steps): part for part in self.all}.items()}
         return [part._replace(steps=done[id(part.steps)]) for part in self.all]
 
-    def steps(self, block: BlockTrace, changes: Edits = UNEDITED) -> list[Step]:
+    def steps(self, block: BlockTrace, changes: Edits = UNEDITED) -> list[TimedStep]:
         """A block's steps, with its synchronisation changed."""
         rows, allocations = block.rows, self._allocations[block.index]
         codes, places, extras = (rows[field].tolist() for field in ("code", "site", "extra"))
@@ -118,11 +118,11 @@ class Parts:
                 operand = instruction.operands[instruction.gm] if instruction.gm >= 0 else None
             due, spent = accounts[row] - spent, accounts[row]  # with that of any rows that the changes took out
             allocation = allocations.get(row, 0)
-            found.append(Step(kind, pipe, row, site, code, operation, link, timing, operand, allocation, due))
+            found.append(TimedStep(kind, pipe, row, site, code, operation, link, timing, operand, allocation, due))
             if row in awaited and kind != CROSS_SET:
-                found.append(Step(CROSS_SET, pipe % 7, row, site, code, operation))
+                found.append(TimedStep(CROSS_SET, pipe % 7, row, site, code, operation))
             if row in gates and kind != CROSS_WAIT:
-                found.append(Step(CROSS_WAIT, S, row, site, code, operation))
+                found.append(TimedStep(CROSS_WAIT, S, row, site, code, operation))
         return found
 
     def _likeness(self, block: BlockTrace) -> Hashable:

@@ -13,7 +13,7 @@ from ascemu.emulator.state.ordering import RUN_AHEAD
 from ascemu.emulator.timing.memory_system import MemorySystem
 from ascemu.emulator.timing.pipes import AWAIT, DRAIN, MOVE, NOTIFY, RAISE, RUN, Arbiter, Pipes, Signal
 from ascemu.emulator.trace import BARRIER, CROSS_SET, SET, WAIT, WORK
-from ascemu.tools.analysis.parts import Gate, Part
+from ascemu.tools.analysis.parts import BlockPart, Gate
 
 Process = Generator[simpy.Event, Any, None]
 
@@ -37,7 +37,7 @@ class Rerun:
         self._sent: defaultdict[tuple[int, int], simpy.Event] = defaultdict(self._env.event)
         self._ends: list[int] = []
 
-    def cycles(self, blocks: Sequence[Sequence[Part]], starts: Sequence[int]) -> int | None:
+    def cycles(self, blocks: Sequence[Sequence[BlockPart]], starts: Sequence[int]) -> int | None:
         """How long some blocks take on as many cores as `starts`, which says when each is free. None if they hang."""
         parts = [part for block in blocks for part in block]
         for part in parts if self._caching.warm else ():
@@ -48,19 +48,19 @@ class Rerun:
         self._env.run()
         return max(self._ends) - _START if len(self._ends) == len(parts) else None
 
-    def _warm(self, part: Part) -> None:
+    def _warm(self, part: BlockPart) -> None:
         for step in part.steps:
             if step.operand is not None and step.operand.reads and step.allocation in self._caching.warm:
                 self._arbiter.memory.transfer(0, step.timing, step.operand, part.addresses[step.row], True)
 
-    def _take_turns(self, seat: int, start: int, waiting: Iterator[Sequence[Part]]) -> Process:
+    def _take_turns(self, seat: int, start: int, waiting: Iterator[Sequence[BlockPart]]) -> Process:
         yield self._env.timeout(start)
         for block in waiting:
             is_mixed = block[0].block.kind is CoreKind.CUBE
             ranks = (self._chip.vector_cores + seat, 2 * seat, 2 * seat + 1) if is_mixed else (seat,)
             yield self._env.all_of([self._env.process(self._run(*one)) for one in zip(block, ranks, strict=False)])
 
-    def _run(self, part: Part, rank: int) -> Process:
+    def _run(self, part: BlockPart, rank: int) -> Process:
         rows, addresses, cached = bytearray(), part.addresses, self._caching.cached
         pipes = Pipes(self._arbiter, self._chip, part.block.kind, rank, rows)
         backlog, add = pipes.backlog, pipes.backlog.add
@@ -104,7 +104,7 @@ class Rerun:
         if not self._sent[index, row].triggered:
             self._sent[index, row].succeed(time)
 
-    def _wait(self, part: Part, row: int, pipes: Pipes) -> Process:
+    def _wait(self, part: BlockPart, row: int, pipes: Pipes) -> Process:
         if self._gates is None:
             start, end = part.block.rows[["start", "end"]][row].tolist()
             pipes.time += end - start

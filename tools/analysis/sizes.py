@@ -12,25 +12,25 @@ from ascemu.emulator.isa.costs import TransferCost, VectorCost
 from ascemu.emulator.isa.instruction import Cost, Operand, packed
 from ascemu.emulator.timing.l2 import LINE_BYTES
 from ascemu.emulator.trace import WORK, Operation
-from ascemu.tools.analysis.parts import Part, Step, timed
+from ascemu.tools.analysis.parts import BlockPart, TimedStep, timed
 
 _ELSEWHERE: Final = 1 << 44  # an address beyond all of GM
 
 
-def costing(chip: Chip, step: Step, cost: Cost, addresses: tuple[int, ...] | None = None) -> Step:
+def costing(chip: Chip, step: TimedStep, cost: Cost, addresses: tuple[int, ...] | None = None) -> TimedStep:
     """A step with another cost, and perhaps other local addresses."""
     instruction = step.operation.instruction
     assert instruction is not None
     return step._replace(timing=tuple(cost.timing(chip, instruction, addresses or step.operation.addresses)))
 
 
-def cost_of(step: Step) -> Cost | None:
+def cost_of(step: TimedStep) -> Cost | None:
     """That of a pipe's instruction."""
     instruction = step.operation.instruction
     return instruction.cost if step.kind == WORK and step.pipe != S and instruction is not None else None
 
 
-def moved(chip: Chip, steps: Sequence[Step], place: Callable[[int], int]) -> list[Step]:
+def moved(chip: Chip, steps: Sequence[TimedStep], place: Callable[[int], int]) -> list[TimedStep]:
     """The steps with each address in UB replaced."""
     vector = {step.code: step.operation for step in steps if isinstance(cost_of(step), VectorCost)}
     timings = {code: timed(chip, displaced(operation, place)) for code, operation in vector.items()}
@@ -46,7 +46,7 @@ def displaced(operation: Operation, place: Callable[[int], int]) -> Operation:
     return operation._replace(addresses=tuple(place(at) if operand.space == UB else at for operand, at in pairs))
 
 
-def merged(chip: Chip, steps: Sequence[Step], addresses: dict[int, int], factor: int) -> Step:
+def merged(chip: Chip, steps: Sequence[TimedStep], addresses: dict[int, int], factor: int) -> TimedStep:
     """One instruction that does the work of several from one line, in buffers that are `factor` times as long."""
     first, costs = steps[0], [cost_of(step) for step in steps]
     if isinstance(cost := costs[0], VectorCost):
@@ -72,11 +72,11 @@ def _stacked(operand: Operand, count: int, pitch: int) -> Operand:
     return Operand(operand.access, GM, uint8, shape, strides, offset=operand.offset)
 
 
-def scaled(chip: Chip, steps: Sequence[Step], ratio: float) -> list[Step]:
+def scaled(chip: Chip, steps: Sequence[TimedStep], ratio: float) -> list[TimedStep]:
     """The steps with so many times the data in each instruction. Their transfers are then to be `laid_apart`."""
-    done: dict[Hashable, Step] = {}
+    done: dict[Hashable, TimedStep] = {}
 
-    def one(step: Step) -> Step:
+    def one(step: TimedStep) -> TimedStep:
         if isinstance(cost := cost_of(step), VectorCost):
             return costing(chip, step, cost._replace(repeats=math.ceil(cost.repeats * ratio)))
         if not isinstance(cost, TransferCost) or step.operand is None:
@@ -95,7 +95,7 @@ def scaled(chip: Chip, steps: Sequence[Step], ratio: float) -> list[Step]:
     return found
 
 
-def laid_apart(parts: Sequence[Part], sites: Container[int] | None = None, copies: int = 1) -> list[Part]:
+def laid_apart(parts: Sequence[BlockPart], sites: Container[int] | None = None, copies: int = 1) -> list[BlockPart]:
     """The parts with each transfer of some lines, or of all, moved to new lines of GM. Those that met still do.
 
     With several `copies`, each part is there so many times, in different places.

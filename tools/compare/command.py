@@ -8,8 +8,8 @@ from typing import Final
 from ascemu.tools.compare.matching import Launches, Matching, is_named, match
 from ascemu.tools.compare.measurement import KERNEL, TASK, Measurement, medians
 from ascemu.tools.compare.readers import read
-from ascemu.tools.record import PIPE_ORDER
 from ascemu.tools.process.status import CLEAN, FAILED, BadUsage
+from ascemu.tools.record import PIPE_ORDER
 from ascemu.tools.text import counted, printable, table
 
 _MOST_LISTED: Final = 10

@@ -5,7 +5,7 @@ from typing import Final
 
 from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, CoreKind, M
 from ascemu.tools.compare.measurement import KERNEL, means
-from ascemu.tools.compare.sheet import Row, Sheet, key
+from ascemu.tools.compare.sheet import Sheet, SheetRow, key
 from ascemu.tools.exports import profile
 
 BLOCK: Final = key("block_id")
@@ -28,7 +28,7 @@ _SUMMARY_ROW: Final = re.compile(
 )
 
 
-def is_summary(row: Row) -> bool:
+def is_summary(row: SheetRow) -> bool:
     return any(_SUMMARY_ROW.match(cell) for cell in list(row.cells.values())[:2])
 
 
@@ -54,7 +54,7 @@ def launch_times(sheet: Sheet, mixed_task_us: float | None = None) -> dict[str, 
     return means(cores) | ({KERNEL: max(longest)} if longest else {})
 
 
-def times_of(sheet: Sheet, row: Row, kind: CoreKind, whole_us: float | None = None) -> dict[str, float]:
+def times_of(sheet: Sheet, row: SheetRow, kind: CoreKind, whole_us: float | None = None) -> dict[str, float]:
     """A pipe that has only a ratio takes that share of `whole_us`, or else of the core's time."""
 
     def number(prefixes: tuple[str, ...], suffix: str) -> float | None:

@@ -24,7 +24,7 @@ def key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold().replace("μ", "u"))
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     line: int
     cells: dict[str, str]  # by the heading's key; those that say that they are missing are left out
 
@@ -58,7 +58,9 @@ class Sheet:
         except csv.Error as error:
             raise self.error(reader.line_num, str(error)) from None
 
-    def _rows(self, keys: list[str], numeric: Collection[str], lines: Iterator[tuple[int, list[str]]]) -> Iterator[Row]:
+    def _rows(
+        self, keys: list[str], numeric: Collection[str], lines: Iterator[tuple[int, list[str]]]
+    ) -> Iterator[SheetRow]:
         if twice := [name for name in numeric if keys.count(name) > 1]:
             raise self.error(0, f"it has two columns named {self.headings[twice[0]]}")
         width = max(index for index, name in enumerate(keys) if name) + 1
@@ -71,7 +73,7 @@ class Sheet:
             if len(cells) < width or any(cells[len(keys) :]):
                 raise self.error(line, f"it has {len(cells)} cells, and there are {width} headings")
             pairs = zip(keys, cells, strict=False)
-            yield Row(line, {name: cell.lstrip("'") for name, cell in pairs if cell.casefold() not in _MISSING})
+            yield SheetRow(line, {name: cell.lstrip("'") for name, cell in pairs if cell.casefold() not in _MISSING})
 
     def _decimal_mark(self, numeric: Collection[str], delimiter: str) -> str | None:
         """The mark that some number can only be read with. None if the file does not show it."""
@@ -80,7 +82,7 @@ class Sheet:
         shown = [marks[0] for marks in readings if len(marks) == 1]
         return max(".,", key=shown.count) if shown else "." if delimiter == "," else None
 
-    def number(self, row: Row, name: str) -> float | None:
+    def number(self, row: SheetRow, name: str) -> float | None:
         if name not in row.cells:
             return None
         cell, mark = row.cells[name], self._mark or "."

@@ -6,7 +6,7 @@ from typing import Final
 from ascemu.emulator.hardware.architecture import CoreKind
 from ascemu.tools.compare import cores
 from ascemu.tools.compare.measurement import KERNEL, TASK, Measurement, Shapes, means
-from ascemu.tools.compare.sheet import Row, Sheet, key
+from ascemu.tools.compare.sheet import Sheet, SheetRow, key
 
 DURATIONS: Final = (key("Task Duration(us)"), key("Duration(us)"))
 _NAMES: Final = (key("Op Name"), key("Name"))
@@ -40,11 +40,11 @@ def launches(sheet: Sheet) -> list[Measurement]:
     return found
 
 
-def _cell(row: Row, names: tuple[str, ...]) -> str | None:
+def _cell(row: SheetRow, names: tuple[str, ...]) -> str | None:
     return next((row.cells[name] for name in names if name in row.cells), None)
 
 
-def _core_times(sheet: Sheet, row: Row) -> dict[str, float]:
+def _core_times(sheet: Sheet, row: SheetRow) -> dict[str, float]:
     """The row has a mean for each kind of core, so in a mixed kernel each counts as often as there are such cores."""
     kinds = [times for kind in (CoreKind.CUBE, CoreKind.VECTOR) if (times := cores.times_of(sheet, row, kind))]
     counts = [_cell(row, names) or "" for names in (_BLOCKS, _MIXED_BLOCKS)]
@@ -55,7 +55,7 @@ def _core_times(sheet: Sheet, row: Row) -> dict[str, float]:
     return means(kinds, weights if len(weights) == len(kinds) else None) | ({KERNEL: max(longest)} if longest else {})
 
 
-def _shapes(sheet: Sheet, row: Row) -> Shapes | None:
+def _shapes(sheet: Sheet, row: SheetRow) -> Shapes | None:
     """They are written like "8,64;;64" with the quotes. A gap is a single number, or an input that is left out."""
     if sheet.headings.keys().isdisjoint(_SHAPES):
         return None

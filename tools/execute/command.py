@@ -9,11 +9,11 @@ import sys
 
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder
-from ascemu.tools.process import interrupts
 from ascemu.tools.execute.gathering import Gathering
 from ascemu.tools.execute.waiting import wait_for
-from ascemu.tools.run import choices, conclusion, outputs
+from ascemu.tools.process import interrupts
 from ascemu.tools.process.status import FAILED, INTERRUPTED, NOT_EMULATED, BadUsage
+from ascemu.tools.run import choices, conclusion, outputs
 from ascemu.tools.text import printable_lines
 
 _NEEDS_CMAKE = "cmake was not found; install it with `pip install cmake` or `apt install cmake`"

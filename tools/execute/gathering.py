@@ -16,11 +16,11 @@ import attrs
 
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP, load_chip
 from ascemu.host import settings
-from ascemu.tools.process import streams
 from ascemu.tools.execute import records
-from ascemu.tools.record import DeviceRecord, Failure, Run
-from ascemu.tools.run import choices, questions
+from ascemu.tools.process import streams
 from ascemu.tools.process.status import CLEAN, FAILED
+from ascemu.tools.record import Answer, DeviceRecord, Failure, RunRecord
+from ascemu.tools.run import choices, questions
 
 _PATIENCE_SECONDS = 10
 
@@ -38,7 +38,7 @@ def options() -> argparse.Namespace:
     return chosen
 
 
-class Place:
+class Membership:
     """One program's place in a gathering. `pid` is that of the user's process."""
 
     def __init__(self, folder: Path, pid: int, program: str) -> None:
@@ -47,7 +47,7 @@ class Place:
         fcntl.lockf(self._lock, fcntl.LOCK_EX)
         self._lock.write(os.fsencode(program))
 
-    def leave(self, run: Run, status: int) -> None:
+    def leave(self, run: RunRecord, status: int) -> None:
         with self._lock:
             if self._path.exists():  # A program may outlast its command.
                 draft = self._path.with_suffix(".part")
@@ -90,11 +90,11 @@ class Gathering:
     def has_refusal(self) -> bool:
         return (self._folder / "refusal").exists()
 
-    def merged(self, command: str) -> tuple[Run, int, list[str]]:
+    def merged(self, command: str) -> tuple[RunRecord, int, list[str]]:
         """The programs as one run, in the order in which they began; the gravest status; and remarks."""
         devices: list[DeviceRecord] = []
         failures: list[Failure] = []
-        answers: dict[str, questions.Answer] = {}
+        answers: dict[str, Answer] = {}
         status, remarks = CLEAN, []
         for path in sorted(self._folder.glob("*.lock")):
             record = path.with_suffix(".record")
@@ -117,7 +117,11 @@ class Gathering:
                 devices.append(attrs.evolve(device, launches=launches))
         used = [device for device in devices if device.launches] or devices
         chip = used[0].chip if used else load_chip(self._chip or DEFAULT_CHIP)
-        return Run(program=command, chip=chip, devices=devices, failures=failures, answers=answers), status, remarks
+        return (
+            RunRecord(program=command, chip=chip, devices=devices, failures=failures, answers=answers),
+            status,
+            remarks,
+        )
 
 
 def _is_running(pid: str) -> bool:

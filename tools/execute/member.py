@@ -4,9 +4,10 @@ import atexit
 import os
 import sys
 
-from ascemu.host import Device, settings
-from ascemu.tools.process import interrupts
+from ascemu.host import settings
+from ascemu.host.base_device import BaseDevice
 from ascemu.tools.execute import gathering
+from ascemu.tools.process import interrupts
 from ascemu.tools.run import choices
 from ascemu.tools.run.session import Session
 
@@ -17,14 +18,14 @@ class _Member:
         self.settings = choices.settings_of(options)
         self.settings.collect = "_pytest" not in sys.modules  # There an error fails its test as well.
         self._session = Session(self.settings, options)
-        self._place: gathering.Place | None = None
+        self._place: gathering.Membership | None = None
         self._program = " ".join([os.path.basename(sys.executable), *sys.argv[:1]])
 
-    def watch(self, device: Device) -> None:
+    def watch(self, device: BaseDevice) -> None:
         if os.getpid() != self.settings.process or not (folder := gathering.current()):
             return
         if self._place is None:
-            self._place = gathering.Place(folder, os.getpid(), self._program)
+            self._place = gathering.Membership(folder, os.getpid(), self._program)
             atexit.register(self._leave)
             interrupts.catch_sigterm()
         self._session.watch(device)

@@ -7,11 +7,11 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from ascemu.tools.process import interrupts
 from ascemu.tools.execute import gathering
 from ascemu.tools.execute.waiting import wait_for
-from ascemu.tools.run import conclusion, outputs
+from ascemu.tools.process import interrupts
 from ascemu.tools.process.status import BadUsage
+from ascemu.tools.run import conclusion, outputs
 
 _USAGE = "msprof [op [simulator]] [--output=DIR] [OPTIONS] (PROGRAM [ARGS...] | --application='PROGRAM ARGS')"
 _REFUSED = ("config", "export", "parse", "query", "analyze", "dynamic", "pid")

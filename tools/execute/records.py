@@ -11,12 +11,12 @@ import numpy as np
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.isa.instruction import Instruction, Operand
 from ascemu.emulator.trace import ROW
-from ascemu.tools.record import Run
+from ascemu.tools.record import RunRecord
 
 _FLAGS = ("leaves_garbage", "leaves_filler", "ordered", "estimated", "whole_blocks", "verbatim", "flops")
 
 
-class _Lanes(NamedTuple):
+class _StoredType(NamedTuple):
     """What an operand keeps of its data type."""
 
     numpy: np.dtype[Any]
@@ -34,7 +34,7 @@ class _Pickler(pickle.Pickler):
             return make, (value.name, value.pipe, value.operands, _has_run, value.cost)
         if isinstance(value, Operand):
             make = partial(Operand, offset=value.offset, mask=value.mask, alignment=value.alignment)
-            return make, (value.access, value.space, _Lanes(value.dtype), value.shape, value.strides)
+            return make, (value.access, value.space, _StoredType(value.dtype), value.shape, value.strides)
         return NotImplemented
 
 
@@ -42,12 +42,12 @@ def _numbered() -> list[sites.Site]:
     return [sites.location(site) for site in range(len(sites.extensions))]
 
 
-def write(path: Path, run: Run, status: int) -> None:
+def write(path: Path, run: RunRecord, status: int) -> None:
     with path.open("wb") as file:
         _Pickler(file, pickle.HIGHEST_PROTOCOL).dump((attrs.evolve(run, advice={}), status, _numbered()))
 
 
-def read(path: Path) -> tuple[Run, int]:
+def read(path: Path) -> tuple[RunRecord, int]:
     """The run, with this process's numbers for its sites, and the status."""
     with path.open("rb") as file:
         run, status, theirs = pickle.load(file)

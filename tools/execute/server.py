@@ -13,12 +13,11 @@ from ascemu.cpp.programs.program import Ended
 from ascemu.cpp.toolkit.guest import Guest, Loaded
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import settings
-from ascemu.tools.process import interrupts
-from ascemu.tools.process import streams
 from ascemu.tools.execute import gathering
+from ascemu.tools.process import interrupts, streams
+from ascemu.tools.process.status import CLEAN
 from ascemu.tools.run import choices, conclusion
 from ascemu.tools.run.session import Session
-from ascemu.tools.process.status import CLEAN
 from ascemu.tools.text import printable_lines
 
 _PATIENCE_SECONDS = 10
@@ -70,7 +69,7 @@ def main(arguments: Sequence[str]) -> int:
     signal.signal(signal.SIGINT, signal.SIG_IGN if server.loaded.is_debugged else signal.default_int_handler)
     interrupts.catch_sigterm()
     program, folder = server.loaded.command, gathering.current()
-    place = folder and gathering.Place(folder, server.pid, program)
+    place = folder and gathering.Membership(folder, server.pid, program)
     options.quiet |= not place
     session = Session(choices.settings_of(options), options)
     with settings.applied(session.settings):

@@ -14,9 +14,9 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
-from ascemu.tools.exports.addresses import Addresses
-from ascemu.tools.record import DeviceRecord, LaunchRecord, Run, is_estimated
 from ascemu.tools.analysis.spans import core_position, distinct, sets_of, spans
+from ascemu.tools.exports.addresses import Addresses
+from ascemu.tools.record import DeviceRecord, LaunchRecord, RunRecord, is_estimated
 
 FORMAT: Final = 1
 _CATEGORIES: Final = {WORK: "work", SET: "set", WAIT: "wait", BARRIER: "barrier", CROSS_SET: "set", CROSS_WAIT: "wait"}
@@ -28,7 +28,7 @@ _TAIL, _HEAD = '"ph":"s"', '"ph":"f","bp":"e"'
 _Ends = defaultdict[int, list[tuple[str, int]]]
 
 
-def write(run: Run, path: Path) -> None:
+def write(run: RunRecord, path: Path) -> None:
     header = {"format": FORMAT, "program": run.program, "chip": run.chip.name}
     arrows = itertools.count(1)
     with path.open("w", encoding="utf-8") as file:
@@ -36,7 +36,7 @@ def write(run: Run, path: Path) -> None:
         separator = "\n"
         for number, device in enumerate(run.devices):
             prefix = f"device {number} " if len(run.devices) > 1 else ""
-            for event in _Device(device, number, prefix, arrows).events():
+            for event in _DeviceTracks(device, number, prefix, arrows).events():
                 file.write(separator + event)
                 separator = ",\n"
         file.write("\n]}\n")
@@ -58,7 +58,7 @@ def _stack(site: sites.Site) -> dict[str, Any]:
     return {"source": f"{site.file}:{site.line}", **titles}
 
 
-class _Device:
+class _DeviceTracks:
     """A process for the streams and one for each core, with a thread for each stream or pipe."""
 
     def __init__(self, device: DeviceRecord, number: int, prefix: str, arrows: Iterator[int]) -> None:

@@ -13,10 +13,10 @@ from typing import Any, Final
 
 from ascemu.emulator.hardware.architecture import FIX, GM, L0C, L1, MTE1, MTE2, MTE3, PIPE_NAMES, UB, CoreKind, M, S, V
 from ascemu.emulator.trace import BlockTrace
-from ascemu.tools.process import files
 from ascemu.tools.analysis import traffic
 from ascemu.tools.exports import results
-from ascemu.tools.record import LaunchRecord, Run
+from ascemu.tools.process import files
+from ascemu.tools.record import LaunchRecord, RunRecord
 from ascemu.tools.text import csv_cell
 
 FORMAT: Final = 1
@@ -52,7 +52,7 @@ _PATHS: Final = {
 Row = dict[str, str | int | float]
 
 
-def write(run: Run, path: Path) -> None:
+def write(run: RunRecord, path: Path) -> None:
     """Fills a draft folder first, so that a failure leaves an earlier profile as it was. Other files there stay."""
     path = Path(os.path.realpath(path))
     draft = files.draft_in(path if path.is_dir() else path.parent)
@@ -66,7 +66,7 @@ def write(run: Run, path: Path) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _fill(run: Run, path: Path) -> None:
+def _fill(run: RunRecord, path: Path) -> None:
     """The first launch goes in the folder itself. If there are more, each also gets a folder `<kernel>/<number>`."""
     _write_launch(run.launches[:1], path)
     counts: Counter[str] = Counter()

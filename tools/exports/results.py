@@ -4,12 +4,12 @@ import json
 from pathlib import Path
 from typing import Any, Final
 
-from ascemu.tools.record import LaunchRecord, Run
+from ascemu.tools.record import LaunchRecord, RunRecord
 
 FORMAT: Final = 1
 
 
-def write(run: Run, path: Path) -> None:
+def write(run: RunRecord, path: Path) -> None:
     document = {
         "format": FORMAT,
         "program": run.program,
@@ -23,7 +23,7 @@ def write(run: Run, path: Path) -> None:
         file.write("\n")
 
 
-def _advice(run: Run, launch: LaunchRecord) -> dict[str, Any]:
+def _advice(run: RunRecord, launch: LaunchRecord) -> dict[str, Any]:
     return {"advice": [advice.as_dict() for advice in run.advice[launch]]} if launch in run.advice else {}
 
 

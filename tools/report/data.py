@@ -14,12 +14,12 @@ from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, S
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import BARRIER, CROSS_SET, CROSS_WAIT, SET, WAIT, WORK, BlockTrace
 from ascemu.tools.analysis.critical_path import FLAG, ISSUE
-from ascemu.tools.record import DeviceRecord, LaunchRecord, Run, label
+from ascemu.tools.analysis.spans import core_position, distinct, sets_of, spans
+from ascemu.tools.record import DeviceRecord, LaunchRecord, RunRecord, label
 from ascemu.tools.report import source
 from ascemu.tools.report.links import Links, own_frames
 from ascemu.tools.report.marks import Mark, marks_of
-from ascemu.tools.report.panel import Panel
-from ascemu.tools.analysis.spans import core_position, distinct, sets_of, spans
+from ascemu.tools.report.panel import LaunchPanel
 from ascemu.tools.text import printable
 
 FORMAT: Final = 2
@@ -47,7 +47,7 @@ class Timeline:
     """
 
     def __init__(
-        self, run: Run, findings: Sequence[Finding], panels: Mapping[LaunchRecord, Panel], links: Links
+        self, run: RunRecord, findings: Sequence[Finding], panels: Mapping[LaunchRecord, LaunchPanel], links: Links
     ) -> None:
         self._run, self._findings, self._panels, self._links = run, findings, panels, links
         self._numbers = {launch: number for number, launch in enumerate(run.launches)}

@@ -8,7 +8,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import Finding, Moment
 from ascemu.emulator.hardware.architecture import S
 from ascemu.emulator.trace import BlockTrace
-from ascemu.tools.record import LaunchRecord, Run
+from ascemu.tools.record import LaunchRecord, RunRecord
 
 
 class Mark(NamedTuple):
@@ -20,7 +20,7 @@ class Mark(NamedTuple):
     cycle: int
 
 
-def marks_of(run: Run, finding: Finding) -> list[Mark]:
+def marks_of(run: RunRecord, finding: Finding) -> list[Mark]:
     """One for each of the finding's moments, except those past the end of a trace that was cut short."""
     launch, marks = run.launch_of(finding), []
     if launch is None:

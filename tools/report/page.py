@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Final
 
-from ascemu.tools.record import PIPE_ORDER, LaunchRecord, Run
+from ascemu.tools.record import PIPE_ORDER, LaunchRecord, RunRecord
 from ascemu.tools.report import panel, source, verdict
 from ascemu.tools.report.data import Timeline
 from ascemu.tools.report.links import Links
@@ -28,10 +28,10 @@ _NO_PANEL: Final = (
 )
 
 
-def write(run: Run, path: Path) -> None:
+def write(run: RunRecord, path: Path) -> None:
     findings, links = run.findings[:_MOST_FINDINGS], Links()
     numbers = {launch: number for number, launch in enumerate(run.launches)}
-    panels = {launch: panel.Panel(run, launch, numbers[launch]) for launch in panel.chosen(run, findings)}
+    panels = {launch: panel.LaunchPanel(run, launch, numbers[launch]) for launch in panel.chosen(run, findings)}
     featured = next(iter(panels), None)
     lanes = Timeline(run, findings, panels, links)
     opening = [
@@ -75,7 +75,7 @@ def _document(title: str, body: Html, data: str) -> str:
     )
 
 
-def _launches(run: Run, with_panels: Collection[LaunchRecord]) -> Iterator[Html]:
+def _launches(run: RunRecord, with_panels: Collection[LaunchRecord]) -> Iterator[Html]:
     listed = {n: launch for n, launch in enumerate(run.launches) if n < _MOST_LAUNCHES or launch in with_panels}
     pipes = [pipe for pipe in PIPE_ORDER if any(pipe in launch.busy_cycles for launch in listed.values())]
     rows: list[list[Content]] = []

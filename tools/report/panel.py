@@ -9,7 +9,7 @@ from ascemu.emulator.diagnostics.findings import Finding
 from ascemu.emulator.hardware.architecture import PIPE_NAMES
 from ascemu.tools.advice import Advice, Study, advise
 from ascemu.tools.analysis.critical_path import FLAG, ISSUE, stalls
-from ascemu.tools.record import LaunchRecord, Run
+from ascemu.tools.record import LaunchRecord, RunRecord
 from ascemu.tools.report import memory, source
 from ascemu.tools.report.links import Links
 from ascemu.tools.report.markup import Content, Html, table, tag
@@ -33,7 +33,7 @@ _PATH: Final = (
 )
 
 
-def chosen(run: Run, findings: Sequence[Finding]) -> list[LaunchRecord]:
+def chosen(run: RunRecord, findings: Sequence[Finding]) -> list[LaunchRecord]:
     """The launches that get a panel: the featured one, each kernel's longest, those of findings, then the longest."""
     if not run.launches:
         return []
@@ -47,10 +47,10 @@ def chosen(run: Run, findings: Sequence[Finding]) -> list[LaunchRecord]:
     return list(launches)
 
 
-class Panel:
+class LaunchPanel:
     """`body` comes last, because its listing must hold every line that `links` has led to."""
 
-    def __init__(self, run: Run, launch: LaunchRecord, number: int) -> None:
+    def __init__(self, run: RunRecord, launch: LaunchRecord, number: int) -> None:
         self.launch, self.number = launch, number
         self.links = Links()
         self.study = Study(launch) if launch.is_whole else None

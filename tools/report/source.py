@@ -12,10 +12,10 @@ from ascemu.emulator.diagnostics.stacks import Frame
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace
 from ascemu.tools.advice import Study
+from ascemu.tools.analysis.spans import distinct, spans
 from ascemu.tools.record import LaunchRecord
 from ascemu.tools.report.links import Line, Links
 from ascemu.tools.report.markup import Content, Html, tag
-from ascemu.tools.analysis.spans import distinct, spans
 from ascemu.tools.text import counted
 
 _CONTEXT_LINES: Final = 4

@@ -5,11 +5,11 @@ from typing import Final
 
 from ascemu.emulator.diagnostics.findings import ERROR, NOTE, WARNING, Finding
 from ascemu.emulator.diagnostics.stacks import distinct_stacks
-from ascemu.tools.record import Failure, LaunchRecord, Run
+from ascemu.tools.process.status import CLEAN, INTERRUPTED, NOT_EMULATED
+from ascemu.tools.record import Failure, LaunchRecord, RunRecord
 from ascemu.tools.report.links import Links
 from ascemu.tools.report.markup import Content, Html, sentence, tag
-from ascemu.tools.report.panel import Panel
-from ascemu.tools.process.status import CLEAN, INTERRUPTED, NOT_EMULATED
+from ascemu.tools.report.panel import LaunchPanel
 from ascemu.tools.text import counted
 from ascemu.tools.views import summary
 
@@ -21,11 +21,11 @@ _ENDINGS: Final = {
 _NO_VALUES: Final = "Timing only: values were not computed, so nothing here says that they are right."
 
 
-def is_sound(run: Run) -> bool:
+def is_sound(run: RunRecord) -> bool:
     return run.status == CLEAN and all(finding.severity != ERROR for finding in run.findings)
 
 
-def headline(run: Run) -> Html:
+def headline(run: RunRecord) -> Html:
     found, severities = summary.verdict(run), {finding.severity for finding in run.findings}
     words = found.capitalize()
     if run.status != CLEAN:
@@ -41,7 +41,7 @@ def headline(run: Run) -> Html:
     )
 
 
-def ending(run: Run, links: Links) -> Iterator[Html]:
+def ending(run: RunRecord, links: Links) -> Iterator[Html]:
     """Why the program failed, and whatever else limits what the page can say."""
     for number, failure in enumerate(run.failures):
         yield _failure(failure, links, is_first=not number)
@@ -64,7 +64,9 @@ def _failure(failure: Failure, links: Links, is_first: bool) -> Html:
     )
 
 
-def finding_cards(run: Run, findings: Sequence[Finding], panels: Mapping[LaunchRecord, Panel], links: Links) -> Content:
+def finding_cards(
+    run: RunRecord, findings: Sequence[Finding], panels: Mapping[LaunchRecord, LaunchPanel], links: Links
+) -> Content:
     """The first is open, unless it is a note. A finding's links lead into its launch's panel, if that has one."""
     cards = []
     for number, finding in enumerate(findings):
@@ -80,7 +82,7 @@ def finding_cards(run: Run, findings: Sequence[Finding], panels: Mapping[LaunchR
 
 
 def _finding(
-    finding: Finding, number: int, launch: LaunchRecord | None, panel: Panel | None, links: Links, is_open: bool
+    finding: Finding, number: int, launch: LaunchRecord | None, panel: LaunchPanel | None, links: Links, is_open: bool
 ) -> Html:
     return tag(
         "details",

@@ -7,8 +7,8 @@ from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.diagnostics.findings import KINDS
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.host import settings
-from ascemu.tools.run import outputs, questions
 from ascemu.tools.process.status import BadUsage
+from ascemu.tools.run import outputs, questions
 
 _RULE = re.compile(r"(?P<alone>[a-z-]+)|(?:(?P<kind>[a-z-]+)@)?.+:[1-9]\d*")
 

@@ -6,16 +6,17 @@ from pathlib import Path
 import attrs
 
 from ascemu.emulator.diagnostics.findings import ERROR
-from ascemu.tools.process import interrupts
-from ascemu.tools.process import streams
-from ascemu.tools.record import LaunchRecord, Run
-from ascemu.tools.run import outputs, questions
+from ascemu.tools.process import interrupts, streams
 from ascemu.tools.process.status import CLEAN, FAILED, INTERRUPTED
+from ascemu.tools.record import LaunchRecord, RunRecord
+from ascemu.tools.run import outputs, questions
 from ascemu.tools.text import printable
 from ascemu.tools.views import summary, terminal
 
 
-def conclude(run: Run, options: argparse.Namespace, paths: dict[str, Path], status: int, remarks: list[str]) -> int:
+def conclude(
+    run: RunRecord, options: argparse.Namespace, paths: dict[str, Path], status: int, remarks: list[str]
+) -> int:
     run = attrs.evolve(run, status=status, remarks=remarks)
     try:
         advice = [] if status == INTERRUPTED else _advice_lines(run, options)
@@ -31,7 +32,7 @@ def conclude(run: Run, options: argparse.Namespace, paths: dict[str, Path], stat
     return max(status, FAILED if failed else CLEAN)
 
 
-def _advice_lines(run: Run, options: argparse.Namespace) -> list[str]:
+def _advice_lines(run: RunRecord, options: argparse.Namespace) -> list[str]:
     """Studies the launches. Unasked, that is only the longest of a sound run, and only if it is quick to study."""
     launches = run.longest_of_each_kernel
     if not options.advice:
@@ -61,7 +62,7 @@ def _is_quick_to_study(launch: LaunchRecord) -> bool:
     return len(launch.trace.blocks) <= 512 and len(launch.trace) <= 100_000
 
 
-def _sum_up(run: Run, options: argparse.Namespace, advice: list[str], remarks: list[str]) -> None:
+def _sum_up(run: RunRecord, options: argparse.Namespace, advice: list[str], remarks: list[str]) -> None:
     lines = []
     if not options.quiet:
         lines += ["", *summary.launch_lines(run, options.all), ""]

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from ascemu.tools.process import files
-from ascemu.tools.record import Run
 from ascemu.tools.process.status import BadUsage
+from ascemu.tools.record import RunRecord
 
 
-class Output(NamedTuple):
+class OutputOption(NamedTuple):
     """`module` has `write(run, path)`. One that fills a folder makes it whole by itself, and says what is `at_risk`."""
 
     module: str
@@ -21,11 +21,13 @@ class Output(NamedTuple):
 
 
 OUTPUTS: Final = {
-    "json": Output("ascemu.tools.exports.results", "FILE", "write the launches and findings as JSON"),
-    "trace": Output("ascemu.tools.exports.perfetto", "FILE", "write every instruction, for Perfetto"),
-    "report": Output("ascemu.tools.report.page", "FILE", "write a web page with the timeline, the source and advice"),
-    "profile": Output("ascemu.tools.exports.profile", "DIR", "write CSV files like those of msprof"),
-    "svg": Output("ascemu.tools.views.picture", "FILE", "write a picture of the longest launch's timeline"),
+    "json": OutputOption("ascemu.tools.exports.results", "FILE", "write the launches and findings as JSON"),
+    "trace": OutputOption("ascemu.tools.exports.perfetto", "FILE", "write every instruction, for Perfetto"),
+    "report": OutputOption(
+        "ascemu.tools.report.page", "FILE", "write a web page with the timeline, the source and advice"
+    ),
+    "profile": OutputOption("ascemu.tools.exports.profile", "DIR", "write CSV files like those of msprof"),
+    "svg": OutputOption("ascemu.tools.views.picture", "FILE", "write a picture of the longest launch's timeline"),
 }
 
 
@@ -65,7 +67,7 @@ def requested(options: argparse.Namespace, words: list[str]) -> dict[str, Path]:
     return paths
 
 
-def write(run: Run, paths: dict[str, Path]) -> list[str]:
+def write(run: RunRecord, paths: dict[str, Path]) -> list[str]:
     """Writes all that it can, and returns what went wrong."""
     problems = []
     for name, path in paths.items():

@@ -3,13 +3,12 @@
 import re
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.host import Launch
 from ascemu.tools.process.status import BadUsage
-
-if TYPE_CHECKING:
-    from ascemu.host import Launch
+from ascemu.tools.record import Answer
 
 _FORM: Final = re.compile(
     r"\s*(?:(?P<kernel>\w+):)?(?P<name>\w+(?:\[\d+\])?)\[(?P<index>\s*-?\d+\s*(?:,\s*-?\d+\s*)*)\]\s*"
@@ -23,13 +22,6 @@ class Question(NamedTuple):
     kernel: str | None
     name: str
     element: tuple[int, ...]
-
-
-class Answer(NamedTuple):
-    """`rank` is 2 for steps, 1 for a launch that did not store the element, and 0 for no explanation at all."""
-
-    rank: int
-    text: str
 
 
 def parse(text: str) -> Question:
@@ -46,7 +38,7 @@ class Questions:
         self._launches: dict[Question, deque[Launch]] = {parse(text): deque(maxlen=_MOST_LAUNCHES) for text in texts}
         self._seen: dict[str, list[str]] = {}
 
-    def add_launch(self, launch: "Launch") -> None:
+    def add_launch(self, launch: Launch) -> None:
         for question, launches in self._launches.items():
             names = self._seen[launch.kernel] = [each.name for each in launch.run.diary.arguments]
             if question.name in names and question.kernel in (None, launch.kernel):

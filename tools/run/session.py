@@ -7,13 +7,15 @@ import attrs
 
 from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.emulator.hardware.chip import load_chip
-from ascemu.host import Device, Launch
+from ascemu.host.base_device import BaseDevice
+from ascemu.host.launch import Launch, LaunchLog
 from ascemu.host.settings import Settings
 from ascemu.tools.process import streams
-from ascemu.tools.record import Failure, Recorder, Run
+from ascemu.tools.process.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED
+from ascemu.tools.record import Failure, RunRecord
 from ascemu.tools.run.progress import ProgressBar
 from ascemu.tools.run.questions import Questions
-from ascemu.tools.process.status import CLEAN, FAILED, INTERRUPTED, NOT_EMULATED
+from ascemu.tools.run.recorder import RunRecorder
 from ascemu.tools.views import summary
 
 
@@ -22,7 +24,7 @@ class Session:
 
     def __init__(self, chosen: Settings, options: argparse.Namespace) -> None:
         self._options = options
-        self._recorder = Recorder()
+        self._recorder = RunRecorder()
         self._questions = Questions(options.why)
         self._progress = ProgressBar()
         self._failures: list[Failure] = []
@@ -30,17 +32,16 @@ class Session:
         self.remarks: list[str] = []
         self.settings = attrs.evolve(chosen, on_device=self._adopt, on_launch=self._add_launch)
 
-    def watch(self, device: Device) -> None:
+    def watch(self, device: BaseDevice) -> None:
         """Records a device that was made under other settings."""
-        theirs, ours = device.on_launch, self._add_launch
         self._recorder.add_device(device)
-        device.on_launch = ours if theirs is None else lambda launch: (theirs(launch), ours(launch))
+        device.state(LaunchLog).watchers.append(self._add_launch)
 
     def _add_launch(self, launch: Launch) -> None:
         self._recorder.add_launch(launch)
         self._questions.add_launch(launch)
 
-    def _adopt(self, device: Device) -> None:
+    def _adopt(self, device: BaseDevice) -> None:
         self._recorder.add_device(device)
         if not self._options.quiet:
             self._progress.watch(device.machine)
@@ -93,7 +94,7 @@ class Session:
                 if self.status == INTERRUPTED or self.attempt(device.synchronize):
                     break
 
-    def record(self, program: str) -> Run:
+    def record(self, program: str) -> RunRecord:
         chip = self.settings.chip
         run = self._recorder.run(program, None if chip is None else load_chip(chip))
         return attrs.evolve(run, failures=self._failures, answers=self._questions.answers())

@@ -11,7 +11,6 @@ from typing import Any
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host.settings import FRESH_MEMORY
 from ascemu.tools.process import status
-from ascemu.tools.views import tracebacks
 from ascemu.tools.process.status import BadUsage
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import parse_axes
@@ -20,6 +19,7 @@ from ascemu.tools.sweep.results import Interrupted, Results
 from ascemu.tools.sweep.search import sweep
 from ascemu.tools.sweep.tolerances import Tolerance
 from ascemu.tools.text import counted, printable_lines
+from ascemu.tools.views import tracebacks
 
 _KEYS_SHOWN = 20
 _OPTIONS = ("rtol", "atol", "timeout_seconds", "workers", "scheduler", "csv", "resume", "fresh_memory")

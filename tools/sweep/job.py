@@ -16,14 +16,16 @@ from ascemu.cpp.operators.launching import OperatorLaunch
 from ascemu.cpp.programs.arguments import as_array, is_torch
 from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.emulator.diagnostics.findings import ERROR, NOTE
-from ascemu.host import Device, DeviceBuffer, settings
+from ascemu.host import DeviceBuffer, settings
+from ascemu.host.base_device import BaseDevice
+from ascemu.host.launch import Launch, LaunchLog
 from ascemu.lang.compat import install
-from ascemu.tools.views import tracebacks
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import CHIP, Case
 from ascemu.tools.sweep.results import KeyUse, Outcome, Skip
 from ascemu.tools.sweep.tolerances import Tolerances, beyond
 from ascemu.tools.testing.values import explain_difference
+from ascemu.tools.views import tracebacks
 
 #: Set in a worker, so that a file which starts a sweep when it is loaded is caught.
 IN_WORKER = "ASCEMU_SWEEP_WORKER"
@@ -42,7 +44,7 @@ def load_source(path: str, source: str) -> ModuleType:
     return module
 
 
-class Function(NamedTuple):
+class PortableFunction(NamedTuple):
     """A function by its name: in an importable `module`, or else in the file `path`."""
 
     name: str
@@ -51,7 +53,7 @@ class Function(NamedTuple):
     source: str = ""
 
     @staticmethod
-    def of(function: Callable[..., Any]) -> "Function":
+    def of(function: Callable[..., Any]) -> "PortableFunction":
         name, scope = getattr(function, "__name__", ""), getattr(function, "__globals__", None)
         if scope is None:
             scope = vars(sys.modules.get(getattr(function, "__module__", "numpy"), np))
@@ -63,8 +65,8 @@ class Function(NamedTuple):
         if os.path.exists(os.path.join(os.path.dirname(path), "__init__.py")) and scope["__name__"] in sys.modules:
             spec = scope.get("__spec__")
             if spec is not None:
-                return Function(name, spec.name)
-        return Function(name, "", os.path.abspath(path), "".join(linecache.getlines(path)))
+                return PortableFunction(name, spec.name)
+        return PortableFunction(name, "", os.path.abspath(path), "".join(linecache.getlines(path)))
 
     def load(self) -> Callable[..., Any]:
         module = importlib.import_module(self.module) if self.module else load_source(self.path, self.source)
@@ -81,12 +83,12 @@ def named_by(function: Callable[..., Any], names: Collection[str]) -> list[str]:
     return [name for name in names if name in parameters or (takes_all and name != CHIP)]
 
 
-class Job(NamedTuple):
+class SweepJob(NamedTuple):
     """`run(*inputs(...), ...)` should return what `reference(*inputs(...), ...)` does."""
 
-    run: Function
-    reference: Function | None
-    inputs: Function | None
+    run: PortableFunction
+    reference: PortableFunction | None
+    inputs: PortableFunction | None
     tolerances: Tolerances
     timeout_seconds: float
     folder: str
@@ -97,12 +99,12 @@ class Job(NamedTuple):
 class Runner:
     """Runs a job's cases in this process, each on fresh devices."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: SweepJob) -> None:
         self._job = job
         self._kept: tuple[str, tuple[Any, ...]] = ("", ())
 
     def run(self, case: Case, timing_only: bool) -> Outcome:
-        devices: list[Device] = []
+        devices: list[BaseDevice] = []
         overrides = settings.Settings(
             chip=case.get(CHIP),
             collect=True,
@@ -128,7 +130,7 @@ class Runner:
             status, details = results.NO_FIT, []
         elif found and status == results.OK:
             status = results.FINDING
-        launches = [launch for device in devices for launch in device.launches if launch.run.done]
+        launches = [launch for launch in _launches_on(devices) if launch.run.done]
         if status == results.OK and not launches and timing_only:
             status, details = results.ERROR, ["the case launches no kernel, so there is nothing to time"]
         cycles, task_us = sum(launch.cycles for launch in launches), sum(launch.task_us for launch in launches)
@@ -136,7 +138,7 @@ class Runner:
         uses = frozenset(KeyUse(launch.operator, launch.tiling.key, launch.tiling_keys) for launch in operators)
         return Outcome(case, status, "\n".join([*details, *map(str, found[:3])]), cycles, task_us, uses)
 
-    def _compute(self, case: Case, timing_only: bool, devices: list[Device]) -> str:
+    def _compute(self, case: Case, timing_only: bool, devices: list[BaseDevice]) -> str:
         """Runs a case, and says how its values differ from the reference's."""
         job = self._job
         inputs = self._inputs(case, timing_only)
@@ -169,7 +171,7 @@ class Runner:
         return inputs
 
 
-def _call(function: Function | None, inputs: tuple[Any, ...], case: Case) -> Any:
+def _call(function: PortableFunction | None, inputs: tuple[Any, ...], case: Case) -> Any:
     assert function is not None
     loaded = function.load()
     np.random.seed(0)
@@ -188,7 +190,7 @@ def _several(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
-def _difference(actual: Any, expected: Any, rtol: float, atol: float, devices: list[Device]) -> str:
+def _difference(actual: Any, expected: Any, rtol: float, atol: float, devices: list[BaseDevice]) -> str:
     if actual.shape != expected.shape:
         return f"its shape is {actual.shape}, and the reference's is {expected.shape}"
     wrong = beyond(actual, expected, rtol, atol)
@@ -196,4 +198,8 @@ def _difference(actual: Any, expected: Any, rtol: float, atol: float, devices: l
         return ""
     first = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
     text = f"{wrong.sum()} of {wrong.size} values differ, first at {list(first)}: {actual[first]} for {expected[first]}"
-    return f"{text}\n{explain_difference(actual, wrong, [each for device in devices for each in device.launches])}"
+    return f"{text}\n{explain_difference(actual, wrong, _launches_on(devices))}"
+
+
+def _launches_on(devices: list[BaseDevice]) -> list[Launch]:
+    return [launch for device in devices for launch in device.state(LaunchLog).launches]

@@ -25,7 +25,7 @@ _UNSETTLED: Final = (results.CRASHED, results.TIMEOUT)
 _MOST_CELL_CHARACTERS: Final = 1 << 30
 
 
-class _Row(NamedTuple):
+class _CaseRow(NamedTuple):
     values: Sequence[str]
     outcome: Outcome
     timing_only: bool
@@ -36,14 +36,14 @@ class _Row(NamedTuple):
         return [*self.values, status, str(cycles), csv_cell(task_us), csv_cell(detail), str(FORMAT)]
 
 
-class Sheet:
+class Journal:
     """It gains a row as each case ends, so that even a killed sweep keeps them."""
 
     def __init__(self, path: str | os.PathLike[str] | None, grid: Grid, inputs: Sequence[str], resume: bool) -> None:
         self._path = None if path is None else Path(path).absolute()
         self._grid = grid
-        self._rows: dict[Point, _Row] = {}
-        self._strays: list[_Row] = []  # an earlier search's cases that are not in this grid
+        self._rows: dict[Point, _CaseRow] = {}
+        self._strays: list[_CaseRow] = []  # an earlier search's cases that are not in this grid
         if self._path is not None and resume and self._path.is_file() and not files.is_stream(self._path):
             self._read(self._path)
         elif self._path is not None and (lost := files.what_would_be_lost(self._path, inputs)):
@@ -70,7 +70,7 @@ class Sheet:
     def add(self, point: Point, outcome: Outcome, timing_only: bool) -> None:
         if self._path is None:
             return
-        self._rows[point] = row = _Row(list(map(_cell, outcome.case.values())), outcome, timing_only)
+        self._rows[point] = row = _CaseRow(list(map(_cell, outcome.case.values())), outcome, timing_only)
         size = self._path.stat().st_size if self._path.exists() else 0
         with _naming(self._path):
             try:
@@ -87,7 +87,7 @@ class Sheet:
         rows = [self._rows[point] for point in dict.fromkeys([*first, *self._rows]) if point in self._rows]
         headings = [*map(csv_cell, self._grid.axes), *RESULT_COLUMNS[1:], RESULT_COLUMNS[0]]
         with _naming(self._path), files.whole(self._path) as draft:
-            _write(draft, "w", itertools.chain([headings], map(_Row.cells, [*rows, *self._strays])))
+            _write(draft, "w", itertools.chain([headings], map(_CaseRow.cells, [*rows, *self._strays])))
 
     def _read(self, path: Path) -> None:
         places: list[dict[object, list[int]]] = []
@@ -159,7 +159,7 @@ def _has_its_end(cells: list[str], headings: list[str]) -> bool:
     return len(cells) > last and bool(cells[last].strip())
 
 
-def _rows_in(path: Path, names: list[str]) -> Iterator[_Row]:
+def _rows_in(path: Path, names: list[str]) -> Iterator[_CaseRow]:
     headings, lines = _lines_under_headings(path)
     theirs = [heading for heading in headings if heading and heading not in RESULT_COLUMNS]
     if headings and sorted(theirs) != sorted(names):
@@ -175,7 +175,7 @@ def _rows_in(path: Path, names: list[str]) -> Iterator[_Row]:
             ) from None
 
 
-def _row_of(cells: dict[str, str], names: list[str]) -> _Row:
+def _row_of(cells: dict[str, str], names: list[str]) -> _CaseRow:
     version, status, cycles, task_us = (_meaning(cells[name]) for name in RESULT_COLUMNS[:4])
     if version != FORMAT:
         raise ValueError(f"its format is {cells['format']!r}, and this version reads format {FORMAT}")
@@ -188,4 +188,4 @@ def _row_of(cells: dict[str, str], names: list[str]) -> _Row:
     detail = cells["detail"]
     detail = detail[1:] if detail[:1] == "'" and csv_cell(detail[1:]) == detail else detail
     outcome = Outcome({}, str(status), detail.removeprefix(_TIMING_ONLY).removeprefix(" "), cycles, float(task_us))
-    return _Row([cells[name] for name in names], outcome, detail.startswith(_TIMING_ONLY))
+    return _CaseRow([cells[name] for name in names], outcome, detail.startswith(_TIMING_ONLY))

@@ -18,9 +18,9 @@ from ascemu.host.settings import check_fresh_memory
 from ascemu.tools.process import interrupts
 from ascemu.tools.sweep import results, worker
 from ascemu.tools.sweep.grid import CHIP, Grid, Point
-from ascemu.tools.sweep.job import IN_WORKER, Function, Job, named_by
+from ascemu.tools.sweep.job import IN_WORKER, PortableFunction, SweepJob, named_by
+from ascemu.tools.sweep.journal import Journal
 from ascemu.tools.sweep.results import Interrupted, Outcome, Results
-from ascemu.tools.sweep.journal import Sheet
 from ascemu.tools.sweep.tolerances import Tolerance, Tolerances
 
 _IN_FLIGHT: Final = 1024
@@ -64,9 +64,9 @@ class Search:
             raise UsageError(f"no function takes the parameter {', '.join(unused)}")
         if fresh_memory is not None:
             check_fresh_memory(fresh_memory)
-        others = (function and Function.of(function) for function in (reference, inputs))
-        self._job = Job(
-            Function.of(run),
+        others = (function and PortableFunction.of(function) for function in (reference, inputs))
+        self._job = SweepJob(
+            PortableFunction.of(run),
             next(others),
             next(others),
             Tolerances(rtol, atol),
@@ -80,7 +80,7 @@ class Search:
         self._scheduler = scheduler
         sources = [function.path for function in (self._job.run, self._job.reference, self._job.inputs) if function]
         chips = [os.fspath(chip) for chip in self.grid.axes.get(CHIP, ()) if isinstance(chip, str | os.PathLike)]
-        self._sheet = Sheet(csv, self.grid, [*filter(None, sources), *chips], resume)
+        self._sheet = Journal(csv, self.grid, [*filter(None, sources), *chips], resume)
         self._progress = Progress(
             *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True,
             disable=not sys.stderr.isatty(),

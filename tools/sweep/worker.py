@@ -12,7 +12,7 @@ from typing import Final
 
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import Case
-from ascemu.tools.sweep.job import IN_WORKER, Job, Runner
+from ascemu.tools.sweep.job import IN_WORKER, Runner, SweepJob
 from ascemu.tools.sweep.results import Outcome
 
 _START: Final = "import sys; from ascemu.tools.sweep.worker import serve; serve(int(sys.argv[1]))"
@@ -21,7 +21,7 @@ _START: Final = "import sys; from ascemu.tools.sweep.worker import serve; serve(
 class Worker:
     """One child, which runs case after case until one of them ends it."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: SweepJob) -> None:
         self.job = job
         self._connection, theirs = Pipe()
         threads = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
@@ -71,7 +71,7 @@ _workers: Final[dict[str, list[Worker]]] = {}  # by sweep: all that it started
 _idle: Final[dict[str, list[Worker]]] = {}
 
 
-def evaluate(sweep_id: str, job: Job, case: Case, timing_only: bool) -> Outcome:
+def evaluate(sweep_id: str, job: SweepJob, case: Case, timing_only: bool) -> Outcome:
     """Runs a case in an idle child. Local threads and Dask's tasks both call this, so their results are the same."""
     with _lock:
         idle = _idle.setdefault(sweep_id, [])
@@ -100,7 +100,7 @@ def serve(descriptor: int) -> None:
     threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     connection = Connection(descriptor)
     os.set_inheritable(descriptor, False)
-    job: Job = connection.recv()
+    job: SweepJob = connection.recv()
     if os.path.isdir(job.folder):
         os.chdir(job.folder)
     sys.path += [folder for folder in job.search_path if folder not in sys.path]

@@ -25,7 +25,7 @@ Scope = Literal["launch", "block", "tile"]
 _orders: WeakKeyDictionary[Trace, Order] = WeakKeyDictionary()
 
 
-class _Row(NamedTuple):
+class _TraceRow(NamedTuple):
     block: int
     row: int
 
@@ -60,7 +60,7 @@ def assert_before(first: Selection, second: Selection, *, per: Scope = "launch")
         )
 
 
-def _unordered(first: Selection, second: Selection, per: Scope) -> Iterator[tuple[_Row, _Row]]:
+def _unordered(first: Selection, second: Selection, per: Scope) -> Iterator[tuple[_TraceRow, _TraceRow]]:
     trace = _common_trace(first, second)
     if per not in ("launch", "block", "tile"):
         raise UsageError(f'per is "launch", "block" or "tile", not {per!r}')
@@ -81,7 +81,7 @@ def _unordered(first: Selection, second: Selection, per: Scope) -> Iterator[tupl
                 for rows in _by(kinds, groups[tile]).values():
                     missed = later_groups[tile][~order.precedes(index, int(rows[-1]), later, later_groups[tile])]
                     if len(missed):
-                        yield _Row(index, int(rows[-1])), _Row(later, int(missed[0]))
+                        yield _TraceRow(index, int(rows[-1])), _TraceRow(later, int(missed[0]))
     if not compared:
         raise UsageError(f"{first!r} and {second!r} have no {per} in common, so there is nothing to compare")
 
@@ -111,12 +111,12 @@ def _in_flight(selection: Selection, blocks: list[int]) -> intervals.Runs:
     return intervals.merged(rows["start"], rows["end"])
 
 
-def _nearest(first: Selection, block: int, second: Selection, other_block: int) -> tuple[_Row, _Row]:
+def _nearest(first: Selection, block: int, second: Selection, other_block: int) -> tuple[_TraceRow, _TraceRow]:
     """The middle one of `second`, and the one of `first` that is closest to it in time."""
     other = int(second._rows[other_block][len(second._rows[other_block]) // 2])
     target, rows = first._trace.blocks[other_block].rows[other], first._trace.blocks[block].rows[first._rows[block]]
     gaps = np.maximum(rows["start"] - target["end"], target["start"] - rows["end"])
-    return _Row(block, int(first._rows[block][gaps.argmin()])), _Row(other_block, other)
+    return _TraceRow(block, int(first._rows[block][gaps.argmin()])), _TraceRow(other_block, other)
 
 
 def assert_double_buffered(launch: Launch, *, loads: Selection | None = None, compute: Selection | None = None) -> None:
@@ -157,7 +157,7 @@ def assert_double_buffered(launch: Launch, *, loads: Selection | None = None, co
                 message = (
                     f"{launch.kernel} is not double-buffered: the load B must wait for A, which computes the tile "
                 )
-                one, other = _Row(index, int(earlier[at])), _Row(index, int(later[at]))
+                one, other = _TraceRow(index, int(earlier[at])), _TraceRow(index, int(later[at]))
                 raise _failure(f"{message}before it. {cause}", trace, one, other)
     if not pipelined:
         raise AssertionError(f"{launch.kernel} is not double-buffered: no block loads and computes two tiles in turn")
@@ -209,18 +209,18 @@ def _order(trace: Trace) -> Order:
     return _orders[trace]
 
 
-def _step(trace: Trace, place: _Row) -> Step:
+def _step(trace: Trace, place: _TraceRow) -> Step:
     return next(steps(trace, place.block, np.array([place.row])))
 
 
-def _failure(message: str, trace: Trace, one: _Row, other: _Row) -> AssertionError:
+def _failure(message: str, trace: Trace, one: _TraceRow, other: _TraceRow) -> AssertionError:
     lines, marks, origin = [printable(message)], [], trace.start
     for letter, place in (("A", one), ("B", other)):
         step = _step(trace, place)
         lines += [printable(f"  {letter}: {step}"), printable(f"       {step.site.text}")]
         lines += [printable(f"     {row}") for row in step.site.listing()[1:]]
         pipe = PIPE_NAMES.index(step.pipe)
-        marks.append(timeline.Mark(letter, place.block, pipe, origin + step.start, origin + step.end))
+        marks.append(timeline.Underline(letter, place.block, pipe, origin + step.start, origin + step.end))
     start, end = min(mark.start for mark in marks), max(mark.end for mark in marks)
     blocks = [trace.blocks[index] for index in dict.fromkeys((one.block, other.block))]
     margin = max(end - start, 20)

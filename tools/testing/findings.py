@@ -9,6 +9,7 @@ import attrs
 from ascemu.emulator.diagnostics.errors import FindingsError, UsageError
 from ascemu.emulator.diagnostics.findings import ERROR, KINDS, Finding
 from ascemu.host import Device, current_device, settings
+from ascemu.host.base_device import BaseDevice
 from ascemu.tools.record import SEVERITIES
 from ascemu.tools.testing.selection import is_at
 from ascemu.tools.views.summary import finding_lines
@@ -37,15 +38,15 @@ def expect_finding(
         raise UsageError(f"no finding is of the kind {min(unknown)!r}; the kinds are {', '.join(KINDS)}")
     if severity not in (None, *SEVERITIES):
         raise UsageError(f"severity is one of {', '.join(SEVERITIES)}, not {severity!r}")
-    collected: dict[Device, bool] = {}  # whether each did before
+    collected: dict[BaseDevice, bool] = {}  # whether each did before
     counts: dict[int, int] = {}
     outer = settings.active()
 
-    def watch(one: Device) -> None:
+    def watch(one: BaseDevice) -> None:
         collected[one], one.collect = one.collect, True
         counts.update((id(finding), finding.count) for finding in one.findings)
 
-    def adopt(one: Device) -> None:
+    def adopt(one: BaseDevice) -> None:
         if outer.on_device is not None:
             outer.on_device(one)
         watch(one)

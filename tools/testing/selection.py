@@ -13,8 +13,8 @@ from ascemu.emulator.hardware.architecture import PIPE_NAMES
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace, Trace
 from ascemu.host import Launch
-from ascemu.tools.record import PIPE_ORDER
 from ascemu.tools.analysis.spans import distinct
+from ascemu.tools.record import PIPE_ORDER
 
 
 class Step(NamedTuple):

@@ -10,7 +10,7 @@ from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.dtypes import Array, bfloat16
 from ascemu.emulator.provenance import pattern, replay, why
 from ascemu.emulator.state.diary import Argument
-from ascemu.host import DeviceBuffer, Launch, current_device
+from ascemu.host import Device, DeviceBuffer, Launch, current_device
 
 _MOST_CANDIDATES = 8
 #: The default rtol and atol, by type. Integers must be equal.
@@ -31,7 +31,7 @@ def assert_close(
     The output is looked for among the current device's launches, unless `launch` or `argument` says where it is.
     """
     __tracebackhide__ = True
-    device = actual.device if isinstance(actual, DeviceBuffer) else launch.stream.device if launch else current_device()
+    device = Device.of(actual) if isinstance(actual, DeviceBuffer) else current_device()
     ours, theirs = _as_array(actual), _as_array(expected)
     if ours.shape != theirs.shape and theirs.ndim:
         raise AssertionError(f"the shape is {ours.shape}, and the expected one is {theirs.shape}")

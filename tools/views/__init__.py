@@ -1,1 +1,3 @@
 """Runs and launches, drawn for people."""
+
+__all__ = ["advice", "picture"]

@@ -10,6 +10,8 @@ from ascemu.tools.advice import Advice, Study
 from ascemu.tools.analysis.critical_path import FLAG, ISSUE, stalls
 from ascemu.tools.text import printable, table
 
+__all__ = ["advice_lines", "analysis_lines"]
+
 _MOST_ROWS: Final = 8
 PATH_COLUMNS: Final = ("pipe", "spent on", "line", "cycles", "share")
 STALL_COLUMNS: Final = ("pipe", "waited for", "line", "cycles", "share")

@@ -12,10 +12,12 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.hardware.architecture import PIPE_NAMES, PIPES, S
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.trace import WORK, BlockTrace
-from ascemu.tools.record import LaunchRecord, Run, label
 from ascemu.tools.analysis.spans import covered, spans
+from ascemu.tools.record import LaunchRecord, RunRecord, label
 from ascemu.tools.text import counted, markup
 from ascemu.tools.views import summary, timeline
+
+__all__ = ["draw"]
 
 COLOURS: Final = {
     "S": "#7a8699",
@@ -39,7 +41,7 @@ _WIDTH, _LEFT, _RIGHT, _TOP, _LANE, _BAR = 900, 130, 60, 40, 28, 20
 _MOST_BARS: Final = 400  # in a lane; more are drawn as shades
 
 
-def write(run: Run, path: Path) -> None:
+def write(run: RunRecord, path: Path) -> None:
     path.write_text(draw(summary.featured(run)) if run.launches else _document(_TOP, "no kernel ran", []), "utf-8")
 
 

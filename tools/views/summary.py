@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from ascemu.emulator.diagnostics.findings import Finding, abridged
-from ascemu.tools.record import PIPE_ORDER, SEVERITIES, LaunchRecord, Run
+from ascemu.tools.record import PIPE_ORDER, SEVERITIES, LaunchRecord, RunRecord
 from ascemu.tools.text import counted, printable, table
 from ascemu.tools.views import timeline
 
@@ -13,7 +13,7 @@ MOST_LAUNCHES: Final = 12
 MOST_FINDINGS: Final = 10
 
 
-def launch_lines(run: Run, everything: bool = False) -> list[str]:
+def launch_lines(run: RunRecord, everything: bool = False) -> list[str]:
     """A row for each launch or, if there are many, for each kernel."""
     launches = run.launches
     if not launches:
@@ -74,7 +74,7 @@ def _row(group: Sequence[LaunchRecord], pipes: Sequence[str]) -> list[str]:
     ]
 
 
-def featured(run: Run) -> LaunchRecord:
+def featured(run: RunRecord) -> LaunchRecord:
     """The launch most worth a look: one that was stopped, or else the longest."""
     return max(run.launches, key=lambda launch: (launch.failed, launch.cycles))
 
@@ -106,7 +106,7 @@ def finding_lines(findings: Sequence[Finding], everything: bool = False, more: s
     return lines
 
 
-def verdict(run: Run) -> str:
+def verdict(run: RunRecord) -> str:
     counts = Counter(finding.severity for finding in run.findings)
     parts = [counted(counts[severity], severity) for severity in SEVERITIES if counts[severity]] or ["no findings"]
     return ", ".join(parts + ([f"{run.suppressed:,} suppressed"] if run.suppressed else []))

@@ -21,7 +21,7 @@ BLOCKS: Final = Glyphs("░▒▓█", "·")
 ASCII: Final = Glyphs(":+*#", ".")
 
 
-class Mark(NamedTuple):
+class Underline(NamedTuple):
     """A letter to draw under one pipe, from one cycle to another."""
 
     letter: str
@@ -51,7 +51,7 @@ def draw(
     end: int,
     width: int = 100,
     glyphs: Glyphs = BLOCKS,
-    marks: Sequence[Mark] = (),
+    marks: Sequence[Underline] = (),
 ) -> list[str]:
     """A line for each pipe of the blocks, over cycles `start` to `end`, and an axis from the launch's start."""
     columns = max(width - _LABEL - 2, 20)
