@@ -30,6 +30,19 @@ def cpp_cache(tmp_path_factory):
 
 
 @pytest.fixture
+def cpp_compiler(cpp_cache, monkeypatch):
+    """For a test outside `tests/cpp/` that builds C++. It is skipped if there is no compiler."""
+    from ascemu.cpp import CompilerMissing
+    from ascemu.cpp.builds.toolchain import compiler
+
+    try:
+        compiler()
+    except CompilerMissing:
+        pytest.skip("needs a C++ compiler")
+    monkeypatch.setenv("ASCEMU_CACHE_DIR", str(cpp_cache))
+
+
+@pytest.fixture
 def device():
     """A device that collects its findings."""
     with settings.applied(settings.Settings()), host.Device(collect=True) as device:

@@ -124,7 +124,7 @@ def test_select_pays_for_putting_its_scalar_in_a_register():
 def test_a_chip_file_of_the_first_release_opens_and_keeps_its_figures(base, tmp_path):
     part = "cube_cores = 24\nvector_cores = 48\nmhz = 1850\nl2_bytes = 1048576\nhbm_bytes = 1073741824\n"
     rates = "hbm_gb_per_s = 1450\nl2_gb_per_s = 5200\n"
-    family = Path(__file__).with_name("first_release.toml").read_text("utf-8")
+    family = (Path(__file__).parents[1] / "release/e55eaf1/files/family.toml").read_text("utf-8")
     (tmp_path / "old.toml").write_text(base + part + rates + family, "utf-8")
     chip = load_chip(tmp_path / "old.toml")
     assert (overhead_us(chip, KINDS.AIV_ONLY, 48), chip.scalar_read_cycles) == (12, 12)
