@@ -8,6 +8,7 @@ import numpy as np
 import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator.diagnostics import sites
+from ascemu.lang.calling.origin import here
 from support import launch
 
 GM_BYTES = 2048
@@ -79,7 +80,7 @@ def run(programs, device=None, **options):
 
     def kernel(gm):
         ub = asc.LocalTensor(asc.int32, asc.TPosition.VECIN, 0, 1024)
-        block = asc._call.here()[0]
+        block = here()[0]
         for index, (kind, args) in enumerate(programs[block.block_idx]):
             block.site = sites.site_of("program", line_of(block.block_idx, index))
             if kind == "load":

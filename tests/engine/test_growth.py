@@ -14,6 +14,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.memory import arena
 from ascemu.emulator.memory import cells as core
 from ascemu.emulator.state import ledger
+from ascemu.lang.calling.origin import here
 from support import E, fence, findings, kinds, launch, ub
 
 
@@ -66,7 +67,7 @@ def test_cells_do_not_list_ever_more_of_each_other(step):
         links.append(sum(len(cell.listed) for memory in memories() for cell in memory.cells.values()))
 
     def memories():
-        return asc._call.here()[0].core.memories.values()
+        return here()[0].core.memories.values()
 
     assert kinds(launch(lambda: body(50))) == kinds(launch(lambda: body(500))) == []
     assert 0 < links[1] <= 10 * links[0]
@@ -133,7 +134,7 @@ def test_a_load_among_many_windows_races_only_with_another_block(blocks, expecte
 
 def test_many_findings_read_each_instruction_once(monkeypatch):
     def body(x):
-        tile, block = ub(asc.float32, 64), asc._call.here()[0]
+        tile, block = ub(asc.float32, 64), here()[0]
         for line in range(1, 101):
             for _ in range(2):
                 block.site = sites.site_of("lines", line)
