@@ -91,6 +91,9 @@ class Origins:
         lanes = [np.zeros(o.shape, np.uint8) if m is None else m for o, m in zip(operands, marks, strict=True)]
         if not instruction.excused:
             instruction.carry(lanes, arguments)
+        if instruction.settle is not None:
+            cells = [cell for cell, _ in binding.local]
+            instruction.settle(lanes, [cell.address for cell in cells], list(map(self._values, cells)), arguments)
         for cell, index in binding.local:
             if cell.operand.writes:
                 if instruction.leaves_garbage:
@@ -104,6 +107,11 @@ class Origins:
                     lanes[index][lanes[index] == FILLER] = self.mark(site, "filler", text.__str__, True)
                 _write(cell, lanes[index] if lanes[index].any() else None)
         return lanes[instruction.gm] if instruction.gm >= 0 and operands[instruction.gm].writes else None
+
+    def _values(self, cell: Cell) -> Array | None:
+        """A cell's lanes, unless timing-only mode has skipped the arithmetic of some."""
+        skipper = self._block.scalar.skipper
+        return None if skipper and skipper.lacks(cell.operand.space, cell.start, cell.end - cell.start) else cell.view
 
     def _read(self, cell: Cell, instruction: Instruction, site: int, index: int, tensor: Tensor) -> Array | None:
         """The marks of a source's lanes, or None if all are written."""

@@ -162,6 +162,11 @@ class Flow(Enum):
     ANY = "every destination lane depends on every source lane"
 
 
+#: Clears the marks of results that do not depend on their unwritten sources after all. It gets each operand's marks,
+#: its address and its values (None where they were not computed), and then the run-time scalars.
+Settle = Callable[[Sequence[Array], Sequence[int], Sequence[Array | None], Sequence[Any]], None]
+
+
 def nothing(*_: object) -> None:
     """The effect of an instruction that only stands for accesses, and leaves every byte as it was."""
 
@@ -176,7 +181,8 @@ class Instruction:
     written, and all 0 in a pure destination) that fills in the destinations' marks, usually with `np.maximum`.
     With `leaves_garbage` it runs every time, and marks with 1 the lanes that the hardware leaves undefined.
     With `leaves_filler` it does too, and marks with `FILLER` the lanes whose value nobody asked for.
-    Unwritten bytes do not pass through one that is `excused`, whatever its flow.
+    Unwritten bytes do not pass through one that is `excused`, whatever its flow. A builder may also set `settle`,
+    which then runs after the flow.
 
     `ordered` says that the hardware orders it after earlier work on its own pipe. `estimated` marks a cost that
     stands in for many real instructions. `flops` counts arithmetic operations. `whole_blocks` marks a copy that cannot
@@ -207,6 +213,7 @@ class Instruction:
         self.effect = effect
         self.cost = cost
         self.flow = flow
+        self.settle: Settle | None = None
         self.leaves_garbage = leaves_garbage
         self.leaves_filler = leaves_filler
         self.excused = excused

@@ -1,6 +1,6 @@
 """Compare and Select, and the 128-bit register between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any, Final
@@ -16,6 +16,7 @@ from ascemu.emulator.isa.vector.lanes import Lanes, Strides, TensorWalk, lay_out
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import widened
+from ascemu.emulator.isa.vector.settled import same_elements
 from ascemu.emulator.isa.vector.table import FLOATS, Overlap, declare
 from ascemu.emulator.memory.cells import NEVER_WRITTEN
 
@@ -72,7 +73,14 @@ def compare(
     operands = packed(WRITE, UB, uint8, lanes.total // 8), *lay_out(lanes, streams)
     cost = VectorCost(entry.unit, dtypes[0].bits, lanes.repeats, (None, *[s.blocks(lanes.width) for s in streams]))
     per_repeat = lanes.width // 8, lanes.width, lanes.width
-    return Plan(entry.name, operands, effect, cost, flow, entry.overlap, per_repeat, flops=lanes.total)
+    plan = Plan(entry.name, operands, effect, cost, flow, entry.overlap, per_repeat, flops=lanes.total)
+
+    def settle(marks: Sequence[Array], addresses: Sequence[int], *_: Any) -> None:
+        marks[0][_byte_marks(~same_elements(operands, addresses)) == 0] = 0
+
+    if dtypes == (int32, int32):  # an integer equals itself
+        plan.settle = settle
+    return plan
 
 
 @lru_cache(maxsize=1024)

@@ -13,8 +13,8 @@ import numpy as np
 
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, int16, uint8
 from ascemu.emulator.isa.costs import VectorCost
-from ascemu.emulator.isa.instruction import READ, UPDATE, WRITE, Flow, Operand
-from ascemu.emulator.isa.vector import half
+from ascemu.emulator.isa.instruction import READ, UPDATE, WRITE, Flow, Operand, Settle
+from ascemu.emulator.isa.vector import half, settled
 from ascemu.emulator.isa.vector.lanes import REPEAT_BYTES, Lanes, Strides, TensorWalk, lay_out, store
 from ascemu.emulator.isa.vector.overlap import Plan
 from ascemu.emulator.isa.vector.rounding import DEFAULT_SATURATION, Saturation, convert, widened
@@ -34,15 +34,19 @@ class Elementwise:
     #: It reads its destination. `function` then gets two arguments before the others: a function that rounds an
     #: intermediate result to the destination's type, and the destination's old lanes.
     updates: bool = False
-    #: `function` gets its inputs in their own types, and its result never saturates.
+    #: `function` gets its inputs in their own types, and never saturates. `bytewise` and `shifts` imply this.
     bitwise: bool = False
     #: Each byte of the result depends only on the same byte of the sources, so an unwritten byte does not spoil the
-    #: other byte of its lane. Kernels rely on this when they combine the results of Compare.
+    #: other byte of its lane. Kernels rely on this when they combine the results of Compare. `function` gets bytes.
     bytewise: bool = False
     #: With a repeat stride of 0, its second source may read what the repeat before wrote.
     accumulates: bool = False
     #: Its scalar is a number of bits, which must not exceed the width of the type.
     shifts: bool = False
+    #: On integers, an element and itself give a constant, even if nothing has written that element.
+    cancels: bool = False
+    #: On integers, an operand with this value fixes the result, even if nothing has written the other operand.
+    absorbing: float | None = None
 
 
 def lanewise(
@@ -124,6 +128,14 @@ def arithmetic(
     return lambda *inputs: convert(function(*map(widened, inputs)), dst, saturation=saturation)
 
 
+def _settle(operation: Elementwise, src: DataType, operands: Sequence[Operand]) -> Settle | None:
+    if operation.cancels:
+        return settled.cancelling(operands)
+    if operation.shifts and src.is_unsigned():  # a signed value keeps its sign
+        return settled.absorbing(operands, src.bits)
+    return None if operation.absorbing is None else settled.absorbing(operands, operation.absorbing)
+
+
 @lru_cache(maxsize=4096)
 def elementwise(
     operation: Elementwise,
@@ -144,8 +156,11 @@ def elementwise(
         direct = _in_one_step(half.ufunc(function) if dst is float16 else function)
     if operation.updates:
         function = partial(function, lambda x: widened(convert(x, dst, saturation=saturation)))
-    compute = function if operation.bitwise else arithmetic(function, dst, src, saturation)
+    is_bitwise = operation.bitwise or operation.bytewise or operation.shifts
+    compute = function if is_bitwise else arithmetic(function, dst, src, saturation)
     plan = lanewise(operation.declaration, lanes, streams, compute, direct, operation.bytewise)
     if operation.accumulates and dst is not int16 and strides and 0 in (strides[0][1], strides[2][1]):
         plan.accumulator = 2
+    if src.is_int():
+        plan.settle = _settle(operation, src, plan.operands)
     return plan
