@@ -74,13 +74,18 @@ def line_of(block, index):
     return 10000 * block + index + 1
 
 
-def run(programs, device=None, **options):
-    """Runs one program on each block. An operation's site is the line `line_of(block, index)` of the file "program"."""
+def run(programs, device=None, gm_bytes=GM_BYTES, bypassing=(), **options):
+    """Runs one program on each block. An operation's site is the line `line_of(block, index)` of the file "program".
+
+    The copies of the blocks in `bypassing` go past L2.
+    """
     device = device or host.Device(collect=True)
 
     def kernel(gm):
         ub = asc.LocalTensor(asc.int32, asc.TPosition.VECIN, 0, 1024)
         block = here()[0]
+        if block.block_idx in bypassing:
+            gm.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
         for index, (kind, args) in enumerate(programs[block.block_idx]):
             block.site = sites.site_of("program", line_of(block.block_idx, index))
             if kind == "load":
@@ -101,7 +106,7 @@ def run(programs, device=None, **options):
             else:
                 (asc.set_flag if kind == "set" else asc.wait_flag)(asc.HardEvent[f"{args[0]}_{args[1]}"], args[2])
 
-    gm = np.arange(GM_BYTES // 4, dtype=np.int32)
+    gm = np.arange(gm_bytes // 4, dtype=np.int32)
     return launch(kernel, gm, blocks=len(programs), device=device, **options), gm
 
 
