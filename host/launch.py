@@ -1,6 +1,5 @@
 """Launching a kernel: `<<<block_dim, nullptr, stream>>>`."""
 
-import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ascemu.emulator.block import Block
@@ -61,9 +60,6 @@ class Launch:
         ]
         self.stream = stream
         self.kernel = name
-        #: The shape and element type of each buffer, by name. Of a bare allocation only the bytes are known.
-        self._arguments = {key: (buffer.shape, buffer.dtype.name) for key, buffer in arguments.items()}
-        self._arguments |= {key: ((held.size_bytes,), "bytes") for held, key in names.items() if key not in arguments}
         with device.turns:
             self.run = KernelRun(
                 device.machine,
@@ -111,6 +107,7 @@ class Launch:
 
     @property
     def trace(self) -> Trace:
+        """Every instruction of every block, with its times."""
         self._finish()
         return self.run.trace
 
@@ -122,6 +119,7 @@ class Launch:
 
     @property
     def end(self) -> int:
+        """The device's cycle at which its stream could go on."""
         self._finish()
         return self._end
 
@@ -132,6 +130,7 @@ class Launch:
 
     @property
     def launch_overhead_us(self) -> float:
+        """The part of `task_us` that lies outside `cycles`."""
         return self.run.overhead_us
 
     @property
@@ -141,12 +140,22 @@ class Launch:
 
     @property
     def task_us(self) -> float:
+        """`cycles` in microseconds, plus the launch's overhead. This is what a profiler calls the task's duration."""
         return self.cycles / self.stream.device.chip.mhz + self.launch_overhead_us
 
     @property
     def pipes_us(self) -> dict[str, float]:
         """Each pipe's busy time, as a mean over the cores that have it."""
         return {pipe: cycles / self.stream.device.chip.mhz for pipe, cycles in self.trace.busy_cycles().items()}
+
+    def argument_shapes(self) -> dict[str, tuple[tuple[int, ...], str]]:
+        """The shape and element type of each argument in GM. Of a bare pointer, only its allocation's size is known."""
+        return {
+            each.name: ((each.allocation.size_bytes,), "bytes")
+            if each.shape is None or each.dtype is None
+            else (each.shape, each.dtype.name)
+            for each in self.run.diary.arguments
+        }
 
     def why(self, argument: str, index: int | Sequence[int]) -> Explanation:
         """The steps that made an element of an argument, given its flat index or one for each axis."""
@@ -156,9 +165,13 @@ class Launch:
         with self.stream.device.turns:
             return explain(self.run, argument, index)
 
-    def _repr_html_(self) -> str:
-        """Its timeline, in a notebook. Drawing is the tools' job, so they are found by name when first needed."""
-        return str(importlib.import_module("ascemu.tools.views.notebook").launch_html(self))
+    def _repr_html_(self) -> str | None:
+        """What a notebook shows, drawn by the function that is installed for it. With None it shows the `repr`."""
+        from importlib.metadata import entry_points
+
+        for drawer in entry_points(group="ascemu.html", name="launch"):
+            return str(drawer.load()(self))
+        return None
 
 
 class LaunchLog:

@@ -1,6 +1,5 @@
 """What the program that runs a user's program, such as `ascemu run` or pytest, decides for every device in it."""
 
-import importlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,9 +15,11 @@ from ascemu.host.launch import Launch
 __all__ = ["Settings", "active", "applied"]
 
 FRESH_MEMORY = ("poison", "zero")
-#: Under `ascemu exec`, these variables name the folder in which programs leave their records, and the module that
-#: does so for a Python program.
-GATHERING, MEMBER = "ASCEMU_GATHERING", "ASCEMU_MEMBER"
+#: A command that starts this process can set this variable to `module:function`. The function is called when the
+#: process first needs its settings, and returns them.
+PROVIDER = "ASCEMU_SETTINGS"
+#: Such a command can also set this one, to a folder in which its processes leave word for it.
+GATHERING = "ASCEMU_GATHERING"
 
 
 def check_fresh_memory(choice: object) -> None:
@@ -61,15 +62,27 @@ watchers: list[Callable[[BaseDevice], object]] = []
 
 
 def active() -> Settings:
+    """The settings of the innermost `applied`, or else those of the whole process."""
     if not _stack:
-        member = os.environ.get(MEMBER)
-        _stack.append(importlib.import_module(member).join() if member else Settings())
+        _stack.append(_of_the_process())
     return _stack[-1]
+
+
+def _of_the_process() -> Settings:
+    if not (provider := os.environ.get(PROVIDER)):
+        return Settings()
+    from pkgutil import resolve_name
+
+    provided: Settings = resolve_name(provider)()
+    return provided
 
 
 @contextmanager
 def applied(settings: Settings) -> Iterator[Settings]:
-    """Runs code under `settings`, with a default device of its own. What they leave open is as `ascemu exec` says."""
+    """Runs code under `settings`, with a default device of its own.
+
+    Where they choose no chip, automatic sync or fresh memory, the choice of the whole process applies.
+    """
     active()
     for name in ("chip", "auto_sync", "fresh_memory"):
         if getattr(settings, name) is None:
@@ -83,6 +96,6 @@ def applied(settings: Settings) -> Iterator[Settings]:
 
 
 def note_refusal() -> None:
-    """Tells `ascemu exec` that, if its command fails, something that is not emulated is the likely cause."""
+    """Tells the command that started this process that a failure is probably due to something not emulated."""
     with suppress(KeyError, OSError):
         Path(os.environ[GATHERING], "refusal").touch()

@@ -66,7 +66,7 @@ class LaunchRecord:
             kernel=launch.kernel,
             block_dim=launch.block_dim,
             kernel_type=run.kernel_type,
-            arguments=launch._arguments,
+            arguments=launch.argument_shapes(),
             number=run.number,
             device=device,
             stream=launch.stream.id,

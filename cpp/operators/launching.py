@@ -185,13 +185,17 @@ class OperatorLaunch(host.Launch):
         self.run.overrun_repairs[workspace.allocation] = (
             "in the tiling function, ask for GetLibApiWorkSpaceSize() plus all the bytes that the kernel uses"
         )
-        self._arguments = {
+        self._tensor_shapes = {
             argument.name: (tensor.shape, tensor.dtype or "bytes")
             for tensors, some in zip((*plan.inputs, *plan.outputs), inputs + outputs, strict=True)
             for tensor, argument in zip(tensors, some, strict=False)
         }
         self.run.scratch.update(buffer.allocation for buffer in held.values())  # This class judges what is unwritten.
         self.run.state[checks.GivenTiling] = checks.GivenTiling(pointers[-1], len(plan.tiling.data), plan.tiling.layout)
+
+    def argument_shapes(self) -> dict[str, tuple[tuple[int, ...], str]]:
+        """Those of the operator's inputs and outputs, without its workspace and tiling."""
+        return dict(self._tensor_shapes)
 
     @property
     def tiling_keys(self) -> frozenset[int]:

@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -107,3 +109,15 @@ def test_a_launch_shows_its_timeline_and_findings_in_a_notebook():
     assert "svg" in page.tags and "script" not in page.tags
     assert sum(text.startswith("DataCopy at test_report.py") for text in page.texts) == 2
     assert any(text.startswith("error: race") for text in page.texts)
+
+
+def test_a_launch_draws_itself_in_a_program_that_imports_none_of_the_tools():
+    code = """if True:
+        import sys
+        from ascemu import host
+        launch = host.Launch(host.Device().default_stream, "idle", lambda block: None, 1)
+        assert "ascemu.tools" not in sys.modules
+        print(launch._repr_html_())
+    """
+    page = Page(subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout)
+    assert "svg" in page.tags and any(text.startswith("idle on Ascend910B1") for text in page.texts)

@@ -65,7 +65,7 @@ class Gathering:
         self._outer = current()
         self._folder = Path(tempfile.mkdtemp(prefix="ascemu-"))
         (self._folder / "options.json").write_text(json.dumps({**vars(chosen), "chip": self._chip}))
-        self.variables = {settings.GATHERING: str(self._folder), settings.MEMBER: "ascemu.tools.execute.member"}
+        self.variables = {settings.GATHERING: str(self._folder), settings.PROVIDER: "ascemu.tools.execute.member:join"}
 
     def __enter__(self) -> "Gathering":
         return self

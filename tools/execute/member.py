@@ -1,4 +1,4 @@
-"""A Python program's part in `ascemu exec`. The host layer calls `join` when it first needs its settings."""
+"""A Python program's part in `ascemu exec`. The command names `join` as the provider of its settings."""
 
 import atexit
 import os

@@ -64,7 +64,7 @@ class _Server:
 
 
 def main(arguments: Sequence[str]) -> int:
-    os.environ.pop(settings.MEMBER, None)
+    os.environ.pop(settings.PROVIDER, None)
     server, options = _Server(int(arguments[0])), gathering.options()
     signal.signal(signal.SIGINT, signal.SIG_IGN if server.loaded.is_debugged else signal.default_int_handler)
     interrupts.catch_sigterm()

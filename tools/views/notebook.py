@@ -7,6 +7,7 @@ from ascemu.tools.views import picture, summary
 
 
 def launch_html(launch: Launch) -> str:
+    """`Launch._repr_html_` finds this through the entry point in pyproject.toml."""
     launch.trace  # noqa: B018  # waits for it
     record = LaunchRecord.of(launch)
     findings = [finding for finding in launch.stream.device.findings if finding.launch == record.number]
