@@ -91,7 +91,7 @@ def unresolved(symbol: str, program: Program, site: int) -> None:
 
 
 def _demangled(symbols: Sequence[str]) -> list[str]:
-    return call(["c++filt", *symbols]).stdout.splitlines()
+    return call(["c++filt", "--no-recurse-limit", *symbols]).stdout.splitlines()
 
 
 def recipe_of(project: Project) -> Recipe:

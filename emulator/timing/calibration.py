@@ -50,7 +50,7 @@ def _estimate(operation: Operation) -> str:
     if operation.kind != WORK:
         return ""
     if operation.pipe == S:
-        return "" if operation.size_bytes else "scalar work other than reads and writes of UB"
+        return "" if operation.size_bytes else "time spent on scalar arithmetic or scalar accesses to GM"
     if instruction is None:
         return ""
     cost = instruction.cost

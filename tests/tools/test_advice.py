@@ -1,5 +1,6 @@
 """Each kind of advice: a kernel that draws it, and a twin that has taken it and is that much faster."""
 
+import attrs
 import numpy as np
 import pytest
 
@@ -324,6 +325,15 @@ def test_a_second_buffer_is_not_advised_where_hbm_sets_the_pace():
     one, two = (tiled_add_kernel[48](x, x.copy(), x.copy(), x.size, 4096, buffers) for buffers in (1, 2))
     assert gain(one, two) < 0.02 * one.cycles and "single-buffer" not in advice_of(one)
     assert "single-buffer" in advice_of(tiled_add_kernel[2](x, x.copy(), x.copy(), 2 << 16, 4096, 1))
+
+
+@pytest.mark.parametrize("is_stripped", [False, True])
+def test_advice_on_a_launch_whose_line_is_unknown_is_shown_in_its_kernel(is_stripped):
+    record = LaunchRecord.of(shared([4], 16384))
+    study = Study(attrs.evolve(record, site=host.Site("<unknown>", 0)) if is_stripped else record)
+    ((site, words),) = next(one for one in advise(study) if one.kind == "idle-cores").lines
+    assert words.startswith("where this kernel is launched") == is_stripped
+    assert site.text == ("body(*tensors)" if is_stripped else record.site.text)  # the kernel is `launch`'s wrapper
 
 
 def test_tiles_that_depend_on_each_other_are_not_shared_out():

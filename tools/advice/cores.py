@@ -85,7 +85,7 @@ def _idle_cores(study: Study, tiles: _Tiles) -> Iterator[Advice]:
     best = max(savings, key=lambda blocks: savings[blocks] * (1 if blocks in equal else _NEARLY))
     message = f"The launch has {counted(launch.block_dim, 'block')}, and the chip can run {available} at once"
     words = f"share the {tiles.count:,} tiles among {best} blocks, {'at most ' * (best not in equal)}"
-    yield Advice.at("idle-cores", savings[best], message, {_line(study): f"{words}{tiles.most(best):,} to each"})
+    yield Advice.at("idle-cores", savings[best], message, _at_launch(study, f"{words}{tiles.most(best):,} to each"))
 
 
 def _uneven_shares(study: Study, tiles: _Tiles) -> Iterator[Advice]:
@@ -93,7 +93,7 @@ def _uneven_shares(study: Study, tiles: _Tiles) -> Iterator[Advice]:
     if blocks <= tiles.count and tiles.most(blocks) < tiles.own:
         message = f"Block {study.block.block_idx} has {tiles.own:,} of the {tiles.count:,} tiles, and the launch waits"
         words = f"give the blocks equal shares, of at most {counted(tiles.most(blocks), 'tile')}"
-        yield Advice.at("uneven-cores", study.saving_with(tiles.dealt(blocks)), message, {_line(study): words})
+        yield Advice.at("uneven-cores", study.saving_with(tiles.dealt(blocks)), message, _at_launch(study, words))
 
 
 def _extra_blocks(study: Study) -> Iterator[Advice]:
@@ -105,7 +105,7 @@ def _extra_blocks(study: Study) -> Iterator[Advice]:
         saving = study.saving_with(sizes.laid_apart(parts[: (most - 1) * len(turns)]))
         message = f"{core} runs {most} blocks in turn while other cores run fewer, and the launch waits for it"
         words = f"share the work equally among {(most - 1) * len(turns)} blocks"
-        yield Advice.at("uneven-cores", saving, message, {_line(study): words})
+        yield Advice.at("uneven-cores", saving, message, _at_launch(study, words))
 
 
 def _launch_overhead(study: Study) -> Iterator[Advice]:
@@ -124,7 +124,7 @@ def _launch_overhead(study: Study) -> Iterator[Advice]:
         )
         words = f"share the work among {counted(best, 'block')}, in tiles that still fit"
         yield Advice.at(
-            "launch-overhead", study.saving_with(study.forecast.parts.all, best), message, {_line(study): words}
+            "launch-overhead", study.saving_with(study.forecast.parts.all, best), message, _at_launch(study, words)
         )
 
 
@@ -173,5 +173,14 @@ def _available(study: Study) -> int:
     return study.chip.cube_cores if study.launch.kernel_type.cube_cores else study.chip.vector_cores
 
 
-def _line(study: Study) -> int:
-    return sites.number_of(study.launch.site)
+def _at_launch(study: Study, words: str) -> dict[int, str]:
+    """A change to make at the launch's line.
+
+    A stripped program has no lines for its host code, but its kernels keep theirs. The change is then shown at the
+    first line of the kernel that ran.
+    """
+    if study.launch.site.line:
+        return {sites.number_of(study.launch.site): words}
+    first = next((step.site for step in study.part.steps if step.site), sites.UNKNOWN)
+    in_kernel = first and sites.site_of_stack(sites.location(first).frames[-1:])
+    return {in_kernel: f"where this kernel is launched, {words}"}
