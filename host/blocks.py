@@ -15,8 +15,8 @@ from typing import Generic, Protocol, TypeVar
 import attrs
 
 from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host._validate import whole
-from ascemu.host.structs import align_up
 
 S = TypeVar("S", bound=Hashable)
 
@@ -121,7 +121,7 @@ class BlockLedger(Generic[S]):
 
     def allocate(self, size_bytes: int, stream: S) -> CachedBlock[S]:
         """A block with one reference on `stream`."""
-        size_bytes = align_up(whole("size_bytes", size_bytes), _GRANULE_BYTES)
+        size_bytes = round_up(whole("size_bytes", size_bytes), _GRANULE_BYTES)
         self.check(stream)
         # Blocks are never split, so a small request leaves a much larger cached block alone.
         block = self._caches[stream].take(size_bytes, 2 * size_bytes) or self._obtain(size_bytes, stream)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.streams.order import StepTouch
 from ascemu.host._validate import expected, whole
 from ascemu.host.buffer import BaseBuffer
@@ -21,7 +22,6 @@ from ascemu.host.hazards import Context
 from ascemu.host.heap import MemoryLease
 from ascemu.host.host_buffer import HostBuffer
 from ascemu.host.stream import Stream
-from ascemu.host.structs import align_up
 from ascemu.host.turns import takes_turn
 
 B = TypeVar("B", bound=BaseBuffer)
@@ -206,7 +206,7 @@ class TilingContext:
     def setup(self, tiling: Any) -> HostBuffer:
         """Put a struct, bytes or an array in the next host block, padded with zeros to a multiple of 512 bytes."""
         data = as_array(tiling).reshape(-1).view(np.uint8)
-        size_bytes = align_up(data.size, _TILING_GRANULE_BYTES)
+        size_bytes = round_up(data.size, _TILING_GRANULE_BYTES)
         if not 0 < size_bytes <= self.host_pool.block_bytes:
             raise UsageError(f"a tiling takes from 1 to {self.host_pool.block_bytes} bytes, not {data.size}")
         block = self.host_pool.get().view(np.uint8, size_bytes)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
+from ascemu.emulator.hardware.architecture import round_up
+
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
@@ -18,11 +20,6 @@ _S = TypeVar("_S", bound="Struct")
 
 REQUIRED: Any = object()
 """The default of a field that every constructor call must give."""
-
-
-def align_up(value: int, multiple: int) -> int:
-    """The smallest multiple of `multiple` that is at least `value`."""
-    return -(-value // multiple) * multiple
 
 
 class Field:
@@ -174,7 +171,7 @@ class Struct:
             if attribute in fields or hasattr(Struct, attribute):
                 raise TypeError(f"{cls.__name__} already has a member called {attribute}")
             alignment = min(field.alignment, pack)
-            field.offset = align_up(end, alignment)
+            field.offset = round_up(end, alignment)
             end, widest = field.offset + field.size_bytes, max(widest, alignment)
             fields[attribute] = field
         cls.struct_fields, cls.struct_alignment = fields, widest
@@ -183,7 +180,7 @@ class Struct:
                 "names": list(fields),
                 "formats": [(f.item_dtype, (f.length,) if f.length else ()) for f in fields.values()],
                 "offsets": [f.offset for f in fields.values()],
-                "itemsize": align_up(end, widest),
+                "itemsize": round_up(end, widest),
             }
         )
 

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host._validate import whole
-from ascemu.host.structs import Field, Struct, align_up
+from ascemu.host.structs import Field, Struct
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -105,7 +106,7 @@ def largest_tile(
 
     def needed(length: int) -> int:
         scratch = scratch_bytes(length) if callable(scratch_bytes) else scratch_bytes
-        return length * sum(sizes) + align_up(whole("scratch_bytes", scratch, 0), _BLOCK_BYTES)
+        return length * sum(sizes) + round_up(whole("scratch_bytes", scratch, 0), _BLOCK_BYTES)
 
     lengths = range(step, ub_bytes // sum(sizes) + 1, step)
     fitting = bisect_right(lengths, ub_bytes, key=needed)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import ascemu.lang as asc
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host import Device, UsageError
-from ascemu.host.structs import align_up
 from ascemu.host.tiling import largest_tile, split_elements
 
 #: The most rows that one DataCopyPad moves.
@@ -29,19 +29,19 @@ def floats(function: str, values: ArrayLike, min_axes: int = 0) -> NDArray[Any]:
 
 def padded(length: int, element_bytes: int) -> int:
     """A length in whole 32-byte blocks."""
-    return align_up(length, 32 // element_bytes)
+    return round_up(length, 32 // element_bytes)
 
 
 def plan_elementwise(device: Device, array: NDArray[Any], scratch_bytes: int | Callable[[int], int]) -> tuple[int, int]:
     """The block_dim and tile length for a kernel with one input and one output."""
     split = split_elements(array.size, min(device.chip.vector_cores, -(-array.size // 256)), array.itemsize)
     tile = largest_tile(device.chip.ub_bytes, [array.dtype] * 4, scratch_bytes, 32)
-    return split.used_cores, min(tile, align_up(max(split.counts), 32))
+    return split.used_cores, min(tile, round_up(max(split.counts), 32))
 
 
 def own_tiles(total: int, tile: int, unit: int = 1) -> Iterator[tuple[int, int]]:
     """The start and length of each of this block's tiles. Shares are equal numbers of whole units."""
-    share = align_up((total - 1) // asc.get_block_num() + 1, unit)
+    share = round_up((total - 1) // asc.get_block_num() + 1, unit)
     first = share * asc.get_block_idx()
     return pieces(min(first + share, total), tile, first)
 
@@ -62,6 +62,7 @@ def after_vector() -> None:
 
 
 def order(pipe: asc.TPipe, event: asc.HardEvent) -> None:
+    """Makes the second pipe of `event` wait for all that the first has been given so far."""
     event_id = pipe.fetch_event_id(event)
     asc.set_flag(event, event_id)
     asc.wait_flag(event, event_id)
@@ -119,3 +120,24 @@ class TileWriter(_Port):
         tile = self._queue.deque(self.dtype)
         asc.data_copy_pad(self._gm[offset], tile, asc.DataCopyExtParams(rows, length * self.dtype.sizeof()))
         self._queue.free_tensor(tile)
+
+
+def map_tiles(
+    function: Callable[[asc.LocalTensor, asc.LocalTensor, int, asc.LocalTensor], object],
+    x: asc.GlobalAddress,
+    y: asc.GlobalAddress,
+    total: int,
+    tile: int,
+    scratch_bytes: int,
+) -> None:
+    """An element-wise kernel: it calls `function(y_tile, x_tile, count, scratch)` for each of this block's tiles."""
+    pipe = asc.TPipe()
+    source = TileReader(pipe, x, tile)
+    target = TileWriter(pipe, y, tile)
+    scratch = scratch_tensor(pipe, asc.uint8, scratch_bytes)
+    for start, count in own_tiles(total, tile, 32):
+        x_local = source.load(start, count)
+        y_local = target.take()
+        function(y_local, x_local, count, scratch)
+        source.free(x_local)
+        target.store(y_local, start, count)

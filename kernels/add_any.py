@@ -10,11 +10,12 @@ import numpy as np
 
 import ascemu.lang as asc
 from ascemu import host
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import Array, DataType, data_type
 from ascemu.host._validate import whole
-from ascemu.host.structs import align_up
 
 __all__ = ["add", "launch_add"]
+from ascemu.kernels._tiles import order, scratch_tensor
 
 _BUFFER_NUM = 2
 # Loads, sums and stores overlap only between tiles, so a long share is never one tile.
@@ -35,14 +36,8 @@ def _unsigned(pipe: asc.TPipe, tile_length: int) -> Sum:
     return total
 
 
-def _scratch(pipe: asc.TPipe, dtype: DataType, length: int) -> asc.LocalTensor:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
-    pipe.init_buffer(buffer, length * dtype.sizeof())
-    return buffer.get(dtype)
-
-
 def _widened(pipe: asc.TPipe, tile_length: int) -> Sum:
-    left, right = _scratch(pipe, asc.float32, tile_length), _scratch(pipe, asc.float32, tile_length)
+    left, right = scratch_tensor(pipe, asc.float32, tile_length), scratch_tensor(pipe, asc.float32, tile_length)
 
     def total(z: asc.LocalTensor, x: asc.LocalTensor, y: asc.LocalTensor, count: int) -> None:
         asc.cast(left, x, asc.RoundMode.CAST_NONE, count)
@@ -58,7 +53,7 @@ def _widened(pipe: asc.TPipe, tile_length: int) -> Sum:
 
 def _paired(pipe: asc.TPipe, tile_length: int) -> Sum:
     """Bytes are added two to an int16: the high ones apart from the low ones, so that no carry crosses."""
-    low_mask, high_mask, high = (_scratch(pipe, asc.int16, tile_length // 2) for _ in range(3))
+    low_mask, high_mask, high = (scratch_tensor(pipe, asc.int16, tile_length // 2) for _ in range(3))
     asc.duplicate(low_mask, 0xFF, tile_length // 2)
     asc.duplicate(high_mask, ~0xFF, tile_length // 2)
     asc.pipe_barrier(asc.PipeID.PIPE_V)
@@ -81,16 +76,11 @@ def _paired(pipe: asc.TPipe, tile_length: int) -> Sum:
 def _scalar(pipe: asc.TPipe, tile_length: int) -> Sum:
     """The vector unit has no 64-bit sum. The queues order only the vector pipe, so flags bring the scalar unit in."""
 
-    def fence(event: asc.HardEvent) -> None:
-        event_id = pipe.fetch_event_id(event)
-        asc.set_flag(event, event_id)
-        asc.wait_flag(event, event_id)
-
     def total(z: asc.LocalTensor, x: asc.LocalTensor, y: asc.LocalTensor, count: int) -> None:
-        fence(asc.HardEvent.V_S)
+        order(pipe, asc.HardEvent.V_S)
         for index in range(count):
             z.set_value(index, z.dtype.convert(x.get_value(index) + y.get_value(index)))
-        fence(asc.HardEvent.S_V)
+        order(pipe, asc.HardEvent.S_V)
 
     return total
 
@@ -200,7 +190,7 @@ def launch_add(
     split = host.split_elements(z.size, cores, dtype.itemsize)
     fitting = host.largest_tile(device.chip.ub_bytes, [*[dtype] * 3 * _BUFFER_NUM, *_METHODS[dtype.name].scratch])
     longest = max(split.counts) * dtype.itemsize
-    wanted = align_up(min(longest, max(-(-longest // _MIN_TILES), _MIN_TILE_BYTES)), 32) // dtype.itemsize
+    wanted = round_up(min(longest, max(-(-longest // _MIN_TILES), _MIN_TILE_BYTES)), 32) // dtype.itemsize
     tile_length = min(fitting, wanted)
     shares = [_Share(start_offset=at, cal_num=n, tile_length=tile_length) for at, n in zip(*split, strict=True)]
     tiling = _tiling_class(device.chip.vector_cores)(shares=shares)
@@ -208,7 +198,7 @@ def launch_add(
     if context is None:
         shared = device.state(_Shared)
         if shared.context is None:
-            block_bytes = align_up(tiling.sizeof(), 512)
+            block_bytes = round_up(tiling.sizeof(), 512)
             shared.context = host.TilingContext(device, block_bytes=block_bytes, guarded=True, pinned=True)
         context = shared.context
     stream = stream or device.default_stream

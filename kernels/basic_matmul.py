@@ -9,6 +9,7 @@ import numpy as np
 import ascemu.lang as asc
 from ascemu import host
 from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import Array, data_type
 
 __all__ = ["basic_matmul", "basic_matmul_kernel"]
@@ -19,14 +20,6 @@ STEP_BYTES = 128  # of K for each Mmad, so that two tiles of B fill L0B
 STEPS_IN_L1 = 4
 FRACTAL_BYTES = 512
 MAX_ROW_STRIDE = 65535
-
-
-def _ceil_div(value: int, divisor: int) -> int:
-    return (value + divisor - 1) // divisor
-
-
-def _round_up(value: int, multiple: int) -> int:
-    return _ceil_div(value, multiple) * multiple
 
 
 class Feeder:
@@ -51,8 +44,8 @@ class Feeder:
         """From GM to L1, where the tile lies as NZ."""
         row, rows, column, columns = (first, width, k_first, depth) if self.k_inner else (k_first, depth, first, width)
         self.width = width
-        self.l1_rows = _round_up(rows, 16 if self.k_inner else self.square)
-        self.l1_columns = _round_up(columns, self.square)
+        self.l1_rows = round_up(rows, 16 if self.k_inner else self.square)
+        self.l1_columns = round_up(columns, self.square)
         tile, source = self.l1.alloc_tensor(self.dtype), self.gm[row * self.row_stride + column :]
         if self.row_stride <= MAX_ROW_STRIDE:
             asc.data_copy(tile, source, asc.Nd2NzParams(1, rows, columns, 0, self.row_stride, self.l1_rows, 1, 0))
@@ -66,27 +59,27 @@ class Feeder:
     def step(self, k_first: int, depth: int) -> asc.LocalTensor:
         """From L1 to L0A or L0B."""
         dst = self.l0.alloc_tensor(self.dtype)
-        width = _round_up(self.width, 16)
+        width = round_up(self.width, 16)
         load = asc.LoadData3DParamsV2(l1_w=self.l1_rows, channel_size=self.l1_columns)
         if self.k_inner and self.is_a:
-            load.m_extension, load.k_extension, load.k_start_pt = width, _round_up(depth, self.block), k_first
+            load.m_extension, load.k_extension, load.k_start_pt = width, round_up(depth, self.block), k_first
             asc.load_data(dst, self.tile, load)
         elif self.k_inner:  # NZ of B's transpose is already ZN
-            fractals = _ceil_div(depth, self.block) * width // 16
+            fractals = asc.ceildiv(depth, self.block) * width // 16
             asc.load_data(dst, self.tile[k_first * width :], asc.LoadData2DParams(0, fractals, 1))
         elif self.dtype.bits > 8:
-            load.k_extension, load.m_extension, load.m_start_pt = width, _round_up(depth, 16), k_first
+            load.k_extension, load.m_extension, load.m_start_pt = width, round_up(depth, 16), k_first
             load.en_transpose = True
             asc.load_data(dst, self.tile, load)
         else:
-            self._transpose_bytes(dst, k_first // 32, _ceil_div(depth, 32))
+            self._transpose_bytes(dst, k_first // 32, asc.ceildiv(depth, 32))
         self.l0.enque(dst)
         ready: asc.LocalTensor = self.l0.deque(self.dtype)
         return ready
 
     def _transpose_bytes(self, dst: asc.LocalTensor, first: int, deep: int) -> None:
         """Bytes are transposed in squares of 32, each of which becomes two fractals."""
-        wide, squares_down = _ceil_div(self.width, 32), self.l1_rows // 32
+        wide, squares_down = asc.ceildiv(self.width, 32), self.l1_rows // 32
         gap, fractal_gap, advance = (2 * deep - 1, deep - 1, 1) if self.is_a else (1, 0, 2 * wide)
         for index in range(deep):
             squares = asc.LoadData2dTransposeParams(first + index, wide, squares_down, gap, fractal_gap)
@@ -113,13 +106,13 @@ def basic_matmul_kernel(
     c_gm = asc.GlobalTensor()
     c_gm.set_global_buffer(c)
     step = STEP_BYTES // a.dtype.sizeof()
-    across = _ceil_div(n, TILE_N)
+    across = asc.ceildiv(n, TILE_N)
 
-    for tile in range(asc.get_block_idx(), _ceil_div(m, TILE_M) * across, asc.get_block_num()):
+    for tile in range(asc.get_block_idx(), asc.ceildiv(m, TILE_M) * across, asc.get_block_num()):
         row, column = tile // across * TILE_M, tile % across * TILE_N
         rows, columns = min(TILE_M, m - row), min(TILE_N, n - column)
         # Whole fractals: an Mmad of one row would read A in another layout, and transposed bytes come in pairs of them.
-        product = asc.MmadParams(_round_up(rows, 16), _round_up(columns, 16 if transpose_b else right.square))
+        product = asc.MmadParams(round_up(rows, 16), round_up(columns, 16 if transpose_b else right.square))
         product.k_direction_align = transpose_a
         result = results.alloc_tensor(c.dtype)
         for k_first in range(0, k, step * STEPS_IN_L1):
@@ -162,7 +155,7 @@ def basic_matmul(
         return np.zeros((m, n), result_type)
     device = host.current_device()
     operands, c = (device.to_device(a), device.to_device(b)), device.empty((m, n), result_type)
-    blocks = min(_ceil_div(m, TILE_M) * _ceil_div(n, TILE_N), device.chip.cube_cores)
+    blocks = min(asc.ceildiv(m, TILE_M) * asc.ceildiv(n, TILE_N), device.chip.cube_cores)
     basic_matmul_kernel[blocks](*operands, c, m, n, k, transpose_a, transpose_b, 2 if double_buffer else 1)
     device.synchronize()
     return c.numpy()

@@ -6,23 +6,14 @@ from numpy.typing import ArrayLike, NDArray
 
 import ascemu.lang as asc
 from ascemu.host import Device, UsageError, current_device, digamma_tmp_size
-from ascemu.kernels._tiles import TileReader, TileWriter, floats, own_tiles, plan_elementwise, scratch_tensor
+from ascemu.kernels._tiles import floats, map_tiles, plan_elementwise
 
 __all__ = ["digamma", "digamma_kernel"]
 
 
 @asc.jit
 def digamma_kernel(x: asc.GlobalAddress, y: asc.GlobalAddress, total: int, tile: int, scratch_bytes: int) -> None:
-    pipe = asc.TPipe()
-    source = TileReader(pipe, x, tile)
-    target = TileWriter(pipe, y, tile)
-    scratch = scratch_tensor(pipe, asc.uint8, scratch_bytes)
-    for start, count in own_tiles(total, tile, 32):
-        x_local = source.load(start, count)
-        y_local = target.take()
-        asc.adv.digamma(y_local, x_local, count, scratch)
-        source.free(x_local)
-        target.store(y_local, start, count)
+    map_tiles(asc.adv.digamma, x, y, total, tile, scratch_bytes)
 
 
 def digamma(x: ArrayLike, *, scratch_bytes: int | None = None, device: Device | None = None) -> NDArray[Any]:

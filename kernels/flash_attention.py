@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 import ascemu.lang as asc
 from ascemu import host
 from ascemu.host import matmul_tiling as mt
+from ascemu.kernels._tiles import scratch_tensor
 from ascemu.lang.adv import matmul as mm
 from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
@@ -30,13 +31,6 @@ def _by_rows(operation: asc.ConstExpr[Any], matrix: Any, numbers: Any, rows: int
     for left in range(0, columns, TILE):
         part = matrix[left:]
         operation(part, part, numbers, mask=min(TILE, columns - left), repeat_times=rows, repeat_params=strides)
-
-
-@asc.jit
-def _floats(pipe: Any, count: int) -> Any:
-    buffer = asc.TBuf(asc.TPosition.VECCALC)
-    pipe.init_buffer(buffer, count * 4)
-    return buffer.get(asc.float32)
 
 
 @asc.jit
@@ -65,9 +59,9 @@ def flash_attention_kernel(
     products, halves = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
     pipe.init_buffer(products, 1, TILE * max(TILE, size) * 4)
     pipe.init_buffer(halves, 1, TILE * max(TILE, size) * 2)
-    total, per_row = _floats(pipe, TILE * size), _floats(pipe, TILE)
-    peak, new_peak = _floats(pipe, TILE * BLOCK), _floats(pipe, TILE * BLOCK)
-    mass, new_mass = _floats(pipe, TILE * BLOCK), _floats(pipe, TILE * BLOCK)
+    total, per_row = scratch_tensor(pipe, asc.float32, TILE * size), scratch_tensor(pipe, asc.float32, TILE)
+    peak, new_peak = scratch_tensor(pipe, asc.float32, TILE * BLOCK), scratch_tensor(pipe, asc.float32, TILE * BLOCK)
+    mass, new_mass = scratch_tensor(pipe, asc.float32, TILE * BLOCK), scratch_tensor(pipe, asc.float32, TILE * BLOCK)
     spread = asc.BrcbRepeatParams(1, BLOCK)
     asc.duplicate(per_row, 0.0, TILE)
 

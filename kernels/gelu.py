@@ -6,23 +6,18 @@ from numpy.typing import ArrayLike, NDArray
 
 import ascemu.lang as asc
 from ascemu.host import Device, current_device, library_tiling
-from ascemu.kernels._tiles import TileReader, TileWriter, floats, own_tiles, plan_elementwise, scratch_tensor
+from ascemu.kernels._tiles import floats, map_tiles, plan_elementwise
 
 __all__ = ["gelu", "gelu_kernel"]
 
 
+def _precise_gelu(y: asc.LocalTensor, x: asc.LocalTensor, count: int, scratch: asc.LocalTensor) -> None:
+    asc.adv.gelu(y, x, count, scratch, high_precision=True)
+
+
 @asc.jit
 def gelu_kernel(x: asc.GlobalAddress, y: asc.GlobalAddress, total: int, tile: int, scratch_bytes: int) -> None:
-    pipe = asc.TPipe()
-    source = TileReader(pipe, x, tile)
-    target = TileWriter(pipe, y, tile)
-    scratch = scratch_tensor(pipe, asc.uint8, scratch_bytes)
-    for start, count in own_tiles(total, tile, 32):
-        x_local = source.load(start, count)
-        y_local = target.take()
-        asc.adv.gelu(y_local, x_local, count, scratch, high_precision=True)
-        source.free(x_local)
-        target.store(y_local, start, count)
+    map_tiles(_precise_gelu, x, y, total, tile, scratch_bytes)
 
 
 def gelu(x: ArrayLike, *, device: Device | None = None) -> NDArray[Any]:

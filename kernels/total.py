@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import ascemu.lang as asc
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host import Device, current_device
-from ascemu.host.structs import align_up
 from ascemu.host.tiling import largest_tile
 from ascemu.kernels._tiles import (
     TileReader,
@@ -63,7 +63,7 @@ def total(x: ArrayLike, *, device: Device | None = None) -> np.float32:
     blocks = min(device.chip.vector_cores, -(-array.size // _SMALLEST_SHARE))
     small_buffers = 4 * padded(blocks, 4) + 2 * 32
     tile = largest_tile(device.chip.ub_bytes, [array.dtype] * 2 + [np.dtype(np.float32)] * 2, small_buffers, 64)
-    tile = min(tile, align_up(-(-array.size // blocks), 64))
+    tile = min(tile, round_up(-(-array.size // blocks), 64))
     partials, y = device.empty(blocks, np.float32), device.empty(1, np.float32)
     total_kernel[blocks, device.default_stream](device.to_device(array.ravel()), partials, y, array.size, tile)
     return np.float32(y.numpy()[0])

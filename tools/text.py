@@ -22,13 +22,6 @@ def markup(text: str) -> str:
     return html.escape(printable(text))
 
 
-def csv_cell(value: str | int | float) -> str:
-    """A spreadsheet would run text that starts like a formula, unless an apostrophe comes first."""
-    if isinstance(value, str):
-        return "'" + value if re.match(r"\s*[=+\-@]|[\t\r\n]", value) else value
-    return f"{value:.6f}" if isinstance(value, float) else str(value)
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("ch") else "s")
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Final
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host._validate import whole
-from ascemu.host.structs import align_up
 from ascemu.host.tiling import TmpSize
 
 Shape = int | Iterable[int]
@@ -41,7 +41,7 @@ def checked_size(type_size: int, allowed: tuple[int, ...] = (2, 4)) -> int:
 
 def whole_blocks(count: int, type_size: int) -> int:
     """A number of elements, rounded up to fill 32-byte blocks."""
-    return align_up(count, BLOCK // type_size)
+    return round_up(count, BLOCK // type_size)
 
 
 def exactly(size_bytes: int) -> TmpSize:

@@ -2,10 +2,10 @@
 
 from typing import Final
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host._validate import whole
 from ascemu.host.library_tiling._shapes import BLOCK, Shape, checked_size, extents, require_scratch, whole_blocks
 from ascemu.host.library_tiling.records import BatchNormTiling, GroupNormTiling
-from ascemu.host.structs import align_up
 from ascemu.host.tiling import TmpSize
 
 _STRIP: Final = 64  # the float32 lanes of one repeat
@@ -20,8 +20,8 @@ def _column_group(batch: int, columns: int, type_size: int, basic_block: bool) -
 
 def batchnorm_tmp_size(shape: Shape, type_size: int, basic_block: bool = False) -> TmpSize:
     b, s, h = extents(shape, 3)
-    statistics, group = 2 * align_up(4 * s * h, BLOCK), _column_group(b, s * h, type_size, basic_block)
-    most, least = (3 * align_up(4 * b * columns, BLOCK) + statistics for columns in (s * h, group))
+    statistics, group = 2 * round_up(4 * s * h, BLOCK), _column_group(b, s * h, type_size, basic_block)
+    most, least = (3 * round_up(4 * b * columns, BLOCK) + statistics for columns in (s * h, group))
     return TmpSize(max(most, least), least)
 
 
@@ -71,7 +71,7 @@ def _temporaries(type_size: int, reuse_source: bool) -> int:
 
 def groupnorm_tmp_size(shape: Shape, type_size: int, groups: int, reuse_source: bool = False) -> TmpSize:
     total, depth, pitch = _groups(shape, type_size, groups)
-    each, statistics = 4 * _temporaries(type_size, reuse_source) * depth * pitch, 2 * align_up(4 * total, BLOCK)
+    each, statistics = 4 * _temporaries(type_size, reuse_source) * depth * pitch, 2 * round_up(4 * total, BLOCK)
     return TmpSize(total * each + statistics, each + statistics)
 
 
@@ -87,7 +87,7 @@ def groupnorm_tiling(
 ) -> GroupNormTiling:
     require_scratch("GroupNorm", scratch_bytes, groupnorm_tmp_size(shape, type_size, groups, reuse_source).min_bytes)
     (n, c, h, w), (total, depth, pitch) = extents(shape, 4), _groups(shape, type_size, groups)
-    size, number, statistic = depth * pitch, _temporaries(type_size, reuse_source), align_up(total, 8)
+    size, number, statistic = depth * pitch, _temporaries(type_size, reuse_source), round_up(total, 8)
     floats, first = scratch_bytes // BLOCK * 8, 2 * statistic * (type_size == 2)
     split, repeats = (floats - first) // number // size, _repeats_of_small_group(depth, pitch)
     if repeats:

@@ -2,8 +2,8 @@
 
 from typing import Final, NamedTuple
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host.library_tiling._shapes import BLOCK, REPEAT, Shape, checked_size, elements
-from ascemu.host.structs import align_up
 from ascemu.host.tiling import TmpFactor, TmpSize, digamma_tmp_size
 
 
@@ -84,7 +84,7 @@ def tmp_size(function: str, shape: Shape, type_size: int, reuse_source: bool = F
     least = number * (REPEAT // type_size if function == "clamp" else REPEAT)
     most = number * count * (entry.element_bytes or type_size)
     if function == "quant":
-        most = align_up(most, BLOCK)
+        most = round_up(most, BLOCK)
     elif function == "acosh":
         most = max(most, REPEAT * type_size)
     elif function == "reglu" and type_size == 4:

@@ -6,6 +6,7 @@ of the row is data, by default all of it. Those for `layernorm_rstd` and `normal
 
 import numpy as np
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host._validate import whole
 from ascemu.host.library_tiling._shapes import (
     BLOCK,
@@ -24,7 +25,6 @@ from ascemu.host.library_tiling.records import (
     LayerNormTiling,
     RmsNormTiling,
 )
-from ascemu.host.structs import align_up
 from ascemu.host.tiling import TmpSize
 
 
@@ -75,7 +75,7 @@ def rmsnorm_tiling(
     rows, h = lengths["b_length"] * lengths["s_length"], lengths["h_length"]
     row, floats = h * 4 // type_size, scratch_bytes // 4
     split = min(rows, floats // (row + 1))
-    while split * row + align_up(split, 8) > floats:
+    while split * row + round_up(split, 8) > floats:
         split -= 1
     split = (split - split % 8 or split) if basic_block else min(split, 255)
     passes, tail = divmod(rows, split)
@@ -84,7 +84,7 @@ def rmsnorm_tiling(
         reciprocal_of_h_length=1 / lengths["original_h_length"],
         main_bsh_length=split * h,
         main_bs_length=split,
-        main_bs_length_align=align_up(split, 8),
+        main_bs_length_align=round_up(split, 8),
         loop_round=passes,
         input_tail_pos=(rows - tail) * h,
         tail_bsh_length=tail * h,
@@ -99,8 +99,8 @@ def _temporaries(type_size: int, reuse_source: bool) -> int:
 def layernorm_tmp_size(shape: Shape, type_size: int, reuse_source: bool = False) -> TmpSize:
     """For `layernorm` and `deepnorm`."""
     b, s, h = extents(shape, 3)
-    number, statistics = _temporaries(type_size, reuse_source), 2 * align_up(4 * b * s, BLOCK)
-    most, least = (number * align_up(4 * count, BLOCK) + statistics for count in (b * s * h, h))
+    number, statistics = _temporaries(type_size, reuse_source), 2 * round_up(4 * b * s, BLOCK)
+    most, least = (number * round_up(4 * count, BLOCK) + statistics for count in (b * s * h, h))
     return TmpSize(most, least)
 
 
@@ -130,7 +130,7 @@ def _layernorm_tiling(
     lengths = _lengths(shape, type_size, original_h)
     require_scratch("LayerNorm", scratch_bytes, layernorm_tmp_size(shape, type_size, reuse_source).min_bytes)
     rows, h = lengths["b_length"] * lengths["s_length"], lengths["h_length"]
-    number, statistic = _temporaries(type_size, reuse_source), align_up(rows, 8)
+    number, statistic = _temporaries(type_size, reuse_source), round_up(rows, 8)
     first = 2 * statistic if type_size == 2 else 0
     split = min(rows, (scratch_bytes // 4 - first) // number // h)
     split = split - split % group or split
@@ -154,20 +154,20 @@ def _layernorm_tiling(
 def normalize_tmp_size(shape: Shape, type_size: int, gamma_size: int) -> TmpSize:
     a, r = extents(shape, 2)
     row_bytes = 4 * whole_blocks(r, checked_size(type_size))
-    least = max(align_up(4 * a, BLOCK), row_bytes * (2 if checked_size(gamma_size) == 4 else 4))
-    return TmpSize(2 * row_bytes * (1 + align_up(a, 8)), least)
+    least = max(round_up(4 * a, BLOCK), row_bytes * (2 if checked_size(gamma_size) == 4 else 4))
+    return TmpSize(2 * row_bytes * (1 + round_up(a, 8)), least)
 
 
 def layernorm_rstd_tmp_size(shape: Shape, type_size: int) -> TmpSize:
     most, least = normalize_tmp_size(shape, type_size, type_size)
-    variances = align_up(4 * extents(shape, 2)[0], BLOCK)
+    variances = round_up(4 * extents(shape, 2)[0], BLOCK)
     return TmpSize(most + variances, least + variances)
 
 
 def layernorm_rstd_tiling(shape: Shape, type_size: int, scratch_bytes: int) -> LayerNormSeparateTiling:
     require_scratch("LayerNorm", scratch_bytes, layernorm_rstd_tmp_size(shape, type_size).min_bytes)
     a, r = extents(shape, 2)
-    pitch, first = whole_blocks(r, type_size), align_up(a, 8)
+    pitch, first = whole_blocks(r, type_size), round_up(a, 8)
     split = min(a, (scratch_bytes // 4 - first) // 2 // pitch)
     return LayerNormSeparateTiling(
         **_passes(a, pitch, split),
@@ -247,7 +247,7 @@ def layernorm_grad_beta_tiling(
 
 def welford_update_tmp_size(shape: Shape, type_size: int, reuse_source: bool = False) -> TmpSize:
     least = REPEAT * (3 if checked_size(type_size) == 2 else 1 if reuse_source else 2)
-    return TmpSize(least * align_up(elements(shape), 64) // 64, least)
+    return TmpSize(least * round_up(elements(shape), 64) // 64, least)
 
 
 def welford_finalize_tmp_size(length: int) -> TmpSize:

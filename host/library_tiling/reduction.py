@@ -1,5 +1,6 @@
 """Scratch and tilings for reductions, running sums and sorting."""
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host._validate import whole
 from ascemu.host.library_tiling._shapes import (
     BLOCK,
@@ -13,24 +14,23 @@ from ascemu.host.library_tiling._shapes import (
     whole_blocks,
 )
 from ascemu.host.library_tiling.records import TopkTiling
-from ascemu.host.structs import align_up
 from ascemu.host.tiling import TmpFactor, TmpSize
 
 _REDUCTIONS = ("sum", "mean", "max", "min", "prod", "any", "all")
 
 
 def _repeats(n: int, type_size: int) -> int:
-    return align_up(whole("n", n) * checked_size(type_size), REPEAT) // REPEAT
+    return round_up(whole("n", n) * checked_size(type_size), REPEAT) // REPEAT
 
 
 def sum_tmp_size(n: int, type_size: int) -> TmpSize:
     """For rows of `n` elements."""
-    return exactly(align_up(_repeats(n, type_size) * type_size, BLOCK))
+    return exactly(round_up(_repeats(n, type_size) * type_size, BLOCK))
 
 
 def mean_tmp_size(n: int, type_size: int, accumulator_size: int) -> TmpSize:
     widened = checked_size(accumulator_size) > checked_size(type_size)
-    partial_sums = align_up(_repeats(n, 4 if widened else type_size), BLOCK)
+    partial_sums = round_up(_repeats(n, 4 if widened else type_size), BLOCK)
     return exactly(partial_sums + 4 * whole_blocks(n, type_size) * widened)
 
 
@@ -54,7 +54,7 @@ def reduce_tmp_size(reduction: str, shape: Shape, type_size: int, pattern: str, 
     if pattern not in ("AR", "RA"):
         raise ValueError(f"this chip reduces by the patterns AR and RA, not {pattern!r}")
     rows, columns = extents(shape, 2)
-    row_bytes = align_up(columns * checked_size(type_size, (1, 2, 4)), BLOCK)
+    row_bytes = round_up(columns * checked_size(type_size, (1, 2, 4)), BLOCK)
     if pattern == "RA":
         return NO_SCRATCH if reuse_source else exactly(_first_fold(rows) * row_bytes)
     if type_size == 1:
@@ -75,7 +75,7 @@ def cumsum_tmp_size(shape: Shape, type_size: int, is_last_axis: bool = True) -> 
     if not is_last_axis:
         return exactly(4 * rows * columns * widened)
     row_bytes = columns * type_size * (2 + widened)
-    return TmpSize(align_up(rows, 16) * row_bytes, 16 * row_bytes)
+    return TmpSize(round_up(rows, 16) * row_bytes, 16 * row_bytes)
 
 
 def sort_tmp_size(count: int) -> TmpSize:
@@ -87,7 +87,7 @@ def radix_sort_tmp_size(count: int, type_size: int, copied_bytes: int, makes_ind
     """What the vendor's calculator answers for a radix sort. `copied_bytes` of each element may not be overwritten."""
     wide = checked_size(type_size, (1, 2, 4, 8)) > 1
     each = 7 + (copied_bytes + 4 * makes_indices if wide else -2 * makes_indices)
-    return exactly(align_up(whole("count", count), 32) * each + 512)
+    return exactly(round_up(whole("count", count), 32) * each + 512)
 
 
 def topk_tmp_size(

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import attrs
 
 from ascemu.emulator.diagnostics.errors import NotEmulated
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host.matmul_tiling.blocks import split_blocks
 from ascemu.host.matmul_tiling.cores import Split, split_cores
 from ascemu.host.matmul_tiling.cube_tiling import TCubeTiling
@@ -26,7 +27,6 @@ from ascemu.host.matmul_tiling.enums import (
 from ascemu.host.matmul_tiling.narrow_shares import check_shares
 from ascemu.host.matmul_tiling.platform import PlatformAscendC, get_ascendc_platform
 from ascemu.host.matmul_tiling.problem import FRACTAL, Matrix, NoTiling, TilingProblem
-from ascemu.host.structs import align_up
 
 _E = TypeVar("_E", bound=IntEnum)
 _INT32_MAX = 2**31 - 1
@@ -60,7 +60,7 @@ def _member(kind: type[_E], value: Any) -> _E:
 def _with_tile_within(problem: TilingProblem, shape: tuple[int, int, int]) -> TilingProblem:
     """With only the whole matrices' size to go by, a multi-core tiling takes a fixed tile as a wish."""
     m, n = (
-        attrs.evolve(axis, base=axis.base and min(axis.base, align_up(size, FRACTAL)))
+        attrs.evolve(axis, base=axis.base and min(axis.base, round_up(size, FRACTAL)))
         for axis, size in zip((problem.m, problem.n), shape, strict=False)
     )
     return attrs.evolve(problem, m=m, n=n)

@@ -6,6 +6,7 @@ import itertools
 
 import attrs
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host.matmul_tiling.enums import MatrixTraverse, ScheduleType
 from ascemu.host.matmul_tiling.problem import (
     ACCUMULATOR_BYTES,
@@ -19,7 +20,6 @@ from ascemu.host.matmul_tiling.problem import (
     ceil_div,
     tile_bytes,
 )
-from ascemu.host.structs import align_up
 
 LARGEST_BASE = 256
 """Beyond this a block of M or N leaves so little of L0 for K that the cube starves."""
@@ -83,11 +83,11 @@ def _bases(axis: Axis, single: int, grain: int, largest: int) -> list[int]:
                 raise NoTiling(f"baseK is {axis.base}, which is not a multiple of {grain}")
         elif axis.base % FRACTAL:
             raise NoTiling(f"base{axis.name} is {axis.base}, which is not a multiple of {FRACTAL}")
-        elif axis.base > align_up(single, grain):
+        elif axis.base > round_up(single, grain):
             raise NoTiling(f"base{axis.name} is {axis.base}, but singleCore{axis.name} is only {single}")
         return [axis.base]
-    low = align_up(axis.base_min or 1, grain)
-    high = min(axis.base_max or max(largest, low), max(align_up(single, grain), low), LARGEST_MMAD)
+    low = round_up(axis.base_min or 1, grain)
+    high = min(axis.base_max or max(largest, low), max(round_up(single, grain), low), LARGEST_MMAD)
     if high < low:
         raise NoTiling(f"no base{axis.name} from {axis.base_min or 1} to {high} is a multiple of {grain}")
     return list(range(low, high + 1, grain))[::-1]
@@ -113,7 +113,7 @@ def _panels(problem: TilingProblem, single: tuple[int, int, int], base_m: int, b
     column_bytes = (
         ACCUMULATOR_BYTES + QUANT_FACTOR_BYTES if problem.quant_vector else ACCUMULATOR_BYTES * problem.has_bias
     )
-    extras = align_up(base_n, WIDEST_FRACTAL) * column_bytes  # the bias, then the quantisation factors
+    extras = round_up(base_n, WIDEST_FRACTAL) * column_bytes  # the bias, then the quantisation factors
     sizes = _bases(problem.k, k, problem.grain[2], LARGEST_MMAD)
     three = problem.schedule == ScheduleType.N_BUFFER_33
     if three:

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 
 import attrs
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host.matmul_tiling.enums import TPosition
 from ascemu.host.matmul_tiling.problem import Axis, NoTiling, TilingProblem, ceil_div
-from ascemu.host.structs import align_up
 
 EVEN_SPLIT_SLACK = 1.5
 """A split without tails wins while its busiest core has at most this many times the least possible work."""
@@ -85,6 +85,6 @@ def _shares(axis: Axis, size: int, grain: int, cores: int) -> Iterator[int]:
         raise NoTiling(f"no singleCore{axis.name} from {low} to {high} is a multiple of {step}")
     yield largest
     for parts in range(2, cores + 1):
-        share = align_up(max(ceil_div(size, parts), low), step)
+        share = round_up(max(ceil_div(size, parts), low), step)
         if share < largest:
             yield share

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import attrs
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host.matmul_tiling.enums import BITS, CubeFormat, DataType, MatrixTraverse, ScheduleType, TPosition
-from ascemu.host.structs import align_up
 
 FRACTAL = 16
 """Rows of a fractal; also the columns of one in L0C."""
@@ -29,12 +29,12 @@ def ceil_div(value: int, divisor: int) -> int:
 def block_bytes(rows: int, columns: int, bits: int) -> int:
     """The bytes that a block takes in L1 or L0, in whole fractals, whichever way it is transposed."""
     c0 = 256 // bits
-    return align_up(rows, max(FRACTAL, c0)) * align_up(columns, max(FRACTAL, c0)) * bits // 8
+    return round_up(rows, max(FRACTAL, c0)) * round_up(columns, max(FRACTAL, c0)) * bits // 8
 
 
 def tile_bytes(rows: int, columns: int, bits: int) -> int:
     """The bytes that a tile takes in L0C. A narrow B is transposed in whole squares, which can widen it."""
-    return rows * align_up(columns, 256 // bits) * ACCUMULATOR_BYTES
+    return rows * round_up(columns, 256 // bits) * ACCUMULATOR_BYTES
 
 
 @attrs.frozen

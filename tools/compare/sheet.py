@@ -1,7 +1,5 @@
 """A table in a CSV file, as a profiler wrote it or a spreadsheet saved it again."""
 
-import csv
-import io
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -9,6 +7,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from ascemu.tools.process.status import BadUsage
+from ascemu.tools.spreadsheets import MalformedCsv, find_table
 
 _MISSING: Final = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--", "–", "—")
 _NUMBERS: Final = {
@@ -24,6 +23,10 @@ def key(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold().replace("μ", "u"))
 
 
+def _tidied(cells: list[str]) -> list[str]:
+    return [unicodedata.normalize("NFKC", cell).strip(" \t\ufeff\u200b") for cell in cells]
+
+
 class SheetRow(NamedTuple):
     line: int
     cells: dict[str, str]  # by the heading's key; those that say that they are missing are left out
@@ -37,26 +40,20 @@ class Sheet:
         text = path.read_text("utf-8-sig", errors="replace")
         if "\0" in text:
             raise self.error(0, "it is a workbook or UTF-16 text; save it as CSV UTF-8")
-        for delimiter in ",;\t|":
-            lines = self._lines(text, delimiter)
-            for _, headings in lines:
-                if not set(numeric).isdisjoint(map(key, headings)):
-                    self.headings = dict(zip(map(key, headings), headings, strict=True))
-                    self.rows = list(self._rows(list(map(key, headings)), numeric, lines))
-                    self._mark = self._decimal_mark(numeric, delimiter)
-                    return
-        raise self.error(0, f"no line has the headings of {expected}")
+        try:
+            table = find_table(text, lambda cells: not set(numeric).isdisjoint(map(key, _tidied(cells))))
+        except MalformedCsv as error:
+            raise self.error(error.line, str(error)) from None
+        if table is None:
+            raise self.error(0, f"no line has the headings of {expected}")
+        headings = _tidied(table.headings)
+        self.headings = dict(zip(map(key, headings), headings, strict=True))
+        lines = ((line, _tidied(cells)) for line, cells in table.lines)
+        self.rows = list(self._rows(list(map(key, headings)), numeric, lines))
+        self._mark = self._decimal_mark(numeric, table.delimiter)
 
     def error(self, line: int, message: str) -> BadUsage:
         return BadUsage(f"{self.path}{f', line {line}' if line else ''}: {message}")
-
-    def _lines(self, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for cells in reader:
-                yield reader.line_num, [unicodedata.normalize("NFKC", cell).strip(" \t\ufeff\u200b") for cell in cells]
-        except csv.Error as error:
-            raise self.error(reader.line_num, str(error)) from None
 
     def _rows(
         self, keys: list[str], numeric: Collection[str], lines: Iterator[tuple[int, list[str]]]

@@ -17,7 +17,7 @@ from ascemu.tools.analysis import traffic
 from ascemu.tools.exports import results
 from ascemu.tools.process import files
 from ascemu.tools.record import LaunchRecord, RunRecord
-from ascemu.tools.text import csv_cell
+from ascemu.tools.spreadsheets import csv_cell
 
 FORMAT: Final = 1
 INDEX: Final = "format.json"

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascemu.cpp.operators.launching import OperatorLaunch
-from ascemu.cpp.programs.arguments import as_array, is_torch
 from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.emulator.diagnostics.findings import ERROR, NOTE
-from ascemu.host import DeviceBuffer, settings
+from ascemu.host import settings
 from ascemu.host.base_device import BaseDevice
 from ascemu.host.launch import Launch, LaunchLog
 from ascemu.lang.compat import install
@@ -24,7 +23,7 @@ from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import CHIP, Case
 from ascemu.tools.sweep.results import KeyUse, Outcome, Skip
 from ascemu.tools.sweep.tolerances import Tolerances, beyond
-from ascemu.tools.testing.values import explain_difference
+from ascemu.tools.testing.values import explain_difference, to_numpy
 from ascemu.tools.views import tracebacks
 
 #: Set in a worker, so that a file which starts a sweep when it is loaded is caught.
@@ -144,13 +143,13 @@ class Runner:
         inputs = self._inputs(case, timing_only)
         compared = job.reference is not None and not timing_only
         if compared:
-            expected = [_as_array(value).copy() for value in _several(_call(job.reference, inputs, case))]
+            expected = [to_numpy(value).copy() for value in _several(_call(job.reference, inputs, case))]
         returned = _call(job.run, inputs, case)
         for device in devices:
             device.synchronize()
         if not compared:
             return ""
-        actual = [_as_array(value) for value in _several(returned)]
+        actual = [to_numpy(value) for value in _several(returned)]
         if returned is None or len(actual) != len(expected):
             return f"{job.run.name}() returns {len(actual) if returned is not None else 0} outputs, not {len(expected)}"
         allowed = job.tolerances.of(actual, expected)
@@ -178,12 +177,6 @@ def _call(function: PortableFunction | None, inputs: tuple[Any, ...], case: Case
     if "torch" in sys.modules:
         sys.modules["torch"].default_generator.manual_seed(0)
     return loaded(*inputs, **{name: case[name] for name in named_by(loaded, case)})
-
-
-def _as_array(value: Any) -> Any:
-    if is_torch(value):
-        return as_array(value.cpu())
-    return value.numpy() if isinstance(value, DeviceBuffer) else np.asarray(value)
 
 
 def _several(value: Any) -> tuple[Any, ...]:

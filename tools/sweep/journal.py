@@ -1,7 +1,6 @@
 """The CSV file that keeps a search's outcomes, and from which one can resume."""
 
 import csv
-import io
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,10 +10,10 @@ from typing import Final, NamedTuple
 
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.tools.process import files
+from ascemu.tools.spreadsheets import csv_cell, find_table
 from ascemu.tools.sweep import results
 from ascemu.tools.sweep.grid import RESULT_COLUMNS, Grid, Point, spelt
 from ascemu.tools.sweep.results import Outcome
-from ascemu.tools.text import csv_cell
 
 FORMAT: Final = 1
 
@@ -37,7 +36,7 @@ class _CaseRow(NamedTuple):
 
 
 class Journal:
-    """It gains a row as each case ends, so that even a killed sweep keeps them."""
+    """A search's CSV file. It gains a row as each case ends, so that even a killed sweep keeps its outcomes."""
 
     def __init__(self, path: str | os.PathLike[str] | None, grid: Grid, inputs: Sequence[str], resume: bool) -> None:
         self._path = None if path is None else Path(path).absolute()
@@ -140,22 +139,21 @@ def _lines_under_headings(path: Path) -> tuple[list[str], list[tuple[int, list[s
         text = path.read_bytes().decode("utf-8-sig", errors="replace")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    if not text:
+        return [], []
     csv.field_size_limit(_MOST_CELL_CHARACTERS)
-    for delimiter in ",;\t" if "\0" not in text else "":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        for headings in reader:
-            if set(RESULT_COLUMNS) <= {heading.strip() for heading in headings}:
-                lines = [(reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
-                if lines and len(lines[-1][1]) <= len(headings) and not _has_its_end(lines[-1][1], headings):
-                    lines.pop()  # the sweep was killed while it wrote this one
-                return [heading.strip() for heading in headings], lines
-    if text:
+    table = None if "\0" in text else find_table(text, lambda cells: {*RESULT_COLUMNS} <= {*map(str.strip, cells)})
+    if table is None:
         raise UsageError(f"cannot resume from {path}: no line has the headings of a sweep's CSV file, saved as UTF-8")
-    return [], []
+    headings = [heading.strip() for heading in table.headings]
+    lines = [(line, cells) for line, cells in table.lines if any(map(str.strip, cells))]
+    if lines and len(lines[-1][1]) <= len(headings) and not _has_its_end(lines[-1][1], headings):
+        lines.pop()  # the sweep was killed while it wrote this one
+    return headings, lines
 
 
 def _has_its_end(cells: list[str], headings: list[str]) -> bool:
-    last = [heading.strip() for heading in headings].index(RESULT_COLUMNS[0])
+    last = headings.index(RESULT_COLUMNS[0])
     return len(cells) > last and bool(cells[last].strip())
 
 

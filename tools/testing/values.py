@@ -31,8 +31,7 @@ def assert_close(
     The output is looked for among the current device's launches, unless `launch` or `argument` says where it is.
     """
     __tracebackhide__ = True
-    device = Device.of(actual) if isinstance(actual, DeviceBuffer) else current_device()
-    ours, theirs = _as_array(actual), _as_array(expected)
+    ours, theirs = to_numpy(actual), to_numpy(expected)
     if ours.shape != theirs.shape and theirs.ndim:
         raise AssertionError(f"the shape is {ours.shape}, and the expected one is {theirs.shape}")
     theirs = np.broadcast_to(theirs, ours.shape)
@@ -49,11 +48,16 @@ def assert_close(
         raise AssertionError(
             f"{wrong.sum():,} of {wrong.size:,} values differ by more than rtol={rtol:g} and atol={atol:g}, first at "
             f"{list(first)}: {ours[first]!s} for {theirs[first]!s}\n"
-            + explain_difference(ours, wrong, [launch] if launch else device.launches, argument)
+            + explain_difference(ours, wrong, [launch] if launch else _device_of(actual).launches, argument)
         )
 
 
-def _as_array(value: Any) -> Array:
+def _device_of(output: Any) -> Device:
+    return Device.of(output) if isinstance(output, DeviceBuffer) else current_device()
+
+
+def to_numpy(value: Any) -> Array:
+    """The values of an array, a buffer, or a torch tensor on any device."""
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(value, torch.Tensor):
         return np.asarray(value)

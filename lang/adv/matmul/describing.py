@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from ascemu.emulator.diagnostics.errors import Fault
-from ascemu.emulator.hardware.architecture import GM, L1
+from ascemu.emulator.hardware.architecture import GM, L1, round_up
 from ascemu.host.matmul_tiling.problem import FRACTAL
-from ascemu.host.structs import align_up
 from ascemu.lang.adv.matmul.enums import CubeFormat
 from ascemu.lang.adv.matmul.job import Job, Source, Target, c_multiple
 from ascemu.lang.adv.matmul.memories import view
@@ -69,10 +68,10 @@ class Describing(MatmulSettings):
             data = self._link.in_l1(data)
             if format not in (CubeFormat.NZ, CubeFormat.VECTOR):
                 raise Fault("bad-argument", f"{name} is in L1, so its format must be NZ, not {format.name}")
-            pitch = 1 if format == CubeFormat.VECTOR else align_up(rows, FRACTAL if k_inner else max(FRACTAL, c0))
+            pitch = 1 if format == CubeFormat.VECTOR else round_up(rows, FRACTAL if k_inner else max(FRACTAL, c0))
         else:
             if format == CubeFormat.NZ:
-                rows, columns = align_up(rows, FRACTAL), align_up(columns, c0)
+                rows, columns = round_up(rows, FRACTAL), round_up(columns, c0)
             pitch = rows if format == CubeFormat.NZ else columns
             data = self._for_cube(name, data)
         key = (
@@ -80,7 +79,7 @@ class Describing(MatmulSettings):
         )
         copy_in = self._callbacks.copy_b1 if is_b else self._callbacks.copy_a1
         index = self._sparse_index if is_b else None
-        return Source(data, format, k_inner, pitch, key, copy_in, index, align_up(outer, FRACTAL))
+        return Source(data, format, k_inner, pitch, key, copy_in, index, round_up(outer, FRACTAL))
 
     def _target(self, tensor: BaseTensor, atomic: int = 0, sequential: bool = False, local: bool = False) -> Target:
         """C as a target. One that is bound for local memory holds only this core's share."""
@@ -91,9 +90,9 @@ class Describing(MatmulSettings):
         format, split = self._c_type.format, self._config.is_enable_channel_split
         m, n = self._single[:2] if local else self._original[:2]
         if format == CubeFormat.NZ:
-            pitch = align_up(m, FRACTAL)
+            pitch = round_up(m, FRACTAL)
         else:
-            pitch = align_up(self._original[4] or n, c_multiple(format, tensor.dtype, split))
+            pitch = round_up(self._original[4] or n, c_multiple(format, tensor.dtype, split))
         return Target(
             tensor=view(tensor, tensor.dtype),
             format=format,

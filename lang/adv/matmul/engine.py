@@ -7,13 +7,12 @@ from typing import Any
 
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
-from ascemu.emulator.hardware.architecture import BT, FIX, L0A, L0B, L0C, L1, MTE1, MTE2, M
+from ascemu.emulator.hardware.architecture import BT, FIX, L0A, L0B, L0C, L1, MTE1, MTE2, M, round_up
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.costs import matmul_step_cycles
 from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.host.matmul_tiling.problem import ACCUMULATOR_BYTES, FRACTAL, QUANT_FACTOR_BYTES, WIDEST_FRACTAL, ceil_div
-from ascemu.host.structs import align_up
 from ascemu.lang import cube
 from ascemu.lang.adv.matmul.declarations import accumulator
 from ascemu.lang.adv.matmul.enums import CubeFormat
@@ -65,7 +64,7 @@ class Engine:
         a, b = (
             0 if held else side.panels * side.panel_bytes for side, held in zip((plan.a, plan.b), in_l1, strict=True)
         )
-        columns = align_up(plan.b.base, WIDEST_FRACTAL)
+        columns = round_up(plan.b.base, WIDEST_FRACTAL)
         region = self.memories.reserve(L1, a + b, columns * (ACCUMULATOR_BYTES + QUANT_FACTOR_BYTES))
         self.a.address, self.b.address, self.l1_end = region.start, region.start + a, region.end
         self.bias_address = region.start + a + b
@@ -112,7 +111,7 @@ class Engine:
         mmad_m = 2 if m == 1 and job.a.format != CubeFormat.VECTOR else m
         mmad_n = _mmad_columns(job, n)
         small = (m // FRACTAL) * (n // FRACTAL) < SELF_ORDERED_FRACTALS
-        turn = job.first_k * job.plan.a.step_k * job.plan.b.step_k % align_up(len(tile.depth), job.plan.a.step_k)
+        turn = job.first_k * job.plan.a.step_k * job.plan.b.step_k % round_up(len(tile.depth), job.plan.a.step_k)
         steps = [*tile.depth[turn:], *tile.depth[:turn]]
         block = self.memories.block
         block.backlog.bookkeeping += block.chip.matmul_tile_cycles
@@ -124,7 +123,7 @@ class Engine:
             bias = None
             if first and job.bias is not None and tile.depth[0] == 0:
                 bias = self._load_bias(job, job.bias, tile.column, n, mmad_n)
-            self._load_blocks(job, tile, step, (m, align_up(n, job.n_multiple), k))
+            self._load_blocks(job, tile, step, (m, round_up(n, job.n_multiple), k))
             params = cube.MmadParams(
                 m=mmad_m,
                 n=mmad_n,
@@ -167,7 +166,7 @@ class Engine:
         table = self.memories.at(BT, 0, dtype)
         key = (job.b.key, bias.address, column)
         if key != self.bias_key:
-            address, room = self.bias_address, align_up(padded, FRACTAL) * ACCUMULATOR_BYTES
+            address, room = self.bias_address, round_up(padded, FRACTAL) * ACCUMULATOR_BYTES
             if padded * ACCUMULATOR_BYTES > (capacity := self.memories.chip.bt_bytes):
                 message = f"a bias of {padded} columns does not fit the {capacity} bytes of the bias table"
                 raise Fault("capacity", message, "make baseN smaller")
@@ -207,7 +206,7 @@ class Engine:
         factors = None
         if isinstance(target.quant, BaseTensor):
             base, n = job.plan.b.base, job.size(tile)[1]
-            address, room = self.factors_address, align_up(n, max(FRACTAL, job.n_multiple)) * QUANT_FACTOR_BYTES
+            address, room = self.factors_address, round_up(n, max(FRACTAL, job.n_multiple)) * QUANT_FACTOR_BYTES
             self._check_room("quantisation factors", address, room)
             self.factors_guard.acquire()
             if n % FRACTAL or n % job.n_multiple:
@@ -234,7 +233,7 @@ class Engine:
         for index, tile in enumerate(job.tiles()):
             n = job.size(tile)[1]
             # The flags of columns that Mmad writes and Fixpipe leaves would stay up.
-            same = ceil_div(_mmad_columns(job, n), FRACTAL) == ceil_div(align_up(n, job.n_multiple), FRACTAL)
+            same = ceil_div(_mmad_columns(job, n), FRACTAL) == ceil_div(round_up(n, job.n_multiple), FRACTAL)
             flagged = unit_flag and same and target.copy_out is None
             for term in jobs:
                 last = flagged * (3 if term is jobs[-1] else 2)
@@ -262,4 +261,4 @@ class Engine:
 def _mmad_columns(job: Job, n: int) -> int:
     """A narrow B that is transposed on its way to L0B arrives in whole squares, and Mmad must count them all."""
     squares = 256 // job.dtype.bits if job.dtype.bits < 16 and not job.b.k_inner else 1
-    return align_up(align_up(n, job.n_multiple), squares)
+    return round_up(round_up(n, job.n_multiple), squares)

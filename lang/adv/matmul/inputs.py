@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
-from ascemu.emulator.hardware.architecture import BLOCK_BYTES, L0A, L0B, L1, MTE1, MTE2
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, L0A, L0B, L1, MTE1, MTE2, round_up
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
-from ascemu.host.structs import align_up
 from ascemu.lang import cube
 from ascemu.lang.adv.matmul.enums import CubeFormat
 from ascemu.lang.adv.matmul.job import Job, Source
@@ -102,7 +101,7 @@ class Input:
         size_k = min(count_k * base_k, job.k - step * base_k)
         row, column = _stored(source, outer * side.base, step * base_k)
         rows, columns = _stored(source, size, size_k)
-        pitch = 1 if source.format == CubeFormat.VECTOR else align_up(rows, row_multiple)
+        pitch = 1 if source.format == CubeFormat.VECTOR else round_up(rows, row_multiple)
 
         # Mmad is given more than these rows or columns: a lone row would make it a GEMV, and a padded C is filled.
         widened = size % FRACTAL == 1 and pitch > 1 if self.space == L0A else size % job.n_multiple
@@ -150,7 +149,7 @@ class Input:
     def _copy_nz(self, job: Job, data: BaseTensor, pitch: int, block: L1Block, part: tuple[int, int, int, int]) -> None:
         row, column, rows, columns = part
         _check_fractal(job, row, column)
-        c0, rows = 256 // job.dtype.bits, align_up(rows, FRACTAL)
+        c0, rows = 256 // job.dtype.bits, round_up(rows, FRACTAL)
         strips = ceil_div(columns, c0)
         runs, run = (strips, 1) if pitch - rows > LONGEST_PITCH else (1, strips)
         params = DataCopyParams(run, rows, (pitch - rows) * (run > 1), block.rows - rows)
@@ -195,13 +194,13 @@ class Input:
                 cube.load_data(at(L0B, target + j * run * FRACTAL_BYTES, dtype), strip, params)
         elif source.k_inner or dtype.bits >= 16:  # the 3-D form with a 1 x 1 filter reorders a whole block
             rows, columns = _stored(source, size, size_k)
-            columns = align_up(columns, c0 if source.k_inner else FRACTAL)
+            columns = round_up(columns, c0 if source.k_inner else FRACTAL)
             window = cube.LoadData3DParamsV2(
                 l1_h=1,
                 l1_w=block.rows,
                 channel_size=columns,
                 k_extension=columns,
-                m_extension=align_up(rows, FRACTAL),
+                m_extension=round_up(rows, FRACTAL),
                 m_start_pt=block.first_row,
                 en_transpose=not source.k_inner and self.space == L0A,
             )

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
-from ascemu.host.structs import align_up
 from ascemu.lang.adv.matmul.enums import CubeFormat, MatmulPolicy
 from ascemu.lang.adv.matmul.memories import view
 from ascemu.lang.adv.matmul.tiling import BufferPlan
@@ -112,8 +112,8 @@ class Target:
 
     def elements(self, rows: int, columns: int) -> int:
         """The elements of a matrix that is stored in this format with no gaps."""
-        width = align_up(columns, c_multiple(self.format, self.tensor.dtype, self.channel_split))
-        return width * (align_up(rows, FRACTAL) if self.format == CubeFormat.NZ else rows)
+        width = round_up(columns, c_multiple(self.format, self.tensor.dtype, self.channel_split))
+        return width * (round_up(rows, FRACTAL) if self.format == CubeFormat.NZ else rows)
 
 
 def c_multiple(format: CubeFormat, dtype: DataType, channel_split: bool) -> int:

@@ -8,11 +8,10 @@ from typing import Any
 import attrs
 
 from ascemu.emulator.diagnostics.errors import Fault
-from ascemu.emulator.hardware.architecture import GM, UB
+from ascemu.emulator.hardware.architecture import GM, UB, round_up
 from ascemu.emulator.launch import EndOfBlock
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
-from ascemu.host.structs import align_up
 from ascemu.lang.adv.matmul.batches import BatchLayout, pairs
 from ascemu.lang.adv.matmul.enums import CubeFormat, IterateMode, LayoutMode
 from ascemu.lang.adv.matmul.job import Job, Source, Target
@@ -104,7 +103,7 @@ class Matmul(Products):
         a = self._layout("A", job.a, job.m, strides[0])
         b = self._layout("B", job.b, job.n, strides[1])
         size = target.elements(job.m, job.n)
-        pitch = align_up(job.m, FRACTAL) if target.format == CubeFormat.NZ else size // job.m
+        pitch = round_up(job.m, FRACTAL) if target.format == CubeFormat.NZ else size // job.m
         c = BatchLayout.of("C", self._c_type.layout, self._fields, pitch, size)
         if packed or tensor.space == UB:
             c = attrs.evolve(c, mode=LayoutMode.BNGS1S2, row_length=pitch, stride=size)
@@ -132,7 +131,7 @@ class Matmul(Products):
         rows, columns = (outer, self._single[2]) if source.k_inner else (self._single[2], outer)
         nz = source.format == CubeFormat.NZ
         if nz:
-            rows, columns = align_up(rows, FRACTAL), align_up(columns, 256 // source.data.dtype.bits)
+            rows, columns = round_up(rows, FRACTAL), round_up(columns, 256 // source.data.dtype.bits)
         layout = BatchLayout.of(name, self._a_type.layout, self._fields, rows if nz else columns, rows * columns)
         if nz and layout.rows:
             raise Fault("bad-argument", f"a {layout.mode.name} {name} must have the format ND")

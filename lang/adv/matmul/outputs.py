@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
-from ascemu.emulator.hardware.architecture import BLOCK_BYTES
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, round_up
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.host.matmul_tiling.problem import FRACTAL, ceil_div
-from ascemu.host.structs import align_up
 from ascemu.lang import cube
 from ascemu.lang.adv.matmul.declarations import DataCopyOutParams
 from ascemu.lang.adv.matmul.enums import CubeFormat
@@ -48,7 +47,7 @@ def store_tile(
 ) -> None:
     """Issues the Fixpipe for one tile, or calls the user's function in its place."""
     m, n = job.size(tile)
-    n, dtype, rows = align_up(n, job.n_multiple), target.tensor.dtype, align_up(m, FRACTAL)
+    n, dtype, rows = round_up(n, job.n_multiple), target.tensor.dtype, round_up(m, FRACTAL)
     nz = target.format == CubeFormat.NZ
     stride = (target.pitch or rows) * job.n_multiple * dtype.sizeof() // BLOCK_BYTES if nz else target.pitch or n
     start = view(target.tensor, dtype, tile_offset(job, tile, target) * dtype.sizeof())

@@ -10,9 +10,8 @@ from typing import Any, NoReturn
 import attrs
 
 from ascemu.emulator.diagnostics.errors import Fault, NotEmulated, UsageError
-from ascemu.emulator.hardware.architecture import GM, L0C, L1, UB
+from ascemu.emulator.hardware.architecture import GM, L0C, L1, UB, round_up
 from ascemu.host.matmul_tiling.problem import FRACTAL
-from ascemu.host.structs import align_up
 from ascemu.lang.adv.matmul.checks import check_position, check_tensor, warn
 from ascemu.lang.adv.matmul.declarations import MatrixOffset, accumulator
 from ascemu.lang.adv.matmul.describing import Describing
@@ -187,7 +186,7 @@ class Products(Describing):
             return
         start = view(target.tensor, dtype, tile_offset(job, tile, target) * dtype.sizeof())
         if target.format == CubeFormat.NZ:
-            run, pitch = align_up(m, FRACTAL) * job.n_multiple, target.pitch * job.n_multiple
+            run, pitch = round_up(m, FRACTAL) * job.n_multiple, target.pitch * job.n_multiple
         else:
             run, pitch = count // m, target.pitch
         if padded_rows:  # only an asynchronous call has gaps

@@ -8,10 +8,9 @@ from typing import Any
 
 from ascemu.emulator.diagnostics.errors import Fault, NotEmulated
 from ascemu.emulator.hardware import dtypes
-from ascemu.emulator.hardware.architecture import GM, L1, UB
+from ascemu.emulator.hardware.architecture import GM, L1, UB, round_up
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
-from ascemu.host.structs import align_up
 from ascemu.lang import cube
 from ascemu.lang.adv.matmul.checks import check_config, check_position, check_tensor, positive_sizes, warn
 from ascemu.lang.adv.matmul.config import MatmulConfig
@@ -105,7 +104,7 @@ class MatmulSettings:
         declared, outer = (self._b_type, n) if name == "B" else (self._a_type, m)
         rows, columns = (outer, k) if self._inputs[name][1] == (name == "B") else (k, outer)
         if declared.format == CubeFormat.NZ:
-            return align_up(rows, FRACTAL) * align_up(columns, 256 // declared.dtype.bits)
+            return round_up(rows, FRACTAL) * round_up(columns, 256 // declared.dtype.bits)
         return rows * columns
 
     def _register(self, link: MatmulLink, number: int, tiling: TCubeTiling | None) -> None:
