@@ -3,33 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from ascemu import host
-from ascemu.cpp.builds.image import build
+from ascemu.cpp.bridge.process import Ended
+from ascemu.cpp.builds.building import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.debugging import debugger
 from ascemu.cpp.programs.module import Module, recipes
-from ascemu.cpp.programs.program import BuiltProgram, Ended
+from ascemu.cpp.programs.program import BuiltProgram, Program
 from ascemu.host import settings
 
-if TYPE_CHECKING:
-    from ascemu.cpp.aclnn.library import Calls
 
-
-def _with_operators(recipe: Recipe, folders: Paths, device: host.Device) -> tuple[Recipe, Calls]:
-    from ascemu.cpp import unit_tests  # Other programs have no use for these.
-    from ascemu.cpp.aclnn.library import Library
+def _with_operators(
+    recipe: Recipe, folders: Paths, device: host.Device
+) -> tuple[Recipe, Callable[[Program], None] | None]:
+    """The recipe with what the operator projects add to it, and what joins their calls to the running program."""
+    from ascemu.cpp.aclnn.library import Library  # Other programs have no use for these.
+    from ascemu.cpp.operators import unit_tests
     from ascemu.cpp.operators.project import Project
 
     listed = [folders] if isinstance(folders, str | os.PathLike) else folders
     distinct = dict.fromkeys(map(os.path.realpath, listed))
     projects = [Project.at(folder, recipe.include_dirs, recipe.defines) for folder in distinct]
     if tested := unit_tests.owner(projects, recipe.sources[0]):
-        return unit_tests.completed(recipe, tested, device), {}
+        return unit_tests.completed(recipe, tested, device), None
     library = Library(projects, device)
-    return library.added_to(recipe), library.calls
+    return library.added_to(recipe), library.serve
 
 
 def run(
@@ -61,14 +61,15 @@ def run(
     recipe = Recipe.of(sources, include_dirs, defines, includes, debug=gdb, libraries=recipes(libraries), link=link)
     attach = debugger.find() if gdb else None
     device = host.current_device()
-    recipe, calls = _with_operators(recipe, operators, device) if operators else (recipe, {})
+    recipe, join = _with_operators(recipe, operators, device) if operators else (recipe, None)
     image = build(recipe)
     argv = [os.path.splitext(recipe.sources[0])[0], *args]
     with device.turns:
         program = BuiltProgram(
             image, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds
         )
-        program.generated_calls = calls
+        if join:
+            join(program)
         try:
             with debugger.attached(attach, program.child.pid):
                 program.start()

@@ -12,6 +12,7 @@ import numpy as np
 
 from ascemu import host
 from ascemu.cpp.aclnn.executor import Executor
+from ascemu.cpp.aclnn.library import LinkedCalls
 from ascemu.cpp.aclnn.objects import Failed, Objects, Status, Values, View, packed_strides, type_name
 from ascemu.cpp.aclnn.signature import Signature
 from ascemu.cpp.api.acl_state import Refused
@@ -176,7 +177,7 @@ _CALLS |= {f"aclSetDynamic{side}TensorAddr": (partial(_set_in_list, side), 0) fo
 def _action(name: str, program: Program) -> tuple[Callable[..., Any], int]:
     if name in _CALLS:
         return _CALLS[name]
-    driver, signature = program.generated_calls[name]
+    driver, signature = program.kept(LinkedCalls)[name]
     return (partial(_prepare, driver, signature), 2) if name == signature.prepare else (_launch, 0)
 
 

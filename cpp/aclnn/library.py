@@ -14,12 +14,20 @@ from ascemu.cpp.builds import cache
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.project import Project
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import UsageError
 
 Calls = dict[str, tuple[Driver, Signature]]
 _PREFIXES = {"aclnn": "aclnn", "aclnn_inner": "aclnnInner"}
 _META = '#include "aclnn/acl_meta.h"\n'
 _SOURCE = "aclnn_calls.cpp"
+
+
+class LinkedCalls(Calls):
+    """The generated calls that one program is linked with."""
+
+    def __init__(self, _: Program) -> None:
+        super().__init__()
 
 
 class Library:
@@ -45,6 +53,10 @@ class Library:
                 files[f"aclnnop/{signature.header}"] += f'extern "C" {head};\n'
                 files[_SOURCE] += f'extern "C" {head} {{ {body} }}\n'
         return files
+
+    def serve(self, program: Program) -> None:
+        """Answer the calls of a program that was built from `added_to`."""
+        program.kept(LinkedCalls).update(self.calls)
 
     def added_to(self, recipe: Recipe) -> Recipe:
         if not self.calls:

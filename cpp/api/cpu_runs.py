@@ -5,7 +5,6 @@ import functools
 from ascemu.cpp.api import debug
 from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics import sites
-from ascemu.lang.calling.origin import here
 from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 
@@ -29,14 +28,10 @@ def end(program: Program) -> None:
     program.kept(_Runs).is_running = False
 
 
-def _of_launcher(program: Program) -> _Runs:
-    """A cube core's block may run in another process than the one that launched it."""
-    return program.work_of(here(False)[0]).program.kept(_Runs)
-
-
 def is_running(program: Program) -> bool:
-    return _of_launcher(program).is_running
+    """A cube core's block may ask from another process than the one that launched it."""
+    return program.principal.kept(_Runs).is_running
 
 
 def system_workspace(program: Program) -> int:
-    return _of_launcher(program).system_workspace
+    return program.principal.kept(_Runs).system_workspace

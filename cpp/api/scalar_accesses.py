@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ascemu.cpp.api import scalar_runs
 from ascemu.cpp.bridge import tensors
 from ascemu.cpp.bridge.channel import BASE
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.checks.operands import require_bound
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import GM, SPACE_NAMES, UB
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.lang.calling.origin import here
-
-if TYPE_CHECKING:
-    from ascemu.cpp.programs.program import Program
 
 _UNSIGNED = {1: dtypes.uint8, 2: dtypes.uint16, 4: dtypes.uint32, 8: dtypes.uint64}
 _POINTED_KEPT = 1024
@@ -112,7 +108,7 @@ def access(
         tensor, index = _behind(program, pointer, size, site)
         place = scalar_runs.Place(stack, key, pointer - tensor.address - index * size, 0)
         if tensor.space == GM:
-            program.fiber_of(block).last_global = tensor
+            program.fiber_of(block).decoder.last_global = tensor
     else:
         memory = block.core.memories.get(tensor.space)
         origin = BASE + (memory.base if memory else 0)

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascemu.cpp.bridge.tables import Table
-from ascemu.cpp.bridge.wire import Function, Slot
+from ascemu.cpp.bridge.wire import CParameter, RemoteFunction
 
 
-class Kernel(NamedTuple):
+class KernelEntry(NamedTuple):
     """`key` names it in every build of its source, and `address` is of the function that runs a block from bytes.
 
     `kind` is the KernelMetaType that it declares for `tiling_key`, or -1.
@@ -20,7 +20,7 @@ class Kernel(NamedTuple):
     key: str
     name: str
     parameters: list[str]
-    slots: list[Slot]
+    slots: list[CParameter]
     address: int
     tiling_key: int
     kind: int
@@ -47,10 +47,10 @@ class Entries:
     """From the lists that `ascemu/launch.h` puts, each of which begins with what it describes."""
 
     def __init__(self, listed: Sequence[Sequence[Any]]) -> None:
-        self.kernels: dict[str, Kernel] = {}
+        self.kernels: dict[str, KernelEntry] = {}
         #: The same by address. Libraries that are built from one source have the same keys.
-        self.kernels_at: dict[int, Kernel] = {}
-        self.launchers: dict[str, Function] = {}
+        self.kernels_at: dict[int, KernelEntry] = {}
+        self.launchers: dict[str, RemoteFunction] = {}
         self.tables: list[Table] = []
         for what, *fields in listed:
             if what == "kernel":
@@ -58,15 +58,15 @@ class Entries:
                 name, *parameters = names.split()
                 # A pack has one name for all of its arguments.
                 parameters += [f"{parameters[-1]}{n}" for n in range(1, len(slots) - len(parameters) + 1)]
-                typed = [Slot.of(*slot) for slot in slots]
-                kernel = Kernel(key.lstrip("*"), name, parameters[: len(slots)], typed, *fields[2:6])
+                typed = [CParameter.of(*slot) for slot in slots]
+                kernel = KernelEntry(key.lstrip("*"), name, parameters[: len(slots)], typed, *fields[2:6])
                 self.kernels[kernel.key] = self.kernels_at[kernel.address] = kernel
             elif what == "launcher":
-                self.launchers[fields[0]] = fields[1].args[0]
+                self.launchers[fields[0]] = fields[1]
             else:
                 self.tables.append(Table(*fields))
 
-    def named(self, name: str) -> list[Kernel]:
+    def named(self, name: str) -> list[KernelEntry]:
         """The kernels that have this name, with or without their namespace."""
         exact = [kernel for kernel in self.kernels.values() if kernel.name == name]
         return exact or [kernel for kernel in self.kernels.values() if kernel.name.endswith(f"::{name}")]

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from ascemu import host
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import NotEmulated
-
-if TYPE_CHECKING:
-    from ascemu.cpp.programs.program import Program
 
 
 class Table(NamedTuple):
@@ -23,23 +22,22 @@ class Table(NamedTuple):
 class Tables:
     """Each is copied into GM when a kernel first names it there."""
 
-    def __init__(self, program: Program) -> None:
-        self._program = program
+    def __init__(self, device: host.Device, read: Callable[[int, int], bytes]) -> None:
+        self._device, self._read = device, read
         self._copies: dict[Table, int] = {}
 
-    def offset_of(self, pointer: int) -> int | None:
-        """Where in the arena the copy of what a pointer points to is, if that is in such a variable."""
-        program = self._program
-        table = next((t for t in program.entries().tables if 0 <= pointer - t.pointer < t.size_bytes), None)
+    def offset_of(self, pointer: int, tables: Sequence[Table]) -> int | None:
+        """If a pointer is into one of `tables`, the offset in the arena of the same byte of the copy."""
+        table = next((t for t in tables if 0 <= pointer - t.pointer < t.size_bytes), None)
         if table is None:
             return None
         if not table.is_constant:
             raise NotEmulated(f"a tensor over the __gm__ variable {table.name}, which is not const,")
         if table not in self._copies:
-            machine = program.device.machine
-            allocation = program.device.heap.allocate(table.size_bytes, sites.UNKNOWN)
+            machine = self._device.machine
+            allocation = self._device.heap.allocate(table.size_bytes, sites.UNKNOWN)
             allocation.written.add_range(0, table.size_bytes)
-            data = np.frombuffer(program.read(table.pointer, table.size_bytes), np.uint8)
+            data = np.frombuffer(self._read(table.pointer, table.size_bytes), np.uint8)
             machine.arena.bytes[allocation.start : allocation.start + table.size_bytes] = data
             self._copies[table] = allocation.start
         return self._copies[table] + pointer - table.pointer

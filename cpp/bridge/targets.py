@@ -7,9 +7,13 @@ import functools
 import importlib
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from itertools import takewhile
 from types import SimpleNamespace
 from typing import Any
+
+#: A callable, and the keywords under which it takes the last of the values that C++ sends.
+Target = tuple[Callable[..., Any], tuple[str, ...]]
 
 
 def snake(name: str) -> str:
@@ -28,23 +32,18 @@ def resolve(path: str) -> Any:
 
 
 @functools.cache
-def parameters(path: str) -> frozenset[str]:
-    """The names of a callable's parameters."""
+def parameters(path: str) -> Mapping[str, inspect.Parameter]:
+    """A callable's parameters, in order."""
     try:
-        return frozenset(inspect.signature(resolve(path)).parameters)
+        return inspect.signature(resolve(path)).parameters
     except ValueError:  # Classes that are written in C may not say.
-        return frozenset()
+        return {}
 
 
-def with_keywords(target: Callable[..., Any], keywords: Sequence[str]) -> Callable[..., Any]:
-    """`target`, taking its last arguments under these keywords."""
-    count = len(keywords)
-    if count == 0:
-        return target
-    if count == 1:
-        keyword = keywords[0]
-        return lambda *arguments: target(*arguments[:-1], **{keyword: arguments[-1]})
-    return lambda *arguments: target(*arguments[:-count], **dict(zip(keywords, arguments[-count:], strict=True)))
+def call(text: str) -> Target:
+    """What a header's `path keyword keyword` names."""
+    path, *keywords = text.split()
+    return resolve(path), tuple(keywords)
 
 
 def numbered(kind: type[enum.Enum]) -> dict[str, int]:
@@ -81,7 +80,15 @@ members = functools.cache(Members)
 
 
 @functools.cache
-def record(text: str) -> tuple[Callable[..., Any], tuple[str, ...]]:
-    """From `path field, field`: what makes the record, and its fields' names in Python."""
+def field_names(text: str) -> tuple[str, ...]:
+    """The Python names of the fields of a record, which a header describes as `path field, field`."""
     path, *fields = text.replace(",", " ").split()
-    return resolve(path), tuple(field if field in parameters(path) else snake(field) for field in fields)
+    return tuple(field if field in parameters(path) else snake(field) for field in fields)
+
+
+def record_maker(text: str) -> Target:
+    """What makes such a record. The fields that come in its own order are passed by position, which is quicker."""
+    path, names = text.split()[0], field_names(text)
+    positional = [name for name, given in parameters(path).items() if given.kind is given.POSITIONAL_OR_KEYWORD]
+    in_order = len(list(takewhile(bool, map(str.__eq__, names, positional))))
+    return resolve(path), names[in_order:]

@@ -2,32 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeVar
-
-from ascemu.cpp.bridge.tables import Tables
+from ascemu.cpp.bridge.process import CppProcess
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import GM, UB
 from ascemu.emulator.hardware.dtypes import DataType, uint8
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.tensor import NO_BUFFER
 from ascemu.lang import (
-    BaseTensor,
     CacheMode,
     CacheRwMode,
     GlobalAddress,
     GlobalTensor,
     LocalTensor,
-    ShapeInfo,
     TPosition,
 )
 from ascemu.lang.calling.origin import here
 from ascemu.lang.calling.positions import local_space
-
-if TYPE_CHECKING:
-    from ascemu.cpp.bridge.fiber import Fiber
-    from ascemu.cpp.programs.program import Program
-
-T = TypeVar("T", bound=BaseTensor)
 
 
 def local_address(pointer: int) -> int:
@@ -35,9 +25,9 @@ def local_address(pointer: int) -> int:
     return pointer & 0xFFFF_FFFF
 
 
-def space_of(program: Program, pointer: int) -> int:
+def space_of(process: CppProcess, pointer: int) -> int:
     """The memory that a pointer from `GetPhyAddr` is into. The runtime keeps it above the local address."""
-    is_local = program.offset_of(pointer) is None and pointer >> 44 == 1
+    is_local = process.offset_of(pointer) is None and pointer >> 44 == 1
     return pointer >> 32 & 7 if is_local else GM
 
 
@@ -49,7 +39,7 @@ def placed(dtype: DataType, position: TPosition, address: int, size_bytes: int =
     return tensor
 
 
-def local_at(program: Program, pointer: int, dtype: DataType) -> LocalTensor:
+def local_at(program: CppProcess, pointer: int, dtype: DataType) -> LocalTensor:
     """The rest of a local memory, from a pointer that `GetPhyAddr` gave or from a bare address in UB."""
     space = UB if 0 <= pointer < 1 << 32 else space_of(program, pointer)
     if space == GM:
@@ -58,12 +48,12 @@ def local_at(program: Program, pointer: int, dtype: DataType) -> LocalTensor:
     return placed(dtype, position, local_address(pointer))
 
 
-def locate(program: Program, pointer: int, *related: int) -> tuple[Allocation, int]:
+def locate(process: CppProcess, pointer: int, *related: int) -> tuple[Allocation, int]:
     """The allocation that a kernel's pointer belongs to, and the pointer's offset into the arena."""
-    offset = program.offset_of(pointer)
+    offset = process.offset_of(pointer)
     if offset is None:
-        offset = program.kept(Tables).offset_of(pointer)
-    allocation = None if offset is None else program.device.machine.gm.find(offset)
+        offset = process.tables.offset_of(pointer, process.entries().tables)
+    allocation = None if offset is None else process.device.machine.gm.find(offset)
     if offset is None or allocation is None:
         raise Fault(
             "out-of-bounds",
@@ -74,30 +64,19 @@ def locate(program: Program, pointer: int, *related: int) -> tuple[Allocation, i
     return allocation, offset
 
 
-def global_address(fiber: Fiber, dtype: DataType, pointer: int) -> GlobalAddress | None:
+def global_address(process: CppProcess, dtype: DataType, pointer: int) -> GlobalAddress | None:
     """A `__gm__` pointer, or None for a null one."""
-    return GlobalAddress(*locate(fiber.program, pointer), dtype) if pointer else None
+    return GlobalAddress(*locate(process, pointer), dtype) if pointer else None
 
 
-def global_tensor(fiber: Fiber, dtype: DataType, pointer: int, reads: int, writes: int, site: int) -> GlobalTensor:
+def global_tensor(
+    process: CppProcess, dtype: DataType, pointer: int, reads: int, writes: int, site: int
+) -> GlobalTensor:
     """The tensor that SetGlobalBuffer made at `site`, with its cache modes for reads and for writes."""
     tensor = GlobalTensor.__new__(GlobalTensor)
-    buffer, offset = locate(fiber.program, pointer, site) if pointer else (NO_BUFFER, 0)
+    buffer, offset = locate(process, pointer, site) if pointer else (NO_BUFFER, 0)
     tensor.bind(buffer, dtype, offset, buffer.end, site, site)
     for mode, use in ((reads, CacheRwMode.READ), (writes, CacheRwMode.WRITE)):
         if mode:
             tensor.set_l2_cache_hint(CacheMode(mode), use)
     return tensor
-
-
-def part(whole: T, dtype: DataType, offset_bits: int, length_bits: int, shape_info: ShapeInfo | None) -> T:
-    """What slicing, casting, sizing and shaping a tensor in C++ have made of it."""
-    index, rest = divmod(offset_bits, whole.dtype.bits)
-    view = whole.reinterpret_cast(uint8)[offset_bits >> 3] if rest else whole[index]
-    view.dtype = dtype
-    view.site = whole.site
-    if length_bits >= 0:
-        view.size_bytes = length_bits >> 3
-    if shape_info is not None:
-        view.shape_info = shape_info
-    return view

@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
 
@@ -20,9 +20,6 @@ from ascemu.emulator.diagnostics import sites, source
 from ascemu.emulator.diagnostics.stacks import Frame
 from ascemu.lang import BaseTensor
 from ascemu.lang.calling.origin import here
-
-if TYPE_CHECKING:
-    from ascemu.cpp.programs.program import Program
 
 _SET = re.compile(r"(\w+)(?:\s*(?:\.|->)\s*\w+|\[[^\]]*\])*\s*[-+*]?=(?!=)|[\w>]\s+(\w+)\s*[({]")
 _LONGEST_STATEMENT = 12  # lines
@@ -87,8 +84,8 @@ class Cuts:
                 self.waiting.remove(cut)
 
 
-def note(file: str, value: int, bits: int, is_signed: bool, program: Program, site: int) -> None:
+def note(file: str, value: int, bits: int, is_signed: bool, site: int) -> None:
     """What the runtime sends for a conversion."""
     width, frames = width_of(f"{'u' * (not is_signed)}int{bits}_t"), sites.location(site).frames
     if width and frames and os.path.normpath(file) == frames[0].file:
-        program.fiber_of(here(False)[0]).cuts.waiting.append(Cut(site, value, width, _statement(frames[0])))
+        here(False)[0].state(Cuts).waiting.append(Cut(site, value, width, _statement(frames[0])))

@@ -12,7 +12,8 @@ import attrs
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp.builds.image import build
+from ascemu.cpp.bridge.process import Ended
+from ascemu.cpp.builds.building import build
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.builds.toolchain import HERE, call
 from ascemu.cpp.errors import Crash, OperatorError
@@ -20,7 +21,7 @@ from ascemu.cpp.operators.definition import ATTRIBUTE_KINDS, CHIP, Definition, T
 from ascemu.cpp.operators.layouts import Number
 from ascemu.cpp.operators.project import Project
 from ascemu.cpp.programs.module import Module
-from ascemu.cpp.programs.program import Ended, Program
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import UsageError
 
 PATIENCE_SECONDS: Final = 10
@@ -87,7 +88,7 @@ def log(text: bytes, program: Program) -> None:
 
 def unresolved(symbol: str, program: Program, site: int) -> None:
     what = f"calls {_demangled([symbol])[0]}, which none of the sources that are built for this chip defines"
-    raise program.crash(program.host, site, what)
+    raise program.crash(None, what, site)
 
 
 def _demangled(symbols: Sequence[str]) -> list[str]:

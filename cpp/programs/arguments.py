@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp.bridge.wire import Slot
+from ascemu.cpp.bridge.wire import CParameter
 from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware import dtypes
@@ -50,7 +50,7 @@ class Arguments:
         stream: host.Stream,
         function: str,
         names: list[str],
-        slots: list[Slot],
+        slots: list[CParameter],
         given: tuple[Any, ...],
     ):
         if len(given) != len(slots):
@@ -84,7 +84,7 @@ class Arguments:
             elif _differs(array, copy).any():
                 raise UsageError(f"the kernel wrote to argument {name}, which is a read-only array")
 
-    def _pointer(self, name: str, what: str, slot: Slot, value: Any) -> int:
+    def _pointer(self, name: str, what: str, slot: CParameter, value: Any) -> int:
         program, device = self._program, self._program.device
         if value is None:
             return 0
@@ -112,7 +112,7 @@ class Arguments:
         self.buffers[name] = value
         return program.pointer_to(value.address)
 
-    def _plain(self, name: str, what: str, slot: Slot, value: Any) -> Any:
+    def _plain(self, name: str, what: str, slot: CParameter, value: Any) -> Any:
         if slot.dtype is None:
             if not isinstance(value, Struct | bytes | bytearray | np.void):
                 raise UsageError(f"{what} is a struct, so it takes a Struct or its bytes, not {value!r}")

@@ -5,14 +5,16 @@ from __future__ import annotations
 import struct
 from array import array
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ascemu import host
 from ascemu.cpp.bridge import crash
-from ascemu.cpp.bridge.entries import Kernel
+from ascemu.cpp.bridge.calls import Activity
+from ascemu.cpp.bridge.entries import KernelEntry
 from ascemu.cpp.builds import reach
+from ascemu.cpp.programs.program import Program
 from ascemu.emulator.block import Block
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
@@ -23,9 +25,6 @@ from ascemu.emulator.state.diary import Argument
 from ascemu.emulator.trace import WORK
 from ascemu.lang.calling.origin import here
 
-if TYPE_CHECKING:
-    from ascemu.cpp.programs.program import Program
-
 # By KernelMetaType. The rest are other chips' kinds, which the vendor's build ignores for this one.
 _KINDS = dict(enumerate(["AIV_ONLY", "AIC_ONLY", "MIX_AIV_1_0", "MIX_AIC_1_0", "MIX_AIC_1_1", "MIX_AIC_1_2"]))
 _KINDS |= {11: "MIX_AIV_HARD_SYNC", 12: "MIX_AIC_HARD_SYNC"}
@@ -34,14 +33,10 @@ _KINDS |= {11: "MIX_AIV_HARD_SYNC", 12: "MIX_AIC_HARD_SYNC"}
 class Work:
     """What each block of one launch runs. It notes whether any of them did anything."""
 
-    def __init__(self, program: Program, kernel: Kernel, arguments: bytes) -> None:
+    def __init__(self, program: Program, kernel: KernelEntry, arguments: bytes) -> None:
         self.program, self.kernel = program, kernel
         self.image = program.image_of(kernel)
         self.words = array("q", struct.pack("Q", kernel.tiling_key) + arguments + bytes(-len(arguments) % 8))
-        #: The tiling keys that it has compared its own with, and where.
-        self.tested: dict[int, int] = {}
-        #: Whether a block has printed, or issued anything but flags and barriers.
-        self.has_worked = False
         self._finished = 0
 
     @property
@@ -62,13 +57,13 @@ class Work:
             if kernel.key not in runner.entries().kernels:
                 raise UsageError(f"the kernel {kernel.name} is not defined in the source as cube cores see it")
             kernel = runner.entries().kernels[kernel.key]
-        runner.run_block(block, kernel.address, self)
+        runner.run_block(block, kernel.address, self.words)
         block.ended.callbacks.append(lambda _: self._end(block))
 
     def _end(self, block: Block) -> None:
-        trace = block.trace
-        self.has_worked = (
-            self.has_worked
+        trace, activity = block.trace, block.run.state(Activity)
+        activity.has_worked = (
+            activity.has_worked
             or bool(trace.dropped)
             or any(
                 operation.kind == WORK and operation != ARITHMETIC
@@ -77,17 +72,17 @@ class Work:
         )
         self._finished += 1
         if self._finished == block.run.block_count:
-            if not self.has_worked:
-                self._report_idle(block)
+            if not activity.has_worked:
+                self._report_idle(block, activity.tested_keys)
             self.program.launch_ended(block.run)
 
-    def _report_idle(self, block: Block) -> None:
+    def _report_idle(self, block: Block, tested: Mapping[int, int]) -> None:
         name, key = block.run.name, self.kernel.tiling_key
-        if self.tested and key not in self.tested:
-            keys = ", ".join(map(str, self.tested))
+        if tested and key not in tested:
+            keys = ", ".join(map(str, tested))
             message = f"the kernel {name} did nothing: its tiling key, {key}, matches none of its branches ({keys})"
             repair = "give the key as the define TILING_KEY_VAR, or with ICPU_SET_TILING_KEY"
-            block.report("idle-kernel", WARNING, (next(iter(self.tested.values())),), Detail(message, repair))
+            block.report("idle-kernel", WARNING, (next(iter(tested.values())),), Detail(message, repair))
         else:
             message = f"the kernel {name} did nothing: no core read, wrote or printed anything"
             block.report("idle-kernel", NOTE, (block.run.site,), Detail(message))
@@ -95,7 +90,7 @@ class Work:
 
 def launch(
     program: Program,
-    kernel: Kernel,
+    kernel: KernelEntry,
     arguments: bytes,
     block_dim: int,
     stream: host.Stream,
@@ -130,7 +125,7 @@ def launch(
     return launched
 
 
-def _stream(program: Program, kernel: Kernel, handle: int) -> host.Stream:
+def _stream(program: Program, kernel: KernelEntry, handle: int) -> host.Stream:
     if handle and handle not in program.streams:
         raise UsageError(f"{kernel.name} is launched on {handle:#x}, which is not a live stream")
     return program.streams[handle] if handle else program.device.default_stream
@@ -176,11 +171,11 @@ def _refuse() -> None:
 
 
 def not_launched(program: Program, site: int) -> None:
-    raise program.crash(program.host, site, crash.describe(crash.UNLAUNCHED, 0))
+    raise program.crash(None, crash.describe(crash.UNLAUNCHED, 0), site)
 
 
-def test_key(wanted: int, program: Program, site: int) -> None:
-    program.work_of(here()[0]).tested.setdefault(wanted, site)
+def test_key(wanted: int, site: int) -> None:
+    here()[0].run.state(Activity).tested_keys.setdefault(wanted, site)
 
 
 def zero_divisor() -> None:

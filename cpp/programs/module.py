@@ -13,13 +13,14 @@ import attrs
 
 from ascemu import host
 from ascemu.cpp.bridge import entries
-from ascemu.cpp.builds.image import build
+from ascemu.cpp.bridge.process import Ended
+from ascemu.cpp.builds.building import build
 from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.debugging import debugger
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.programs import launching
 from ascemu.cpp.programs.arguments import Arguments
-from ascemu.cpp.programs.program import BuiltProgram, Ended
+from ascemu.cpp.programs.program import BuiltProgram
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host import settings
 from ascemu.lang.kernel import npu_tensors
@@ -100,7 +101,7 @@ class Module:
             return found
 
     @staticmethod
-    def kernel_in(program: BuiltProgram, name: str) -> entries.Kernel:
+    def kernel_in(program: BuiltProgram, name: str) -> entries.KernelEntry:
         """The kernel that a running process exports under this name."""
         known, key = program.entries(), program.image.instances.get(name)
         return known.kernels[key] if key else next(k for k in known.named(name) if k.key in program.image.uses)

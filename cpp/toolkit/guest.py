@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ascemu import host
 from ascemu.cpp.bridge.channel import Channel
-from ascemu.cpp.bridge.entries import Kernel
+from ascemu.cpp.bridge.entries import KernelEntry
 from ascemu.cpp.builds.image import Image
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.programs.program import Program
@@ -81,10 +81,10 @@ class Guest(Program):
         binary = self.loaded.named(file)
         return binary if binary and binary.has_lines and (binary.calls_runtime or not file) else None
 
-    def image_of(self, kernel: Kernel) -> Image:
+    def image_of(self, kernel: KernelEntry) -> Image:
         return self._home_of(kernel.address).image
 
-    def runner_of(self, kernel: Kernel, image: Image, kind: CoreKind) -> Program:
+    def runner_of(self, kernel: KernelEntry, image: Image, kind: CoreKind) -> Program:
         runner = super().runner_of(kernel, image, kind)
         can_run = self.has_ended or (self._home_of(kernel.address).has_lines and not self.is_pythons)
         return runner if runner is not self or can_run else self.serving_also(image)

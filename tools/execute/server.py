@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from ascemu import host
 from ascemu.cpp.bridge.channel import RESUME, Channel, Gone
+from ascemu.cpp.bridge.process import Ended
 from ascemu.cpp.errors import CppError
-from ascemu.cpp.programs.program import Ended
 from ascemu.cpp.toolkit.guest import Guest, Loaded
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import settings

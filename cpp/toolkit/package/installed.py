@@ -9,7 +9,7 @@ from typing import Any
 
 from ascemu import host
 from ascemu.cpp.aclnn import calls
-from ascemu.cpp.aclnn.library import Calls
+from ascemu.cpp.aclnn.library import Calls, LinkedCalls
 from ascemu.cpp.aclnn.signature import signatures
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.host_library import HostLibrary
@@ -74,7 +74,7 @@ def _unpacked(program: Program, pointer: int, kinds: Sequence[str]) -> list[Any]
     """The members of a struct, from their C types."""
     layout = struct.Struct("".join(_NUMBERS.get(kind, "P") for kind in kinds))
     values = zip(kinds, layout.unpack(program.read(pointer, layout.size)), strict=True)
-    return [(program.child.read_text(value) if value else None) if kind == "char*" else value for kind, value in values]
+    return [(program.read_text(value) if value else None) if kind == "char*" else value for kind, value in values]
 
 
 def call(
@@ -84,7 +84,7 @@ def call(
     package = program.kept(_Packages)[contents]
     if name not in package.calls(prefix):
         raise UsageError(f"{name} cannot run: the package {package.name} was built without a kernel for it")
-    program.generated_calls[name] = _, signature = package.calls(prefix)[name]
+    program.kept(LinkedCalls)[name] = _, signature = package.calls(prefix)[name]
     if name == signature.launch:
         return calls.call(name, thread, *_unpacked(program, arguments, LAUNCH), program=program, site=site), None, None
     given = _unpacked(program, arguments, [slot.kind for slot in signature.slots])
