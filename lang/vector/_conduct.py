@@ -17,6 +17,8 @@ BY_SCALAR: Final[Syncs] = ((V, S), (S, V), (S, MTE3))
 
 
 class Leaves(Enum):
+    """The mask that a call leaves in the register."""
+
     USUAL = "As usual"
     FULL = "Full"
     LAST = "That of its last instruction"
@@ -24,6 +26,8 @@ class Leaves(Enum):
 
 
 class ModeRule(Enum):
+    """What a call does with the mode of the mask register, or requires of it."""
+
     USUAL = "As usual"
     KEPT = "Kept"
     NORMAL = "Becomes normal"
@@ -31,7 +35,10 @@ class ModeRule(Enum):
 
 
 class VectorConduct(NamedTuple):
-    """`within` lies between reading the sources and writing the destination. `scratch` is for the reader."""
+    """One row of the table "Barriers, flags and registers" in docs/reference/instructions.md, which explains it.
+
+    `calls` and `scratch` are only text for that table. The other fields also decide what the call does.
+    """
 
     calls: str
     before: Syncs = ()

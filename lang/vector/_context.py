@@ -53,7 +53,7 @@ def converted(name: str, dtype: DataType, value: Any, shifts: bool) -> Any:
 
 
 def place(block: Block, site: int, plan: Plan, tensors: Sequence[Tensor]) -> Plan:
-    """Holds a plan to its overlap rule."""
+    """Reports any breach of a plan's overlap rule by these tensors, and returns the plan to run on them."""
     plan, problem = placed(plan, *distances(plan, tensors))
     if problem is not None and {tensor.space for tensor in tensors} == {UB}:  # else the engine has a better complaint
         block.report(problem.kind, problem.severity, (site,), problem.detail)
@@ -81,7 +81,10 @@ class _Reserved:
 
 
 class VectorCall:
-    """What a form works through. `_replay.py` records the methods that leave `block` and `registers` alone."""
+    """The first argument of every form, through which it reads the registers, reports findings and issues plans.
+
+    A form that uses `block` or `registers`, even through another method, cannot be replayed. See `_replay.py`.
+    """
 
     def __init__(self, block: Block, site: int, name: str) -> None:
         self._block = block
@@ -98,7 +101,7 @@ class VectorCall:
 
     @property
     def for_instruction(self) -> VectorRegisters:
-        """`registers`, only to be passed to an instruction."""
+        """The same as `registers`, for a form that only passes them to an instruction and so can be replayed."""
         return self._block.registers.vector
 
     @property
@@ -113,7 +116,7 @@ class VectorCall:
         return self._block.registers.mask
 
     def set_mask(self, bits: int, answers: bool = False) -> None:
-        """`answers` says that this call must answer for the mask, if the kernel ends with it."""
+        """With `answers`, this call's line is blamed if the kernel ends with the mask still set."""
         registers = self._block.registers
         registers.mask, registers.mask_site = bits, self.site if answers else 0
 
@@ -190,7 +193,10 @@ class VectorCall:
         any_mode: bool = False,
         spoils: Sequence[tuple[Tensor, int]] = (),
     ) -> None:
-        """Issues a plan as its row says. It `spoils` that many bytes of those tensors before it stores its result."""
+        """Issues a plan with the barriers, flags and masks that `conduct` gives.
+
+        `spoils` lists tensors that the call uses as scratch before it stores its result, each with a number of bytes.
+        """
         self.begin(conduct, any_mode)
         if plan is not None and conduct.within:
             place(self.block, self.site, plan, tensors)
@@ -273,7 +279,7 @@ class VectorCall:
         return self.block.machine.values and self.block.core.has_pipe[V] and V not in self.block.held
 
     def skipped(self, dtype: DataType, stand_in: Any) -> Any:
-        """A result for which there are no values: in timing-only mode, one that the kernel is told about."""
+        """What to return for a result that was not computed: a skipped value in timing-only mode, else `stand_in`."""
         skipper = self.block.scalar.skipper
         return stand_in if skipper is None else skipper.value(dtype, self.site).item()
 

@@ -1,4 +1,8 @@
-"""Overloading: a call has several forms, and the number, names and types of its arguments choose one."""
+"""Overloading: a call has several forms, and the number, names and types of its arguments choose one.
+
+`Forms` makes that choice once for each combination of argument types, and keeps it as a `ChosenForm`. That converts and
+narrows the arguments, runs the form, and replays it when the same numbers come again (see `_replay.py`).
+"""
 
 import inspect
 import re
@@ -32,7 +36,8 @@ Narrower = Callable[[VectorCall, Any], Any]
 CALLS: Final[dict[str, str]] = {}
 #: How many calls are kept for each choice of a form. It changes no result, only the speed.
 REPLAYS_KEPT: Final = 1024
-_BY_MASK: Final = object()  # in place of the actions of a call that reads the mask: they are kept with the mask too
+#: Stands in `replays` for a call that reads the mask register. Its actions are kept under its key and the mask.
+_BY_MASK: Final = object()
 
 
 def _whole(kind: type) -> bool:
@@ -102,7 +107,7 @@ def _narrower(parameter: inspect.Parameter) -> Narrower | None:
 
 
 def _converter(wanted: Any, given: type) -> Converter | bool:
-    """Whether an argument of one type suits an annotation: True as it is, or how to convert it."""
+    """True if an argument of one type suits an annotation as it is, False if it cannot, or else its converter."""
     wanted = _plain(wanted)
     sequence = issubclass(given, Sequence | np.ndarray) and not issubclass(given, str)
     if wanted == Mask and sequence:
@@ -125,9 +130,9 @@ def _converter(wanted: Any, given: type) -> Converter | bool:
 
 
 class ChosenForm:
-    """The form that arguments of certain types take, and what it did with the values that it has had.
+    """The form that arguments of certain types choose, with a record of what it did for the values that it has met.
 
-    Arguments are counted with the keywords last.
+    The lists hold positions among the arguments, in which keyword arguments come after the positional ones.
     """
 
     def __init__(self, name: str, form: Form, keywords: list[str]) -> None:
@@ -180,7 +185,7 @@ class ChosenForm:
         return None
 
     def _key(self, block: Block, values: list[Any]) -> tuple[Any, ...] | None:
-        """All that the form may depend on, or None if that cannot be told."""
+        """Everything that the form's actions may depend on, or None if this call cannot be replayed."""
         if not self.is_kept:
             return None
         key = [block.registers.counter_mode, block.registers.saturation]
@@ -219,7 +224,10 @@ class ChosenForm:
         return self.form(call, *values[:count], **dict(zip(self.keywords, values[count:], strict=True)))
 
     def _record(self, block: Block, site: int, given: list[Any], key: tuple[Any, ...]) -> Any:
-        """Runs the form, and keeps its actions or, as False, that the arguments suit it as they are."""
+        """Runs the form and keeps its actions.
+
+        If it cannot be replayed but the arguments needed no conversion, it keeps False, so that later calls skip that.
+        """
         converted = self._converted(given)
         values = self._narrowed(block, site, converted)
         if not all(map(is_, values, converted)):

@@ -58,7 +58,10 @@ class _Convert(Action):
 
 
 class _Issue(Action):
-    """`tensors` and `arguments` are positions among the call's arguments. `harmless` are distances that were so."""
+    """Issues a plan. `tensors` and `arguments` are positions among the call's arguments.
+
+    `harmless` holds the latest distances between the tensors that broke no overlap rule, which need no second check.
+    """
 
     def __init__(self, plan: Plan, tensors: list[int], arguments: list[int]) -> None:
         self.plan = plan

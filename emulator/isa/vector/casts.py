@@ -80,7 +80,7 @@ def _require(dst: DataType, src: DataType, mode: RoundMode) -> None:
 
 
 def _in_pairs(lanes: Lanes) -> Lanes:
-    """Two int4 share a byte, so a pair of lanes stands or falls together."""
+    """Two int4 share a byte, so the two lanes of a pair are either both on or both off."""
     bits = f"{lanes.mask:0128b}"
     if bits[::2] != bits[1::2] or lanes.tail % 2:
         raise Fault("bad-argument", "Cast works on int4 in pairs: the count must be even, and a mask must keep pairs")

@@ -1,4 +1,4 @@
-"""Gathers. What they read or write depends on values, so the caller works out the extent and the plan spans it."""
+"""Gathers. The bytes that they touch depend on values, so the caller finds that range and passes it to the builder."""
 
 from functools import lru_cache
 from typing import Final

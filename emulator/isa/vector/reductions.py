@@ -27,7 +27,7 @@ class ReduceOrder(IntEnum):
 
 
 class Reduction(NamedTuple):
-    """`group` is the lanes that give one result. An `indexed` one can also say which lane it was."""
+    """`group` is the number of lanes that give one result. An `indexed` reduction can also say which lane won."""
 
     entry: Declaration
     kind: str

@@ -51,7 +51,7 @@ def sort32(repeats: int, dst: DataType, src: DataType) -> Plan | None:
 
 @lru_cache(maxsize=1024)
 def queues(repeats: int, lengths: tuple[int, ...]) -> tuple[Operand, ...]:
-    """The sources of a merge. Each repeat starts the whole of the last one further on."""
+    """The sources of a merge. In each repeat they lie further on by the length of all the queues together."""
     steps = sum(lengths) * RECORD_BYTES, RECORD_BYTES, 4
     return tuple(Operand(READ, UB, uint32, (repeats, n, 2), steps, alignment=RECORD_BYTES) for n in lengths)
 
