@@ -13,7 +13,7 @@ import numpy as np
 from ascemu import host
 from ascemu.cpp.aclnn.executor import Executor
 from ascemu.cpp.aclnn.library import LinkedCalls
-from ascemu.cpp.aclnn.objects import Failed, Objects, Status, Values, View, packed_strides, type_name
+from ascemu.cpp.aclnn.objects import AclTensor, Failed, Objects, Status, Values, packed_strides, type_name
 from ascemu.cpp.aclnn.signature import Signature
 from ascemu.cpp.api.acl_state import Refused
 from ascemu.cpp.operators import types
@@ -35,12 +35,12 @@ def _items(items: Sequence[Any] | None, count: int, role: str) -> tuple[Any, ...
 
 def _view(
     dims: _Dims, rank: int, dtype: int, strides: _Dims, offset: int, layout: int, stored: _Dims, count: int, data: int
-) -> View:
+) -> AclTensor:
     shape = _items(dims, rank, "viewDims")
     if any(extent < 0 for extent in shape):
         raise Failed(Status.PARAM_INVALID, f"the shape {list(shape)} has a negative extent")
     steps = packed_strides(shape) if strides is None else tuple(strides)
-    return View(shape, dtype, steps, offset, layout, _items(stored, count, "storageDims"), data)
+    return AclTensor(shape, dtype, steps, offset, layout, _items(stored, count, "storageDims"), data)
 
 
 def _init_tensor(objects: Objects, handle: int, *described: Any) -> None:
@@ -110,7 +110,7 @@ def _operands(objects: Objects, handle: int, side: str) -> list[list[Any]]:
 
 
 def _move(objects: Objects, operands: Sequence[Any], index: int, tensor: int, pointer: int) -> None:
-    if index >= len(operands) or not isinstance(operands[index], View):
+    if index >= len(operands) or not isinstance(operands[index], AclTensor):
         raise Failed(Status.PARAM_INVALID, f"the executor has no tensor at index {index}")
     _set_pointer(objects, tensor, pointer)
     operands[index].pointer, operands[index].offset = pointer, _field("offset", objects, tensor)

@@ -10,8 +10,8 @@ import attrs
 import numpy as np
 
 from ascemu import host
-from ascemu.cpp.aclnn.objects import Failed, Objects, Status, Values, View, packed_strides
-from ascemu.cpp.aclnn.signature import Signature, Slot
+from ascemu.cpp.aclnn.objects import AclTensor, Failed, Objects, Status, Values, packed_strides
+from ascemu.cpp.aclnn.signature import CallParameter, Signature
 from ascemu.cpp.api.acl_state import Code, Runtime
 from ascemu.cpp.errors import OperatorError
 from ascemu.cpp.operators.definition import Attribute, Parameter, Presence
@@ -23,7 +23,7 @@ from ascemu.emulator.diagnostics.findings import ERROR, WARNING
 from ascemu.emulator.memory.tensor import FREED
 from ascemu.host.copies import StridedCopy
 
-Operand = View | Values
+Operand = AclTensor | Values
 _COPY_ALIGNMENT_BYTES = 512
 
 
@@ -31,11 +31,11 @@ def _aligned(size_bytes: int) -> int:
     return size_bytes + -size_bytes % _COPY_ALIGNMENT_BYTES
 
 
-def _attribute(objects: Objects, slot: Slot, value: Any) -> Any:
+def _attribute(objects: Objects, slot: CallParameter, value: Any) -> Any:
     return objects.get(slot.kind, value, slot.declared.name).array.tolist() if slot.kind.startswith("acl") else value
 
 
-def _operands(objects: Objects, slot: Slot, handle: int) -> list[Operand]:
+def _operands(objects: Objects, slot: CallParameter, handle: int) -> list[Operand]:
     name = slot.declared.name
     item = objects.get(slot.kind, handle, name)
     if not slot.kind.endswith("List"):
@@ -103,7 +103,7 @@ class Executor:
                 self.workspace_bytes = _aligned(self.workspace_bytes) + _aligned(view.size_bytes())
 
     @staticmethod
-    def _is_given(slot: Slot, attribute: Attribute, argument: Any) -> bool:
+    def _is_given(slot: CallParameter, attribute: Attribute, argument: Any) -> bool:
         """A null string or array stands for the default."""
         return argument is not None and bool(argument or attribute.is_required or not slot.kind.startswith("acl"))
 
@@ -117,9 +117,9 @@ class Executor:
                     dtype = str(like[0].described.dtype) if like else scalar.dtype
                 self.operands[parameter.name][n] = scalar.converted("DT_FLOAT" if dtype == "DT_DOUBLE" else dtype)
 
-    def _strided(self, parameter: Parameter) -> list[tuple[int, View]]:
+    def _strided(self, parameter: Parameter) -> list[tuple[int, AclTensor]]:
         given = enumerate(self.operands[parameter.name])
-        return [(n, one) for n, one in given if isinstance(one, View) and not one.is_contiguous]
+        return [(n, one) for n, one in given if isinstance(one, AclTensor) and not one.is_contiguous]
 
     def _check_strides(self, runtime: Runtime) -> None:
         definition = self.driver.definition
@@ -133,7 +133,7 @@ class Executor:
                 runtime.report("bad-argument", WARNING if parameter.ignores_contiguous else ERROR, message)
 
     def _buffer(self, runtime: Runtime, name: str, operand: Operand) -> host.DeviceBuffer:
-        if isinstance(operand, View) and 0 not in operand.shape:
+        if isinstance(operand, AclTensor) and 0 not in operand.shape:
             count = None if operand.is_contiguous else max(int(operand.places().max()) + 1, math.prod(operand.shape))
             pointer = operand.pointer and operand.pointer + operand.size_bytes(operand.offset)
             return _device_bytes(runtime, pointer, operand.size_bytes(count), f"the data of {name}")
@@ -141,7 +141,9 @@ class Executor:
         # The host's values travel with the launch's arguments, which are padded.
         return runtime.device.to_device(np.frombuffer(data + bytes(-len(data) % 32 if data else 32), np.uint8))
 
-    def _copy(self, runtime: Runtime, name: str, view: View, packed: host.DeviceBuffer, packs: bool) -> StridedCopy:
+    def _copy(
+        self, runtime: Runtime, name: str, view: AclTensor, packed: host.DeviceBuffer, packs: bool
+    ) -> StridedCopy:
         width = view.size_bytes(1)
         if view.size_bytes(8) != 8 * width:
             raise Failed(Status.PARAM_INVALID, f"{name} is not contiguous, and its elements are smaller than a byte")
@@ -173,7 +175,7 @@ class Executor:
                 if (start := self._copies.get((name, n))) is None:
                     buffers[name].append(self._buffer(runtime, name, operand))
                     continue
-                assert workspace is not None and isinstance(operand, View)
+                assert workspace is not None and isinstance(operand, AclTensor)
                 buffers[name].append(packed := workspace[start : start + operand.size_bytes()])
                 before.append(self._copy(runtime, name, operand, packed, True))
                 if any(name == output.name for output in definition.outputs):
@@ -189,5 +191,5 @@ class Executor:
             runtime.wait([stream], -1, Code.RT_STREAM_SYNC_TIMEOUT)
             for name, shape in launch.output_shapes().items():
                 view = self._callers[name][0]
-                assert isinstance(view, View)
+                assert isinstance(view, AclTensor)
                 view.shape, view.storage_shape, view.strides = tuple(shape), tuple(shape), packed_strides(shape)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ascemu.cpp.api.acl_state import Runtime
 from ascemu.cpp.operators import types
-from ascemu.cpp.operators.definition import Tensor
+from ascemu.cpp.operators.definition import TensorDescription
 from ascemu.cpp.programs.program import Program
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING
@@ -54,7 +54,7 @@ def packed_strides(shape: Sequence[int]) -> tuple[int, ...]:
 
 
 @attrs.define
-class View:
+class AclTensor:
     """An `aclTensor`. Its strides and offset count elements, and its type and format are ACL's numbers."""
 
     shape: tuple[int, ...]
@@ -71,8 +71,8 @@ class View:
         return 0 in self.shape or all(extent == 1 or stride == packed for extent, stride, packed in axes)
 
     @property
-    def described(self) -> Tensor:
-        return Tensor(self.shape, type_name(self.dtype), f"FORMAT_{_FORMATS.get(self.format, 'ND')}")
+    def described(self) -> TensorDescription:
+        return TensorDescription(self.shape, type_name(self.dtype), f"FORMAT_{_FORMATS.get(self.format, 'ND')}")
 
     def size_bytes(self, count: int | None = None) -> int:
         """Of `count` of its elements, or of all of them."""
@@ -92,8 +92,8 @@ class Values:
     array: Array
 
     @property
-    def described(self) -> Tensor:
-        return Tensor(self.array.shape, self.dtype, values=self.array.tobytes())
+    def described(self) -> TensorDescription:
+        return TensorDescription(self.array.shape, self.dtype, values=self.array.tobytes())
 
     def converted(self, dtype: str) -> Values:
         return Values(dtype, self.array.astype(types.NUMPY[dtype]))

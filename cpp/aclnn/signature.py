@@ -16,7 +16,7 @@ _ARRAYS = {"DT_FLOAT": "aclFloatArray", "DT_BOOL": "aclBoolArray"}
 
 
 @attrs.frozen
-class Slot:
+class CallParameter:
     """One parameter of `GetWorkspaceSize`. `kind` is its C type, or the handle's that it points to."""
 
     declared: Parameter | Attribute
@@ -63,18 +63,18 @@ class Signature:
         )
 
     @property
-    def slots(self) -> list[Slot]:
+    def slots(self) -> list[CallParameter]:
         """Inputs, attributes and outputs. An output that is named like an input is passed as that input."""
         d = self.definition
         inputs, outputs = ({p.name for p in side} for side in (d.inputs, d.outputs))
         reshapes = any(p.shape_depends_on_compute for p in d.outputs)
-        slots = [Slot(p, _kind(p, self.takes_tensors), p.name in outputs) for p in d.inputs]
+        slots = [CallParameter(p, _kind(p, self.takes_tensors), p.name in outputs) for p in d.inputs]
         for attribute in d.attributes:
             if attribute.kind not in _ATTRIBUTES:
                 reason = f"the toolkit generates none for an attribute like {attribute.name}; use cpp.load_operator"
                 raise NotEmulated(self.launch, reason)
-            slots.append(Slot(attribute, _ATTRIBUTES[attribute.kind]))
-        slots += [Slot(p, _kind(p, True), reshapes) for p in d.outputs if p.name not in inputs]
+            slots.append(CallParameter(attribute, _ATTRIBUTES[attribute.kind]))
+        slots += [CallParameter(p, _kind(p, True), reshapes) for p in d.outputs if p.name not in inputs]
         return [slot for slot in slots if slot.declared.version <= self.version]
 
     def functions(self) -> Iterator[tuple[str, str]]:

@@ -16,7 +16,7 @@ STREAM_FLAGS: Final = {"FAST_LAUNCH": 1, "FAST_SYNC": 2, "HUGE": 8}
 _SYNC, _TIME_LINE = EVENT_FLAGS["SYNC"], EVENT_FLAGS["TIME_LINE"]
 
 
-class Attribute(enum.IntEnum):
+class DeviceAttribute(enum.IntEnum):
     """`aclrtDevAttr`."""
 
     ACL_DEV_ATTR_AICORE_CORE_NUM = 101
@@ -73,13 +73,13 @@ def device_info(runtime: Runtime, device_id: int, attribute: int) -> int:
     check_device(device_id)
     chip = runtime.device.chip
     figures: dict[int, int] = {
-        Attribute.ACL_DEV_ATTR_AICORE_CORE_NUM: chip.cube_cores,
-        Attribute.ACL_DEV_ATTR_CUBE_CORE_NUM: chip.cube_cores,
-        Attribute.ACL_DEV_ATTR_VECTOR_CORE_NUM: chip.vector_cores,
-        Attribute.ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE: chip.ub_bytes,
-        Attribute.ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE: chip.hbm_bytes,
-        Attribute.ACL_DEV_ATTR_L2_CACHE_SIZE: chip.l2_bytes,
-        Attribute.ACL_DEV_ATTR_NPU_ARCH: 2201,
+        DeviceAttribute.ACL_DEV_ATTR_AICORE_CORE_NUM: chip.cube_cores,
+        DeviceAttribute.ACL_DEV_ATTR_CUBE_CORE_NUM: chip.cube_cores,
+        DeviceAttribute.ACL_DEV_ATTR_VECTOR_CORE_NUM: chip.vector_cores,
+        DeviceAttribute.ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE: chip.ub_bytes,
+        DeviceAttribute.ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE: chip.hbm_bytes,
+        DeviceAttribute.ACL_DEV_ATTR_L2_CACHE_SIZE: chip.l2_bytes,
+        DeviceAttribute.ACL_DEV_ATTR_NPU_ARCH: 2201,
     }
     if attribute not in figures:
         raise host.NotEmulated(f"the device attribute {attribute}")

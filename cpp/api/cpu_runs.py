@@ -8,7 +8,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.lang.scalar.system import SYSTEM_WORKSPACE_BYTES
 
 
-class _Runs:
+class _CpuRuns:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.is_running = False
@@ -20,18 +20,18 @@ class _Runs:
 
 def begin(program: Program) -> None:
     program.device.synchronize()
-    program.kept(_Runs).is_running = True
+    program.kept(_CpuRuns).is_running = True
 
 
 def end(program: Program) -> None:
     program.device.synchronize()
-    program.kept(_Runs).is_running = False
+    program.kept(_CpuRuns).is_running = False
 
 
 def is_running(program: Program) -> bool:
     """A cube core's block may ask from another process than the one that launched it."""
-    return program.principal.kept(_Runs).is_running
+    return program.principal.kept(_CpuRuns).is_running
 
 
 def system_workspace(program: Program) -> int:
-    return program.principal.kept(_Runs).system_workspace
+    return program.principal.kept(_CpuRuns).system_workspace

@@ -35,7 +35,7 @@ def alloc_in_place(queue: lang.TQueBind, dtype: lang.DataType) -> lang.LocalTens
     return tensor
 
 
-class _Handles:
+class _BufferHandles:
     """The buffers whose handles a block has asked for. A handle is a place in this list, counted from 1."""
 
     def __init__(self) -> None:
@@ -43,7 +43,7 @@ class _Handles:
 
 
 def handle_of(tensor: lang.LocalTensor) -> int:
-    buffers = here()[0].state(_Handles).buffers
+    buffers = here()[0].state(_BufferHandles).buffers
     if tensor.buffer not in buffers:
         buffers.append(tensor.buffer)
     return buffers.index(tensor.buffer) + 1
@@ -51,7 +51,7 @@ def handle_of(tensor: lang.LocalTensor) -> int:
 
 def tensor_of(handle: int) -> lang.LocalTensor:
     block, site = here()
-    buffers = block.state(_Handles).buffers
+    buffers = block.state(_BufferHandles).buffers
     if not 0 < handle <= len(buffers):
         raise Fault(
             "queue-misuse", f"{handle:#x} is not the handle of a buffer", "take it from GetBufferHandle or DeQue"

@@ -28,7 +28,7 @@ class Gone(Exception):
     """The child closed its end: it has exited or been killed."""
 
 
-class Interrupted(Exception):
+class AccessFaulted(Exception):
     """The child faulted while its memory was being accessed. `words` is its report."""
 
     def __init__(self, words: list[int]) -> None:
@@ -94,7 +94,7 @@ class Channel:
     def _memory(self) -> bytes:
         frame = self._frame()
         if isinstance(frame, list):
-            raise Interrupted(frame)
+            raise AccessFaulted(frame)
         return frame
 
     def release(self) -> list[int]:

@@ -8,7 +8,7 @@ from ascemu.cpp.bridge.channel import INVOKE, RESUME
 from ascemu.cpp.bridge.decoding import Decoder, called
 from ascemu.cpp.bridge.handles import HandleTable
 from ascemu.cpp.bridge.process import CppProcess
-from ascemu.cpp.bridge.truncation import Cuts
+from ascemu.cpp.bridge.truncation import Truncations
 from ascemu.cpp.bridge.wire import END, INT
 from ascemu.emulator.block import Block
 
@@ -30,7 +30,7 @@ class Fiber:
         self.objects = HandleTable()
         self.decoder = Decoder(process, block, self.objects, self.invoke)
         self._bound = bound
-        self._cuts = block.state(Cuts) if block else Cuts()
+        self._cuts = block.state(Truncations) if block else Truncations()
         self._reached: set[int] = set()
         self._idle_words = 0
 

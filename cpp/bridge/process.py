@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ascemu import host
 from ascemu.cpp.bridge import crash, targets, wire
-from ascemu.cpp.bridge.channel import BASE, DESCRIBE, LIST, Channel, Gone, Interrupted
+from ascemu.cpp.bridge.channel import BASE, DESCRIBE, LIST, AccessFaulted, Channel, Gone
 from ascemu.cpp.bridge.entries import Entries
 from ascemu.cpp.bridge.stacks import Stacks
 from ascemu.cpp.bridge.symbols import Described
@@ -115,7 +115,7 @@ class CppProcess(ABC):
         self._require_running()
         try:
             return method(*arguments)
-        except Interrupted as interrupted:
+        except AccessFaulted as interrupted:
             cause, detail, _ = wire.plain_values(iter(interrupted.words[1:]))
             raise self.crash(block, f"made a call that {crash.describe(cause, detail)}") from None
         except Gone:

@@ -25,7 +25,7 @@ _SET = re.compile(r"(\w+)(?:\s*(?:\.|->)\s*\w+|\[[^\]]*\])*\s*[-+*]?=(?!=)|[\w>]
 _LONGEST_STATEMENT = 12  # lines
 
 
-class Cut(NamedTuple):
+class Truncation(NamedTuple):
     site: int
     value: int
     width: Width
@@ -60,14 +60,14 @@ def _numbers(arguments: Sequence[Any], width: Width) -> Iterator[tuple[str, int]
                     yield re.sub(r"_(.)", lambda match: match[1].upper(), name), value
 
 
-class Cuts:
+class Truncations:
     """One block's conversions that no call has been seen to use."""
 
     def __init__(self) -> None:
-        self.waiting: list[Cut] = []
+        self.waiting: list[Truncation] = []
         self._related: dict[tuple[int, int], bool] = {}
 
-    def _relates(self, cut: Cut, site: int) -> bool:
+    def _relates(self, cut: Truncation, site: int) -> bool:
         if (cut.site, site) not in self._related:
             statement, found = _statement(sites.location(site).frames[0]), _SET.search(cut.statement)
             is_named = found is not None and re.search(rf"\b{found[1] or found[2]}\b", statement) is not None
@@ -88,4 +88,4 @@ def note(file: str, value: int, bits: int, is_signed: bool, site: int) -> None:
     """What the runtime sends for a conversion."""
     width, frames = width_of(f"{'u' * (not is_signed)}int{bits}_t"), sites.location(site).frames
     if width and frames and os.path.normpath(file) == frames[0].file:
-        here(False)[0].state(Cuts).waiting.append(Cut(site, value, width, _statement(frames[0])))
+        here(False)[0].state(Truncations).waiting.append(Truncation(site, value, width, _statement(frames[0])))

@@ -30,7 +30,7 @@ _ACCESSORS = (
 )
 
 
-class _Field(NamedTuple):
+class _SharedField(NamedTuple):
     type: str
     name: str
     length: int
@@ -52,14 +52,14 @@ def _literal(value: Any, type_name: str) -> str:
     return "{}"
 
 
-def _fields(kind: Any, names: Mapping[Any, str]) -> Iterator[_Field]:
+def _fields(kind: Any, names: Mapping[Any, str]) -> Iterator[_SharedField]:
     """`names` has the C++ name of each shared class."""
     if issubclass(kind, structs.Struct):
         for field in kind.struct_fields.values():
             number = np.dtype(field.item_dtype).name
             type_name = names[field.struct_class] if field.struct_class else _NUMPY.get(number, f"{number}_t")
             name = field.name or _camel(field.attribute)
-            yield _Field(type_name, name, field.length or 0, field.default, field.attribute)
+            yield _SharedField(type_name, name, field.length or 0, field.default, field.attribute)
         return
     hints = typing.get_type_hints(kind, include_extras=True)
     for member in attrs.fields(kind):
@@ -72,10 +72,10 @@ def _fields(kind: Any, names: Mapping[Any, str]) -> Iterator[_Field]:
             raise TypeError(f"{kind.__name__}.{member.name} has no C type: annotate it with one from widths.py")
         if type_name != "-":
             keyword = member.alias or member.name
-            yield _Field(type_name, ctype.name or _camel(member.name), ctype.length, member.default, keyword)
+            yield _SharedField(type_name, ctype.name or _camel(member.name), ctype.length, member.default, keyword)
 
 
-def _members(path: str, fields: list[_Field]) -> str:
+def _members(path: str, fields: list[_SharedField]) -> str:
     declared = (
         f"{f.type} {f.name}{f'[{f.length}]' if f.length else ''} = {_literal(f.default, f.type)};" for f in fields
     )
@@ -83,7 +83,7 @@ def _members(path: str, fields: list[_Field]) -> str:
     return f'{" ".join(declared)} __ASCEMU_VISITS("{text}", {", ".join(f.name for f in fields)})'
 
 
-def _constructor(name: str, fields: list[_Field]) -> str:
+def _constructor(name: str, fields: list[_SharedField]) -> str:
     parameters = ", ".join(f"const {f.type} {f.name}In{'[]' * bool(f.length)}" for f in fields)
     scalars = ", ".join(f"{f.name}({f.name}In)" for f in fields if not f.length)
     arrays = "".join(f"for (int i = 0; i < {f.length}; ++i) {f.name}[i] = {f.name}In[i];" for f in fields if f.length)
@@ -100,7 +100,7 @@ def header(texts: Mapping[str, str]) -> str:
         if file not in ("ascemu/records.h", "ascemu/c_interface.h")
     ]
     names = {targets.resolve(words[-1]): words[0] for _, what, words, *_ in uses if what in ("ENUM", "FIELDS")}
-    fields: dict[str, list[_Field]] = {}
+    fields: dict[str, list[_SharedField]] = {}
     macros: dict[str, str] = {}
     for file, what, (name, *rest), first, match in uses:
         if what == "ENUM":

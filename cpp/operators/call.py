@@ -12,9 +12,9 @@ import numpy as np
 
 from ascemu import host
 from ascemu.cpp.operators import types
-from ascemu.cpp.operators.definition import Parameter, Presence, Tensor
+from ascemu.cpp.operators.definition import Parameter, Presence, TensorDescription
 from ascemu.cpp.operators.driver import Driver
-from ascemu.cpp.operators.launching import OperatorLaunch, Plan
+from ascemu.cpp.operators.launching import OperatorLaunch, TiledCall
 from ascemu.cpp.programs.arguments import as_array, is_torch
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware import dtypes
@@ -57,7 +57,7 @@ def _listed(parameter: Parameter, value: Any) -> list[Any]:
     return list(value) if parameter.presence is Presence.DYNAMIC and isinstance(value, list | tuple) else [value]
 
 
-class Call:
+class OperatorCall:
     """Making it binds the arguments, infers the outputs and runs the tiling function."""
 
     def __init__(self, driver: Driver, positional: Sequence[Any], named: Mapping[str, Any]) -> None:
@@ -111,17 +111,17 @@ class Call:
     def _values(self) -> list[Any]:
         return [value for values in (*self._inputs, *self._outputs) for value in values]
 
-    def _described(self, parameters: Sequence[Parameter], given: list[list[Any]]) -> list[list[Tensor]]:
-        def described(name: str, value: Any) -> Tensor:
+    def _described(self, parameters: Sequence[Parameter], given: list[list[Any]]) -> list[list[TensorDescription]]:
+        def described(name: str, value: Any) -> TensorDescription:
             if value is None or _is_plain(value):
-                return Tensor((), None)
+                return TensorDescription((), None)
             if npu_tensors.is_resident(value):
                 value = np.broadcast_to(np.zeros((), npu_tensors.dtype_of(value)), value.shape)
             array = value if isinstance(value, host.DeviceBuffer) else _host_array(value)
             if array is None or array.dtype not in types.NAMES:
                 what = repr(value) if array is None else f"an array of {array.dtype}"
                 raise UsageError(f"{name} of {self._definition.type} takes an array, a tensor or a buffer, not {what}")
-            return Tensor(tuple(array.shape), types.NAMES[array.dtype])
+            return TensorDescription(tuple(array.shape), types.NAMES[array.dtype])
 
         return [[described(p.name, value) for value in values] for p, values in zip(parameters, given, strict=True)]
 
@@ -134,7 +134,7 @@ class Call:
             raise UsageError(f"{name} of {self._definition.type} is of type {kind}, which cannot hold {value!r}")
         return array
 
-    def _planned(self, attributes: Mapping[str, Any]) -> Plan:
+    def _planned(self, attributes: Mapping[str, Any]) -> TiledCall:
         definition = self._definition
         outputs = self._described(definition.outputs, self._outputs)
         column = definition.match(self._described(definition.inputs, self._inputs), outputs)
@@ -152,12 +152,12 @@ class Call:
             outputs = self._driver.infer(self._device, inputs, outputs, attributes)
         return self._driver.plan(self._device, inputs, outputs, attributes)
 
-    def _output_type(self, tensor: Tensor) -> Any:
+    def _output_type(self, tensor: TensorDescription) -> Any:
         if tensor.dtype not in types.NUMPY:
             raise UsageError(f"an output of {self._definition.type} is of type {tensor.dtype}, which NumPy lacks")
         return types.NUMPY[tensor.dtype]
 
-    def _on_device(self, value: Any, tensor: Tensor) -> host.DeviceBuffer:
+    def _on_device(self, value: Any, tensor: TensorDescription) -> host.DeviceBuffer:
         device = self._device
         if npu_tensors.is_resident(value):
             flat = self._residents.buffer(self._packed.setdefault(id(value), value.detach().contiguous()))

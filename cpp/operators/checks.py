@@ -18,7 +18,7 @@ from ascemu.emulator.state.gm_log import Footprint
 from ascemu.lang.calling.origin import here
 
 
-class Argument(NamedTuple):
+class NamedBuffer(NamedTuple):
     name: str
     buffer: host.DeviceBuffer
 
@@ -76,7 +76,7 @@ def tiling_read(
 
 
 def written_inputs(
-    run: KernelRun, stores: Sequence[Footprint], inputs: Sequence[Argument], outputs: Sequence[Argument]
+    run: KernelRun, stores: Sequence[Footprint], inputs: Sequence[NamedBuffer], outputs: Sequence[NamedBuffer]
 ) -> None:
     for argument in inputs:
         allocation = argument.buffer.allocation
@@ -92,7 +92,7 @@ def written_inputs(
                 run.report("written-input", WARNING, (site,), Detail(message, repair))
 
 
-def unwritten_outputs(run: KernelRun, stores: Sequence[Footprint], outputs: Sequence[Argument], kernel: int) -> None:
+def unwritten_outputs(run: KernelRun, stores: Sequence[Footprint], outputs: Sequence[NamedBuffer], kernel: int) -> None:
     """`kernel` is the site to name for an output that no line wrote."""
     for argument in outputs:
         buffer, parts = argument.buffer, list(argument.stores(stores))

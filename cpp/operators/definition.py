@@ -29,7 +29,7 @@ class Presence(enum.IntEnum):
 
 
 @attrs.frozen
-class Tensor:
+class TensorDescription:
     """What an operator's host functions are told of a tensor. With no `dtype`, the definition chooses one."""
 
     shape: tuple[int, ...]
@@ -39,7 +39,7 @@ class Tensor:
 
 
 #: For each declared parameter its tensors: none if it is absent, and any number if it is dynamic.
-Tensors = Sequence[Sequence[Tensor]]
+Tensors = Sequence[Sequence[TensorDescription]]
 
 
 @attrs.frozen

@@ -11,9 +11,9 @@ import attrs
 from ascemu import host
 from ascemu.cpp.errors import OperatorError
 from ascemu.cpp.operators import host_library, instances
-from ascemu.cpp.operators.definition import COMMUNICATES, Column, Definition, Tensor, Tensors
+from ascemu.cpp.operators.definition import COMMUNICATES, Column, Definition, TensorDescription, Tensors
 from ascemu.cpp.operators.host_library import HostLibrary
-from ascemu.cpp.operators.launching import Buffers, OperatorLaunch, Plan, is_empty
+from ascemu.cpp.operators.launching import Buffers, OperatorLaunch, TiledCall, is_empty
 from ascemu.cpp.operators.project import Project
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
@@ -61,14 +61,14 @@ class Driver:
 
     def infer(
         self, device: host.Device, inputs: Tensors, outputs: Tensors, attributes: Mapping[str, Any]
-    ) -> list[list[Tensor]]:
+    ) -> list[list[TensorDescription]]:
         """Complete the outputs that have no type yet, which are those that the caller did not give."""
         definition, values = self.definition, self.definition.attribute_values(attributes)
         column = definition.match(inputs, outputs)
 
-        def inferred(stage: int) -> list[list[Tensor]]:
+        def inferred(stage: int) -> list[list[TensorDescription]]:
             answers = iter(self._library.run(device, stage, definition, *_typed(column, inputs, outputs), values))
-            found = [[(tensor, Tensor(*next(answers))) for tensor in tensors] for tensors in outputs]
+            found = [[(tensor, TensorDescription(*next(answers))) for tensor in tensors] for tensors in outputs]
             return [[given if given.dtype else made for given, made in some] for some in found]
 
         if definition.infers_types:
@@ -98,21 +98,21 @@ class Driver:
         attributes: Mapping[str, Any],
         *,
         keeps_places: bool = False,
-    ) -> Plan:
+    ) -> TiledCall:
         """Match the types and run the tiling function."""
         definition, values = self.definition, self.definition.attribute_values(attributes)
         column = definition.match(inputs, outputs)
         inputs, outputs = _typed(column, inputs, outputs)
         if is_empty(outputs) and not definition.launches_with_empty_outputs:
-            return Plan(column, inputs, outputs, None)
+            return TiledCall(column, inputs, outputs, None)
         tiling = self._library.run(
             device, host_library.TILING, definition, inputs, outputs, values, keeps_places=keeps_places
         )
-        return Plan(column, inputs, outputs, tiling)
+        return TiledCall(column, inputs, outputs, tiling)
 
     def launch(
         self,
-        plan: Plan,
+        plan: TiledCall,
         stream: host.Stream,
         inputs: Buffers,
         outputs: Buffers,

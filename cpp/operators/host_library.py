@@ -49,7 +49,7 @@ class OperatorTiling:
     layout: tuple[Number, ...] = attrs.field(default=(), repr=False)
 
 
-class Field(NamedTuple):
+class TilingField(NamedTuple):
     is_struct: bool
     is_array: bool
     type: str
@@ -62,7 +62,7 @@ class TilingStruct(NamedTuple):
 
     registered_as: str
     name: str
-    fields: list[Field]
+    fields: list[TilingField]
 
 
 class _Exchange:
@@ -142,7 +142,7 @@ class HostLibrary:
             if what == "definition":
                 self.definitions.append(Definition.of(facts[0]))
             else:
-                self.structs.insert(0, TilingStruct(facts[0], facts[1], [Field(*field) for field in facts[2]]))
+                self.structs.insert(0, TilingStruct(facts[0], facts[1], [TilingField(*field) for field in facts[2]]))
 
     def close(self) -> None:
         self._module.close()

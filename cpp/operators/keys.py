@@ -61,7 +61,7 @@ class TemplateParameter(NamedTuple):
     values: list[int]
 
 
-class Selection(NamedTuple):
+class KeySelection(NamedTuple):
     """One `ASCENDC_TPL_ARGS_SEL`: the values that it allows, and the struct and kind of kernel that it names."""
 
     allowed: dict[str, list[int]]
@@ -69,7 +69,7 @@ class Selection(NamedTuple):
     kind: int | None
 
 
-class Choice(NamedTuple):
+class KeyInstance(NamedTuple):
     """The instance that a key stands for. `kind` is a KernelMetaType."""
 
     arguments: list[str]
@@ -105,7 +105,7 @@ def _expanded(given: Sequence[int]) -> list[int]:
 @attrs.frozen
 class Template:
     parameters: list[TemplateParameter]
-    selections: list[Selection]
+    selections: list[KeySelection]
 
     @classmethod
     def read(cls, text: str) -> Template | None:
@@ -127,7 +127,7 @@ class Template:
                     allowed[name] = _expanded(values) if kind == "UINT" else values
                 else:
                     kernel_type = _numbers(listed, "of the kernel's type", text)[0]
-            selections.append(Selection(allowed, struct, kernel_type))
+            selections.append(KeySelection(allowed, struct, kernel_type))
         return cls(list(parameters.values()), selections) if parameters else None
 
     def keys(self) -> Iterator[int]:
@@ -143,7 +143,9 @@ class Template:
             if math.prod(map(len, choices)) <= _MOST_LISTED:
                 yield from map(sum, itertools.product(*choices))
 
-    def choice(self, key: int, inputs: Sequence[tuple[str, str]], outputs: Sequence[tuple[str, str]]) -> Choice | None:
+    def choice(
+        self, key: int, inputs: Sequence[tuple[str, str]], outputs: Sequence[tuple[str, str]]
+    ) -> KeyInstance | None:
         """None if no selection allows the key. A selection may stand for the type of an input or an output."""
 
         def resolved(value: int) -> int:
@@ -162,9 +164,9 @@ class Template:
             arguments.append(types.in_cpp(types.CODES.get(code, "")) if p.kind == "DATATYPE" else str(code))
             kind = code if p.kind == "KERNEL" else kind
         is_typed = {p.name for p in self.parameters if p.kind in ("DTYPE", "DATATYPE")}
-        for selection in [] if key else self.selections or [Selection({}, None, None)]:
+        for selection in [] if key else self.selections or [KeySelection({}, None, None)]:
             allowed = {n: [*map(resolved, vs)] if n in is_typed else vs for n, vs in selection.allowed.items()}
             if all(value in allowed.get(name, [value]) for name, value in values.items()):
                 chosen = kind if selection.kind is None else selection.kind
-                return Choice(arguments, selection.struct, None if chosen is None else _KERNEL_TYPES.get(chosen))
+                return KeyInstance(arguments, selection.struct, None if chosen is None else _KERNEL_TYPES.get(chosen))
         return None

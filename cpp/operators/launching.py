@@ -13,8 +13,8 @@ import numpy as np
 from ascemu import host
 from ascemu.cpp.bridge.channel import BASE
 from ascemu.cpp.operators import checks, types
-from ascemu.cpp.operators.checks import Argument
-from ascemu.cpp.operators.definition import Column, Definition, Parameter, Presence, Tensor, Tensors
+from ascemu.cpp.operators.checks import NamedBuffer
+from ascemu.cpp.operators.definition import Column, Definition, Parameter, Presence, TensorDescription, Tensors
 from ascemu.cpp.operators.host_library import MAX_TILING_BYTES, OperatorTiling
 from ascemu.cpp.operators.instances import Instance, Survey
 from ascemu.cpp.programs.launching import Work
@@ -32,7 +32,7 @@ _SCALARS: Final = ("u8", "i8", "u4", "i4", "u2", "i2", "u1", "i1", "f4", "f2")
 
 
 @attrs.frozen
-class Plan:
+class TiledCall:
     """One call, tiled. `tiling` is None if every output is empty, so that there is nothing to launch."""
 
     column: Column
@@ -53,14 +53,14 @@ def buffer_at(device: host.Device, address: int, size_bytes: int) -> host.Device
     return host.DeviceBuffer(device, allocation, MemoryLease(), (size_bytes,), np.uint8, address - allocation.start)
 
 
-class _Pool:
+class _TilingRing:
     """The ring through which a device's operators send their tilings and lists."""
 
     context: host.TilingContext | None = None
 
 
 def _upload(stream: host.Stream, data: bytes) -> host.DeviceBuffer:
-    pool = stream.device.state(_Pool)
+    pool = stream.device.state(_TilingRing)
     if pool.context is None:
         pool.context = host.TilingContext(
             host.Device.of(stream), block_bytes=MAX_TILING_BYTES, guarded=True, pinned=True
@@ -68,7 +68,7 @@ def _upload(stream: host.Stream, data: bytes) -> host.DeviceBuffer:
     return pool.context.upload(pool.context.setup(data or bytes(8)), stream)
 
 
-def _list_table(tensors: Sequence[Tensor], buffers: Sequence[host.DeviceBuffer]) -> bytes:
+def _list_table(tensors: Sequence[TensorDescription], buffers: Sequence[host.DeviceBuffer]) -> bytes:
     """As `lang/memory/tensor_list.py` reads it."""
     words: list[int] = []
     for index, shape in enumerate(tensor.shape or (1,) for tensor in tensors):
@@ -101,9 +101,9 @@ def _initialise(stream: host.Stream, parameter: Parameter, column: int, dtype: s
     stream.copy(buffer.view(np.uint8), np.resize(element.reshape(1).view(np.uint8), buffer.nbytes))
 
 
-def _arguments(parameters: Sequence[Parameter], buffers: Buffers) -> list[list[Argument]]:
+def _arguments(parameters: Sequence[Parameter], buffers: Buffers) -> list[list[NamedBuffer]]:
     return [
-        [Argument(f"{p.name}[{n}]" if p.presence is Presence.DYNAMIC else p.name, one) for n, one in enumerate(some)]
+        [NamedBuffer(f"{p.name}[{n}]" if p.presence is Presence.DYNAMIC else p.name, one) for n, one in enumerate(some)]
         for p, some in zip(parameters, buffers, strict=True)
     ]
 
@@ -116,7 +116,7 @@ class OperatorLaunch(host.Launch):
         definition: Definition,
         survey: Survey,
         instance: Instance,
-        plan: Plan,
+        plan: TiledCall,
         stream: host.Stream,
         buffers: tuple[Buffers, Buffers],
         workspace: host.DeviceBuffer | None,
@@ -130,7 +130,7 @@ class OperatorLaunch(host.Launch):
         inputs, outputs = _arguments(definition.inputs, buffers[0]), _arguments(definition.outputs, buffers[1])
         self._inputs = [argument for some in inputs for argument in some]
         self._outputs = [argument for some in outputs for argument in some]
-        self._to_fill: list[Argument] = []
+        self._to_fill: list[NamedBuffer] = []
         self._computed = [p.name for p in definition.outputs if p.shape_depends_on_compute]
         in_place = {parameter.name for parameter in definition.inputs}
         for parameter, (dtype, _), some in zip(definition.outputs, plan.column.outputs, outputs, strict=True):

@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from ascemu.cpp.builds.recipe import Defines, Paths
-from ascemu.cpp.operators.call import Call
+from ascemu.cpp.operators.call import OperatorCall
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.host_library import OperatorTiling
 from ascemu.cpp.operators.launching import OperatorLaunch
@@ -49,14 +49,14 @@ class Operator:
 
     def tiling(self, /, *inputs: Any, **named: Any) -> OperatorTiling:
         """What the tiling function chooses for a call, without a launch."""
-        tiling = Call(self.driver, inputs, named).plan.tiling
+        tiling = OperatorCall(self.driver, inputs, named).plan.tiling
         if tiling is None:
             raise UsageError(f"every output of {self.__name__} is empty, so this call is neither tiled nor launched")
         return tiling
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
         self.last_launch = None
-        call = Call(self.driver, inputs, named)
+        call = OperatorCall(self.driver, inputs, named)
         self.last_launch = call.launch()
         outputs = call.results(self.last_launch)
         return outputs[0] if len(outputs) == 1 else tuple(outputs)

@@ -41,7 +41,7 @@ def _differs(first: Array, second: Array) -> Array:
     return np.asarray(first.view(bits) != second.view(bits))
 
 
-class Arguments:
+class PassedArguments:
     """One call's arguments: `values` for the child, and the `buffers` that they point into, by name."""
 
     def __init__(

@@ -19,7 +19,7 @@ from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.debugging import debugger
 from ascemu.cpp.errors import Crash
 from ascemu.cpp.programs import launching
-from ascemu.cpp.programs.arguments import Arguments
+from ascemu.cpp.programs.arguments import PassedArguments
 from ascemu.cpp.programs.program import BuiltProgram
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host import settings
@@ -145,7 +145,7 @@ class Kernel:
         with stream.device.turns:
             program = self._module.program(host.Device.of(stream))
             name, kernel = self.__name__, self._module.kernel_in(program, self.__name__)
-            arguments = Arguments(program, stream, name, kernel.parameters, kernel.slots, given)
+            arguments = PassedArguments(program, stream, name, kernel.parameters, kernel.slots, given)
             data, buffers = kernel.pack(arguments.values), arguments.buffers
             launch = launching.launch(
                 program, kernel, data, block_dim, stream, name=name, auto_sync=auto_sync, buffers=buffers
@@ -174,7 +174,7 @@ class Launcher:
         device = host.Device.of(stream)
         program = self._module.program(device)
         entry = program.entries().launchers[self.__name__]
-        arguments = Arguments(program, stream, self.__name__, self._parameters, entry.slots, given)
+        arguments = PassedArguments(program, stream, self.__name__, self._parameters, entry.slots, given)
         program.lent = {buffer.allocation: buffer for buffer in arguments.buffers.values()}
         try:
             result = program.host.invoke(entry, *arguments.values)

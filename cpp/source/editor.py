@@ -6,7 +6,7 @@ import re
 
 from ascemu.cpp.errors import CompileError
 from ascemu.cpp.source import type_codes
-from ascemu.cpp.source.unit import OPAQUE, Definition, Unit
+from ascemu.cpp.source.unit import OPAQUE, TopLevelItem, Unit
 
 _QUALIFIER = r"\b__(?:global|vector|cube|aicore|host|gm|ubuf|cbuf|ca|cb|cc|fbuf|kfc_workspace)__\b"
 _MARKER = re.compile(
@@ -48,7 +48,7 @@ class Editor:
         head = f"__attribute__((constructor(200))) static void __ascemu_export_{len(self.ending)}()"
         self.ending.append(f"{head} {{ static ::__ascemu::Export entry([] {{ {statement}; }}); }}")
 
-    def marked(self, name: str, within: Definition) -> list[tuple[int, str]]:
+    def marked(self, name: str, within: TopLevelItem) -> list[tuple[int, str]]:
         return [(at, text) for found, at, _, text in self.markers if found == name and within.start <= at < within.end]
 
     def applied(self) -> tuple[str, int]:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from ascemu.cpp.source.functions import ON_DEVICE, on_device
-from ascemu.cpp.source.unit import Definition, Unit
+from ascemu.cpp.source.unit import TopLevelItem, Unit
 
 # Parts of the standard library that leave no code behind, such as traits and limits, are the device's too.
 _LIBRARY = re.compile(
@@ -42,13 +42,13 @@ def _host_functions(unit: Unit) -> set[str]:
     return on_host.difference(*_NAMESAKE.findall(unit.code))
 
 
-class Finder:
+class ForbiddenFinder:
     """Reads each definition of a unit once, however many kernels name it."""
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._on_host: set[str] | None = None
-        self._found: dict[Definition, list[tuple[int, str]]] = {}
+        self._found: dict[TopLevelItem, list[tuple[int, str]]] = {}
 
     def _is_on_host(self, name: str) -> bool:
         if self._on_host is None:
@@ -59,7 +59,7 @@ class Finder:
         """A card's build defines these macros itself, so what a unit test puts behind them never gets there."""
         return "GET_TILING_DATA" in linecache.getline(*self._unit.site(offset))
 
-    def _read(self, definition: Definition) -> Iterator[tuple[int, str]]:
+    def _read(self, definition: TopLevelItem) -> Iterator[tuple[int, str]]:
         code = self._unit.code
         for start, body, end in on_device(self._unit, definition.start, definition.end):
             if virtual := re.compile(r"\bvirtual\b").search(code, start, body):
@@ -72,7 +72,7 @@ class Finder:
                 if self._is_on_host(match[1]) and not self._reads_tiling(match.start()):
                     yield match.start(), f"{match[1]} is not marked __aicore__, so only the host can call it"
 
-    def within(self, kernel: Definition) -> list[Place]:
+    def within(self, kernel: TopLevelItem) -> list[Place]:
         """The file, line and message for each thing that is forbidden."""
         places = []
         for definition in self._unit.reachable(kernel):

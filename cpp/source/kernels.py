@@ -17,14 +17,14 @@ from collections.abc import Sequence
 
 from ascemu.cpp.source.editor import Editor
 from ascemu.cpp.source.parameters import parameter_list, parameters
-from ascemu.cpp.source.unit import Definition
+from ascemu.cpp.source.unit import TopLevelItem
 
 _MIXES = {(0, 1): "MIX_AIV_1_0", (1, 0): "MIX_AIC_1_0", (1, 1): "MIX_AIC_1_1", (1, 2): "MIX_AIC_1_2"}
 _TABLE = re.compile(r"[^=(){}]*\b__gm__\b[^=(){}*&]*?(\w+)\s*(?:\[[^\]]*\]\s*)*(?:=[^;]*)?")
 _MEMBER_TABLE = re.compile(r"\b__gm__\b[\w\s:]*?(\w+)\s*(?:\[[^\]]*\]\s*)+(?=[={])")
 
 
-def kinds(editor: Editor, kernel: Definition) -> tuple[dict[str, str], str]:
+def kinds(editor: Editor, kernel: TopLevelItem) -> tuple[dict[str, str], str]:
     """The kinds that a kernel declares, as C++: for particular tiling keys, and for the rest."""
     head = editor.unit.head(kernel)
     default = "KERNEL_TYPE_AIV_ONLY" if "__vector__" in head else "KERNEL_TYPE_AIC_ONLY" * ("__cube__" in head)
@@ -42,7 +42,7 @@ def kinds(editor: Editor, kernel: Definition) -> tuple[dict[str, str], str]:
     return keyed, default
 
 
-def wrap(editor: Editor, kernel: Definition) -> None:
+def wrap(editor: Editor, kernel: TopLevelItem) -> None:
     assert kernel.body is not None
     start, end = parameter_list(editor.unit, kernel)
     listed = parameters(editor.unit, start, end)

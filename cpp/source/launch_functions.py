@@ -9,8 +9,8 @@ import re
 from collections import Counter
 
 from ascemu.cpp.source.editor import Editor
-from ascemu.cpp.source.parameters import Parameter, parameter_list, parameters
-from ascemu.cpp.source.unit import Definition, Unit
+from ascemu.cpp.source.parameters import FunctionParameter, parameter_list, parameters
+from ascemu.cpp.source.unit import TopLevelItem, Unit
 
 _QUALIFIER = re.compile(r"\b__(?:gm|kfc_workspace|restrict)(?:__)?\b")
 _NUMBERS = ("half", "bfloat16_t")  # Classes here, but not to the device's compiler.
@@ -37,7 +37,7 @@ def _is_struct(unit: Unit, name: str) -> bool:
     )
 
 
-def _passed(unit: Unit, parameter: Parameter, by_address: bool) -> tuple[str, str]:
+def _passed(unit: Unit, parameter: FunctionParameter, by_address: bool) -> tuple[str, str]:
     """The type that a launch takes for a kernel's parameter, and what goes before its name to pass it on."""
     declared = parameter.text.partition("=")[0]
     written = "".join(declared.rsplit(parameter.name, 1)) if parameter.name else declared
@@ -49,7 +49,7 @@ def _passed(unit: Unit, parameter: Parameter, by_address: bool) -> tuple[str, st
     return own, ""
 
 
-def _template_head(unit: Unit, kernel: Definition) -> tuple[str, str]:
+def _template_head(unit: Unit, kernel: TopLevelItem) -> tuple[str, str]:
     """A template's parameters, and their names as arguments. Both are empty for a specialisation."""
     start = re.compile(r"\btemplate\s*<").search(unit.code, kernel.start)
     assert start is not None
@@ -61,7 +61,7 @@ def _template_head(unit: Unit, kernel: Definition) -> tuple[str, str]:
     return unit.flat(start.end(), end).strip(), ", ".join(names)
 
 
-def _overload(editor: Editor, kernel: Definition, taken: list[str], given: str) -> None:
+def _overload(editor: Editor, kernel: TopLevelItem, taken: list[str], given: str) -> None:
     """For `<<<>>>`. It is a template, so that the kernel itself is preferred wherever it will do."""
     head, names = _template_head(editor.unit, kernel) if kernel.is_template else ("class = void", "")
     call = f"{kernel.name}{f'<{names}>' * kernel.is_template}({given})"
@@ -72,7 +72,7 @@ def _overload(editor: Editor, kernel: Definition, taken: list[str], given: str) 
         )
 
 
-def _function(editor: Editor, kernel: Definition, taken: list[str], given: str) -> None:
+def _function(editor: Editor, kernel: TopLevelItem, taken: list[str], given: str) -> None:
     """It is weak, since a kernel in a header may be in several objects."""
     function = (
         f'extern "C" __attribute__((weak, visibility("default"))) uint32_t aclrtlaunch_{kernel.name}'

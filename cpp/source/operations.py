@@ -43,7 +43,7 @@ class _Unreadable(Exception):
     """A function's statements are not as expected. It is left as it is."""
 
 
-class _Counter:
+class _OperationCounter:
     """Reads one function. A charge goes just after a brace, a label or a statement, never next to a `#pragma`."""
 
     def __init__(self, editor: Editor) -> None:
@@ -143,7 +143,7 @@ def charge(editor: Editor) -> list[tuple[str, int]]:
     for function in functions.on_device(editor.unit, 0, len(editor.code)):
         if function.body == function.end or re.search(r"\bconstexpr\b", editor.code[function.start : function.body]):
             continue
-        counter = _Counter(editor)
+        counter = _OperationCounter(editor)
         try:
             counter.block(function.body + 1)
         except _Unreadable:

@@ -11,7 +11,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ascemu.cpp.source.editor import Editor
-from ascemu.cpp.source.parameters import Parameter, parameters
+from ascemu.cpp.source.parameters import FunctionParameter, parameters
 from ascemu.cpp.source.unit import IDENTIFIER
 from ascemu.emulator.hardware import architecture as arch
 
@@ -26,8 +26,8 @@ class _Overload(NamedTuple):
     name: re.Match[str]
     start: int
     is_on_device: bool
-    listed: list[Parameter]
-    template: list[Parameter]
+    listed: list[FunctionParameter]
+    template: list[FunctionParameter]
 
     @property
     def spaces(self) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ import attrs
 
 from ascemu.cpp.source import kernels, launch_functions, launches, operations, overloads, tiling
 from ascemu.cpp.source.editor import Editor
-from ascemu.cpp.source.forbidden import Finder
+from ascemu.cpp.source.forbidden import ForbiddenFinder
 from ascemu.cpp.source.functions import ON_DEVICE
 from ascemu.cpp.source.unit import Unit
 
@@ -77,7 +77,7 @@ def rewrite(unit: Unit, exports: Sequence[str] | None = None, core: int | None =
     if core:
         _fix_core(editor, core)
     exported, instances = ({}, {}) if exports is None else kernels.exports(editor, exports)
-    finder = Finder(unit)
+    finder = ForbiddenFinder(unit)
     forbidden = {kernel.full_name: found for kernel in editor.kernels if (found := finder.within(kernel))}
     holds = bool(ON_DEVICE.search(unit.code)), bool(editor.kernels), may_use_cube
     launch_headers = launch_functions.define(editor)

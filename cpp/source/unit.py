@@ -44,7 +44,7 @@ def _unescaped(name: str) -> str:
 
 
 @attrs.frozen
-class Definition:
+class TopLevelItem:
     """A function, class or other statement at namespace level, as offsets into the text."""
 
     name: str
@@ -85,7 +85,7 @@ class Unit:
             self.text = re.sub(f"(?msx)(?P<raw>{_RAW_QUALIFIER})|{OPAQUE.pattern}", _spelt, self.text)
         self.text = re.sub(_RAW_RATIO, r" __mix__\1 ", self.text)
         self.code = OPAQUE.sub(_blanked, self.text)
-        self._mentions: dict[Definition, frozenset[str]] = {}
+        self._mentions: dict[TopLevelItem, frozenset[str]] = {}
         self.definitions = list(self._definitions())
 
     def restored(self, text: str, edit: Callable[[str], str]) -> tuple[str, int]:
@@ -106,7 +106,7 @@ class Unit:
         """Some of the text, on one line."""
         return re.sub(r"(?m)^#.*|\n", " ", self.text[start:end])
 
-    def head(self, definition: Definition) -> str:
+    def head(self, definition: TopLevelItem) -> str:
         return self.code[definition.start : definition.body or definition.end]
 
     def site(self, offset: int) -> tuple[str, int]:
@@ -138,7 +138,7 @@ class Unit:
                 opened.pop()
         return opened[-1:]
 
-    def _definitions(self) -> Iterator[Definition]:
+    def _definitions(self) -> Iterator[TopLevelItem]:
         scopes: list[str] = []
         start = position = 0
         delimiter = re.compile(r"[(){};]")
@@ -159,7 +159,7 @@ class Unit:
                 yield self._define(namespace, start, at, position - 1)
             start = position
 
-    def _define(self, namespace: str, start: int, body: int | None, end: int) -> Definition:
+    def _define(self, namespace: str, start: int, body: int | None, end: int) -> TopLevelItem:
         head = " ".join(_ATTRIBUTE.sub(" ", self.code[start : body or end]).split())
         is_template = bool(re.search(r"\btemplate\b", head))
         count = 1
@@ -169,22 +169,22 @@ class Unit:
         plain = re.search(r"\b(?:class|struct|union|using) (\w+)|(\w+) ?=|(\w+) ?$", head)
         is_function = bool(calls) and (not plain or calls[0].start() < plain.start())
         name = calls[0][1] if is_function else next(filter(None, plain.groups())) if plain else ""
-        return Definition(name, namespace, start, body, end, is_function, is_template)
+        return TopLevelItem(name, namespace, start, body, end, is_function, is_template)
 
     @functools.cached_property
-    def _by_name(self) -> dict[str, list[Definition]]:
+    def _by_name(self) -> dict[str, list[TopLevelItem]]:
         by_name = defaultdict(list)
         for definition in self.definitions:
             by_name[definition.name.partition("::")[0]].append(definition)
         return by_name
 
-    def _identifiers(self, definition: Definition) -> frozenset[str]:
+    def _identifiers(self, definition: TopLevelItem) -> frozenset[str]:
         if definition not in self._mentions:
             found = IDENTIFIER.findall(self.code, definition.start, definition.end)
             self._mentions[definition] = frozenset(found)
         return self._mentions[definition]
 
-    def reachable(self, root: Definition) -> list[Definition]:
+    def reachable(self, root: TopLevelItem) -> list[TopLevelItem]:
         """A definition, those that it names, and so on."""
         names: set[str] = set()
         found = [root]

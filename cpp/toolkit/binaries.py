@@ -32,7 +32,7 @@ class _UsersFiles:
         return file in self._listed or not is_other
 
 
-class Binary:
+class BuiltFile:
     """It is `Described`, for its own lines. Its kernels can also run elsewhere, from `image`."""
 
     def __init__(self, path: str) -> None:

@@ -38,7 +38,7 @@ def _own(folders: Iterable[str]) -> list[str]:
     ]
 
 
-def _recipe(request: flags.Request, source: str) -> Recipe:
+def _recipe(request: flags.CompilerRequest, source: str) -> Recipe:
     folders = _own(request.include_dirs)
     ours = headers.load().folders
     includes = [
@@ -53,7 +53,7 @@ def _recipe(request: flags.Request, source: str) -> Recipe:
     )
 
 
-def _list_dependencies(request: flags.Request, output: str, files: Iterable[str]) -> None:
+def _list_dependencies(request: flags.CompilerRequest, output: str, files: Iterable[str]) -> None:
     def escaped(name: str) -> str:
         return re.sub(r"([ #])", r"\\\1", name).replace("$", "$$")
 
@@ -62,7 +62,7 @@ def _list_dependencies(request: flags.Request, output: str, files: Iterable[str]
     Path(request.dependency_file or Path(output).with_suffix(".d")).write_bytes(os.fsencode(rule))
 
 
-def _write_launch_headers(request: flags.Request, texts: dict[str, str]) -> None:
+def _write_launch_headers(request: flags.CompilerRequest, texts: dict[str, str]) -> None:
     """One that is right already is left alone, so that what includes it is not compiled again."""
     for name, text in texts.items():
         place = dict(define.partition("=")[::2] for define in request.defines).get("GEN_ACLRT", "")
@@ -77,7 +77,7 @@ def _run(command: Sequence[str | Path]) -> None:
         raise CompileError(f"{os.path.basename(command[0])} failed")
 
 
-def _compile(request: flags.Request, cxx: Compiler, source: str, output: str) -> None:
+def _compile(request: flags.CompilerRequest, cxx: Compiler, source: str, output: str) -> None:
     if request.sources[source] == "c":
         folders, defines = (f"-I{place}" for place in request.include_dirs), (f"-D{one}" for one in request.defines)
         _run([*cxx.command, "-x", "c", "-fPIC", "-O2", *cxx.options, *folders, *defines, "-c", source, "-o", output])
@@ -95,7 +95,7 @@ def _compile(request: flags.Request, cxx: Compiler, source: str, output: str) ->
         _list_dependencies(request, output, read)
 
 
-def _link(request: flags.Request, cxx: Compiler, objects: dict[str, str]) -> None:
+def _link(request: flags.CompilerRequest, cxx: Compiler, objects: dict[str, str]) -> None:
     root, words = folder.path(), iter(request.link)
     arguments: list[str] = []
     for word in words:
@@ -113,7 +113,7 @@ def _link(request: flags.Request, cxx: Compiler, objects: dict[str, str]) -> Non
     print(done.stderr, end="", file=sys.stderr)
 
 
-def _build(request: flags.Request) -> None:
+def _build(request: flags.CompilerRequest) -> None:
     folder.ensured()
     cxx = attrs.evolve(compiler(), options=tuple(request.options))
     if not (request.sources if request.goal in ("compile", "check", "preprocess") else request.link):

@@ -26,7 +26,7 @@ _NOTE = struct.Struct("III8s")  # the owner's length, the content's, the format,
 _HEADER = struct.Struct("I20xQQ24x")  # of a section: its name, offset and size
 
 
-class Part(NamedTuple):
+class EmbeddedCode(NamedTuple):
     """One object's. `code` is empty, or has an object for every core, or one for the vector and one for the cube."""
 
     facts: dict[str, Any]
@@ -66,11 +66,11 @@ class Elf:
         names = self.sections.get(".dynstr", slice(0, 0))
         return any(self._data.find(name, names.start, names.stop) >= 0 for name in _RUNTIME_NAMES)
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[EmbeddedCode]:
         notes, at = self._data[self.sections.get(_SECTION, slice(0, 0))], 0
         while at < len(notes):
             size, at = _NOTE.unpack_from(notes, at)[1], at + _NOTE.size
             head, _, code = zlib.decompress(notes[at : at + size]).partition(b"\n")
             facts, (*sizes,) = json.loads(head)
-            yield Part(facts, [code[sum(sizes[:n]) :][:length] for n, length in enumerate(sizes)])
+            yield EmbeddedCode(facts, [code[sum(sizes[:n]) :][:length] for n, length in enumerate(sizes)])
             at += size

@@ -44,7 +44,7 @@ _FOR_LINKER = re.compile(
 
 
 @attrs.define
-class Request:
+class CompilerRequest:
     """`link` has the linker's arguments in order, with each source where its object belongs."""
 
     sources: dict[str, str] = attrs.Factory(dict)  # with the language of each: "asc" or "c"
@@ -98,7 +98,7 @@ def _refuse(flag: str) -> None:
             raise NotEmulated(f"the flag {flag}", reason)
 
 
-def _take_valued(request: Request, flag: str, value: str) -> None:
+def _take_valued(request: CompilerRequest, flag: str, value: str) -> None:
     match flag:
         case "-o":
             request.output = value
@@ -125,7 +125,7 @@ def _take_valued(request: Request, flag: str, value: str) -> None:
             (request.link if _FOR_LINKER.fullmatch(flag) else request.options).extend((flag, value))
 
 
-def _take(request: Request, flag: str) -> None:
+def _take(request: CompilerRequest, flag: str) -> None:
     goals = {"-c": "compile", "-dc": "compile", "-lib": "archive", "--cce-build-static-lib": "archive"}
     goals |= {"-E": "preprocess", "-fsyntax-only": "check"}
     if flag in goals:
@@ -145,8 +145,8 @@ def _take(request: Request, flag: str) -> None:
         request.options.append(flag)
 
 
-def parse(arguments: Sequence[str]) -> Request:
-    request, language = Request(), "none"
+def parse(arguments: Sequence[str]) -> CompilerRequest:
+    request, language = CompilerRequest(), "none"
     for flag, value in _pairs(arguments):
         if _NO_EFFECT.fullmatch(flag):
             request.has_debug_flag |= flag in ("-g", "-g2", "-g3", "-ggdb")

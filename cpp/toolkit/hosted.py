@@ -15,7 +15,7 @@ from ascemu import host
 from ascemu.cpp.bridge.channel import BASE, Channel
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder, layout
-from ascemu.cpp.toolkit.guest import Guest, Loaded
+from ascemu.cpp.toolkit.guest import Guest, LoadedFiles
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.host import settings
@@ -80,7 +80,7 @@ class Hosted(Guest):
         patience = settings.active().patience_seconds
         patience = _PATIENCE_SECONDS if patience is None else patience
         here = _Here(self._library, self._on_fault)
-        super().__init__(here, Loaded(os.getpid()), device, patience_seconds=patience, serve=True)
+        super().__init__(here, LoadedFiles(os.getpid()), device, patience_seconds=patience, serve=True)
         self.error: BaseException | None = None
         self._message = ctypes.create_string_buffer(1)
         self._callback = _SERVE(self._serve)

@@ -32,7 +32,7 @@ def _rounded(size_bytes: int) -> int:
 
 
 @attrs.define(eq=False)
-class _Block:
+class _TorchBlock:
     allocation: Allocation
     stream: host.Stream
     size_bytes: int
@@ -62,12 +62,12 @@ def _explain(first: StepTouch, second: StepTouch, _: int) -> Context:
     )
 
 
-class Allocator:
+class CachingAllocator:
     def __init__(self, device: host.Device) -> None:
         self._device = device
-        self._live: dict[int, _Block] = {}  # by address
-        self._idle: dict[tuple[host.Stream, bool], list[_Block]] = defaultdict(list)  # each pool's, by size
-        self._leaving: list[_Block] = []
+        self._live: dict[int, _TorchBlock] = {}  # by address
+        self._idle: dict[tuple[host.Stream, bool], list[_TorchBlock]] = defaultdict(list)  # each pool's, by size
+        self._leaving: list[_TorchBlock] = []
         self._leaving_bytes = 0
         self.allocated, self.reserved = Usage(), Usage()
 
@@ -80,7 +80,7 @@ class Allocator:
             self.empty_cache()
         name = f"the tensor allocated at {sites.describe(site)}"
         allocation = heap.allocate(size_bytes, site, name=name, padded_bytes=rounded)
-        self._live[allocation.start] = _Block(allocation, stream, rounded)
+        self._live[allocation.start] = _TorchBlock(allocation, stream, rounded)
         self.allocated.add(rounded)
         self.reserved.add(rounded)
         return allocation
@@ -89,7 +89,7 @@ class Allocator:
         heap, site = self._device.heap, sites.caller()
         allocation = heap.allocate_on_host(size_bytes, site, name=f"the tensor pinned at {sites.describe(site)}")
         heap.host_memory.prepare_for_raw_writes(allocation)
-        self._live[allocation.start] = _Block(allocation, self._device.default_stream, 0, is_shared=True)
+        self._live[allocation.start] = _TorchBlock(allocation, self._device.default_stream, 0, is_shared=True)
         return allocation
 
     def record_stream(self, allocation: Allocation, stream: host.Stream) -> None:
@@ -115,7 +115,7 @@ class Allocator:
                 self._device.heap.lease(block.allocation)
         self._idle.clear()
 
-    def _free(self, block: _Block, site: int) -> None:
+    def _free(self, block: _TorchBlock, site: int) -> None:
         allocation, device = block.allocation, self._device
         self.reserved.add(-block.size_bytes)
         allocation.name = f"the dropped tensor from {sites.describe(allocation.site)}"

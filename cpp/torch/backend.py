@@ -19,7 +19,7 @@ from ascemu.lang.compat import torch_npu as stand_in
 from ascemu.lang.kernel import npu_tensors
 
 
-class _Backend:
+class _CardBackend:
     def stream(self, given: Any) -> host.Stream:
         return card().stream(None if given is None else given.stream_id)
 
@@ -52,7 +52,7 @@ def enable() -> None:
     leniency.allow_comparison()
     # A backward pass then runs on its caller's thread, where the user's line can be found.
     torch.autograd.set_multithreading_enabled(False)
-    npu_tensors.backend = _Backend()
+    npu_tensors.backend = _CardBackend()
 
 
 def serve_extensions(package: Path) -> None:

@@ -15,7 +15,7 @@ from ascemu.cpp.api.acl_control import EVENT_FLAGS
 from ascemu.cpp.api.acl_state import EventRecord, Runtime
 from ascemu.cpp.toolkit import hosted
 from ascemu.cpp.torch import library
-from ascemu.cpp.torch.allocator import Allocator
+from ascemu.cpp.torch.allocator import CachingAllocator
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.diagnostics.findings import NOTE
@@ -35,7 +35,7 @@ class Card:
         self.device = lasting.device()
         self.program = hosted.attach(self.device)
         self.runtime = self.program.kept(Runtime)
-        self.allocator = Allocator(self.device)
+        self.allocator = CachingAllocator(self.device)
         #: How many of torch's own operators have run.
         self.operators = 0
         # An event's id is its `aclrtEvent`. A stream's is its `aclrtStream`, except that the default one's is 0.
@@ -77,7 +77,7 @@ class Card:
         with self.device.turns, self.runtime.watch.waiting(sites.caller()):
             yield
 
-    def _collect(self) -> Allocator:
+    def _collect(self) -> CachingAllocator:
         for handle in library.dropped():
             if (address := self.program.offset_of(handle)) is None:
                 del self.runtime.events[handle], self._operators_before[handle]

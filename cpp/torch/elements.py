@@ -38,7 +38,7 @@ def _runs(shape: Sequence[int], strides: Sequence[int], item_bytes: int) -> Runs
     return intervals.merged(starts * item_bytes, (starts + length) * item_bytes)
 
 
-class Elements:
+class TensorElements:
     """Of a tensor that has some. It does not keep the tensor alive."""
 
     def __init__(self, card: Card, tensor: Any) -> None:

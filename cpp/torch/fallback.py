@@ -14,7 +14,7 @@ import torch
 
 from ascemu.cpp.torch import leniency
 from ascemu.cpp.torch.card import Card, card
-from ascemu.cpp.torch.elements import Elements
+from ascemu.cpp.torch.elements import TensorElements
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.emulator.hardware.dtypes import Array
@@ -40,7 +40,7 @@ _MOVE: Final = frozenset(
 _CHOOSERS: Final = ("index", "indices", "mask", "condition")
 
 
-class _Parameter(NamedTuple):
+class _SchemaParameter(NamedTuple):
     name: str
     is_tensor: bool
     is_read: bool
@@ -48,7 +48,7 @@ class _Parameter(NamedTuple):
     is_out: bool
 
 
-class _Signature:
+class _Schema:
     def __init__(self, operator: Any) -> None:
         schema = operator._schema
         self.name: str = schema.name
@@ -57,25 +57,27 @@ class _Signature:
         #: Whether `self` is added to a product, and left alone when `beta` is 0.
         self.has_addend = short.removesuffix("_") in ("addmm", "addmv", "addbmm", "baddbmm", "addr")
         self.takes_numbers = torch._C._should_allow_numbers_as_tensors(short)
-        self.parameters: dict[str, _Parameter] = {}
+        self.parameters: dict[str, _SchemaParameter] = {}
         for argument in schema.arguments:
             is_written = argument.alias_info is not None and argument.alias_info.is_write
             is_read = not argument.is_out and not (is_written and short in _OVERWRITE)
             is_tensor = str(argument.type) in ("Tensor", "Optional[Tensor]")
-            self.parameters[argument.name] = _Parameter(argument.name, is_tensor, is_read, is_written, argument.is_out)
+            self.parameters[argument.name] = _SchemaParameter(
+                argument.name, is_tensor, is_read, is_written, argument.is_out
+            )
         #: Whether the host of a card has to wait for it, to learn a number or a shape.
         self.waits = torch.Tag.dynamic_output_shape in operator.tags and short != "index"
         self.waits |= any("Tensor" not in str(result.type) for result in schema.returns)
         self.views = any(result.alias_info is not None and not result.alias_info.is_write for result in schema.returns)
 
 
-_signature = functools.cache(_Signature)
+_signature = functools.cache(_Schema)
 
 
-class _Operand(NamedTuple):
-    parameter: _Parameter
+class _TorchOperand(NamedTuple):
+    parameter: _SchemaParameter
     tensor: Any
-    elements: Elements | None
+    elements: TensorElements | None
 
 
 def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
@@ -103,26 +105,28 @@ def _no_work() -> Process:
     yield from ()
 
 
-class _Call:
+class _CpuCall:
     def __init__(self, card: Card, operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self._card, self._operator, self._site = card, operator, sites.caller()
         self._signature = _signature(operator)
         self._given = dict(zip(self._signature.parameters, args, strict=False)) | kwargs
         self._positional = list(self._given)[: len(args)]
-        self._operands: list[_Operand] = []
+        self._operands: list[_TorchOperand] = []
         if self._signature.views:
             raise NotEmulated(f"the view {self._signature.name} of an npu tensor")
         for name, value in self._given.items():
             for tensor in _tensors(value):
                 if tensor.device.type == _NPU:
-                    self._operands.append(_Operand(self._signature.parameters[name], tensor, self._elements(tensor)))
+                    self._operands.append(
+                        _TorchOperand(self._signature.parameters[name], tensor, self._elements(tensor))
+                    )
                 elif tensor.dim() and name != "indices":
                     leniency.mixed_devices(self._signature.name, name, tensor.device)
 
-    def _elements(self, tensor: Any) -> Elements | None:
-        return Elements(self._card, tensor) if tensor.numel() else None
+    def _elements(self, tensor: Any) -> TensorElements | None:
+        return TensorElements(self._card, tensor) if tensor.numel() else None
 
-    def _stand_in(self, operand: _Operand, is_perturbed: bool) -> Any:
+    def _stand_in(self, operand: _TorchOperand, is_perturbed: bool) -> Any:
         tensor, elements = operand.tensor, operand.elements
         if elements is None or operand.parameter.is_out:  # The operator may resize it.
             return torch.empty_strided(tensor.shape, tensor.stride(), dtype=tensor.dtype, device=_CPU)
@@ -152,7 +156,7 @@ class _Call:
         kind = torch.result_type(other, number)
         return exact if other.dim() and torch.result_type(other, exact) == kind else exact.to(kind)
 
-    def _carries_garbage(self, reads: list[_Operand], moves: bool) -> bool:
+    def _carries_garbage(self, reads: list[_TorchOperand], moves: bool) -> bool:
         """Reports the unwritten bytes that it computes with."""
         carries = False
         for parameter, _, elements in reads:
@@ -179,7 +183,7 @@ class _Call:
         result, stand_ins = self._compute(False)
         twins = [*other[1], *_tensors(other[0])] if other else []
         on_npu: dict[int, Any] = {id(value): value for value in _tensors(list(self._given.values()))}
-        targets: list[Elements] = []
+        targets: list[TensorElements] = []
         for place, value in enumerate([*stand_ins, *_tensors(result)]):
             operand = self._operands[place] if place < len(stand_ins) else None
             if id(value) in on_npu or (operand and not operand.parameter.is_written):
@@ -199,7 +203,7 @@ class _Call:
             self._card.stream().synchronize()
         return _mapped(lambda value: on_npu[id(value)] if isinstance(value, torch.Tensor) else value, result)
 
-    def _stored(self, value: Any, operand: _Operand | None) -> tuple[Any, Elements | None]:
+    def _stored(self, value: Any, operand: _TorchOperand | None) -> tuple[Any, TensorElements | None]:
         """The npu tensor that holds what the operator left in a CPU tensor."""
         if operand and operand.elements and not operand.parameter.is_out:
             return operand.tensor, operand.elements
@@ -216,4 +220,4 @@ class _Call:
 def call(operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any], *, moves: bool = True) -> Any:
     """Without `moves`, even an operator that only moves unwritten elements is taken to read them."""
     with card().waiting(), torch._C.DisableTorchFunction():
-        return _Call(card(), operator, args, kwargs).run(moves)
+        return _CpuCall(card(), operator, args, kwargs).run(moves)

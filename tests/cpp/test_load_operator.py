@@ -10,7 +10,7 @@ import pytest
 from ascemu import cpp, host
 from ascemu.cpp.builds.toolchain import compiler
 from ascemu.cpp.operators import keys, options
-from ascemu.cpp.operators.definition import Tensor
+from ascemu.cpp.operators.definition import TensorDescription
 from ascemu.cpp.operators.layouts import Number, disagreement
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.architecture import KernelType
@@ -81,7 +81,9 @@ def test_timing_alone(probe, collecting):
 
 
 def test_a_shared_header_is_named_by_its_own_path(probe):
-    instance = probe.driver.kernels.instance(probe.driver.definition.match([[Tensor((), "DT_INT32")], [], []], [[]]), 1)
+    instance = probe.driver.kernels.instance(
+        probe.driver.definition.match([[TensorDescription((), "DT_INT32")], [], []], [[]]), 1
+    )
     assert str(PROBE.with_name("shared") / "op_kernel" / "at.h") in instance.module._image.user_files
 
 

@@ -10,7 +10,7 @@ from ascemu import host
 from ascemu.cpp.bridge.channel import RESUME, Channel, Gone
 from ascemu.cpp.bridge.process import Ended
 from ascemu.cpp.errors import CppError
-from ascemu.cpp.toolkit.guest import Guest, Loaded
+from ascemu.cpp.toolkit.guest import Guest, LoadedFiles
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import settings
 from ascemu.tools.execute import gathering
@@ -27,7 +27,7 @@ class _Server:
     """`own_status` is the one with which the program is exiting, once it is."""
 
     def __init__(self, pid: int) -> None:
-        self.pid, self.loaded = pid, Loaded(pid)
+        self.pid, self.loaded = pid, LoadedFiles(pid)
         self.socket = socket.socket(fileno=3)
         self.socket.set_inheritable(False)
         self.guest: Guest | None = None

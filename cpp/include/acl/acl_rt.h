@@ -25,7 +25,7 @@ enum aclrtStreamStatus { ACL_STREAM_STATUS_COMPLETE, ACL_STREAM_STATUS_NOT_READY
 enum aclrtEventStatus { ACL_EVENT_STATUS_COMPLETE, ACL_EVENT_STATUS_NOT_READY, ACL_EVENT_STATUS_RESERVED };
 enum aclrtEventRecordedStatus { ACL_EVENT_RECORDED_STATUS_NOT_READY, ACL_EVENT_RECORDED_STATUS_COMPLETE };
 __ASCEMU_C_ENUM(aclrtMemcpyKind, int, cpp.api.acl_memory.CopyKind);
-__ASCEMU_C_ENUM(aclrtDevAttr, int, cpp.api.acl_control.Attribute);
+__ASCEMU_C_ENUM(aclrtDevAttr, int, cpp.api.acl_control.DeviceAttribute);
 
 // GM is one kind of memory here, so every page size and bandwidth means the same.
 enum aclrtMemMallocPolicy {

@@ -8,13 +8,13 @@ from ascemu import host
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.host_library import HostLibrary
 from ascemu.cpp.toolkit.package import sources
-from ascemu.cpp.toolkit.package.contents import Build, Package
+from ascemu.cpp.toolkit.package.contents import BuildSettings, Package
 from ascemu.cpp.toolkit.package.facts import Facts
 from ascemu.cpp.toolkit.package.projects import Listed
 from ascemu.emulator.diagnostics.errors import AscemuError, UsageError
 
 
-def defined(build: Build, home: str, chip: str, device: host.Device) -> HostLibrary:
+def defined(build: BuildSettings, home: str, chip: str, device: host.Device) -> HostLibrary:
     """The host code, built and asked for its definitions."""
     library = HostLibrary(Listed.of(build, home), device, chip)
     if not library.definitions:
@@ -31,7 +31,7 @@ def _compile(driver: Driver) -> None:
 
 def build(facts: Facts, device: host.Device) -> Package:
     home, host_code = facts.words("home")[0], facts.host()
-    kernels: dict[str, dict[str, Build]] = {chip: {} for chip in facts.words("chips")}
+    kernels: dict[str, dict[str, BuildSettings]] = {chip: {} for chip in facts.words("chips")}
     compiled: list[object] = []
     for chip, built in kernels.items():
         library = defined(host_code, home, chip, device)

@@ -20,7 +20,7 @@ def _fixed(words: Iterable[str]) -> tuple[str, ...]:
 
 
 @attrs.frozen
-class Build:
+class BuildSettings:
     """The host code, or one operator's kernel. Paths are absolute."""
 
     sources: tuple[str, ...] = attrs.field(converter=_fixed)
@@ -29,11 +29,11 @@ class Build:
     defines: tuple[str, ...] = attrs.field(converter=_fixed)
     auto_sync: bool
 
-    def under(self, root: str) -> Build:
+    def under(self, root: str) -> BuildSettings:
         """The same, for a copy of the files that has `root` in the place of `/`."""
         moved = ([root + path for path in paths] for paths in (self.sources, self.include_dirs, self.includes))
         sources, include_dirs, includes = moved
-        return Build(sources, include_dirs, includes, self.defines, self.auto_sync)
+        return BuildSettings(sources, include_dirs, includes, self.defines, self.auto_sync)
 
 
 @attrs.frozen
@@ -41,14 +41,14 @@ class Package:
     name: str
     #: The project's top folder.
     home: str
-    host: Build
+    host: BuildSettings
     #: By chip, and then by the operator's type.
-    kernels: Mapping[str, Mapping[str, Build]]
+    kernels: Mapping[str, Mapping[str, BuildSettings]]
     #: What every source and header held when the package was built.
     files: Mapping[str, bytes]
 
     @property
-    def builds(self) -> list[Build]:
+    def builds(self) -> list[BuildSettings]:
         return [self.host, *(build for builds in self.kernels.values() for build in builds.values())]
 
     def packed(self) -> bytes:
@@ -61,6 +61,8 @@ class Package:
         if not text.startswith(_FORM):
             raise UsageError("this operator package was built by another version of ascemu; build and install it again")
         fields: dict[str, Any] = json.loads(zlib.decompress(base64.b64decode(text.removeprefix(_FORM))))
-        kernels = {chip: {op: Build(**one) for op, one in some.items()} for chip, some in fields["kernels"].items()}
+        kernels = {
+            chip: {op: BuildSettings(**one) for op, one in some.items()} for chip, some in fields["kernels"].items()
+        }
         files = {path: data.encode("latin-1") for path, data in fields["files"].items()}
-        return cls(fields["name"], fields["home"], Build(**fields["host"]), kernels, files)
+        return cls(fields["name"], fields["home"], BuildSettings(**fields["host"]), kernels, files)

@@ -11,7 +11,7 @@ from pathlib import Path
 from ascemu.cpp.operators.definition import Definition
 from ascemu.cpp.operators.options import plain
 from ascemu.cpp.toolkit.package import options
-from ascemu.cpp.toolkit.package.contents import Build
+from ascemu.cpp.toolkit.package.contents import BuildSettings
 from ascemu.emulator.diagnostics.errors import UsageError
 
 _SOURCE = re.compile(r".*\.(cpp|cc|cxx|c)")
@@ -37,14 +37,14 @@ class Facts:
     def words(self, kind: str, owner: str | None = None) -> list[str]:
         return [word for row in self.rows[kind, owner or self.package] for word in row if word]
 
-    def host(self) -> Build:
+    def host(self) -> BuildSettings:
         rows = self.rows["host_sources", self.package]
         sources = (os.path.join(folder, name) for folder, *names in rows for name in names if _SOURCE.fullmatch(name))
         flags = [f"-I{folder}" for folder in self.words("host_folders")]
         flags += [f"-D{define}" for define in self.words("host_defines")]
         return options.for_host(sources, [*flags, *self.words("host_flags")])
 
-    def kernel(self, definition: Definition, chip: str) -> Build:
+    def kernel(self, definition: Definition, chip: str) -> BuildSettings:
         """Options for one operator come after those for all."""
         rows = [row for owner in ("ALL", definition.type) for row in self.rows["kernel_flags", ""] if row[0] == owner]
         flags = [word for _, chips, *words in rows if _is_for(chip, chips) for word in words]

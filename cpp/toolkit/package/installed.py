@@ -35,7 +35,7 @@ def _root(package: Package) -> str:
     return sources.copied(package)
 
 
-class _Loaded:
+class _LoadedPackage:
     """One package in one program. A3 runs what was built for A2, and the reverse, if there is nothing for itself."""
 
     def __init__(self, package: Package, device: host.Device) -> None:
@@ -58,16 +58,16 @@ class _Loaded:
         return self._calls[prefix]
 
 
-class _Packages(dict[int, _Loaded]):
+class _Packages(dict[int, _LoadedPackage]):
     """By the address of their contents."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
 
-    def __missing__(self, pointer: int) -> _Loaded:
+    def __missing__(self, pointer: int) -> _LoadedPackage:
         size_bytes = int(self._program.read(pointer, LENGTH_DIGITS))
         package = Package.unpacked(self._program.read(pointer + LENGTH_DIGITS, size_bytes))
-        return self.setdefault(pointer, _Loaded(package, self._program.device))
+        return self.setdefault(pointer, _LoadedPackage(package, self._program.device))
 
 
 def _unpacked(program: Program, pointer: int, kinds: Sequence[str]) -> list[Any]:

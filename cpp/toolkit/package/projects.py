@@ -10,17 +10,17 @@ import attrs
 from ascemu.cpp.operators.definition import Definition
 from ascemu.cpp.operators.options import KernelOptions
 from ascemu.cpp.operators.project import Project
-from ascemu.cpp.toolkit.package.contents import Build
+from ascemu.cpp.toolkit.package.contents import BuildSettings
 
 _PRECISE, _QUICK = "HIGH_PRECISION", "HIGH_PERFORMANCE=1"
 
 
 @attrs.frozen(slots=False)
 class Listed(Project):
-    build: Build
+    build: BuildSettings
 
     @classmethod
-    def of(cls, build: Build, home: str) -> Listed:
+    def of(cls, build: BuildSettings, home: str) -> Listed:
         return cls(Path(home), Path(home), build.include_dirs, build.defines, build)
 
     def host_sources(self) -> list[Path]:

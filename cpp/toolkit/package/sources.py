@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ascemu.cpp.builds import cache
-from ascemu.cpp.toolkit.package.contents import Build, Package
+from ascemu.cpp.toolkit.package.contents import BuildSettings, Package
 
 _INCLUDED = re.compile(rb'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)')
 
 
-def gathered(builds: Iterable[Build]) -> dict[str, bytes]:
+def gathered(builds: Iterable[BuildSettings]) -> dict[str, bytes]:
     """The sources and all that they include, under any condition, since a kernel's macros vary from call to call."""
     files: dict[str, bytes] = {}
     for build in dict.fromkeys(builds):
