@@ -60,9 +60,10 @@ def _expanded(pattern: str) -> list[str]:
 
 
 def _generate() -> dict[str, dict[str, str]]:
-    from ascemu.cpp.builds import elementwise, shared  # They import all of the library.
+    from ascemu.cpp.builds import elementwise, library, shared  # They import all of the library.
 
     texts = {path.relative_to(INCLUDE).as_posix(): path.read_text() for path in sorted(INCLUDE.rglob("*.h"))}
+    texts |= (declared := library.headers(INCLUDE))
     included: dict[str, list[str]] = {}
     refusals: dict[str, str] = {}
     for path, text in texts.items():
@@ -70,11 +71,11 @@ def _generate() -> dict[str, dict[str, str]]:
         for name in [path, *(name for pattern in patterns for name in _expanded(pattern))]:
             others = [new + name[len(old) :] for old in _ALSO_AT if name.startswith(old) for new in _ALSO_AT[old]]
             for alias in {name, *others} - texts.keys():
-                included.setdefault(alias, []).append(path)
+                included.setdefault(alias, []).append(path if path in declared else str(INCLUDE / path))
         for names, reason in re.findall(r"(?m)^// refuses: (.*?): (.*)", text):
             refusals |= {name: reason for pattern in names.split() for name in _expanded(pattern)}
-    files = {alias: "".join(f'#include "{INCLUDE / path}"\n' for path in paths) for alias, paths in included.items()}
-    files |= {**elementwise.headers(), "ascemu/shared.h": shared.header(texts)}
+    files = {alias: "".join(f'#include "{path}"\n' for path in paths) for alias, paths in included.items()}
+    files |= {**declared, **elementwise.headers(), "ascemu/shared.h": shared.header(texts)}
     return {"files": files, "refusals": refusals}
 
 

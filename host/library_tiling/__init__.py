@@ -39,6 +39,20 @@ from ascemu.host.library_tiling.quantization import (
     dequant_tmp_factor,
     dequant_tmp_size,
 )
+from ascemu.host.library_tiling.records import (
+    BatchNormTiling,
+    ConfusionTransposeTiling,
+    GroupNormTiling,
+    LayerNormGradBetaTiling,
+    LayerNormGradTiling,
+    LayerNormSeparateTiling,
+    LayerNormTiling,
+    PadTiling,
+    RmsNormTiling,
+    SoftmaxTiling,
+    TopkTiling,
+    UnPadTiling,
+)
 from ascemu.host.library_tiling.reduction import (
     cumsum_tmp_size,
     mean_tmp_factor,
@@ -64,8 +78,23 @@ from ascemu.host.library_tiling.softmax import (
     softmax_tiling,
     softmax_tmp_size,
 )
+from ascemu.host.tiling import TmpFactor, TmpSize
 
 __all__ = [
+    "BatchNormTiling",
+    "ConfusionTransposeTiling",
+    "GroupNormTiling",
+    "LayerNormGradBetaTiling",
+    "LayerNormGradTiling",
+    "LayerNormSeparateTiling",
+    "LayerNormTiling",
+    "PadTiling",
+    "RmsNormTiling",
+    "SoftmaxTiling",
+    "TmpFactor",
+    "TmpSize",
+    "TopkTiling",
+    "UnPadTiling",
     "antiquant_tmp_factor",
     "antiquant_tmp_size",
     "batchnorm_tiling",

@@ -5,6 +5,7 @@ from typing import Final
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.host._validate import whole
 from ascemu.host.library_tiling._shapes import BLOCK, Shape, checked_size, extents, require_scratch, whole_blocks
+from ascemu.host.library_tiling.normalization import matrices_in_scratch
 from ascemu.host.library_tiling.records import BatchNormTiling, GroupNormTiling
 from ascemu.host.tiling import TmpSize
 
@@ -65,13 +66,9 @@ def _groups(shape: Shape, type_size: int, groups: int) -> tuple[int, int, int]:
     return n * groups, c // groups, whole_blocks(h * w, checked_size(type_size))
 
 
-def _temporaries(type_size: int, reuse_source: bool) -> int:
-    return 2 if type_size == 4 and reuse_source else 3
-
-
 def groupnorm_tmp_size(shape: Shape, type_size: int, groups: int, reuse_source: bool = False) -> TmpSize:
     total, depth, pitch = _groups(shape, type_size, groups)
-    each, statistics = 4 * _temporaries(type_size, reuse_source) * depth * pitch, 2 * round_up(4 * total, BLOCK)
+    each, statistics = 4 * matrices_in_scratch(type_size, reuse_source) * depth * pitch, 2 * round_up(4 * total, BLOCK)
     return TmpSize(total * each + statistics, each + statistics)
 
 
@@ -87,7 +84,7 @@ def groupnorm_tiling(
 ) -> GroupNormTiling:
     require_scratch("GroupNorm", scratch_bytes, groupnorm_tmp_size(shape, type_size, groups, reuse_source).min_bytes)
     (n, c, h, w), (total, depth, pitch) = extents(shape, 4), _groups(shape, type_size, groups)
-    size, number, statistic = depth * pitch, _temporaries(type_size, reuse_source), round_up(total, 8)
+    size, number, statistic = depth * pitch, matrices_in_scratch(type_size, reuse_source), round_up(total, 8)
     floats, first = scratch_bytes // BLOCK * 8, 2 * statistic * (type_size == 2)
     split, repeats = (floats - first) // number // size, _repeats_of_small_group(depth, pitch)
     if repeats:

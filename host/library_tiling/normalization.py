@@ -92,14 +92,14 @@ def rmsnorm_tiling(
     )
 
 
-def _temporaries(type_size: int, reuse_source: bool) -> int:
+def matrices_in_scratch(type_size: int, reuse_source: bool) -> int:
     return 2 if checked_size(type_size) == 4 and reuse_source else 3
 
 
 def layernorm_tmp_size(shape: Shape, type_size: int, reuse_source: bool = False) -> TmpSize:
     """For `layernorm` and `deepnorm`."""
     b, s, h = extents(shape, 3)
-    number, statistics = _temporaries(type_size, reuse_source), 2 * round_up(4 * b * s, BLOCK)
+    number, statistics = matrices_in_scratch(type_size, reuse_source), 2 * round_up(4 * b * s, BLOCK)
     most, least = (number * round_up(4 * count, BLOCK) + statistics for count in (b * s * h, h))
     return TmpSize(most, least)
 
@@ -130,7 +130,7 @@ def _layernorm_tiling(
     lengths = _lengths(shape, type_size, original_h)
     require_scratch("LayerNorm", scratch_bytes, layernorm_tmp_size(shape, type_size, reuse_source).min_bytes)
     rows, h = lengths["b_length"] * lengths["s_length"], lengths["h_length"]
-    number, statistic = _temporaries(type_size, reuse_source), round_up(rows, 8)
+    number, statistic = matrices_in_scratch(type_size, reuse_source), round_up(rows, 8)
     first = 2 * statistic if type_size == 2 else 0
     split = min(rows, (scratch_bytes // 4 - first) // number // h)
     split = split - split % group or split

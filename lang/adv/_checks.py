@@ -1,61 +1,22 @@
 """The rules that library functions share: types, counts, overlap and scratch."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from collections.abc import Iterable, Sequence
 from itertools import combinations
-from typing import Any, Final, ParamSpec, TypeVar
+from typing import Any, Final
 
-from ascemu.emulator.checks.operands import require_bound, skipped
+from ascemu.emulator.checks.operands import require_bound
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
-from ascemu.emulator.hardware.architecture import UB, CoreKind
+from ascemu.emulator.hardware.architecture import UB
 from ascemu.emulator.hardware.dtypes import DataType, float16, float32, uint8
-from ascemu.lang.calling.origin import here, library
+from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.pools import pop_stack_buffer
 from ascemu.lang.memory.tensor import LocalTensor
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 FLOATS: Final = (float16, float32)
-# The calculators' minimum is for a pass of 64 lanes, but the vendor's code for these can make passes of 32.
-_SHORT_PASSES: Final = frozenset(
-    (
-        "Acos",
-        "Acosh",
-        "Asin",
-        "Asinh",
-        "Atan",
-        "Atanh",
-        "Ceil",
-        "Cos",
-        "Cosh",
-        "Erf",
-        "Erfc",
-        "Frac",
-        "Sin",
-        "Sinh",
-        "Tan",
-        "Trunc",
-    )
-)
 
 #: A tensor, and how many of its bytes a call touches.
 Extent = tuple[LocalTensor, int]
-
-
-def vector_function(function: Callable[P, T]) -> Callable[P, T | None]:
-    """Marks a library function. In a mixed kernel the cube core passes over it, arguments unseen."""
-
-    @wraps(function)
-    def on_vector_cores(*args: P.args, **kwargs: P.kwargs) -> T | None:
-        block, site = here()
-        if block.core.kind is CoreKind.VECTOR:
-            return function(*args, **kwargs)
-        skipped(block, function.__name__, site)
-        return None
-
-    return library(on_vector_cores)
 
 
 def require(holds: object, message: str, repair: str = "") -> None:
@@ -130,11 +91,12 @@ def report_overlap(name: str, a: Extent, b: Extent, rule: str, severity: str = E
 
 
 def scratch_for(
-    name: str, given: LocalTensor | None, sizes: tuple[int, int], operands: Iterable[Extent]
+    name: str, given: LocalTensor | None, sizes: tuple[int, int], operands: Iterable[Extent], short_passes: bool
 ) -> tuple[LocalTensor, int]:
     """A call's scratch and how many bytes of it the call uses, given the most and least that it can use.
 
-    Without one from the caller it is the UB that the TPipe has not given out.
+    Without one from the caller it is the UB that the TPipe has not given out. The calculators' minimum is for passes
+    of 64 lanes, so a function that can make `short_passes` of 32 gets by with half of it.
     """
     most, least = sizes
     if given is None:
@@ -147,7 +109,7 @@ def scratch_for(
         source = f"UB has only {size_bytes} left over" if given is None else f"{given.describe()} has {size_bytes}"
         message = f"{name} needs at least {least} bytes of scratch here, and {source}"
         repair = "size it with the function's calculator, such as GetXxxMaxMinTmpSize or host.library_tiling"
-        if name not in _SHORT_PASSES or 2 * size_bytes < least:
+        if not short_passes or 2 * size_bytes < least:
             raise Fault("capacity", message, repair)
         block, site = here()
         block.report("capacity", WARNING, (site,), Detail(f"{message}. On this chip it makes do with half", repair))

@@ -14,12 +14,12 @@ from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, nothing
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.emulator.memory.cells import NEVER_WRITTEN
 from ascemu.lang.adv._checks import overlap, report_overlap, scratch_for
-from ascemu.lang.adv._conduct import conduct_of
+from ascemu.lang.adv._declaration import RunningFunction, conduct_in
 from ascemu.lang.adv._lanes import Layout, TensorLanes, span
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
 
-#: Those of these names that are true choose a function's row in the table of conduct.
+#: Those of these names that are true choose a row of the function's conduct.
 Cases = Mapping[str, object]
 NO_CASES: Final[Cases] = MappingProxyType({})
 
@@ -33,7 +33,7 @@ def hand_over(source: int, target: int) -> None:
 
 
 class Call:
-    """A function and its operands. Making one reports the destinations that overlap a source.
+    """The running function and its operands. Making one reports the destinations that overlap a source.
 
     The type of `dst` is one of its cases, unless `cases` says otherwise. A source that is also a target is updated.
     """
@@ -41,9 +41,11 @@ class Call:
     def __init__(
         self, name: str, targets: Sequence[TensorLanes], sources: Sequence[TensorLanes], cases: Cases = NO_CASES
     ) -> None:
-        self.name = name
+        declaration = here(False)[0].state(RunningFunction).declaration
+        assert declaration is not None, f"{name} must be declared with @library_function"
+        self.name, self._short_passes = name, declaration.short_passes
         typed = {_TYPE_CASES.get(each.tensor.dtype, ""): True for each in targets[:1]}
-        self.conduct = conduct_of(name, frozenset(case for case, holds in {**typed, **cases}.items() if holds))
+        self.conduct = conduct_in(declaration, frozenset(case for case, holds in {**typed, **cases}.items() if holds))
         self._targets = {f"out{n}" if n else "dst": each for n, each in enumerate(targets)}
         self._sources = {f"in{n}" if n else "src": each for n, each in enumerate(sources)}
         self._operands = self._targets | self._sources
@@ -72,7 +74,7 @@ class Call:
     def take_scratch(self, given: LocalTensor | None, sizes: tuple[int, int]) -> TensorLanes:
         """The bytes that the call uses, given the most and least that it can."""
         extents = [each.extent for each in self._operands.values()]
-        self._operands["tmp"] = span(*scratch_for(self.name, given, sizes, extents))
+        self._operands["tmp"] = span(*scratch_for(self.name, given, sizes, extents, self._short_passes))
         return self._operands["tmp"]
 
     @contextmanager

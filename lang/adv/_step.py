@@ -76,7 +76,7 @@ def issue(
 ) -> None:
     """Issues a step. `sizes` is the most and least scratch that it uses; that and `spoilt` are left undefined.
 
-    `cases` choose its row of the table of conduct, and `mask` is what it leaves if that says a partial one.
+    `cases` choose a row of the function's conduct. If that row says that a partial mask is left, it is `mask`.
     """
     block, site = here()
     if not all(min(each.layout.shape) for each in targets):

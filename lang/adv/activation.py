@@ -5,14 +5,21 @@ from collections.abc import Iterator
 from typing import Final
 
 from ascemu.emulator.hardware.dtypes import DataType, float16, float32
+from ascemu.host.library_tiling.elementwise import TEMPORARIES
 from ascemu.lang import vector
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of
+from ascemu.lang.adv._conduct import ALLOWED, FENCED, STAGED
+from ascemu.lang.adv._declaration import SIZES, SOURCE, CppForm, library_function
 from ascemu.lang.adv._edges import Call
+from ascemu.lang.adv._elementwise import scratch_sizes, usual_cpp
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
-from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.memory.tensor import LocalTensor
 
+__all__ = ["gelu", "sigmoid", "tanh"]
+
+GELU_SIGNATURE: Final = """template <typename T, bool highPrecision = false, bool highPerformance = false>
+    void {name}(dst, src, [tempBuffer], const uint32_t count)"""
 _TANH_SATURATES: Final = 10.0
 _GELU_CUBIC: Final = 0.044715
 _GELU_SCALE: Final = math.sqrt(8 / math.pi)
@@ -32,7 +39,7 @@ def _pieces(
     if not count:
         return
     call = Call(name, [lanes(dst, count)], [lanes(src, count)])
-    sizes = scratch_sizes(name.lower(), -(-count // 32) * 32, src.dtype.sizeof())
+    sizes = scratch_sizes(TEMPORARIES[name.lower()], -(-count // 32) * 32, src.dtype.sizeof())
     scratch, size_bytes = call.take_scratch(given, sizes).extent
     per_block = 32 // src.dtype.sizeof()
     chunk = size_bytes // (temporaries * dtype.sizeof()) // per_block * per_block
@@ -42,7 +49,12 @@ def _pieces(
             yield run, dst[start], src[start], work, length
 
 
-@vector_function
+@library_function(
+    "Sigmoid",
+    conduct=FENCED,
+    scratch=TEMPORARIES["sigmoid"].tmp_size,
+    cpp=usual_cpp("Sigmoid", "activation/sigmoid", TEMPORARIES["sigmoid"]),
+)
 def sigmoid(
     dst: LocalTensor,
     src: LocalTensor,
@@ -60,7 +72,12 @@ def sigmoid(
         run(vector.div, y, one, y, n)
 
 
-@vector_function
+@library_function(
+    "Tanh",
+    conduct=STAGED,
+    scratch=TEMPORARIES["tanh"].tmp_size,
+    cpp=usual_cpp("Tanh", "math/tanh", TEMPORARIES["tanh"]),
+)
 def tanh(
     dst: LocalTensor,
     src: LocalTensor,
@@ -81,7 +98,20 @@ def tanh(
         store(run, y, power, n)
 
 
-@vector_function
+@library_function(
+    "Gelu",
+    conduct=ALLOWED,
+    scratch=TEMPORARIES["gelu"].tmp_size,
+    cpp=CppForm(
+        "activation/gelu",
+        kernel=[GELU_SIGNATURE.format(name="Gelu")],
+        host={
+            f"void GetGeluMaxMinTmpSize({SOURCE}, {SIZES})": TEMPORARIES["gelu"].tmp_size,
+            f"uint32_t GetGeluMaxTmpSize({SOURCE})": TEMPORARIES["gelu"].tmp_size,
+            f"uint32_t GetGeluMinTmpSize({SOURCE})": TEMPORARIES["gelu"].tmp_size,
+        },
+    ),
+)
 def gelu(
     dst: LocalTensor,
     src: LocalTensor,

@@ -11,13 +11,25 @@ from ascemu.emulator.hardware.dtypes import Array, float16, float32, uint16, uin
 from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require
+from ascemu.lang.adv._conduct import FREE, Conduct
+from ascemu.lang.adv._declaration import library_function
 from ascemu.lang.adv._edges import hand_over
 from ascemu.lang.adv._lanes import TensorLanes, lanes
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
 from ascemu.lang.adv._step import Mixing, SingleStep, issue
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = [
+    "SoftMaxParams",
+    "adjust_softmax_res",
+    "simple_softmax",
+    "softmax_flash",
+    "softmax_flash_v2",
+    "softmax_flash_v3",
+    "softmax_grad",
+]
 
 
 @attrs.define
@@ -53,7 +65,16 @@ def _simple_trace(_: object, marks: Sequence[Array]) -> Any:
 _SIMPLE: Final = SingleStep("SimpleSoftMax", _simple, 6, _simple_trace)
 
 
-@vector_function
+@library_function(
+    "SimpleSoftMax",
+    conduct={
+        "": FREE,
+        "half basic": FREE._replace(last="dst tmp"),
+        "float": FREE._replace(first="dst src in2", last="dst", scratch=False),
+        "float basic": FREE._replace(last="dst", scratch=False),
+    },
+    scratch=library_tiling.softmax_tmp_size,
+)
 def simple_softmax(
     dst: LocalTensor,
     sum: LocalTensor,
@@ -94,7 +115,11 @@ def _normalised_flash(x: Array, *rest: Any) -> tuple[Any, ...]:
     return powers / total, total, top, *[rescale * _single(rest[0][:, :1]) / total for rescale in update[:1]]
 
 
-@vector_function
+@library_function(
+    "SoftmaxFlash",
+    conduct={"": FREE._replace(last="dst"), "update": FREE, "update ragged": FREE._replace(waits=True)},
+    scratch=library_tiling.softmax_flash_tmp_size,
+)
 def softmax_flash(
     dst: LocalTensor,
     sum: LocalTensor,
@@ -133,7 +158,18 @@ def softmax_flash(
     )
 
 
-@vector_function
+@library_function(
+    "SoftmaxFlashV2",
+    conduct={
+        "": FREE._replace(last="out1 tmp"),
+        "float basic": FREE._replace(last="out1 tmp", spoils="src"),
+        "float basic update": FREE._replace(last="out1 tmp", spoils="in1"),
+        "packed": FREE,
+        "packed float basic": FREE._replace(spoils="src"),
+        "packed wide basic update": FREE._replace(spoils="in1"),
+    },
+    scratch=library_tiling.softmax_flash_v2_tmp_size,
+)
 def softmax_flash_v2(
     dst: LocalTensor,
     exp_sum: LocalTensor,
@@ -201,7 +237,7 @@ def _shifted_flash(x: Array, *rest: Any) -> tuple[Any, ...]:
     return powers, mean, rescale * old_sum + _sum(powers[:, :length]), top, rescale
 
 
-@vector_function
+@library_function("SoftmaxFlashV3", conduct=FREE, scratch=library_tiling.softmax_flash_v3_tmp_size)
 def softmax_flash_v3(
     dst: LocalTensor,
     mean: LocalTensor,
@@ -252,7 +288,20 @@ def _gradient(grad: Array, y: Array, length: int, is_front: bool) -> Any:
     return dot if is_front else (grad - dot) * y
 
 
-@vector_function
+_GRADIENT: Final = FREE._replace(first="src in1 tmp", last="dst tmp")
+
+
+@library_function(
+    "SoftmaxGrad",
+    conduct={
+        "": _GRADIENT,
+        "ragged": _GRADIENT._replace(waits=True),
+        "front float": _GRADIENT._replace(last=""),
+        "front float ragged": _GRADIENT._replace(last="", waits=True),
+        "front float basic": _GRADIENT._replace(first=""),
+    },
+    scratch=library_tiling.softmax_grad_tmp_size,
+)
 def softmax_grad(
     dst: LocalTensor,
     grad: LocalTensor,
@@ -278,7 +327,7 @@ def softmax_grad(
         is_front,
         scratch=temp_buffer,
         sizes=(most, least_scratch(tiling, matrix, row_bytes)),
-        cases={"basic": basic_block, "ragged": rows % 8},
+        cases={"front": is_front, "basic": basic_block, "ragged": rows % 8},
     )
 
 
@@ -289,7 +338,7 @@ def _adjust(x: Array, top_bits: Array, bits: int, to: Any) -> Any:
 _ADJUST: Final = SingleStep("AdjustSoftMaxRes", _adjust, 2)
 
 
-@vector_function
+@library_function("AdjustSoftMaxRes", conduct=Conduct("", "dst"))
 def adjust_softmax_res(
     result: LocalTensor,
     max: LocalTensor,

@@ -1,18 +1,25 @@
 """BatchNorm and GroupNorm, as single steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Final
 
 import numpy as np
 
 from ascemu.emulator.checks.narrowing import UINT8, narrow
 from ascemu.emulator.hardware.dtypes import Array, float32
+from ascemu.host import library_tiling
+from ascemu.host.library_tiling._shapes import extents
 from ascemu.host.library_tiling.records import BatchNormTiling, GroupNormTiling
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length
+from ascemu.lang.adv._conduct import ALLOWED, SAME, Conduct
+from ascemu.lang.adv._declaration import SIZES, SOURCE, CppForm, library_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import LANEWISE, SingleStep, issue
+from ascemu.lang.adv.normalization import TWO_SHAPES
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = ["batchnorm", "groupnorm"]
 
 
 def _batchnorm(x: Array, gamma: Array, beta: Array, epsilon: Any) -> tuple[Any, ...]:
@@ -26,10 +33,36 @@ def _batchnorm_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
     return LANEWISE(shapes[:1], [columns, *marks[1:]])[0], columns, columns
 
 
+def _from_padded_batch(calculator: Callable[..., Any]) -> Callable[..., Any]:
+    """In C++, BatchNorm's calculators take B from the original shape, and S and H from the padded one."""
+    return lambda shape, original, **others: calculator((extents(original, 3)[0], *extents(shape, 3)[1:]), **others)
+
+
 _BATCHNORM: Final = SingleStep("BatchNorm", _batchnorm, 14, _batchnorm_trace)
 
 
-@vector_function
+@library_function(
+    "BatchNorm",
+    conduct={"": ALLOWED._replace(waits=True), "float": ALLOWED._replace(scalar="in1 in2"), "basic": ALLOWED},
+    scratch=library_tiling.batchnorm_tmp_size,
+    cpp=CppForm(
+        "normalization/batchnorm",
+        kernel=[
+            """template <typename T, bool isReuseSource = false, bool basicBlock = false>
+            void BatchNorm(dst, mean, variance, src, gamma, beta, [tempBuffer], const T epsilon,
+                const BatchNormTiling& tiling)"""
+        ],
+        host={
+            f"""bool GetBatchNormMaxMinTmpSize(const TensorShape& shape, const TensorShape& original,
+                const uint32_t typeSize, const bool /* isReuseSource */, {SIZES},
+                const bool basicBlock = false)""": _from_padded_batch(library_tiling.batchnorm_tmp_size),
+            f"""bool GetBatchNormNDTilingInfo({TWO_SHAPES}, const bool /* isReuseSource */,
+                tiling::BatchNormTiling& tiling,
+                const bool basicBlock = false)""": _from_padded_batch(library_tiling.batchnorm_tiling),
+        },
+        records={"BatchNormTiling": BatchNormTiling},
+    ),
+)
 def batchnorm(
     dst: LocalTensor,
     mean: LocalTensor,
@@ -88,7 +121,26 @@ def _groupnorm_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
 _GROUPNORM: Final = SingleStep("GroupNorm", _groupnorm, 16, _groupnorm_trace)
 
 
-@vector_function
+@library_function(
+    "GroupNorm",
+    conduct={"": Conduct(waits=True), "half": Conduct("tmp", "out1 out2 tmp", SAME, documented=True, waits=True)},
+    scratch=library_tiling.groupnorm_tmp_size,
+    cpp=CppForm(
+        "normalization/groupnorm",
+        kernel=[
+            """template <typename T, bool isReuseSource = false> void GroupNorm(dst, mean, variance, src, gamma, beta,
+            [tempBuffer], const T epsilon, const GroupNormTiling& tiling)"""
+        ],
+        host={
+            f"""void GetGroupNormMaxMinTmpSize({SOURCE}, const bool reuseSource, const uint32_t groups,
+                {SIZES})""": library_tiling.groupnorm_tmp_size,
+            """void GetGroupNormNDTilingInfo(const TensorShape& shape, const uint32_t scratchBytes,
+                const uint32_t typeSize, const bool reuseSource, const uint32_t groups,
+                tiling::GroupNormTiling& tiling)""": library_tiling.groupnorm_tiling,
+        },
+        records={"GroupNormTiling": GroupNormTiling},
+    ),
+)
 def groupnorm(
     dst: LocalTensor,
     mean: LocalTensor,

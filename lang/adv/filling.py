@@ -8,7 +8,9 @@ from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.architecture import MTE3, S, V, round_up
 from ascemu.emulator.isa.vector.lanes import FULL_MASK
 from ascemu.lang import vector
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require
+from ascemu.lang.adv._conduct import Conduct
+from ascemu.lang.adv._declaration import SIZES, CppForm, library_function, no_scratch
 from ascemu.lang.adv._edges import Call, hand_over
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import chunks, sequence
@@ -16,6 +18,8 @@ from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.copy import DataCopyExtParams, data_copy_pad
 from ascemu.lang.memory.tensor import GlobalTensor, LocalTensor
+
+__all__ = ["arange", "fill"]
 
 _FILL_TYPES: Final = (*FLOATS, dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.uint32)
 _LARGEST_FILL_BYTES: Final = 255 * 256
@@ -29,7 +33,18 @@ def _progression(first: Any, difference: Any, count: int) -> Any:
 _ARANGE: Final = SingleStep("Arange", _progression, 9)
 
 
-@vector_function
+@library_function(
+    "Arange",
+    conduct=Conduct(mask="partial", normal_mode=True),
+    cpp=CppForm(
+        "index/arithprogression",
+        kernel=[
+            f"template <typename T> void {name}(dst, const T firstValue, const T diffValue, const int32_t count)"
+            for name in ("Arange", "ArithProgression")
+        ],
+        host={f"void Get{name}MaxMinTmpSize({SIZES})": no_scratch for name in ("Arange", "ArithProgression")},
+    ),
+)
 def arange(dst: LocalTensor, first_value: float, diff_value: float, count: int) -> None:
     """first_value, first_value + diff_value, and so on. More than one block is written as whole blocks."""
     dtype = common_type("Arange", (*FLOATS, dtypes.int16, dtypes.int32), dst)
@@ -46,7 +61,17 @@ def arange(dst: LocalTensor, first_value: float, diff_value: float, count: int) 
         issue(_ARANGE, [lanes(dst, count)], [], first, difference, count, mask=(1 << last_lanes) - 1 or FULL_MASK)
 
 
-@vector_function
+@library_function(
+    "Fill",
+    conduct=Conduct("tmp"),
+    cpp=CppForm(
+        "index/arithprogression",
+        kernel=[
+            f"template <typename T> void {name}(const GlobalTensor<T>& dst, const uint64_t size, const T value)"
+            for name in ("Fill", "InitGlobalMemory")
+        ],
+    ),
+)
 def fill(dst: GlobalTensor, size: int, value: float) -> None:
     """Sets `size` elements of GM, through the UB that the TPipe has not given out. MTE3 does the last of it."""
     require(isinstance(dst, GlobalTensor), f"Fill needs a GlobalTensor, not {type(dst).__name__}")

@@ -14,11 +14,15 @@ from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.hardware.widths import I32, U16
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import ConfusionTransposeTiling, PadTiling, UnPadTiling
-from ascemu.lang.adv._checks import common_type, number, require, row_length, vector_function
+from ascemu.lang.adv._checks import common_type, number, require, row_length
+from ascemu.lang.adv._conduct import APART, DIRECT, ONE_INSTRUCTION, SAME, Conduct
+from ascemu.lang.adv._declaration import CppForm, library_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.enums import DataFormat
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = ["PadParams", "Permutation", "broadcast", "pad", "trans_data", "transpose", "unpad"]
 
 _HALVES: Final = (dtypes.int16, dtypes.uint16, dtypes.float16, dtypes.bfloat16)
 _HALVES_AND_WORDS: Final = (*_HALVES, dtypes.int32, dtypes.uint32, dtypes.float32)
@@ -36,7 +40,11 @@ class PadParams:
 _BROADCAST: Final = SingleStep("Broadcast", lambda x: x, 2, None)
 
 
-@vector_function
+@library_function(
+    "Broadcast",
+    conduct={"": Conduct("tmp", in_place="any"), "last": APART, "scalar": Conduct(waits=True), "same": DIRECT},
+    scratch=library_tiling.broadcast_tmp_size,
+)
 def broadcast(
     dst: LocalTensor,
     src: LocalTensor,
@@ -74,7 +82,15 @@ _PAD: Final = SingleStep("Pad", _pad, 6, lambda _, marks, left, right, __: _pad(
 _UNPAD: Final = SingleStep("UnPad", lambda x: x, 2, None)
 
 
-@vector_function
+@library_function(
+    "Pad",
+    conduct={
+        "": Conduct("tmp", "dst tmp", mask="partial"),
+        "aligned": Conduct("dst src", "dst", SAME, documented=True, mask="partial", normal_mode=True),
+    },
+    scratch=library_tiling.pad_tmp_size,
+    cpp=CppForm("pad/pad", records={"PadTiling": PadTiling}),
+)
 def pad(
     dst: LocalTensor, src: LocalTensor, params: PadParams, tiling: PadTiling, temp_buffer: LocalTensor | None = None
 ) -> None:
@@ -102,7 +118,11 @@ def pad(
     )
 
 
-@vector_function
+@library_function(
+    "UnPad",
+    conduct=ONE_INSTRUCTION._replace(documented=True),
+    cpp=CppForm("pad/pad", records={"UnPadTiling": UnPadTiling}),
+)
 def unpad(
     dst: LocalTensor, src: LocalTensor, params: PadParams, tiling: UnPadTiling, temp_buffer: LocalTensor | None = None
 ) -> None:
@@ -158,7 +178,12 @@ def _permute(flat: Array, kind: int, b: int, n: int, s: int, head: int) -> Array
 _TRANSPOSE: Final = SingleStep("Transpose", _permute, 4, None)
 
 
-@vector_function
+@library_function(
+    "Transpose",
+    conduct={"": Conduct("", "dst tmp", mask="kept"), "plain": Conduct("dst src", "dst src", mask="kept")},
+    scratch=library_tiling.transpose_tmp_size,
+    cpp=CppForm("transpose/confusion_transpose", records={"ConfusionTransposeTiling": ConfusionTransposeTiling}),
+)
 def transpose(
     dst: LocalTensor,
     src: LocalTensor,
@@ -210,7 +235,11 @@ _PACK: Final = SingleStep("TransData", _pack, 4, None)
 _UNPACK: Final = SingleStep("TransData", _unpack, 4, None)
 
 
-@vector_function
+@library_function(
+    "TransData",
+    conduct={"": Conduct("tmp"), "NDC1HWC0": APART._replace(mask="kept"), "FRACTAL_Z_3D": Conduct("dst")},
+    scratch=library_tiling.trans_data_tmp_size,
+)
 def trans_data(
     dst: LocalTensor,
     src: LocalTensor,

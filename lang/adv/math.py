@@ -1,161 +1,255 @@
-"""Element-wise functions that are single steps. Each computes in float64 and rounds once."""
+"""Element-wise mathematics, as single steps. Each function computes in float64 and rounds once."""
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any, Final, Protocol
+from typing import Any, Final
 
 import numpy as np
 
-from ascemu.emulator.hardware.dtypes import Array, DataType, bfloat16, float16, float32, int16, int32, uint16
+from ascemu.emulator.hardware.dtypes import Array, float16, float32, int16, int32, uint16
 from ascemu.host import library_tiling
-from ascemu.host.library_tiling.elementwise import overwrites_source
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, vector_function
+from ascemu.host.library_tiling.elementwise import TEMPORARIES
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require
+from ascemu.lang.adv._conduct import ALLOWED, APART, DIRECT, EITHER, ONE_INSTRUCTION, SAME, STAGED, Conduct
+from ascemu.lang.adv._declaration import FACTORS, SIZES, SOURCE, CppForm, library_function
+from ascemu.lang.adv._elementwise import (
+    REUSING,
+    apply,
+    binary,
+    factor_query,
+    in_float64,
+    scratch_sizes,
+    unary,
+    usual_queries,
+)
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.memory.tensor import LocalTensor
 
+__all__ = [
+    "acos",
+    "acosh",
+    "asin",
+    "asinh",
+    "atan",
+    "atanh",
+    "axpy",
+    "ceil",
+    "clamp_max",
+    "clamp_min",
+    "cos",
+    "cosh",
+    "erf",
+    "erfc",
+    "exp",
+    "floor",
+    "fmod",
+    "frac",
+    "lgamma",
+    "log",
+    "log10",
+    "log2",
+    "power",
+    "round",
+    "sign",
+    "sin",
+    "sinh",
+    "tan",
+    "trunc",
+    "xor",
+]
+
 _LARGEST_ANGLE: Final = 65504
-
-scratch_sizes: Final = lru_cache(maxsize=1024)(library_tiling.tmp_size)
-
-
-class Unary(Protocol):
-    def __call__(
-        self,
-        dst: LocalTensor,
-        src: LocalTensor,
-        count: int | None = None,
-        temp_buffer: LocalTensor | None = None,
-        is_reuse_source: bool = False,
-    ) -> None: ...
+_PLATFORM: Final = "const platform_ascendc::PlatformAscendC& /* platform */"
 
 
-class Binary(Protocol):
-    def __call__(
-        self,
-        dst: LocalTensor,
-        src0: LocalTensor,
-        src1: LocalTensor,
-        count: int | None = None,
-        temp_buffer: LocalTensor | None = None,
-        is_reuse_source: bool = False,
-    ) -> None: ...
+def _each(function: Callable[[float], float], x: Array) -> Array:
+    return np.fromiter(map(function, x.tolist()), np.float64, x.size)
 
 
-def _widened(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *values: function(*[np.asarray(value, np.float64) for value in values])
-
-
-def _apply(
-    step: SingleStep,
-    sizing: str,
-    dst: LocalTensor,
-    sources: tuple[LocalTensor, ...],
-    count: int | None,
-    scratch: LocalTensor | None,
-    reuse_source: bool,
-    *scalars: Any,
-    types: tuple[DataType, ...] = FLOATS,
-) -> None:
-    size = common_type(step.name, types, dst, *sources).sizeof()
-    count = count_of(step.name, count, sources[0])
-    read, reuse = [lanes(source, count) for source in sources], reuse_source and overwrites_source(sizing, size)
-    issue(
-        step,
-        [lanes(dst, count)],
-        read,
-        *scalars,
-        scratch=scratch,
-        sizes=scratch_sizes(sizing, count or 1, size, reuse_source),
-        spoilt=read if reuse else (),
-        cases={"reuse": reuse, "plain": sizing == "log"},
-    )
-
-
-def _unary(name: str, function: Callable[[Array], Any], instructions: int) -> Unary:
-    step, sizing = SingleStep(name, _widened(function), instructions), name.lower()
-
-    def call(
-        dst: LocalTensor,
-        src: LocalTensor,
-        count: int | None = None,
-        temp_buffer: LocalTensor | None = None,
-        is_reuse_source: bool = False,
-    ) -> None:
-        _apply(step, sizing, dst, (src,), count, temp_buffer, is_reuse_source)
-
-    call.__name__ = call.__qualname__ = sizing
-    return vector_function(call)
-
-
-def _binary(name: str, function: Callable[..., Any], instructions: int, types: tuple[DataType, ...] = FLOATS) -> Binary:
-    step, sizing = SingleStep(name, _widened(function) if float32 in types else function, instructions), name.lower()
-
-    def call(
-        dst: LocalTensor,
-        src0: LocalTensor,
-        src1: LocalTensor,
-        count: int | None = None,
-        temp_buffer: LocalTensor | None = None,
-        is_reuse_source: bool = False,
-    ) -> None:
-        _apply(step, sizing, dst, (src0, src1), count, temp_buffer, is_reuse_source, types=types)
-
-    call.__name__ = call.__qualname__ = sizing
-    return vector_function(call)
-
-
-def _each(function: Callable[[float], float]) -> Callable[[Array], Array]:
-    return lambda x: np.fromiter(map(function, x.tolist()), np.float64, x.size)
-
-
-def _lgamma(x: float) -> float:
-    return math.inf if x <= 0 and x % 1 == 0 else math.lgamma(x)
-
-
-def _of_angle(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+def _of_angle(function: Callable[[Array], Array], x: Array) -> Array:
     """The hardware's range reduction holds only so far, and beyond it the result is invalid."""
-    return lambda x: np.where(np.abs(x) <= _LARGEST_ANGLE, function(x), np.nan)
+    return np.where(np.abs(x) <= _LARGEST_ANGLE, function(x), np.nan)
 
 
-def _swish(x: Array, beta: Any = 1.0) -> Any:
-    return x / (1 + np.exp(-beta * x))
+@unary("Acos", "math/acos", 40, APART._replace(last="dst"), TEMPORARIES["acos"], short_passes=True)
+def acos(x: Array) -> Any:
+    return np.arccos(x)
 
 
-def _tanh_gelu(x: Array) -> Any:
-    return x / (1 + np.exp(-math.sqrt(8 / math.pi) * (x + 0.044715 * x**3)))
+@unary("Acosh", "math/acosh", 6, STAGED, TEMPORARIES["acosh"], short_passes=True)
+def acosh(x: Array) -> Any:
+    return np.arccosh(x)
 
 
-acos = _unary("Acos", np.arccos, 40)
-acosh = _unary("Acosh", np.arccosh, 6)
-asin = _unary("Asin", np.arcsin, 38)
-asinh = _unary("Asinh", np.arcsinh, 20)
-atan = _unary("Atan", np.arctan, 70)
-atanh = _unary("Atanh", np.arctanh, 7)
-ceil = _unary("Ceil", np.ceil, 1)
-cos = _unary("Cos", _of_angle(np.cos), 34)
-cosh = _unary("Cosh", np.cosh, 7)
-erf = _unary("Erf", _each(math.erf), 26)
-erfc = _unary("Erfc", _each(math.erfc), 48)
-floor = _unary("Floor", np.floor, 1)
-frac = _unary("Frac", lambda x: x - np.trunc(x), 2)
-lgamma = _unary("Lgamma", _each(_lgamma), 150)
-log = _unary("Log", np.log, 2)
-log2 = _unary("Log2", np.log2, 3)
-log10 = _unary("Log10", np.log10, 3)
-round = _unary("Round", np.rint, 1)
-sign = _unary("Sign", lambda x: (x > 0) * 1.0 - (x < 0), 7)
-silu = _unary("Silu", _swish, 6)
-sin = _unary("Sin", _of_angle(np.sin), 30)
-sinh = _unary("Sinh", np.sinh, 7)
-tan = _unary("Tan", _of_angle(np.tan), 34)
-trunc = _unary("Trunc", np.trunc, 1)
+@unary("Asin", "math/asin", 38, APART, TEMPORARIES["asin"], short_passes=True)
+def asin(x: Array) -> Any:
+    return np.arcsin(x)
 
-fmod = _binary("Fmod", np.fmod, 5)
-geglu = _binary("GeGLU", lambda a, b: a * _tanh_gelu(b), 11)
-reglu = _binary("ReGlu", lambda a, b: a * np.maximum(b, 0), 2, (float16, bfloat16, float32))
-xor = _binary("Xor", np.bitwise_xor, 4, (int16, uint16))
+
+@unary("Asinh", "math/asinh", 20, STAGED, TEMPORARIES["asinh"], short_passes=True)
+def asinh(x: Array) -> Any:
+    return np.arcsinh(x)
+
+
+@unary("Atan", "math/atan", 70, STAGED, TEMPORARIES["atan"], short_passes=True)
+def atan(x: Array) -> Any:
+    return np.arctan(x)
+
+
+@unary(
+    "Atanh",
+    "math/atanh",
+    7,
+    {"": STAGED, "half": STAGED._replace(last="dst tmp")},
+    TEMPORARIES["atanh"],
+    short_passes=True,
+)
+def atanh(x: Array) -> Any:
+    return np.arctanh(x)
+
+
+@unary("Ceil", "math/ceil", 1, {"": STAGED, "float": DIRECT}, TEMPORARIES["ceil"], short_passes=True)
+def ceil(x: Array) -> Any:
+    return np.ceil(x)
+
+
+@unary("Cos", "math/cos", 34, {"": STAGED, "reuse": APART}, TEMPORARIES["cos"], short_passes=True)
+def cos(x: Array) -> Any:
+    """NaN beyond 65504 radians either way."""
+    return _of_angle(np.cos, x)
+
+
+@unary("Cosh", "math/cosh", 7, STAGED, TEMPORARIES["cosh"], short_passes=True)
+def cosh(x: Array) -> Any:
+    return np.cosh(x)
+
+
+@unary("Erf", "math/erf", 26, STAGED, TEMPORARIES["erf"], short_passes=True)
+def erf(x: Array) -> Any:
+    return _each(math.erf, x)
+
+
+@unary(
+    "Erfc",
+    "math/erfc",
+    48,
+    {"": STAGED, "float": STAGED._replace(first="dst src")},
+    TEMPORARIES["erfc"],
+    short_passes=True,
+)
+def erfc(x: Array) -> Any:
+    return _each(math.erfc, x)
+
+
+@unary("Floor", "math/floor", 1, {"": STAGED, "float": ONE_INSTRUCTION}, TEMPORARIES["floor"])
+def floor(x: Array) -> Any:
+    return np.floor(x)
+
+
+@unary("Frac", "math/frac", 2, {"": STAGED, "float": Conduct("dst src")}, TEMPORARIES["frac"], short_passes=True)
+def frac(x: Array) -> Any:
+    """The part after the point, with the sign of x."""
+    return x - np.trunc(x)
+
+
+@unary(
+    "Lgamma",
+    "math/lgamma",
+    150,
+    {
+        "": Conduct("tmp", "", SAME, compares=True),
+        "half": Conduct("tmp", "dst tmp", SAME, compares=True),
+        "reuse": Conduct("tmp", compares=True),
+    },
+    TEMPORARIES["lgamma"],
+)
+def lgamma(x: Array) -> Any:
+    """ln |Gamma(x)|, which is infinite at the poles."""
+    return _each(lambda each: math.inf if each <= 0 and each % 1 == 0 else math.lgamma(each), x)
+
+
+@unary("Log", "math/log", 2, ONE_INSTRUCTION, TEMPORARIES["log"])
+def log(x: Array) -> Any:
+    """The natural logarithm."""
+    return np.log(x)
+
+
+@unary("Log2", "math/log", 3, {"": STAGED, "float": DIRECT._replace(last="dst")}, TEMPORARIES["log2"])
+def log2(x: Array) -> Any:
+    return np.log2(x)
+
+
+@unary("Log10", "math/log", 3, DIRECT._replace(last="dst"), TEMPORARIES["log10"])
+def log10(x: Array) -> Any:
+    return np.log10(x)
+
+
+@unary(
+    "Round",
+    "math/round",
+    1,
+    {"": ALLOWED, "float": ONE_INSTRUCTION._replace(documented=True)},
+    TEMPORARIES["round"],
+    host={
+        f"void GetRoundMaxMinTmpSize({_PLATFORM}, {SOURCE}, const bool reuseSource, {SIZES})": TEMPORARIES[
+            "round"
+        ].tmp_size,
+        f"void GetRoundTmpBufferFactorSize({_PLATFORM}, const uint32_t typeSize, {FACTORS})": TEMPORARIES[
+            "round"
+        ].tmp_factor,
+    },
+)
+def round(x: Array) -> Any:
+    """The nearest whole number. Ties go to even."""
+    return np.rint(x)
+
+
+@unary("Sign", "math/sign", 7, Conduct("dst", compares=True), TEMPORARIES["sign"])
+def sign(x: Array) -> Any:
+    """-1, 0 or 1. NaN gives 0."""
+    return (x > 0) * 1.0 - (x < 0)
+
+
+@unary("Sin", "math/sin", 30, {"": STAGED, "reuse": APART}, TEMPORARIES["sin"], short_passes=True)
+def sin(x: Array) -> Any:
+    """NaN beyond 65504 radians either way."""
+    return _of_angle(np.sin, x)
+
+
+@unary("Sinh", "math/sinh", 7, STAGED, TEMPORARIES["sinh"], short_passes=True)
+def sinh(x: Array) -> Any:
+    return np.sinh(x)
+
+
+@unary("Tan", "math/tan", 34, STAGED, TEMPORARIES["tan"], short_passes=True)
+def tan(x: Array) -> Any:
+    """NaN beyond 65504 radians either way."""
+    return _of_angle(np.tan, x)
+
+
+@unary(
+    "Trunc",
+    "math/trunc",
+    1,
+    {"": ALLOWED, "float": DIRECT._replace(documented=True)},
+    TEMPORARIES["trunc"],
+    short_passes=True,
+)
+def trunc(x: Array) -> Any:
+    return np.trunc(x)
+
+
+@binary("Fmod", "math/fmod", 5, {"": Conduct(scratch=False), "half": Conduct("", "", EITHER)}, TEMPORARIES["fmod"])
+def fmod(a: Array, b: Array) -> Any:
+    """The remainder of src0 / src1, with the sign of src0."""
+    return np.fmod(a, b)
+
+
+@binary("Xor", "math/xor", 4, Conduct("dst src in1 tmp"), TEMPORARIES["xor"], (int16, uint16))
+def xor(a: Array, b: Array) -> Any:
+    """src0 ^ src1."""
+    return np.bitwise_xor(a, b)
 
 
 def _taylor_exp(x: Array, level: Array) -> Any:
@@ -181,16 +275,29 @@ def _power(first: Array, second: Any, swapped: bool) -> Any:
     return np.power(base.astype(np.float64), exponent.astype(np.float64))
 
 
-_EXP: Final = SingleStep("Exp", _widened(_taylor_exp), 2)
+_EXP: Final = SingleStep("Exp", in_float64(_taylor_exp), 2)
 _POWER: Final = SingleStep("Power", _power, 36)
-_AXPY: Final = SingleStep("Axpy", _widened(lambda y, x, a: y + a * x), 2)
+_AXPY: Final = SingleStep("Axpy", in_float64(lambda y, x, a: y + a * x), 2)
 _CLAMP_MAX: Final = SingleStep("ClampMax", lambda x, limit: np.where(x < limit, x, limit), 2)
 _CLAMP_MIN: Final = SingleStep("ClampMin", lambda x, limit: np.where(x > limit, x, limit), 2)
-_SWISH: Final = SingleStep("Swish", _widened(_swish), 6)
-_SWIGLU: Final = SingleStep("SwiGLU", _widened(lambda a, b, beta: a * _swish(b, beta)), 7)
 
 
-@vector_function
+@library_function(
+    "Exp",
+    conduct={"": STAGED, "reuse": Conduct("src"), "plain": ONE_INSTRUCTION},
+    scratch=TEMPORARIES["exp"].tmp_size,
+    cpp=CppForm(
+        "math/exp",
+        kernel=[
+            """template <typename T, uint8_t taylorExpandLevel, bool isReuseSource = false>
+            void Exp(dst, src, [tempBuffer], const uint32_t count)"""
+        ],
+        host={
+            f"bool GetExpMaxMinTmpSize({SOURCE}, const bool reuseSource, {SIZES})": TEMPORARIES["exp"].tmp_size,
+            **factor_query("Exp", TEMPORARIES["exp"]),
+        },
+    ),
+)
 def exp(
     dst: LocalTensor,
     src: LocalTensor,
@@ -202,10 +309,34 @@ def exp(
     """e to the whole part, times that many Taylor terms for the fraction. Level 0 is the plain instruction."""
     level = number("Exp", "taylor_expand_level", taylor_expand_level, 0, 255)
     step = _EXP._replace(instructions=6 + 3 * level) if level else _EXP
-    _apply(step, "exp" if level else "log", dst, (src,), count, temp_buffer, is_reuse_source, level)
+    temporaries = TEMPORARIES["exp" if level else "log"]
+    apply(step, temporaries, dst, (src,), count, temp_buffer, is_reuse_source, level, cases={"plain": not level})
 
 
-@vector_function
+@library_function(
+    "Power",
+    conduct={
+        "": Conduct("tmp", "", SAME, compares=True),
+        "half": Conduct("tmp", "", EITHER, compares=True),
+        "float exponents": Conduct("tmp", compares=True),
+        "int": Conduct("", "", "dst=in1", waits=True, compares=True),
+    },
+    scratch=library_tiling.power_tmp_size,
+    cpp=CppForm(
+        "math/power",
+        kernel=[
+            f"{REUSING} Power(dst, {sources}, [tempBuffer], [const uint32_t count])"
+            for sources in ("src0, src1", "src0, const T& src1", "const T& src0, src1")
+        ],
+        host={
+            f"""void GetPowerMaxMinTmpSize(const TensorShape& baseShape, const TensorShape& exponentShape,
+                const bool isInt, const uint32_t typeSize, const bool /* isReuseSource */,
+                {SIZES})""": library_tiling.power_tmp_size,
+            f"""void GetPowerTmpBufferFactorSize(const bool baseIsTensor, const bool exponentIsTensor,
+                const bool isInt, const uint32_t typeSize, {FACTORS})""": library_tiling.power_tmp_factor,
+        },
+    ),
+)
 def power(
     dst: LocalTensor,
     src0: LocalTensor | float,
@@ -228,7 +359,19 @@ def power(
     issue(_POWER, [lanes(dst, count)], read, *scalars, swapped, scratch=temp_buffer, sizes=sizes, cases=cases)
 
 
-@vector_function
+@library_function(
+    "Axpy",
+    conduct={"": Conduct("in1 tmp", "", "dst=in1"), "float": Conduct("dst in1", "dst in1", "dst=in1")},
+    scratch=TEMPORARIES["axpy"].tmp_size,
+    cpp=CppForm(
+        "math/axpy",
+        kernel=[
+            """template <typename T, typename U, bool isReuseSource = false>
+            void Axpy(dst, const LocalTensor<U>& src, const U scalar, tempBuffer, const uint32_t count)"""
+        ],
+        host=usual_queries("Axpy", TEMPORARIES["axpy"]),
+    ),
+)
 def axpy(
     dst: LocalTensor,
     src: LocalTensor,
@@ -241,69 +384,48 @@ def axpy(
     common_type("Axpy", FLOATS if common_type("Axpy", FLOATS, dst) is float32 else (float16,), src)
     count = count_of("Axpy", count, src)
     target, source = lanes(dst, count), lanes(src, count)
-    sizes = scratch_sizes("axpy", count or 1, src.dtype.sizeof())
+    sizes = scratch_sizes(TEMPORARIES["axpy"], count or 1, src.dtype.sizeof())
     cases = {"float": src.dtype is float32}
     issue(_AXPY, [target], [target, source], src.dtype.convert(scalar), scratch=temp_buffer, sizes=sizes, cases=cases)
 
 
-def _with_scalar(step: SingleStep, sizing: str) -> Callable[..., None]:
-    def call(
-        dst: LocalTensor,
-        src: LocalTensor,
-        scalar: float,
-        count: int | None = None,
-        temp_buffer: LocalTensor | None = None,
-        is_reuse_source: bool = False,
-    ) -> None:
-        value = common_type(step.name, FLOATS, dst).convert(scalar)
-        _apply(step, sizing, dst, (src,), count, temp_buffer, is_reuse_source, value)
-
-    call.__name__ = call.__qualname__ = step.name
-    return vector_function(call)
-
-
-clamp_max = _with_scalar(_CLAMP_MAX, "clamp")
-clamp_min = _with_scalar(_CLAMP_MIN, "clamp")
-swish = _with_scalar(_SWISH, "swish")
-
-
-@vector_function
-def swiglu(
+@library_function(
+    "ClampMax",
+    conduct=ONE_INSTRUCTION,
+    scratch=TEMPORARIES["clamp"].tmp_size,
+    cpp=CppForm(
+        "math/clamp",
+        [f"{REUSING} ClampMax(dst, src, [tempBuffer], const T scalar, const uint32_t count)"],
+        usual_queries("Clamp", TEMPORARIES["clamp"]),
+    ),
+)
+def clamp_max(
     dst: LocalTensor,
-    src0: LocalTensor,
-    src1: LocalTensor,
-    beta: float,
+    src: LocalTensor,
+    scalar: float,
     count: int | None = None,
     temp_buffer: LocalTensor | None = None,
     is_reuse_source: bool = False,
 ) -> None:
-    """src0 x swish(src1, beta)."""
-    _apply(_SWIGLU, "swiglu", dst, (src0, src1), count, temp_buffer, is_reuse_source, float32.convert(beta))
+    """The smaller of x and `scalar`."""
+    value = common_type(_CLAMP_MAX.name, FLOATS, dst).convert(scalar)
+    apply(_CLAMP_MAX, TEMPORARIES["clamp"], dst, (src,), count, temp_buffer, is_reuse_source, value)
 
 
-def _polynomial_gelu(x: Array) -> Any:
-    curve = 0.5 - 0.1444 * (np.minimum(np.abs(0.7071 * x), 1.769) - 1.769) ** 2
-    return x * (0.5 + np.where(x < 0, -curve, curve))
-
-
-def _gelu_like(name: str, function: Callable[[Array], Any], instructions: int) -> Callable[..., None]:
-    def call(
-        dst: LocalTensor,
-        src: LocalTensor,
-        count: int | None = None,
-        temp_buffer: LocalTensor | None = None,
-        high_precision: bool = False,
-        high_performance: bool = False,
-    ) -> None:
-        """The two options change only the cost: the first adds two casts to float16, the second saves a step."""
-        casts = 2 * (high_precision and common_type(name, FLOATS, dst) is float16)
-        costed = step._replace(instructions=instructions + casts - high_performance)
-        _apply(costed, "gelu", dst, (src,), count, temp_buffer, False)
-
-    step = SingleStep(name, _widened(function), instructions)
-    call.__name__ = call.__qualname__ = name
-    return vector_function(call)
-
-
-faster_gelu = _gelu_like("FasterGelu", lambda x: _swish(x, 1.702), 9)
-faster_gelu_v2 = _gelu_like("FasterGeluV2", _polynomial_gelu, 13)
+@library_function(
+    "ClampMin",
+    conduct=ONE_INSTRUCTION,
+    scratch=TEMPORARIES["clamp"].tmp_size,
+    cpp=CppForm("math/clamp", [f"{REUSING} ClampMin(dst, src, [tempBuffer], const T scalar, const uint32_t count)"]),
+)
+def clamp_min(
+    dst: LocalTensor,
+    src: LocalTensor,
+    scalar: float,
+    count: int | None = None,
+    temp_buffer: LocalTensor | None = None,
+    is_reuse_source: bool = False,
+) -> None:
+    """The larger of x and `scalar`."""
+    value = common_type(_CLAMP_MIN.name, FLOATS, dst).convert(scalar)
+    apply(_CLAMP_MIN, TEMPORARIES["clamp"], dst, (src,), count, temp_buffer, is_reuse_source, value)

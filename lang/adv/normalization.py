@@ -1,6 +1,7 @@
 """RMSNorm and LayerNorm, from basic instructions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, Final
 
 import attrs
 
@@ -11,22 +12,17 @@ from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import LayerNormSeparateTiling, LayerNormTiling, LibraryTiling, RmsNormTiling
 from ascemu.lang import vector
-from ascemu.lang.adv._checks import (
-    FLOATS,
-    common_type,
-    keep_apart,
-    number,
-    require,
-    require_basic_block,
-    row_length,
-    vector_function,
-)
+from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, number, require, require_basic_block, row_length
+from ascemu.lang.adv._conduct import ALLOWED, SAME, Conduct
+from ascemu.lang.adv._declaration import SIZES, SOURCE, CppForm, library_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._matrix import PaddedMatrix
 from ascemu.lang.adv._rows import MOST_ROWS, Rows
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = ["LayerNormPara", "RmsNormTiling", "layernorm", "layernorm_rstd", "rmsnorm"]
 
 
 @attrs.define
@@ -51,6 +47,23 @@ def para_matrix(name: str, para: LayerNormPara, dtype: DataType) -> PaddedMatrix
     return PaddedMatrix(number(name, "aLength", para.a_length), pitch, number(name, "rLength", para.r_length, 1, pitch))
 
 
+#: How the C++ functions that make a normalisation's tiling begin: with the shape as stored, and the part that is data.
+TWO_SHAPES: Final = (
+    "const TensorShape& shape, const TensorShape& original, const uint32_t scratchBytes, const uint32_t typeSize"
+)
+
+
+def from_two_shapes(calculator: Callable[..., LibraryTiling]) -> Callable[..., LibraryTiling]:
+    """A calculator that takes `original_h`, for a C++ function that takes the whole original shape."""
+
+    def tiling(shape: Sequence[int], original: Sequence[int], **others: Any) -> LibraryTiling:
+        if len(original) != 3 or original[:2] != shape[:2]:
+            raise ValueError(f"only H may differ between {shape} and {original}")
+        return calculator(shape, original_h=original[2], **others)
+
+    return tiling
+
+
 def _inverse_root(run: Run, dst: LocalTensor, src: LocalTensor, epsilon: float, work: LocalTensor, n: int) -> None:
     """1 / sqrt(src + epsilon), by division: Rsqrt is too coarse."""
     run(vector.adds, dst, src, epsilon, n)
@@ -59,7 +72,25 @@ def _inverse_root(run: Run, dst: LocalTensor, src: LocalTensor, epsilon: float, 
     run(vector.div, dst, work, dst, n)
 
 
-@vector_function
+@library_function(
+    "RmsNorm",
+    conduct=ALLOWED._replace(waits=True),
+    scratch=library_tiling.rmsnorm_tmp_size,
+    cpp=CppForm(
+        "normalization/rmsnorm",
+        kernel=[
+            """template <typename T, bool basicBlock = false>
+            void RmsNorm(dst, src, gamma, [tempBuffer], const T epsilon, const RmsNormTiling& tiling)"""
+        ],
+        host={
+            f"""bool GetRmsNormMaxMinTmpSize({SOURCE}, {SIZES},
+                const bool basicBlock = false)""": library_tiling.rmsnorm_tmp_size,
+            f"""bool GetRmsNormTilingInfo({TWO_SHAPES}, tiling::RmsNormTiling& tiling,
+                const bool basicBlock = false)""": from_two_shapes(library_tiling.rmsnorm_tiling),
+        },
+        records={"RmsNormTiling": RmsNormTiling},
+    ),
+)
 def rmsnorm(
     dst: LocalTensor,
     src: LocalTensor,
@@ -98,7 +129,12 @@ def rmsnorm(
             store(run, y, result, rows.size)
 
 
-@vector_function
+@library_function(
+    "LayerNorm",
+    conduct=ALLOWED._replace(compares=True),
+    scratch=library_tiling.layernorm_tmp_size,
+    cpp=CppForm("normalization/layernorm", records={"LayerNormTiling": LayerNormTiling}),
+)
 def layernorm(
     dst: LocalTensor,
     mean: LocalTensor,
@@ -125,7 +161,12 @@ def layernorm(
     _layernorm(outputs, src, (gamma, beta), epsilon, matrix, split, temp_buffer, sizes, reuse, keep_rstd=False)
 
 
-@vector_function
+@library_function(
+    "LayerNorm",
+    conduct=Conduct("tmp", "", SAME, waits=True),
+    scratch=library_tiling.layernorm_rstd_tmp_size,
+    cpp=CppForm("normalization/layernorm", records={"LayerNormSeparateTiling": LayerNormSeparateTiling}),
+)
 def layernorm_rstd(
     dst: LocalTensor,
     mean: LocalTensor,
@@ -170,7 +211,7 @@ def _layernorm(
     name, (dst, mean, spread), (total, pitch, length) = "LayerNorm", outputs, matrix
     targets = [lanes(dst, total, pitch), lanes(mean, total), lanes(spread, total)]
     sources = [lanes(src, total, pitch), *[lanes(each, pitch) for each in weights if each is not None]]
-    call = Call(name, targets, sources, {"rstd": keep_rstd})
+    call = Call(name, targets, sources)
     keep_apart(name, *[each.extent for each in targets])
     # Statistics gather in float32, in the outputs if they can. The scratch also holds two matrices and a pass's values.
     narrow, split = mean.dtype is not float32, min(split, total)

@@ -10,11 +10,16 @@ from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import Array, bfloat16, float16, float32, int4, int8, int32, uint8, uint64
 from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, row_length, vector_function
+from ascemu.host.library_tiling.elementwise import TEMPORARIES
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of, number, require, row_length
+from ascemu.lang.adv._conduct import FREE, SAME, Conduct
+from ascemu.lang.adv._declaration import library_function
+from ascemu.lang.adv._elementwise import scratch_sizes
 from ascemu.lang.adv._lanes import TensorLanes, lanes
 from ascemu.lang.adv._step import LANEWISE, SingleStep, issue
-from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = ["AntiQuantShapeInfo", "DequantParams", "QuantConfig", "antiquant", "dequant", "quant"]
 
 
 @attrs.define
@@ -52,7 +57,11 @@ def _quantize(x: Array, scale: Any, offset: Any) -> Any:
 _QUANT: Final = SingleStep("AscendQuant", _quantize, 4)
 
 
-@vector_function
+@library_function(
+    "AscendQuant",
+    conduct={"": FREE._replace(first="src tmp"), "float channels": FREE._replace(first="in1", spoils="in1 in2")},
+    scratch=TEMPORARIES["quant"].tmp_size,
+)
 def quant(
     dst: LocalTensor,
     src: LocalTensor,
@@ -92,7 +101,7 @@ def quant(
         [lanes(src, rows, width), *[lanes(each, 1, width) for each in tensors]],
         *[dtype.convert(each) for each in (scale, offset) if not isinstance(each, LocalTensor)],
         scratch=temp_buffer,
-        sizes=scratch_sizes("quant", count or 1, dtype.sizeof()),
+        sizes=scratch_sizes(TEMPORARIES["quant"], count or 1, dtype.sizeof()),
         cases={"float": dtype is float32, "channels": tensors},
     )
 
@@ -106,7 +115,7 @@ def _dequantize(x: Array, scale: Any) -> Any:
 _DEQUANT: Final = SingleStep("AscendDequant", _dequantize, 3)
 
 
-@vector_function
+@library_function("AscendDequant", conduct=Conduct("in1 tmp", "", SAME), scratch=library_tiling.dequant_tmp_size)
 def dequant(
     dst: LocalTensor,
     src: LocalTensor,
@@ -167,7 +176,11 @@ def _antiquant_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
 _ANTIQUANT: Final = SingleStep("AscendAntiQuant", _antiquantize, 3, _antiquant_trace)
 
 
-@vector_function
+@library_function(
+    "AscendAntiQuant",
+    conduct={"": Conduct("tmp"), "half": Conduct("dst src")},
+    scratch=library_tiling.antiquant_tmp_size,
+)
 def antiquant(
     dst: LocalTensor,
     src: LocalTensor,

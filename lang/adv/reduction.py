@@ -1,6 +1,7 @@
 """Reductions and running sums over a matrix, as single steps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Final, Protocol
 
 import attrs
@@ -10,10 +11,29 @@ from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import Array, DataType, float16, float32, int16, int32, uint8
 from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
+from ascemu.host.tiling import TmpSize
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length
+from ascemu.lang.adv._conduct import ALLOWED, DIRECT, EITHER, ONE_INSTRUCTION, SAME, STAGED, Conduct
+from ascemu.lang.adv._declaration import FACTORS, SIZES, SOURCE, CppForm, library_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = [
+    "CumSumInfo",
+    "SumParams",
+    "cumsum",
+    "mean",
+    "reduce_all",
+    "reduce_any",
+    "reduce_max",
+    "reduce_mean",
+    "reduce_min",
+    "reduce_prod",
+    "reduce_sum",
+    "reduce_xor_sum",
+    "sum",
+]
 
 
 @attrs.define
@@ -54,18 +74,57 @@ _SUM: Final = SingleStep("Sum", _pairwise, 7)
 _MEAN: Final = SingleStep("Mean", lambda x, kind: _pairwise(x.astype(kind)) * kind.type(1 / x.shape[1]), 8)
 
 
-@vector_function
+@library_function(
+    "Sum",
+    conduct={"": STAGED._replace(mask="partial"), "short": ONE_INSTRUCTION},
+    scratch=library_tiling.sum_tmp_size,
+    cpp=CppForm(
+        "reduce/sum",
+        kernel=[
+            """template <typename T, int32_t /* reduceDim */ = -1, bool /* isReuseSource */ = false,
+            bool /* isBasicBlock */ = false> void Sum(dst, src, [tempBuffer], const SumParams& params)"""
+        ],
+        host={
+            f"""void GetSumMaxMinTmpSize(const uint32_t n, const uint32_t typeSize, const bool /* isReuseSource */,
+                {SIZES})""": library_tiling.sum_tmp_size
+        },
+        records={"SumParams": SumParams},
+    ),
+)
 def sum(dst: LocalTensor, src: LocalTensor, params: SumParams, temp_buffer: LocalTensor | None = None) -> None:
     """Each row's sum, added up in pairs. Rows longer than a repeat leave their last count behind as the mask."""
     size = common_type("Sum", FLOATS, dst, src).sizeof()
     sizes = library_tiling.sum_tmp_size(number("Sum", "n", params.n), size)
-    partial = repeats = -(-params.n * size // 256)
-    while partial * size > 256:
-        partial = -(-partial * size // 256)
-    _row_sums(_SUM, dst, src, params, scratch=temp_buffer, sizes=sizes, cases={"short": repeats == 1}, mask=partial)
+    left = repeats = -(-params.n * size // 256)
+    while left * size > 256:
+        left = -(-left * size // 256)
+    _row_sums(_SUM, dst, src, params, scratch=temp_buffer, sizes=sizes, cases={"short": repeats == 1}, mask=left)
 
 
-@vector_function
+@library_function(
+    "Mean",
+    conduct={
+        "": STAGED._replace(last="dst", mask="partial"),
+        "short": DIRECT._replace(last="dst"),
+        "widened": STAGED._replace(last="dst tmp"),
+    },
+    scratch=library_tiling.mean_tmp_size,
+    cpp=CppForm(
+        "reduce/mean",
+        kernel=[
+            """template <typename T, typename accType = T, bool /* isReuseSource */ = false,
+            bool /* isBasicBlock */ = false, int32_t /* reduceDim */ = -1>
+            void Mean(dst, src, [tempBuffer], const MeanParams& params)"""
+        ],
+        host={
+            f"""void GetMeanMaxMinTmpSize(const uint32_t n, const uint32_t typeSize, const uint32_t accumulatorSize,
+                const bool /* isReuseSource */, {SIZES})""": library_tiling.mean_tmp_size,
+            f"""void GetMeanTmpBufferFactorSize(const uint32_t /* typeSize */,
+                {FACTORS})""": library_tiling.mean_tmp_factor,
+        },
+        records={"MeanParams": SumParams},
+    ),
+)
 def mean(
     dst: LocalTensor,
     src: LocalTensor,
@@ -85,6 +144,8 @@ def mean(
 
 
 class ReduceFunction(Protocol):
+    tmp_size: Callable[..., TmpSize]
+
     def __call__(
         self,
         dst: LocalTensor,
@@ -97,7 +158,9 @@ class ReduceFunction(Protocol):
     ) -> None: ...
 
 
-def _reduction(kind: str, function: Callable[..., Any], *types: DataType) -> ReduceFunction:
+def _reduction(
+    kind: str, conduct: Mapping[str, Conduct], function: Callable[..., Any], *types: DataType
+) -> ReduceFunction:
     name = f"Reduce{kind.title()}"
 
     def compute(x: Array, axis: int) -> Any:
@@ -134,16 +197,19 @@ def _reduction(kind: str, function: Callable[..., Any], *types: DataType) -> Red
         )
 
     call.__name__ = call.__qualname__ = f"reduce_{kind}"
-    return vector_function(call)
+    return library_function(name, conduct=conduct, scratch=partial(library_tiling.reduce_tmp_size, kind))(call)
 
 
-reduce_sum = _reduction("sum", lambda x, axis: _pairwise(x, axis).squeeze(axis), float32, int32)
-reduce_mean = _reduction("mean", lambda x, axis: _pairwise(x, axis).squeeze(axis) / x.shape[axis], float32)
-reduce_max = _reduction("max", np.max, float16, float32, int32)
-reduce_min = _reduction("min", np.min, float16, float32, int32)
-reduce_prod = _reduction("prod", np.prod, float32)
-reduce_any = _reduction("any", np.max, uint8, float32)
-reduce_all = _reduction("all", np.min, uint8, float32)
+_ADDING: Final = {"": STAGED}
+_FOLDING: Final = {"": STAGED, "float AR": STAGED._replace(last="dst tmp")}
+
+reduce_sum = _reduction("sum", _ADDING, lambda x, axis: _pairwise(x, axis).squeeze(axis), float32, int32)
+reduce_mean = _reduction("mean", _ADDING, lambda x, axis: _pairwise(x, axis).squeeze(axis) / x.shape[axis], float32)
+reduce_max = _reduction("max", _FOLDING, np.max, float16, float32, int32)
+reduce_min = _reduction("min", _FOLDING, np.min, float16, float32, int32)
+reduce_prod = _reduction("prod", {"": STAGED, "AR": Conduct("src", "dst tmp", SAME)}, np.prod, float32)
+reduce_any = _reduction("any", _FOLDING, np.max, uint8, float32)
+reduce_all = _reduction("all", _FOLDING, np.min, uint8, float32)
 
 
 def _xor_sum(a: Array, b: Array) -> Any:
@@ -153,7 +219,22 @@ def _xor_sum(a: Array, b: Array) -> Any:
 _XOR_SUM: Final = SingleStep("ReduceXorSum", _xor_sum, 9)
 
 
-@vector_function
+@library_function(
+    "ReduceXorSum",
+    conduct=Conduct("src in1 tmp", "", EITHER, waits=True),
+    scratch=library_tiling.reduce_xor_sum_tmp_size,
+    cpp=CppForm(
+        "reduce/reduce_xor_sum",
+        kernel=[
+            """template <typename T, bool isReuseSource = false>
+            void ReduceXorSum(dst, src0, src1, [tempBuffer], const uint32_t count)"""
+        ],
+        host={
+            f"""void GetReduceXorSumMaxMinTmpSize({SOURCE}, const bool reuseSource,
+                {SIZES})""": library_tiling.reduce_xor_sum_tmp_size
+        },
+    ),
+)
 def reduce_xor_sum(
     dst: LocalTensor,
     src0: LocalTensor,
@@ -185,7 +266,11 @@ _CUMSUM: Final = SingleStep(
 )
 
 
-@vector_function
+@library_function(
+    "CumSum",
+    conduct={"": ALLOWED, "float down": DIRECT._replace(documented=True)},
+    scratch=library_tiling.cumsum_tmp_size,
+)
 def cumsum(
     dst: LocalTensor,
     last_row: LocalTensor | None,

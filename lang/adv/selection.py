@@ -15,15 +15,22 @@ from ascemu.emulator.hardware.dtypes import Array, float32, uint8
 from ascemu.emulator.hardware.widths import U32
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.host import library_tiling
+from ascemu.host.library_tiling._shapes import elements
+from ascemu.host.library_tiling.elementwise import TEMPORARIES
+from ascemu.host.tiling import TmpSize
 from ascemu.lang import vector
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, row_length
+from ascemu.lang.adv._conduct import FREE, Conduct
+from ascemu.lang.adv._declaration import SIZES, SOURCE, CppForm, library_function
 from ascemu.lang.adv._edges import Call
+from ascemu.lang.adv._elementwise import scratch_sizes, usual_queries
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import sequence
 from ascemu.lang.adv._step import SingleStep, issue
-from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = ["MaskShapeInfo", "dropout", "dropout_bit_mode_init", "select"]
 
 _MASK_TYPES: Final = (dtypes.int1, dtypes.int8, uint8, dtypes.int16, dtypes.uint16, dtypes.int32, dtypes.uint32)
 
@@ -51,11 +58,22 @@ _DROP_BY_BITS: Final = SingleStep("DropOut", _drop_by_bits, 2, _bits_trace)
 _DROP_BY_BYTES: Final = SingleStep("DropOut", lambda x, mask, scale, _: x * mask.astype(x.dtype) * scale, 3)
 
 
-@vector_function
+@library_function(
+    "DropOutBitModeInit",
+    conduct=Conduct("tmp", normal_mode=True),
+    scratch=lambda: TmpSize(256, 256),
+    cpp=CppForm(
+        "filter/dropout",
+        kernel=[
+            "template <typename T> void DropOutBitModeInit(const LocalTensor<T>& tempBuffer)",
+            "void DropOutBitModeInit()",
+        ],
+    ),
+)
 def dropout_bit_mode_init(temp_buffer: LocalTensor | None = None) -> None:
     """Puts zeros in the compare register, from which a `dropout` by bits takes what it drops."""
     call = Call("DropOutBitModeInit", [], [])
-    zeros = call.take_scratch(temp_buffer, (256, 256)).tensor.reinterpret_cast(dtypes.int16)
+    zeros = call.take_scratch(temp_buffer, dropout_bit_mode_init.tmp_size()).tensor.reinterpret_cast(dtypes.int16)
     with sequence(call) as run:
         run(vector.duplicate, zeros, 0, 128)
         run(vector.set_cmp_mask, zeros)
@@ -68,7 +86,25 @@ def _require_zeros(block: Block, site: int, size: int) -> None:
         block.report("uninitialized", ERROR, (site,), Detail(message, repair))
 
 
-@vector_function
+@library_function(
+    "DropOut",
+    conduct=FREE._replace(first="in1"),
+    scratch=TEMPORARIES["dropout"].tmp_size,
+    cpp=CppForm(
+        "filter/dropout",
+        kernel=[
+            """template <typename T, bool isInitBitMode = false, uint32_t mode = 0> void DropOut(dst, src,
+            const LocalTensor<uint8_t>& mask, [tempBuffer], const float keepProb, const DropOutShapeInfo& info)"""
+        ],
+        host={
+            **usual_queries("DropOut", TEMPORARIES["dropout"]),
+            f"uint32_t GetDropOutMaxTmpSize({SOURCE}, const bool reuseSource)": TEMPORARIES["dropout"].tmp_size,
+            f"uint32_t GetDropOutMinTmpSize({SOURCE}, const bool reuseSource)": TEMPORARIES["dropout"].tmp_size,
+        },
+        records={"DropOutShapeInfo": MaskShapeInfo},
+        constructors=True,
+    ),
+)
 def dropout(
     dst: LocalTensor,
     src: LocalTensor,
@@ -109,7 +145,7 @@ def dropout(
         dtype.convert(1 / float32.convert(keep_prob)),
         block.registers.vector,
         scratch=temp_buffer,
-        sizes=(0, 0) if is_bits else scratch_sizes("dropout", rows * columns, dtype.sizeof()),
+        sizes=(0, 0) if is_bits else scratch_sizes(TEMPORARIES["dropout"], rows * columns, dtype.sizeof()),
         spoilt=[lanes(mask, (rows - 1) * used, first=used)] * (pitch != used and rows > 1),
     )
 
@@ -118,10 +154,42 @@ def _choose(x: Array, mask: Array, scalar: Any, tensor_first: bool) -> Any:
     return np.where((mask == 0) == tensor_first, x, scalar)
 
 
+def _select_sizes(shape0: Sequence[int], shape1: Sequence[int], **mask: Any) -> TmpSize:
+    """C++ gives the shapes of both sources, and that of the scalar has one element or none."""
+    return library_tiling.select_tmp_size(shape0 if shape0 and elements(shape0) > 1 else shape1, **mask)
+
+
+_SELECT_NAMES: Final = ("Select", "SelectWithBytesMask")
+_SELECT_SHAPES: Final = """const TensorShape& shape0, const TensorShape& shape1, const uint32_t /* typeSize */,
+    const TensorShape& maskShape, const uint32_t maskSize, const bool reuseMask"""
 _SELECT: Final = SingleStep("Select", _choose, 3)
 
 
-@vector_function
+@library_function(
+    "Select",
+    conduct=FREE._replace(compares=True),
+    scratch=library_tiling.select_tmp_size,
+    cpp=CppForm(
+        "select/selectwithbytesmask",
+        kernel=[
+            f"""template <typename T, typename U, bool isReuseMask = true> void {name}(dst, {sources},
+            const LocalTensor<U>& mask, tempBuffer, const SelectWithBytesMaskShapeInfo& info)"""
+            for name in _SELECT_NAMES
+            for sources in ("src0, T src1", "T src0, src1")
+        ],
+        host={
+            signature: _select_sizes
+            for name in _SELECT_NAMES
+            for signature in (
+                f"void Get{name}MaxMinTmpSize({_SELECT_SHAPES}, {SIZES})",
+                f"uint32_t Get{name}MaxTmpSize({_SELECT_SHAPES})",
+                f"uint32_t Get{name}MinTmpSize({_SELECT_SHAPES})",
+            )
+        },
+        records={"SelectWithBytesMaskShapeInfo": MaskShapeInfo},
+        constructors=True,
+    ),
+)
 def select(
     dst: LocalTensor,
     src0: LocalTensor | float,

@@ -10,7 +10,9 @@ from ascemu.emulator.hardware.dtypes import Array, float32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import SoftmaxTiling
 from ascemu.lang import vector
-from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, keep_apart, require
+from ascemu.lang.adv._conduct import ALLOWED, FENCED, SAME, Conduct
+from ascemu.lang.adv._declaration import CppForm, library_function
 from ascemu.lang.adv._edges import Call
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._matrix import SoftMaxShapeInfo, least_scratch, matrix_of
@@ -19,8 +21,20 @@ from ascemu.lang.adv._sequence import chunks, sequence, slices, store, widened
 from ascemu.lang.adv._step import Mixing, SingleStep, issue
 from ascemu.lang.memory.tensor import LocalTensor
 
+__all__ = ["SoftMaxShapeInfo", "SoftmaxTiling", "log_softmax", "softmax"]
 
-@vector_function
+
+@library_function(
+    "SoftMax",
+    conduct={
+        "": Conduct("", "dst tmp", SAME, documented=True),
+        "float statistics": Conduct("", "dst", SAME, documented=True),
+        "float statistics basic": FENCED._replace(documented=True),
+        "NZ": ALLOWED,
+    },
+    scratch=library_tiling.softmax_tmp_size,
+    cpp=CppForm("activation/softmax", records={"SoftMaxTiling": SoftmaxTiling}),
+)
 def softmax(
     dst: LocalTensor,
     sum: LocalTensor | None,
@@ -37,7 +51,12 @@ def softmax(
     _softmax("SoftMax", dst, (sum, max), src, tiling, temp_buffer, shape_info, basic_block, data_format_nz)
 
 
-@vector_function
+@library_function(
+    "LogSoftMax",
+    conduct={"": FENCED, "half": FENCED._replace(last="dst tmp"), "NZ": FENCED},
+    scratch=library_tiling.softmax_tmp_size,
+    cpp=CppForm("activation/logsoftmax", records={"LogSoftMaxTiling": SoftmaxTiling}),
+)
 def log_softmax(
     dst: LocalTensor,
     sum: LocalTensor,

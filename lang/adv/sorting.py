@@ -11,11 +11,15 @@ from ascemu.emulator.hardware.dtypes import Array, int1, int8, int32, uint8, uin
 from ascemu.emulator.hardware.widths import I32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import TopkTiling
-from ascemu.lang.adv._checks import FLOATS, common_type, number, require, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require
+from ascemu.lang.adv._conduct import FENCED, Conduct
+from ascemu.lang.adv._declaration import CppForm, library_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import SingleStep, issue
 from ascemu.lang.calling.origin import here
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = ["TopKInfo", "concat", "extract", "topk"]
 
 
 @attrs.define
@@ -39,7 +43,7 @@ def concat(dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, repeat_time: in
 _EXTRACT: Final = SingleStep("Extract", lambda scores, pairs: (scores[:, 0], pairs[:, 0]), 4, None)
 
 
-@vector_function
+@library_function("Extract", conduct=Conduct("dst src", "out1 src", mask="kept"))
 def extract(dst_value: LocalTensor, dst_index: LocalTensor, src: LocalTensor, repeat_time: int) -> None:
     """Splits 32 sorted 8-byte records for each repeat into their scores and their indices."""
     dtype = common_type("Extract", FLOATS, dst_value, src)
@@ -65,7 +69,17 @@ def _topk_trace(_: object, marks: Sequence[Array], *__: Any) -> tuple[Array, Arr
     return values, indices
 
 
-@vector_function
+@library_function(
+    "TopK",
+    conduct={
+        "": FENCED,
+        "smallest": FENCED._replace(last="dst"),
+        "small": FENCED._replace(waits=True),
+        "small smallest": FENCED._replace(last="dst", waits=True),
+    },
+    scratch=library_tiling.topk_tmp_size,
+    cpp=CppForm("sort/topk", records={"TopkTiling": TopkTiling}),
+)
 def topk(
     dst_value: LocalTensor,
     dst_index: LocalTensor,

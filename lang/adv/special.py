@@ -10,13 +10,18 @@ from typing import Final
 
 from ascemu.emulator.hardware.architecture import round_up
 from ascemu.emulator.hardware.dtypes import float16, float32, int16, int32
+from ascemu.host.library_tiling.elementwise import TEMPORARIES
 from ascemu.lang import vector
-from ascemu.lang.adv._checks import FLOATS, common_type, count_of, vector_function
+from ascemu.lang.adv._checks import FLOATS, common_type, count_of
+from ascemu.lang.adv._conduct import STAGED, Conduct
+from ascemu.lang.adv._declaration import library_function
 from ascemu.lang.adv._edges import Call
+from ascemu.lang.adv._elementwise import scratch_sizes, usual_cpp
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._sequence import Run, chunks, sequence, slices, store, widened
-from ascemu.lang.adv.math import scratch_sizes
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = ["digamma"]
 
 # Coefficients by rising power: of z, z^2, ... in the series, and of 1, r^2, ... in cos(pi r) and sin(pi r) / (pi r).
 _SERIES: Final = (-1 / 12, 1 / 120, -1 / 252, 1 / 240, -1 / 132, 691 / 32760, -1 / 12)
@@ -24,7 +29,12 @@ _COSINE: Final = tuple((-(math.pi**2)) ** k / math.factorial(2 * k) for k in ran
 _SINC: Final = tuple((-(math.pi**2)) ** k / math.factorial(2 * k + 1) for k in range(7))
 
 
-@vector_function
+@library_function(
+    "Digamma",
+    conduct={"": Conduct("dst tmp", compares=True), "half": STAGED._replace(compares=True)},
+    scratch=TEMPORARIES["digamma"].tmp_size,
+    cpp=usual_cpp("Digamma", "math/digamma", TEMPORARIES["digamma"]),
+)
 def digamma(
     dst: LocalTensor,
     src: LocalTensor,
@@ -40,7 +50,7 @@ def digamma(
     narrow = dtype is float16
     reuse = is_reuse_source and not narrow
     call = Call("Digamma", [lanes(dst, count)], [lanes(src, count)])
-    sizes = scratch_sizes("digamma", round_up(count, 32), dtype.sizeof(), reuse)
+    sizes = scratch_sizes(TEMPORARIES["digamma"], round_up(count, 32), dtype.sizeof(), reuse)
     scratch, size_bytes = call.take_scratch(temp_buffer, sizes).extent
     temporaries = 8 if narrow else 6 if reuse else 7
     chunk = size_bytes // (4 * temporaries) // 32 * 32

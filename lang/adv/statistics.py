@@ -10,19 +10,25 @@ from ascemu.emulator.hardware.dtypes import Array, float32, int32
 from ascemu.emulator.hardware.widths import U32
 from ascemu.host import library_tiling
 from ascemu.host.library_tiling.records import LayerNormGradBetaTiling, LayerNormGradTiling, LayerNormTiling
-from ascemu.lang.adv._checks import (
-    FLOATS,
-    common_type,
-    number,
-    require,
-    require_basic_block,
-    row_length,
-    vector_function,
-)
+from ascemu.host.tiling import TmpSize
+from ascemu.lang.adv._checks import FLOATS, common_type, number, require, require_basic_block, row_length
+from ascemu.lang.adv._conduct import EITHER, FREE, Conduct
+from ascemu.lang.adv._declaration import SIZES, SOURCE, CppForm, library_function
 from ascemu.lang.adv._lanes import lanes
 from ascemu.lang.adv._step import LANEWISE, Mixing, SingleStep, issue
-from ascemu.lang.adv.normalization import LayerNormPara, para_matrix, tiled_matrix
+from ascemu.lang.adv.normalization import TWO_SHAPES, LayerNormPara, from_two_shapes, para_matrix, tiled_matrix
 from ascemu.lang.memory.tensor import LocalTensor
+
+__all__ = [
+    "WelfordFinalizePara",
+    "WelfordUpdateParam",
+    "deepnorm",
+    "layernorm_grad",
+    "layernorm_grad_beta",
+    "normalize",
+    "welford_finalize",
+    "welford_update",
+]
 
 
 @attrs.define
@@ -65,10 +71,39 @@ def _deepnorm_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], *
     return np.maximum(y, np.maximum(marks[2], marks[3])), mean, variance
 
 
+def _deepnorm_sizes(shape: Sequence[int], type_size: int, reuse_source: bool, basic_block: bool) -> TmpSize:
+    library_tiling.rmsnorm_tmp_size(shape, type_size, basic_block)  # it has the same rule for a basic block
+    return library_tiling.layernorm_tmp_size(shape, type_size, reuse_source)
+
+
 _DEEPNORM: Final = SingleStep("DeepNorm", _deepnorm, 18, _deepnorm_trace)
 
 
-@vector_function
+@library_function(
+    "DeepNorm",
+    conduct={
+        "": Conduct("src tmp", "", EITHER, waits=True),
+        "basic": Conduct("src tmp", "", EITHER),
+        "shared": Conduct("src tmp", "", EITHER, documented=True, waits=True),
+        "shared basic": Conduct("src tmp", "", EITHER, documented=True),
+    },
+    scratch=library_tiling.layernorm_tmp_size,
+    cpp=CppForm(
+        "normalization/deepnorm",
+        kernel=[
+            """template <typename T, bool isReuseSource = false, bool basicBlock = false>
+            void DeepNorm(dst, mean, variance, src, gx, beta, gamma, [tempBuffer], const T alpha, const T epsilon,
+                const DeepNormTiling& tiling)"""
+        ],
+        host={
+            f"""bool GetDeepNormMaxMinTmpSize({SOURCE}, const bool reuseSource, const bool basicBlock,
+                {SIZES})""": _deepnorm_sizes,
+            f"""bool GetDeepNormTilingInfo({TWO_SHAPES}, const bool reuseSource, const bool basicBlock,
+                tiling::DeepNormTiling& tiling)""": from_two_shapes(library_tiling.deepnorm_tiling),
+        },
+        records={"DeepNormTiling": LayerNormTiling},
+    ),
+)
 def deepnorm(
     dst: LocalTensor,
     mean: LocalTensor,
@@ -120,7 +155,11 @@ def _normalize_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], 
 _NORMALIZE: Final = SingleStep("Normalize", _normalize, 8, _normalize_trace)
 
 
-@vector_function
+@library_function(
+    "Normalize",
+    conduct=Conduct("out1 src", "", "dst=in2 out1=src", waits=True),
+    scratch=library_tiling.normalize_tmp_size,
+)
 def normalize(
     dst: LocalTensor,
     rstd: LocalTensor,
@@ -172,7 +211,12 @@ def _gradient_trace(shapes: Sequence[tuple[int, ...]], marks: Sequence[Array], _
 _GRAD: Final = SingleStep("LayerNormGrad", _gradient, 32, _gradient_trace)
 
 
-@vector_function
+@library_function(
+    "LayerNormGrad",
+    conduct={"": FREE._replace(first="in3 in4 tmp"), "reuse": Conduct("in3 in4")},
+    scratch=library_tiling.layernorm_grad_tmp_size,
+    cpp=CppForm("normalization/layernorm_grad", records={"LayerNormGradTiling": LayerNormGradTiling}),
+)
 def layernorm_grad(
     pd_x: LocalTensor,
     res_for_gamma: LocalTensor,
@@ -212,7 +256,12 @@ _GRAD_BETA: Final = SingleStep(
 )
 
 
-@vector_function
+@library_function(
+    "LayerNormGradBeta",
+    conduct={"": FREE._replace(first="src tmp"), "reuse": FREE._replace(first="src in1", scratch=False)},
+    scratch=library_tiling.layernorm_grad_beta_tmp_size,
+    cpp=CppForm("normalization/layernorm_grad_beta", records={"LayerNormGradBetaTiling": LayerNormGradBetaTiling}),
+)
 def layernorm_grad_beta(
     pd_gamma: LocalTensor,
     pd_beta: LocalTensor,
@@ -256,7 +305,11 @@ def _update_trace(_: object, marks: Sequence[Array], __: Any) -> tuple[Any, ...]
 _UPDATE: Final = SingleStep("WelfordUpdate", _update, 6, _update_trace)
 
 
-@vector_function
+@library_function(
+    "WelfordUpdate",
+    conduct={"": FREE, "reuse": Conduct("", "", "out1=in1", documented=True)},
+    scratch=library_tiling.welford_update_tmp_size,
+)
 def welford_update(
     mean: LocalTensor,
     variance: LocalTensor,
@@ -304,7 +357,11 @@ def _finalize_trace(_: object, marks: Sequence[Array], *__: Any) -> tuple[Any, .
 _FINALIZE: Final = SingleStep("WelfordFinalize", _finalize, 14, _finalize_trace)
 
 
-@vector_function
+@library_function(
+    "WelfordFinalize",
+    conduct=Conduct("tmp", "", "dst=src out1=in1", compares=True),
+    scratch=library_tiling.welford_finalize_tmp_size,
+)
 def welford_finalize(
     mean: LocalTensor,
     variance: LocalTensor,

@@ -10,7 +10,6 @@ from library_support import Out, call, run, uniform
 import ascemu.lang as asc
 from ascemu.host import library_tiling as sizes
 from ascemu.lang import adv
-from ascemu.lang.adv._conduct import CONDUCT
 from support import E, fence, findings, kinds, launch, ub
 
 TWINS = pytest.mark.parametrize("broken", [True, False], ids=["broken", "twin"])
@@ -256,17 +255,10 @@ PROPERTIES = {
 }
 
 
-def functions_that(holds):
-    rows = {}
-    for key, row in CONDUCT.items():
-        for name in key.partition(":")[0].split():
-            rows.setdefault(name, []).append(row)
-    return sorted(name for name in rows if holds(rows[name]))
-
-
 @pytest.mark.parametrize("heading", PROPERTIES)
-def test_the_manual_has_the_table(heading):
+def test_the_manuals_table_is_right_for_every_function_that_it_describes(heading):
     page = (Path(__file__).parents[2] / "docs/reference/library.md").read_text()
-    assert re.search(rf"^\| {heading} \| (.*) \|$", page, re.MULTILINE)[1].split(", ") == functions_that(
-        PROPERTIES[heading]
-    )
+    described = set(re.findall(r"\w+", " ".join(re.findall(r"`(.*?)`", page.partition("\n## Functions\n")[2]))))
+    declared = {name: getattr(getattr(adv, name), "declaration", None) for name in described & set(adv.__all__)}
+    expected = [name for name, each in declared.items() if each and PROPERTIES[heading](each.conduct.values())]
+    assert re.search(rf"^\| {heading} \| `(.*)` \|$", page, re.MULTILINE)[1].split() == sorted(expected)

@@ -14,7 +14,8 @@ TEXTS = {path.relative_to(headers.INCLUDE).as_posix(): path.read_text() for path
 
 
 def test_every_target_exists_and_takes_its_keywords():
-    named = {text for source in TEXTS.values() for text in re.findall(r'"((?:lang|host|cpp)\.[\w. ]*\w)"', source)}
+    sources = (path.read_text() for path in headers.paths(headers.load()).values())  # the generated ones too
+    named = {text for source in sources for text in re.findall(r'"((?:lang|host|cpp)\.[\w. ]*\w)"', source)}
     assert len(named) > 300
     for path, *keywords in map(str.split, named):
         target = targets.resolve(path)

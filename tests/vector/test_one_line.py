@@ -1,12 +1,9 @@
 """One line in the table of element-wise instructions is enough for Python, C++ and the manual."""
 
-import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from package_copy import PackageCopy
 
 from ascemu import cpp
 from ascemu.cpp.builds.toolchain import compiler
@@ -65,28 +62,9 @@ int main()
 RESULT = "9 -6 -9 -12 5 6 7 -24"
 
 
-class PackageCopy:
-    """A copy of ascemu, with a build cache of its own."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        for layer in ("emulator", "host", "lang", "kernels", "cpp", "tools"):
-            shutil.copytree(ROOT / layer, folder / "ascemu" / layer)
-
-    def add_line(self):
-        table = self.folder / "ascemu/lang/vector/elementwise.py"
-        table.write_text(table.read_text().replace("\nabs = ", f"\n{LINE}abs = "))
-
-    def python(self, *arguments):
-        environment = {**os.environ, "PYTHONPATH": str(self.folder), "ASCEMU_CACHE_DIR": str(self.folder / "cache")}
-        return subprocess.run(
-            [sys.executable, *arguments], cwd=self.folder, env=environment, capture_output=True, text=True
-        )
-
-    def run(self, name, text):
-        if not (self.folder / name).exists():
-            (self.folder / name).write_text(text)
-        return self.python("-c", "import sys; from ascemu.tools.cli import main; sys.exit(main())", "run", name)
+def add_line(package):
+    table = package.folder / "ascemu/lang/vector/elementwise.py"
+    table.write_text(table.read_text().replace("\nabs = ", f"\n{LINE}abs = "))
 
 
 @pytest.fixture
@@ -95,7 +73,7 @@ def package(tmp_path):
 
 
 def test_python_has_the_call_and_the_manual_its_row(package):
-    package.add_line()
+    add_line(package)
     done = package.run("kernel.py", PYTHON)
     assert done.returncode == 0, done.stderr
     assert RESULT in done.stdout
@@ -115,7 +93,7 @@ def test_cpp_has_the_call_although_the_cache_is_from_before_the_line(package):
         pytest.skip("needs a C++ compiler")
     before = package.run("kernel.asc", CPP)
     assert before.returncode != 0 and "TripleDown" in before.stderr
-    package.add_line()
+    add_line(package)
     after = package.run("kernel.asc", CPP)
     assert after.returncode == 0, after.stderr
     assert RESULT in after.stdout

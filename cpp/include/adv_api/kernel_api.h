@@ -1,17 +1,13 @@
 // The high-level library, as kernel_operator.h brings it.
 #pragma once
-#include "activation/functions.h"
 #include "activation/softmax.h"
+#include "ascemu/library/kernel.h"
 #include "filter/dropout.h"
-#include "index/arithprogression.h"
 #include "math/cumsum.h"
-#include "math/functions.h"
-#include "normalization/functions.h"
 #include "normalization/layernorm.h"
 #include "pad/pad.h"
 #include "quantization/functions.h"
 #include "reduce/reduce.h"
-#include "select/selectwithbytesmask.h"
 #include "sort/sort.h"
 #include "sort/topk.h"
 #include "transpose/confusion_transpose.h"

@@ -8,3 +8,4 @@
 #include "../adv_api/pad/pad_tiling.h"
 #include "../adv_api/reduce/reduce_tiling.h"
 #include "../basic_api/kernel_block_sizes.h"
+#include "ascemu/library/host.h"

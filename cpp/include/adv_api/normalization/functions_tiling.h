@@ -4,39 +4,12 @@
 // refuses: LAYERNORM_GRAD_* LayerNormGradBetaTilingTmp: it belongs to the inside of the vendor's calculators
 #pragma once
 #include "../utils/calculators.h"
+#include "ascemu/library/normalization/host.h"
 
 #define __ASCEMU_FOR_SCRATCH const TensorShape& shape, const uint32_t scratchBytes, const uint32_t typeSize
-#define __ASCEMU_TWO_SHAPES \
-    const TensorShape& shape, const TensorShape& original, const uint32_t scratchBytes, const uint32_t typeSize
 #define __ASCEMU_RSTD const bool /* isReuseSource */, const bool /* isComputeRstd */
 
 namespace AscendC {
-inline bool GetRmsNormMaxMinTmpSize(__ASCEMU_SOURCE, __ASCEMU_SPAN, const bool isBasicBlock = false)
-    __ASCEMU_BYTES_IF_ANY("rmsnorm_tmp_size", shape, typeSize, isBasicBlock)
-inline bool GetRmsNormTilingInfo(__ASCEMU_TWO_SHAPES, tiling::RmsNormTiling& tiling, const bool isBasicBlock = false)
-    __ASCEMU_TILING_IF_ANY("of_two_shapes", "rmsnorm_tiling", shape, original, typeSize, scratchBytes, isBasicBlock)
-
-inline bool GetDeepNormMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, const bool isBasicBlock, __ASCEMU_SPAN)
-    __ASCEMU_BYTES_IF_ANY("deepnorm_sizes", shape, typeSize, isReuseSource, isBasicBlock)
-inline bool GetDeepNormTilingInfo(__ASCEMU_TWO_SHAPES, const bool isReuseSource, const bool isBasicBlock,
-                                  tiling::DeepNormTiling& tiling)
-    __ASCEMU_TILING_IF_ANY("of_two_shapes", "deepnorm_tiling", shape, original, typeSize, scratchBytes, isReuseSource,
-                           isBasicBlock)
-
-inline bool GetBatchNormMaxMinTmpSize(const TensorShape& shape, const TensorShape& original, const uint32_t typeSize,
-                                      const bool /* isReuseSource */, __ASCEMU_SPAN, const bool isBasicBlock = false)
-    __ASCEMU_BYTES_IF_ANY("of_batch", "batchnorm_tmp_size", shape, original, typeSize, isBasicBlock)
-inline bool GetBatchNormNDTilingInfo(__ASCEMU_TWO_SHAPES, const bool /* isReuseSource */,
-                                     tiling::BatchNormTiling& tiling, const bool isBasicBlock = false)
-    __ASCEMU_TILING_IF_ANY("of_batch", "batchnorm_tiling", shape, original, typeSize, scratchBytes, isBasicBlock)
-
-inline void GetGroupNormMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, const uint32_t groupNum,
-                                      __ASCEMU_SPAN)
-    __ASCEMU_BYTES("groupnorm_tmp_size", shape, typeSize, groupNum, isReuseSource)
-inline void GetGroupNormNDTilingInfo(__ASCEMU_FOR_SCRATCH, const bool isReuseSource, const uint32_t groupNum,
-                                     tiling::GroupNormTiling& tiling)
-    __ASCEMU_TILING("groupnorm_tiling", shape, typeSize, scratchBytes, groupNum, isReuseSource)
-
 // These take the shape as [B, S, H, original H].
 inline void GetLayerNormMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
     __ASCEMU_BYTES("of_three_axes", "layernorm_tmp_size", shape, typeSize, isReuseSource)
@@ -72,5 +45,4 @@ inline void GetWelfordFinalizeMaxMinTmpSize(const TensorShape& shape, const uint
 }  // namespace AscendC
 
 #undef __ASCEMU_FOR_SCRATCH
-#undef __ASCEMU_TWO_SHAPES
 #undef __ASCEMU_RSTD

@@ -5,14 +5,8 @@
 #pragma once
 #include "../transpose/transdata_common.h"
 #include "../utils/calculators.h"
+#include "ascemu/library/select/host.h"
 
-#define __ASCEMU_CHOICES                                                                                            \
-    const TensorShape& shape0, const TensorShape& shape1, const uint32_t /* typeSize */, const TensorShape& maskShape, \
-        const uint32_t maskTypeSize, const bool isReuseMask
-#define __ASCEMU_SELECT(Name)                                                                        \
-    inline void Get##Name##MaxMinTmpSize(__ASCEMU_CHOICES, __ASCEMU_SPAN)                           \
-        __ASCEMU_BYTES("select_sizes", shape0, shape1, maskShape, maskTypeSize, isReuseMask)         \
-    __ASCEMU_MAX_AND_MIN(Name, (__ASCEMU_CHOICES), "select_sizes", shape0, shape1, maskShape, maskTypeSize, isReuseMask)
 #define __ASCEMU_ANY_SCRATCH const TensorShape& shape, const uint32_t /* stackBufferSize */
 #define __ASCEMU_TRANSPOSE(Name)                                                                                   \
     inline void Get##Name##MaxMinTmpSize(__ASCEMU_SOURCE, const uint32_t transposeType, __ASCEMU_SPAN)            \
@@ -22,9 +16,6 @@
         __ASCEMU_TILING("transpose_tiling", shape, typeSize, transposeType)
 
 namespace AscendC {
-__ASCEMU_SELECT(Select)
-__ASCEMU_SELECT(SelectWithBytesMask)
-
 inline void GetBroadCastMaxMinTmpSize(__ASCEMU_PLATFORM, const TensorShape& srcShape, const TensorShape& dstShape,
                                       uint32_t typeSize, const bool /* isReuseSource */, __ASCEMU_SPAN)
     __ASCEMU_BYTES("broadcast_tmp_size", srcShape, dstShape, typeSize)
@@ -50,7 +41,5 @@ inline bool GetTransDataMaxMinTmpSize(__ASCEMU_PLATFORM, const TensorShape& srcS
     __ASCEMU_BYTES_IF_ANY("trans_data_sizes", srcShape, dstShape, config.srcFormat, config.dstFormat)
 }  // namespace AscendC
 
-#undef __ASCEMU_CHOICES
-#undef __ASCEMU_SELECT
 #undef __ASCEMU_ANY_SCRATCH
 #undef __ASCEMU_TRANSPOSE

@@ -3,31 +3,10 @@
 // paths: adv_api/reduce/kernel_operator_{mean,sum}_intf.h
 #pragma once
 #include "../utils/overloads.h"
+#include "ascemu/library/reduce/kernel.h"
 #include "reduce_pattern.h"
 
 namespace AscendC {
-struct SumParams {
-    __ASCEMU_FIELDS(SumParams, lang.adv.SumParams);
-};
-struct MeanParams {
-    __ASCEMU_FIELDS(MeanParams, lang.adv.SumParams);
-};
-
-// The vendor reserves the template parameters that are not passed on.
-__ASCEMU_LIBRARY((template <typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false>
-                  inline void Sum),
-                 (const LocalTensor<T>& dst, const LocalTensor<T>& src), (, const SumParams& sumParams), "lang.adv.sum",
-                 dst, src, sumParams)
-__ASCEMU_LIBRARY((template <typename T, typename accType = T, bool isReuseSource = false, bool isBasicBlock = false,
-                            int32_t reduceDim = -1> inline void Mean),
-                 (const LocalTensor<T>& dst, const LocalTensor<T>& src), (, const MeanParams& meanParams),
-                 "lang.adv.mean acc_type", dst, src, meanParams, __ascemu::type<accType>)
-
-__ASCEMU_LIBRARY(__ASCEMU_REUSING(ReduceXorSum),
-                 (const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1),
-                 (, const uint32_t calCount), "lang.adv.reduce_xor_sum is_reuse_source", dst, src0, src1, calCount,
-                 isReuseSource)
-
 namespace Pattern::Reduce {
 #define __ASCEMU_PATTERN(Name)                                                 \
     struct Name {                                                              \

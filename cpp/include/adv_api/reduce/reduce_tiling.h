@@ -6,20 +6,12 @@
 #pragma once
 #include "../sort/topk_utils_constants.h"
 #include "../utils/calculators.h"
+#include "ascemu/library/reduce/host.h"
 #include "reduce_pattern.h"
 
 namespace AscendC {
-inline void GetSumMaxMinTmpSize(const uint32_t n, const uint32_t typeSize, const bool /* isReuseSource */,
-                                __ASCEMU_SPAN) __ASCEMU_BYTES("sum_tmp_size", n, typeSize)
-inline void GetMeanMaxMinTmpSize(const uint32_t n, const uint32_t typeSize, const uint32_t accTypeSize,
-                                 const bool /* isReuseSource */, __ASCEMU_SPAN)
-    __ASCEMU_BYTES("mean_tmp_size", n, typeSize, accTypeSize)
-inline void GetMeanTmpBufferFactorSize(const uint32_t /* typeSize */, __ASCEMU_MULTIPLE)
-    __ASCEMU_FACTORS("mean_tmp_factor")
 inline void GetCumSumMaxMinTmpSize(__ASCEMU_SOURCE, const bool isLastAxis, const bool /* isReuseSource */,
                                    __ASCEMU_SPAN) __ASCEMU_BYTES("cumsum_tmp_size", shape, typeSize, isLastAxis)
-inline void GetReduceXorSumMaxMinTmpSize(__ASCEMU_SOURCE, const bool isReuseSource, __ASCEMU_SPAN)
-    __ASCEMU_BYTES("reduce_xor_sum_tmp_size", shape, typeSize, isReuseSource)
 
 #define __ASCEMU_REDUCE(Name, reduction)                                                                        \
     inline void GetReduce##Name##MaxMinTmpSize(const TensorShape& shape, const TensorDataType dataType,         \

@@ -3,7 +3,7 @@
 #include <ascemu/call.h>
 
 #include "../../utils/tiling/platform/platform_ascendc.h"
-#include "tilingdata.h"
+#include "ascemu/library/tilingdata.h"
 #include "types.h"
 
 // Bodies for the functions, given a calculator's name and its arguments. A parameter with no name is one that the
