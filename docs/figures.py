@@ -44,7 +44,7 @@ def contents():
     for number, (path, launch) in enumerate(steps.items(), 1):
         # All the pictures are to one scale.
         files[DOCS / "images" / f"step{number}.svg"] = picture.draw(launch, launches[1].cycles)
-        row = f"| [{path.name}](../examples/tutorial/{path.name}) | {launch.cycles:,} | {launch.task_us:.2f} |"
+        row = f"| [{path.name}](../../examples/tutorial/{path.name}) | {launch.cycles:,} | {launch.task_us:.2f} |"
         if number == len(steps):
             table.append(f"{row} | | |")
             continue

@@ -22,7 +22,7 @@ from ascemu.emulator.diagnostics.errors import AscemuError, NotEmulated
 from ascemu.host import settings
 
 _QUESTION = re.compile(r"--?(print-.*|dumpversion|dumpfullversion|dumpmachine)")
-_HELP = "ascemu stands in for this compiler. It takes clang's flags and the vendor's; see docs/guides/project.md."
+_HELP = "ascemu stands in for this compiler. It takes clang's flags and the vendor's; see docs/reference/toolkit.md."
 
 
 def _own(folders: Iterable[str]) -> list[str]:

@@ -18,5 +18,5 @@
 // refuses: Te tensor_api/*: only later chips have the tensor interface
 // refuses: aicpu_api/* aicpu_api.h __aicpu__: the AI CPU is not emulated
 // refuses: graph/* ge/*: this part of the toolkit is not emulated
-// refuses: torch/* torch_npu/*: build an extension under ascemu exec; docs/guides/extension.md lists torch_npu's headers
+// refuses: torch/* torch_npu/*: build an extension under ascemu exec; docs/reference/pytorch.md lists torch_npu's headers
 #pragma once
