@@ -15,11 +15,13 @@ from setuptools.command.build_ext import build_ext
 
 LAYERS = ["emulator", "host", "lang", "kernels", "cpp", "tools"]
 HOT = [
-    *("emulator/block", "emulator/diagnostics/sites", "emulator/memory/tensor", "emulator/scalar/unit"),
-    *("emulator/clocks", "emulator/library/queues", "emulator/memory/cells", "emulator/units/gm_port"),
+    *("emulator/block", "emulator/clocks", "emulator/diagnostics/sites"),
+    *("emulator/library/queues", "emulator/units/gm_port"),
     *(f"emulator/checks/{name}" for name in ("operands", "unwritten")),
     *(f"emulator/isa/{name}" for name in ("banks", "copy", "instruction")),
-    *(f"emulator/state/{name}" for name in ("gm_log", "ordering", "registers")),
+    *(f"emulator/memory/{name}" for name in ("cells", "operand", "range_map", "tensor")),
+    *(f"emulator/scalar/{name}" for name in ("pipe", "unit")),
+    *(f"emulator/state/{name}" for name in ("block", "core", "gm_log", "ordering", "registers")),
     *(f"emulator/timing/{name}" for name in ("footprints", "l2", "memory_system", "pipes")),
     *("lang/calling/events", "lang/calling/origin", "lang/sync/pipes", "lang/values/numbers"),
     *(f"lang/memory/{name}" for name in ("copy", "pools", "queues", "tensor")),

@@ -2,36 +2,25 @@
 
 import contextvars
 import re
-from collections.abc import Callable, Generator, Hashable, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import simpy
 from greenlet import GreenletExit, greenlet
 
-from ascemu.emulator.block import Block
+from ascemu.emulator.block import Block, Commons
 from ascemu.emulator.checks import endings, gm_races
-from ascemu.emulator.checks.stored_garbage import StoredGarbage
-from ascemu.emulator.diagnostics import sites
-from ascemu.emulator.diagnostics.errors import AscemuError, Fault, UsageError, blame, note_block
-from ascemu.emulator.diagnostics.errors import EndOfBlock as EndOfBlock
+from ascemu.emulator.checks.loops import Vigil
+from ascemu.emulator.diagnostics.errors import AscemuError, EndOfBlock, Fault, blame, note_block
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
-from ascemu.emulator.hardware.architecture import MAX_BLOCK_DIM, CoreKind, KernelType
-from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.memory.cells import Core
-from ascemu.emulator.memory.tensor import MemoryRange
-from ascemu.emulator.state.diary import Argument, Diary
-from ascemu.emulator.state.extensions import State
-from ascemu.emulator.state.gm_log import GlobalLog
-from ascemu.emulator.sync.cross_core import CrossCoreFlags, Member
+from ascemu.emulator.hardware.architecture import CoreKind
+from ascemu.emulator.machine import Machine
+from ascemu.emulator.state.core import Core
+from ascemu.emulator.state.launch import LaunchState
+from ascemu.emulator.sync.cross_core import CrossCoreFlags
 from ascemu.emulator.sync.polling import Signals
-from ascemu.emulator.timing.overhead import overhead_us
-from ascemu.emulator.trace import Trace
-
-if TYPE_CHECKING:
-    from ascemu.emulator.machine import Machine
 
 
 def _note_exception(_: str, flags: int) -> None:
@@ -54,138 +43,81 @@ class BlockGreenlet(greenlet):
     block: Block
 
 
-class KernelRun:
-    """`kernel` is called once on each core of each block. `names` gives GM allocations their arguments' names.
+class KernelRun(LaunchState):
+    """`kernel` is called once on each core of each block. The options are those of `LaunchState`.
 
     Run it as a SimPy process with `process()`. Afterwards `failed` says whether a block was stopped, and `error` holds
     the first exception that a kernel raised.
     """
 
+    machine: Machine
+
     def __init__(
-        self,
-        machine: "Machine",
-        name: str,
-        kernel: Callable[[Block], object],
-        block_dim: int,
-        *,
-        site: int,
-        kernel_type: KernelType = KernelType.AIV_ONLY,
-        auto_sync: bool = True,
-        batch_mode: bool = False,
-        names: Mapping[Allocation, str] | None = None,
-        pointers: Sequence[Argument] = (),
+        self, machine: Machine, name: str, kernel: Callable[[Block], object], block_dim: int, **options: Any
     ) -> None:
-        if (
-            isinstance(block_dim, bool)
-            or not isinstance(block_dim, int | np.integer)
-            or not 1 <= block_dim <= MAX_BLOCK_DIM
-        ):
-            raise UsageError(f"block_dim must be a whole number from 1 to {MAX_BLOCK_DIM}, not {block_dim!r}")
-        self.machine = machine
-        self.number = machine.launch_count
-        machine.launch_count += 1
-        self.name = name
-        self.block_dim = int(block_dim)
-        self.site = site
-        self.kernel_type = kernel_type
-        self.auto_sync = auto_sync
-        self.batch_mode = batch_mode  # it starts only when it can have all its cores at once
-        self.meets_at = 0  # the first site at which a block waited for one that starts after it
-        self.names = dict(names or {})
-        self.block_count = self.block_dim * (kernel_type.cube_cores + kernel_type.vector_cores)
-        self.trace = Trace(machine.chip, machine.operations, auto_sync)
-        self.log = GlobalLog(machine.operations)
-        self.diary = Diary(machine.diaries, pointers)
-        self.signals = Signals()
-        self.cross_core = CrossCoreFlags(self)
-        self.state = State()
-        self.blocks: list[Block] = []
-        self.truncated: dict[Allocation, dict[int, list[tuple[int, int]]]] = {}  # the tails lost at each site
-        self.garbage: dict[Allocation, StoredGarbage] = {}
-        self.scratch: set[MemoryRange] = set()  # arguments that are workspaces, which need not be filled
-        self.overrun_repairs: dict[Allocation, str] = {}  # for memory whose size the kernel's host code chose
-        self.started = 0  # logical blocks
-        self.finished = 0  # cores' parts of them
-        self.failed = False
+        super().__init__(machine, name, block_dim, **options)
         self.error: BaseException | None = None
         self.done = False
         self._kernel = kernel
+        self._blocks: list[Block] = []
         self._live: dict[Block, BlockGreenlet] = {}
         self._ended = machine.env.event()
-
-    @cached_property
-    def members(self) -> dict[CoreKind, tuple[Member, ...]]:
-        counts = {CoreKind.CUBE: self.kernel_type.cube_cores, CoreKind.VECTOR: self.kernel_type.vector_cores}
-        return {kind: tuple((kind, index) for index in range(self.block_dim * count)) for kind, count in counts.items()}
-
-    @property
-    def overhead_us(self) -> float:
-        return overhead_us(self.machine.chip, self.kernel_type, self.block_dim)
-
-    def name_of(self, allocation: Allocation) -> str:
-        name = self.names.get(allocation)
-        return (
-            f"argument {name}" if name else allocation.name or f"the GM allocated at {sites.describe(allocation.site)}"
-        )
-
-    def report(
-        self,
-        kind: str,
-        severity: str,
-        places: Sequence[int],
-        detail: Detail | Callable[[], Detail],
-        tag: Hashable = None,
-    ) -> None:
-        self.machine.findings.report(kind, severity, places, detail, launch=self.number, tag=tag)
 
     def process(self) -> Process:
         machine = self.machine
         yield machine.env.timeout(round(self.overhead_us * machine.chip.mhz))
-        self.diary.open(machine)
+        self.diary.open(machine.now, machine.gm, machine.values and machine.checks)
+        vigil = Vigil(lambda: (block.guard for block in machine.running))
+        self._commons = Commons(CrossCoreFlags(self), Signals(), vigil, {})
         machine.submit(self)
         hbm_bytes = machine.memory_system.hbm_bytes
         yield self._ended
         self.trace.hbm_bytes = machine.memory_system.hbm_bytes - hbm_bytes
-        self.cross_core.finish()
-        self.signals.finish(self)
-        for stored in self.garbage.values():
-            stored.report()
-        self.garbage.clear()
-        if machine.checks:
-            gm_races.check(self)
-            if not self.failed:
-                endings.check_outputs(self)
+        self._check()
         for allocation in self.log.allocations.values():
             allocation.written.settle()
         for allocation in self.log.stored_to() if machine.checks else self.names:
             allocation.changed_cycle = machine.now
         self.diary.close(machine.now)
-        self.blocks.clear()
-        self.signals, self.cross_core = Signals(), CrossCoreFlags(self)
+        self._blocks.clear()  # The launch is kept for its trace, and must not keep its blocks alive.
+        del self._commons
         self.state.clear()
         self.done = True
+
+    def _check(self) -> None:
+        """Reports what can be judged only once every block has ended."""
+        commons = self._commons
+        commons.cross_core.finish()
+        commons.signals.finish(self)
+        for stored in commons.garbage.values():
+            stored.report()
+        if self.machine.checks:
+            gm_races.check(self, self._blocks, commons.signals.polled)
+            if not self.failed:
+                endings.check_outputs(self)
 
     @property
     def wants_cores(self) -> bool:
         return self.started < self.block_dim and not self.failed
 
-    def start_block(self, cores: Sequence[Core]) -> None:
-        """Starts the next logical block on the cores that it was given."""
+    def start_block(self, cores: Sequence[Core]) -> list[Block]:
+        """Starts the next logical block on the cores that it was given. Returns each core's part of it."""
         vectors = 0
         for core in cores:
             sub_block = vectors if core.kind is CoreKind.VECTOR else 0
             vectors += core.kind is CoreKind.VECTOR
             width = self.kernel_type.vector_cores if core.kind is CoreKind.VECTOR else 1
-            block = Block(self, core, self.started * width + sub_block, sub_block)
-            self.blocks.append(block)
+            block = Block(self, self._commons, core, self.started * width + sub_block, sub_block)
+            self._blocks.append(block)
             self.trace.blocks.append(block.trace)
             self._live[block] = coroutine = BlockGreenlet(self._main)
             coroutine.gr_context = _QUIET.copy()
-            self.machine.running[block] = None
             self.machine.env.process(self._drive(block))
-        for block in self.blocks[-len(cores) :]:
-            block.group = self.blocks[-len(cores) :]
+        group = self._blocks[-len(cores) :]
+        for block in group:
+            block.group = group
         self.started += 1
+        return group
 
     def _drive(self, block: Block) -> Process:
         """Lets the kernel issue, waits until time has caught up with it, and repeats."""
@@ -226,7 +158,7 @@ class KernelRun:
                 with suppress(EndOfBlock):
                     self._kernel(block)
             finally:
-                block.scalar.runs.interrupt()
+                block.scalar_runs.interrupt()
             block.scalar.compute(block.operations, self.site)
             block.trace.returned = block.seq
             while block.at_exit:
@@ -257,7 +189,7 @@ class KernelRun:
 
     def _retire(self, block: Block, end: int) -> None:
         block.report_unawaited_sets()
-        block.prober.finish(self.failed)
+        block.monitors.prober.finish(self.failed)
         block.trace.finish(end)
         block.pipes.close()
         block.ended.succeed()

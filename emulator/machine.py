@@ -1,74 +1,51 @@
-"""The whole device: its clock, memories and cores, and the scheduler that hands cores to blocks."""
+"""The running device: the loop that advances time, and the scheduler that hands cores to blocks."""
 
 import gc
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 import simpy
 from simpy.core import EmptySchedule
 from simpy.events import EventPriority
 
 from ascemu.emulator.block import Block
-from ascemu.emulator.diagnostics.findings import Findings
 from ascemu.emulator.hardware.architecture import CoreKind, KernelType
 from ascemu.emulator.hardware.chip import Chip
-from ascemu.emulator.isa.instruction import Instruction
-from ascemu.emulator.launch import KernelRun
-from ascemu.emulator.memory.allocations import GlobalMemory
-from ascemu.emulator.memory.cells import Core, footprint_bytes
-from ascemu.emulator.state.diary import Diaries
-from ascemu.emulator.timing.memory_system import MemorySystem
-from ascemu.emulator.timing.pipes import Arbiter
-from ascemu.emulator.trace import Operations
+from ascemu.emulator.state.core import Core
+from ascemu.emulator.state.device import DeviceState
 
-TRACE_LIMIT = 20_000_000  # instructions, which take 800 MB
 _STEPS_BETWEEN_TICKS = 128
 _GC_THRESHOLD = 50_000  # a run makes many short-lived tuples and few cycles, so collecting often is wasted
 
 
-class Machine:
-    """Time is whole cycles. Without `values` effects are skipped; without `checks`, races and unwritten bytes are."""
+class Applicant(Protocol):
+    """A launch, as the scheduler sees it. `started` counts the blocks that have been given cores."""
 
-    def __init__(
-        self,
-        chip: Chip,
-        *,
-        values: bool = True,
-        checks: bool = True,
-        suppress: Iterable[str] = (),
-        is_zeroed: bool = False,
-        explains: bool = False,
-    ) -> None:
-        self.chip = chip
-        self.values = values
-        self.checks = checks
-        self.env = simpy.Environment()
-        self.findings = Findings(suppress)
-        self.operations = Operations()
-        self.diaries = Diaries(explains)
-        #: The fields of each instruction's Timing, by what decides it of the addresses.
-        self.timings: dict[tuple[Instruction, tuple[int, ...]], tuple[int, ...]] = {}
-        self.memory_system = MemorySystem(chip)
-        self.arbiter = Arbiter(self.env, self.memory_system)
-        self._counts = {CoreKind.VECTOR: chip.vector_cores, CoreKind.CUBE: chip.cube_cores}
-        vector_bytes = chip.vector_cores * footprint_bytes(chip, CoreKind.VECTOR)
-        self._bases = {CoreKind.VECTOR: 0, CoreKind.CUBE: vector_bytes}
-        reserved = vector_bytes + chip.cube_cores * footprint_bytes(chip, CoreKind.CUBE)
-        self.gm = GlobalMemory(reserved, chip.hbm_bytes, values, is_zeroed)
-        self.arena = self.gm.arena
-        self.launch_count = 0
-        self.traced = 0  # roughly, the instructions so far
-        self.trace_limit = TRACE_LIMIT
-        self.running: dict[Block, None] = {}
+    kernel_type: KernelType
+    block_dim: int
+    batch_mode: bool
+    started: int
+
+    @property
+    def wants_cores(self) -> bool: ...
+
+    def start_block(self, cores: Sequence[Core]) -> Sequence[Block]: ...
+
+    def abandon(self, explain: bool) -> None: ...
+
+
+class Machine(DeviceState):
+    """A device that runs launches. It takes the options of `DeviceState`."""
+
+    def __init__(self, chip: Chip, **options: Any) -> None:
+        super().__init__(chip, **options)
+        self.running: dict[Block, Applicant] = {}
         #: Called now and then during a long run, and when the host has control again: to show progress.
         self.on_tick: Callable[[], object] | None = None
         self.on_pause: Callable[[], object] | None = None
-        self._cores: dict[tuple[CoreKind, int], Core] = {}
+        self._counts = {CoreKind.VECTOR: chip.vector_cores, CoreKind.CUBE: chip.cube_cores}
         self._busy: dict[CoreKind, set[int]] = {kind: set() for kind in CoreKind}
-        self._waiting: list[KernelRun] = []
-
-    @property
-    def now(self) -> int:
-        return int(self.env.now)
+        self._waiting: list[Applicant] = []
 
     def run_until(self, finished: Callable[[], bool]) -> bool:
         """Advances time until something holds. Launches that hang are reported and stopped on the way.
@@ -95,10 +72,10 @@ class Machine:
             except EmptySchedule:
                 if not self.running:
                     return False
-                next(iter(self.running)).run.abandon(explain=True)
+                next(iter(self.running.values())).abandon(explain=True)
             except KeyboardInterrupt:
                 self.arbiter.resume()
-                for run in {block.run: None for block in self.running}:
+                for run in dict.fromkeys(self.running.values()):
                     run.abandon(explain=False)
                 raise
             if self.on_tick is not None:
@@ -114,7 +91,7 @@ class Machine:
         event.callbacks.append(stop)
         self.env.schedule(event, EventPriority(-1))
 
-    def submit(self, run: KernelRun) -> None:
+    def submit(self, run: Applicant) -> None:
         self._waiting.append(run)
         self._schedule()
 
@@ -131,7 +108,7 @@ class Machine:
                 break
             for cores in free:
                 if run.wants_cores:
-                    run.start_block([self._occupy(*core) for core in cores])
+                    self.running |= dict.fromkeys(run.start_block([self._occupy(*core) for core in cores]), run)
         self._waiting = [run for run in self._waiting if run.wants_cores]
 
     def _free(self, kernel_type: KernelType) -> list[list[tuple[CoreKind, int]]]:
@@ -148,7 +125,4 @@ class Machine:
 
     def _occupy(self, kind: CoreKind, number: int) -> Core:
         self._busy[kind].add(number)
-        if (kind, number) not in self._cores:
-            base = self._bases[kind] + number * footprint_bytes(self.chip, kind)
-            self._cores[kind, number] = Core(self.chip, kind, number, self.arena.bytes, base)
-        return self._cores[kind, number]
+        return self.core(kind, number)

@@ -14,7 +14,7 @@ from ascemu.emulator.diagnostics.errors import FindingsError, UsageError
 from ascemu.emulator.diagnostics.findings import Finding
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.machine import Machine
-from ascemu.emulator.state.extensions import State
+from ascemu.emulator.state.extensions import Extensions
 from ascemu.emulator.streams.tasks import Marker, Scheduler, Task, TaskQueue
 from ascemu.host._validate import expected, noun
 from ascemu.host.errors import DeviceStopped, Exhausted
@@ -49,7 +49,7 @@ class BaseDevice:
         self.failures: list[KernelRun] = []
         #: The events that count towards the device's limit.
         self.events: weakref.WeakSet[object] = weakref.WeakSet()
-        self.state = State()
+        self.state = Extensions()
         self._queues: dict[int, TaskQueue] = {}
         self._spare_ids: list[int] = []
         self._exceptions: deque[BaseException] = deque()

@@ -101,7 +101,7 @@ def access(
     """
     block = here(False)[0]
     if not earlier:
-        block.scalar.runs.interrupt()
+        block.scalar_runs.interrupt()
     if tensor is None:
         pointer = index
         block.scalar.pointer_sites.add(site)
@@ -116,7 +116,7 @@ def access(
         place = scalar_runs.Place(stack, key, origin, origin + tensor.address - offset) if is_plain else None  # type: ignore[assignment]
     kind = tensor.dtype.numpy
     value = None if bits is None else np.frombuffer(bits.to_bytes(8, "little"), kind, 1)[0]
-    loaded = block.scalar.runs.access(tensor, index, value, site, place, operations)
+    loaded = block.scalar_runs.access(tensor, index, value, site, place, operations)
     run = scalar_runs.words(block.scalar_run) if block.scalar_run is not None and program.takes_runs else None
     return int.from_bytes(loaded.tobytes(), "little") if bits is None else 0, run
 

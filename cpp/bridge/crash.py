@@ -2,7 +2,9 @@
 
 import signal
 
-EXITED, STUCK, UNLAUNCHED, CIRCLING = -1, -2, -3, -4
+from ascemu.emulator.checks import loops
+
+EXITED, STUCK, UNLAUNCHED = -1, -2, -3
 _SIGNALS: dict[int, str] = {
     signal.SIGSEGV: "used a bad pointer, {detail:#x}, or ran out of stack (SIGSEGV)",
     signal.SIGBUS: "used a bad pointer, {detail:#x} (SIGBUS)",
@@ -11,15 +13,13 @@ _SIGNALS: dict[int, str] = {
 }
 _CAUSES = {
     EXITED: "called exit({detail}), which a kernel cannot do",
-    STUCK: "ran for {detail} s without an instruction or an access, so it was taken for an endless loop. A loop that "
-    "waits for another core needs a volatile pointer. If the loop is meant to be this long, raise --patience",
-    CIRCLING: "made call after call without coming to any new address in GM, so it was taken for an endless loop. "
-    "If the loop is meant to be this long, raise --patience",
     UNLAUNCHED: "called this kernel like a function; launch it with <<<block_dim, nullptr, stream>>>",
 }
 
 
 def describe(cause: int, detail: int) -> str:
     """What the child did, as the rest of a sentence."""
+    if cause == STUCK:
+        return loops.verdict_on_silence(detail)
     text = {**_SIGNALS, **_CAUSES}.get(cause) or f"was stopped by {signal.Signals(cause).name}"
     return text.format(detail=detail % (1 << 64) if cause > 0 else detail)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ascemu.cpp.bridge import calls, crash, encoding, wire
+from ascemu.cpp.bridge import calls, encoding, wire
 from ascemu.cpp.bridge.channel import INVOKE, RESUME
 from ascemu.cpp.bridge.decoding import Decoder, called
 from ascemu.cpp.bridge.handles import HandleTable
@@ -13,9 +13,6 @@ from ascemu.cpp.bridge.wire import END, INT
 from ascemu.emulator.block import Block
 
 DONE, FAULT = range(2)  # Every other message begins with the address of a call stack.
-# Patience is counted in words rather than timed, so that two runs stop at the same call.
-_WORDS_PER_SECOND, _WORDS_PER_TURN = 1_000_000, 10
-_ADDRESSES_KEPT = 1 << 16
 
 
 class Fiber:
@@ -31,8 +28,6 @@ class Fiber:
         self.decoder = Decoder(process, block, self.objects, self.invoke)
         self._bound = bound
         self._cuts = block.state(Truncations) if block else Truncations()
-        self._reached: set[int] = set()
-        self._idle_words = 0
 
     def turn(self, command: int, first: int, second: int, words: Sequence[int]) -> list[int]:
         """Let the C++ run, and return the batch of messages that it sends."""
@@ -52,26 +47,14 @@ class Fiber:
         else:
             self.block.site = site
 
-    def _watch(self, words: int) -> None:
-        """Stop a block that keeps calling but gets nowhere."""
-        tensor = self.decoder.last_global
-        if tensor is not None and tensor.room > 0 and tensor.address not in self._reached:
-            if len(self._reached) >= _ADDRESSES_KEPT:
-                self._reached.clear()
-            self._reached.add(tensor.address)
-            self._idle_words = 0
-        self._idle_words += words + _WORDS_PER_TURN
-        if self._idle_words > self.process.patience_seconds * _WORDS_PER_SECOND > 0:
-            raise self.process.crash(self.block, crash.describe(crash.CIRCLING, 0))
-
     def serve(self, batch: Sequence[int]) -> list[Any]:
         """Run batches of calls until the C++ is done, and return what it ends with."""
         while True:
             is_done, reply = self.run(batch)
             if is_done:
                 return reply
-            if self.block:
-                self._watch(len(batch))
+            if self.block and (verdict := self.block.guard.called(len(batch), self.decoder.last_global)):
+                raise self.process.crash(self.block, verdict)
             batch = self.turn(RESUME, 0, 0, reply)
 
     def run(self, batch: Sequence[int]) -> tuple[bool, list[Any]]:

@@ -191,7 +191,7 @@ class OperatorLaunch(host.Launch):
             for tensor, argument in zip(tensors, some, strict=False)
         }
         self.run.scratch.update(buffer.allocation for buffer in held.values())  # This class judges what is unwritten.
-        self.run.state[checks.GivenTiling] = checks.GivenTiling(pointers[-1], len(plan.tiling.data), plan.tiling.layout)
+        self.run.state.put(checks.GivenTiling(pointers[-1], len(plan.tiling.data), plan.tiling.layout))
 
     def argument_shapes(self) -> dict[str, tuple[tuple[int, ...], str]]:
         """Those of the operator's inputs and outputs, without its workspace and tiling."""

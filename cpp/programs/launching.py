@@ -20,7 +20,7 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.diagnostics.findings import NOTE, WARNING, Detail
 from ascemu.emulator.hardware.architecture import KernelType
-from ascemu.emulator.scalar.unit import ARITHMETIC
+from ascemu.emulator.scalar.pipe import ARITHMETIC
 from ascemu.emulator.state.diary import Argument
 from ascemu.emulator.trace import WORK
 from ascemu.lang.calling.origin import here

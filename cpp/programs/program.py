@@ -14,17 +14,15 @@ from ascemu.cpp.bridge.fiber import Fiber
 from ascemu.cpp.bridge.process import CppProcess
 from ascemu.cpp.builds.image import Image
 from ascemu.emulator.block import Block
-from ascemu.emulator.checks.loops import STAGNANT_INSTRUCTIONS
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import NOTE, WARNING
 from ascemu.emulator.hardware.architecture import CoreKind
 from ascemu.emulator.launch import KernelRun
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.state.launch import LaunchState
 
 T = TypeVar("T")
-# A block may make 100 million summarised accesses for each second of patience, with nothing new in GM.
-_WEIGHT = STAGNANT_INSTRUCTIONS / 1e8
 
 
 class Program(CppProcess):
@@ -114,7 +112,7 @@ class Program(CppProcess):
         if self.is_idle:
             self.close()
 
-    def launch_ended(self, ended: KernelRun) -> None:
+    def launch_ended(self, ended: LaunchState) -> None:
         self.runs = [run for run in self.runs if run is not ended and not run.done]
         if not self._is_wanted:
             self.release()
@@ -144,7 +142,7 @@ class Program(CppProcess):
         number = next(n for n in range(1, len(taken) + 2) if n not in taken)
         fiber = self._running[block] = Fiber(self, number, block, self._kernel_calls)
         block.site, kind = block.run.site, 1 if block.core.kind is CoreKind.CUBE else 2
-        block.scalar.runs.weight = self.patience_seconds and _WEIGHT / self.patience_seconds
+        block.guard.patience_seconds = self.patience_seconds
         try:
             fiber.serve(fiber.turn(START, address, kind | block.chip.scalar_hidden_operations << 8, words))
         finally:

@@ -1,1 +1,1 @@
-"""The sanitizer: races, bounds, unwritten bytes and hangs."""
+"""The sanitizer: races, bounds, unwritten bytes, values that are not finite or were skipped, and hangs."""

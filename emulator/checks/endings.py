@@ -1,6 +1,6 @@
 """What is wrong with how a block or a launch ends: state left set, output left unwritten, or a hang."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,15 +9,13 @@ from ascemu.emulator.diagnostics.findings import ERROR, NOTE, WARNING, Detail, M
 from ascemu.emulator.hardware.architecture import FIX, PIPE_NAMES, S, event_name, flag_parts
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.launch import LaunchState
 from ascemu.emulator.timing.pipes import AWAIT, DRAIN, PipeStep
 from ascemu.emulator.trace import SET
 
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
-    from ascemu.emulator.launch import KernelRun
 
-
-def check_block(block: "Block") -> None:
+def check_block(block: BlockState) -> None:
     for key, signal in block.left_set():
         flag = f"{event_name(key)} id {key & 7}"
         message = f"{block} ends with {flag} still set. It stays set, and lets a wait of the next kernel through early"
@@ -34,7 +32,7 @@ def check_block(block: "Block") -> None:
             block.report("leftover-state", WARNING, (site,), Detail(message, repair))
 
 
-def check_outputs(run: "KernelRun") -> None:
+def check_outputs(run: LaunchState) -> None:
     """Says which part of each argument the launch wrote, if it wrote only a part."""
     if run.log.filled_all() and not run.truncated:
         return
@@ -64,7 +62,7 @@ def _runs(ranges: list[tuple[int, int]]) -> intervals.Runs:
     return intervals.merged(*np.array(ranges).T)
 
 
-def unended_waits(block: "Block") -> list[Moment]:
+def unended_waits(block: BlockState) -> list[Moment]:
     """The waits and barriers that hold up a block which is about to be abandoned."""
     steps = [step for _, step in block.pipes.held_up() if step.seq and step.kind in (AWAIT, DRAIN)]
     waits = [block.moment(step.site, step.seq) for step in steps]
@@ -74,9 +72,9 @@ def unended_waits(block: "Block") -> list[Moment]:
     return waits
 
 
-def report_deadlock(run: "KernelRun", blocks: "list[Block]") -> None:
+def report_deadlock(run: LaunchState, blocks: Sequence[BlockState]) -> None:
     """Lists who waits for what, and who should have signalled. Blocks that wait alike are told once."""
-    groups: dict[tuple[int, ...], list[tuple[Block, list[str]]]] = {}
+    groups: dict[tuple[int, ...], list[tuple[BlockState, list[str]]]] = {}
     for block in blocks:
         waits = [wait for _, step in block.pipes.held_up() if (wait := _wait(block, step))]
         if block.waiting is not None:
@@ -98,7 +96,7 @@ def report_deadlock(run: "KernelRun", blocks: "list[Block]") -> None:
     run.machine.findings.report("deadlock", ERROR, places, detail, launch=run.number, fatal=True)
 
 
-def _wait(block: "Block", step: PipeStep) -> tuple[int, str] | None:
+def _wait(block: BlockState, step: PipeStep) -> tuple[int, str] | None:
     kind, pipe, code, site, signal = step.kind, step.pipe, step.code, step.site, step.argument
     operations, line = block.machine.operations, sites.location(site)
     if pipe != S and step in block.backlog.steps[block.backlog.head :]:

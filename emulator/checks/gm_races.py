@@ -5,24 +5,23 @@ accesses are replayed, each against the latest access that every block's pipes m
 that lie thickly, as sliding windows do, would make too many pairs. They meet each other byte by byte instead.
 """
 
+from collections.abc import Collection, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from ascemu.emulator.checks import races, repairs
-from ascemu.emulator.checks.gm_layers import Layer
 from ascemu.emulator.checks.races import Touch
 from ascemu.emulator.clocks import covers
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import FIX, MTE2, MTE3, S
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import shared_bytes
-from ascemu.emulator.state.gm_log import ATOMIC, LINE, LOAD, STORE
-
-if TYPE_CHECKING:
-    from ascemu.emulator.launch import KernelRun
-
+from ascemu.emulator.memory.operand import shared_bytes
+from ascemu.emulator.memory.range_map import RangeMap
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.gm_log import ATOMIC, LINE, LOAD, STORE, GlobalLog
+from ascemu.emulator.state.launch import LaunchState
 
 #: A cell is thick if one of its runs starts within more runs than this. It changes only how often a race is counted.
 THICK: Final = 16
@@ -45,8 +44,18 @@ class _Entry(NamedTuple):
     variant: int
 
 
-def check(run: "KernelRun") -> None:
-    log = run.log
+class _Evidence(NamedTuple):
+    """An ended launch. `polled` has each site that polls, with the number of the allocation that it reads."""
+
+    run: LaunchState
+    log: GlobalLog
+    blocks: Sequence[BlockState]
+    polled: Collection[tuple[int, int]]
+
+
+def check(launch: LaunchState, blocks: Sequence[BlockState], polled: Collection[tuple[int, int]]) -> None:
+    log = launch.log
+    evidence = _Evidence(launch, log, blocks, polled)
     entries = log.entries
     stores = entries["kind"] != LOAD
     stored = np.zeros(max(log.allocations, default=0) + 1, bool)
@@ -56,9 +65,9 @@ def check(run: "KernelRun") -> None:
         return
     numbers = np.flatnonzero(relevant)
     entries = entries[numbers]
-    cell_of, examples = _cells(run, entries)
-    meets, is_thick = _conflicts(run, examples, np.bincount(cell_of))
-    involved, thicket = is_thick.copy(), _Thicket(run)
+    cell_of, examples = _cells(evidence, entries)
+    meets, is_thick = _conflicts(evidence, examples, np.bincount(cell_of))
+    involved, thicket = is_thick.copy(), _Thicket(evidence)
     involved[list(meets)] = True
     chosen = involved[cell_of]
 
@@ -75,40 +84,52 @@ def check(run: "KernelRun") -> None:
             earlier = latest[other]
             for pipe in (S, MTE2, MTE3, FIX):
                 if (entry.block, pipe) in earlier:
-                    _judge(run, earlier[entry.block, pipe], entry)
+                    _judge(evidence, earlier[entry.block, pipe], entry)
             for rival in reversed(earlier.values()):
-                if rival.block != entry.block and _judge(run, rival, entry):
+                if rival.block != entry.block and _judge(evidence, rival, entry):
                     break
         latest[cell].pop((entry.block, entry.pipe), None)
         latest[cell][entry.block, entry.pipe] = entry
 
 
+class _Accesses:
+    """The latest of some accesses to each byte. `seq` is the highest that any of them has had."""
+
+    def __init__(self) -> None:
+        self.seq = 0
+        self.latest: RangeMap[_Entry] = RangeMap()
+
+
 class _Thicket:
     """The accesses of thick cells: by kind and variant, a layer for each block, pipe and site."""
 
-    def __init__(self, run: "KernelRun") -> None:
-        self._run = run
-        self._layers: dict[tuple[int, int], dict[tuple[int, int, int], Layer[_Entry]]] = {}
+    def __init__(self, evidence: _Evidence) -> None:
+        self._evidence = evidence
+        self._layers: dict[tuple[int, int], dict[tuple[int, int, int], _Accesses]] = {}
 
     def enter(self, entry: _Entry) -> None:
-        run, allocation = self._run, self._run.log.allocations[entry.allocation]
-        edges = (edge.tolist() for edge in run.log.operand(entry.code).runs.shifted(entry.address))
+        evidence, allocation = self._evidence, self._evidence.log.allocations[entry.allocation]
+        edges = (edge.tolist() for edge in evidence.log.operand(entry.code).runs.shifted(entry.address))
         clipped = [(max(start, allocation.start), min(end, allocation.end)) for start, end in zip(*edges, strict=True)]
         runs = [(start, end) for start, end in clipped if start < end]
-        low, high = run.log.changed.get(entry.number, (0, 0))
+        low, high = evidence.log.changed.get(entry.number, (0, 0))
         changed = [(max(start, low), min(end, high)) for start, end in runs]
         for (kind, variant), layers in self._layers.items():
             for (block, pipe, _), layer in (
                 () if _harmless(kind, variant, entry.kind, entry.variant) else layers.items()
             ):
-                if not _precedes(run, entry._replace(block=block, pipe=pipe, kind=LOAD), layer.seq, entry):
+                if not _precedes(evidence, entry._replace(block=block, pipe=pipe, kind=LOAD), layer.seq, entry):
                     # One race stands for the layer's. Those over bytes that a store changed are the graver.
-                    any(_judge(run, rival, entry) for part in changed + runs for rival in layer.under(*part))
+                    any(
+                        _judge(evidence, rival, entry)
+                        for part in changed + runs
+                        for *_, rival in layer.latest.within(*part)
+                    )
         layers = self._layers.setdefault((entry.kind, entry.variant), {})
-        layer = layers.setdefault((entry.block, entry.pipe, entry.site), Layer())
+        layer = layers.setdefault((entry.block, entry.pipe, entry.site), _Accesses())
         layer.seq = max(layer.seq, entry.seq)
         for start, end in runs:
-            layer.cover(start, end, entry)
+            layer.latest.assign(start, end, entry)
 
 
 def _harmless(kind: Any, variant: Any, other_kind: Any, other_variant: Any) -> Any:
@@ -121,12 +142,12 @@ def _harmless(kind: Any, variant: Any, other_kind: Any, other_variant: Any) -> A
     )
 
 
-def _cells(run: "KernelRun", entries: Array) -> tuple[Array, Array]:
+def _cells(evidence: _Evidence, entries: Array) -> tuple[Array, Array]:
     """The cell of each entry, and an entry of each cell."""
     codes, inverse = np.unique(entries["code"], return_inverse=True)
     shapes: dict[object, int] = {}
-    shape = np.array([shapes.setdefault(run.log.operand(code), len(shapes)) for code in codes.tolist()])[inverse]
-    polled = [site << 32 | number for site, number in run.signals.polled]
+    shape = np.array([shapes.setdefault(evidence.log.operand(code), len(shapes)) for code in codes.tolist()])[inverse]
+    polled = [site << 32 | number for site, number in evidence.polled]
     polls = np.isin(entries["site"].astype(np.int64) << 32 | entries["allocation"], polled)
     columns = np.stack([entries["address"], shape, entries["kind"], entries["variant"], polls, entries["allocation"]])
     order = np.lexsort(columns)
@@ -136,18 +157,18 @@ def _cells(run: "KernelRun", entries: Array) -> tuple[Array, Array]:
     return cell_of, entries[order[is_new]]
 
 
-def _conflicts(run: "KernelRun", cells: Array, uses: Array) -> tuple[dict[int, list[int]], Array]:
+def _conflicts(evidence: _Evidence, cells: Array, uses: Array) -> tuple[dict[int, list[int]], Array]:
     """For each cell that has any, the cells whose accesses it may race with, itself included; and which are thick.
 
     Pairs of thick cells are left out.
     """
-    limits = np.zeros((max(run.log.allocations) + 1, 2), np.int64)
-    for number, allocation in run.log.allocations.items():
+    limits = np.zeros((max(evidence.log.allocations) + 1, 2), np.int64)
+    for number, allocation in evidence.log.allocations.items():
         limits[number] = allocation.start, allocation.end
     pieces = []
     by_code = np.argsort(cells["code"], kind="stable")
     for members in np.split(by_code, np.flatnonzero(np.diff(cells["code"][by_code])) + 1):
-        runs = run.log.operand(int(cells["code"][members[0]])).runs
+        runs = evidence.log.operand(int(cells["code"][members[0]])).runs
         low, high = limits[cells["allocation"][members]].T[..., None]
         starts, ends = (np.clip(cells["address"][members, None] + edge, low, high).ravel() for edge in runs)
         pieces.append(np.stack([starts, ends, np.repeat(members, len(runs.starts))])[:, starts < ends])
@@ -186,34 +207,34 @@ def _conflicts(run: "KernelRun", cells: Array, uses: Array) -> tuple[dict[int, l
     return meets, is_thick
 
 
-def _precedes(run: "KernelRun", first: _Entry, seq: int, second: _Entry) -> bool:
+def _precedes(evidence: _Evidence, first: _Entry, seq: int, second: _Entry) -> bool:
     """Whether instruction `seq` on the pipe of `first` is guaranteed complete before `second` begins."""
     if first.block == second.block:
         if first.pipe == S:
             return second.pipe == S or seq <= second.since
         if seq <= {MTE2: second.mte2, MTE3: second.mte3, FIX: second.fix}[first.pipe]:
             return True
-    known = run.blocks[second.block].known_at(second.since)
+    known = evidence.blocks[second.block].known_at(second.since)
     return covers(known, first.block, first.pipe, seq, 0 if first.kind == LOAD else first.address)
 
 
-def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
+def _judge(evidence: _Evidence, first: _Entry, second: _Entry) -> bool:
     """Reports two overlapping accesses unless they are ordered or are a signal. Returns whether it did."""
-    if _precedes(run, first, first.seq, second):
+    if _precedes(evidence, first, first.seq, second):
         return False
     kinds = {first.kind, second.kind}
-    operations = [run.log.operations[entry.code] for entry in (first, second)]
+    operations = [evidence.log.operations[entry.code] for entry in (first, second)]
     if LINE in kinds and kinds != {LINE} and all(operation.cached for operation in operations):
         return False  # their lines meet too
     # A cached store reaches GM later than it was issued, so it can miss an access that was ordered after it.
-    unflushed = second.since < second.seq and second.kind == STORE and _precedes(run, second, second.since, first)
-    unflushed |= first.since < first.seq and first.kind == STORE and _precedes(run, first, first.since, second)
+    unflushed = second.since < second.seq and second.kind == STORE and _precedes(evidence, second, second.since, first)
+    unflushed |= first.since < first.seq and first.kind == STORE and _precedes(evidence, first, first.since, second)
     if LOAD in kinds and not unflushed:
         reader = first if first.kind == LOAD else second
-        if (reader.site, reader.allocation) in run.signals.polled:
+        if (reader.site, reader.allocation) in evidence.polled:
             return False
 
-    log = run.log
+    log = evidence.log
     allocation = log.allocations[first.allocation]
     shared = shared_bytes(log.operand(first.code), first.address, log.operand(second.code), second.address)
     assert shared is not None
@@ -222,18 +243,18 @@ def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
         not kinds & {LOAD, ATOMIC} and changed is not None and (changed[1] <= shared[0] or shared[1] <= changed[0])
     )
     start, end = max(shared[0] - allocation.start, 0), min(shared[1], allocation.end) - allocation.start
-    name = run.name_of(allocation)
+    name = evidence.run.name_of(allocation)
     a, b = (
-        Touch(run.blocks[e.block], e.since, e.pipe, e.site, operation.name, e.kind != LOAD, name)
+        Touch(evidence.blocks[e.block], e.since, e.pipe, e.site, operation.name, e.kind != LOAD, name)
         for e, operation in zip((first, second), operations, strict=True)
     )
     places = sorted((a.site, b.site))
     if LINE in kinds:
-        run.report(
+        evidence.run.report(
             "cache-line", WARNING if identical else ERROR, places, partial(_shared_line, a, b, start, end, identical)
         )
     elif unflushed:
-        run.report(
+        evidence.run.report(
             "cache-line",
             ERROR,
             places,
@@ -241,13 +262,13 @@ def _judge(run: "KernelRun", first: _Entry, second: _Entry) -> bool:
         )
     elif identical:
         kind = "race" if first.block == second.block else "cross-core-race"
-        run.report(kind, WARNING, places, partial(_identical, a, b, start, end))
+        evidence.run.report(kind, WARNING, places, partial(_identical, a, b, start, end))
     elif kinds == {ATOMIC} and first.block != second.block:
-        run.report("cross-core-race", ERROR, places, partial(_mixed_atomics, a, b, start, end))
+        evidence.run.report("cross-core-race", ERROR, places, partial(_mixed_atomics, a, b, start, end))
     elif first.block == second.block:
         races.report_pair(a, b, name, start, end)
     else:
-        run.report("cross-core-race", ERROR, places, partial(_between_cores, a, b, start, end))
+        evidence.run.report("cross-core-race", ERROR, places, partial(_between_cores, a, b, start, end))
     return True
 
 

@@ -5,15 +5,13 @@ import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar, get_type_hints
+from typing import Any, Final, NamedTuple, TypeVar, get_type_hints
 
 import numpy as np
 
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
 from ascemu.emulator.hardware.widths import CType
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
+from ascemu.emulator.state.block import BlockState
 
 R = TypeVar("R")
 
@@ -63,7 +61,7 @@ INT64: Final = _standard("int64_t")
 
 
 def narrow(
-    block: "Block",
+    block: BlockState,
     site: int,
     call: str,
     parameter: str,
@@ -90,7 +88,7 @@ def narrow(
     return kept
 
 
-def narrow_fields(block: "Block", site: int, call: str, record: R) -> R:
+def narrow_fields(block: BlockState, site: int, call: str, record: R) -> R:
     """A record as the card holds it: itself, or a copy in which the fields annotated with a C type are narrowed."""
     narrowed = record
     kind: Callable[..., Any] = type(record)

@@ -1,11 +1,11 @@
 """Follows an infinity or NaN that an instruction made from finite operands, until it reaches GM or becomes an integer.
 
 The processor's own exception flags say when one may have been made, so nothing is looked at until then. From there on
-the block has a `Tracker`, with a mark for each local byte, which lasts as long as any such value does.
+the block's `Tracker` keeps a mark for each local byte, for as long as any such value lasts.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
@@ -13,16 +13,16 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import NOTE, Detail
 from ascemu.emulator.hardware.architecture import FIX, UB
 from ascemu.emulator.hardware.dtypes import Array, DataType
-from ascemu.emulator.isa.instruction import FILLER, Flow, Instruction, Operand, nothing
+from ascemu.emulator.isa.instruction import FILLER, Flow, Instruction, nothing
 from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.isa.vector.rounding import widened
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.memory.cells import Binding, Cell, LocalMemory
+from ascemu.emulator.memory.cells import Cell, LocalMemory
+from ascemu.emulator.memory.operand import Operand
 from ascemu.emulator.memory.tensor import Tensor
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
-    from ascemu.emulator.state.registers import Atomic
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.core import Binding
+from ascemu.emulator.state.registers import Atomic
 
 KIND: Final = "non-finite"
 _DIVIDE, _OVERFLOW, _INVALID = 1, 2, 8  # NumPy's flags
@@ -36,31 +36,6 @@ class _Origin(NamedTuple):
     value: float
     dtype: DataType
     flags: int
-
-
-class _Reported(set[int]):
-    """The lines that a launch has been told of, whose later infinities are not followed."""
-
-
-def follow(
-    block: "Block",
-    binding: Binding,
-    site: int,
-    tensors: Sequence[Tensor],
-    arguments: Sequence[Any],
-    atomic: "Atomic | None",
-    before: list[Array | None] | None,
-) -> None:
-    """Looks at an instruction that has had its effect. `before` has its local sources as they were, if known."""
-    flags = 0 if site in block.run.state(_Reported) else block.raised
-    if binding.instruction.effect is nothing or not (flags or block.tracker):
-        return
-    tracker = block.tracker or Tracker(block)
-    step = _Executed(block, binding, site, tensors, arguments, before)
-    tracker.carry(step)
-    if flags:
-        tracker.begin(step, flags, bool(atomic))
-    block.tracker = tracker if tracker.is_needed() else None
 
 
 def _apart(arguments: Sequence[Any], waiting: dict[str, Array]) -> list[Any]:
@@ -92,7 +67,7 @@ class _Executed:
 
     def __init__(
         self,
-        block: "Block",
+        block: BlockState,
         binding: Binding,
         site: int,
         tensors: Sequence[Tensor],
@@ -184,15 +159,38 @@ def _is_overwritten(cell: Cell, cells: Sequence[Cell | None]) -> bool:
 class Tracker:
     """Each marked byte of a block's memories is part of a non-finite value, and its mark says where that was made."""
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: BlockState) -> None:
         self._block = block
+        self._reported = block.run.non_finite_sites  # whose later infinities are not followed
         self._marks: dict[LocalMemory, Array] = {}
         self._origins: dict[int, _Origin] = {}
         self._held = 0  # the mark of the latest such value that the scalar unit has read
         self._waiting: Array | None = None
         self._may_be_clear = True
 
-    def is_needed(self) -> bool:
+    def follow(
+        self,
+        binding: Binding,
+        site: int,
+        tensors: Sequence[Tensor],
+        arguments: Sequence[Any],
+        atomic: Atomic | None,
+        before: list[Array | None] | None,
+    ) -> None:
+        """Looks at an instruction that has had its effect. `before` has its local sources as they were, if known."""
+        block = self._block
+        flags = 0 if site in self._reported else block.raised
+        if binding.instruction.effect is nothing or not (flags or block.holds_non_finite):
+            return
+        step = _Executed(block, binding, site, tensors, arguments, before)
+        self._carry(step)
+        if flags:
+            self._begin(step, flags, bool(atomic))
+        block.holds_non_finite = self._holds_any()
+        if not block.holds_non_finite:
+            self._origins.clear()
+
+    def _holds_any(self) -> bool:
         if self._may_be_clear:
             self._marks = {memory: marks for memory, marks in self._marks.items() if marks.any()}
         self._may_be_clear = False
@@ -228,7 +226,7 @@ class Tracker:
             marks[places + byte] = lanes[on]
         self._may_be_clear = True
 
-    def carry(self, step: _Executed) -> None:
+    def _carry(self, step: _Executed) -> None:
         """Passes marks on to the results that are not finite either."""
         read = ((index, self._read(step.cells[index])) for index, each in enumerate(step.operands) if each.reads)
         sources = {index: marks for index, marks in read if marks is not None}
@@ -257,7 +255,7 @@ class Tracker:
         elif lanes is not None:
             self._arrive(step, index, lanes)
 
-    def begin(self, step: _Executed, flags: int, is_atomic: bool) -> None:
+    def _begin(self, step: _Executed, flags: int, is_atomic: bool) -> None:
         """Marks the results that are not finite although all that they came from was."""
         results = {index: step.numbers(index) for index in step.targets}
         if all(np.isfinite(numbers).all() for numbers in results.values()) or any(map(_is_non_finite, step.arguments)):
@@ -308,10 +306,11 @@ class Tracker:
         marks[start:end] = self._held and self._held * ~np.isfinite(_numbers(memory.bytes[start:end], tensor.dtype))
         self._may_be_clear = True
 
-    def store_to_gm(self, tensor: Tensor, index: int, value: Any, site: int) -> None:
+    def store_to_gm(self, name: str, tensor: Tensor, index: int, value: Any, site: int) -> None:
+        """The scalar unit has stored an element to GM, by the call `name`."""
         if self._held and _is_non_finite(value):
             place = self._place(tensor, index * tensor.dtype.numpy.itemsize)
-            self._report(self._held, site, f"{self._block.scalar.name(True, site)} stores {value} in {place}")
+            self._report(self._held, site, f"{name} stores {value} in {place}")
 
     def _place(self, tensor: Tensor, offset: int) -> str:
         allocation, run = tensor.buffer, self._block.run
@@ -334,9 +333,9 @@ class Tracker:
 
     def _report(self, mark: int, site: int, arrival: str) -> None:
         block, origin = self._block, self._origins.get(mark)
-        if origin is None or origin.site in block.run.state(_Reported):
+        if origin is None or origin.site in self._reported:
             return
-        block.run.state(_Reported).add(origin.site)
+        self._reported.add(origin.site)
         if origin.flags & _OVERFLOW:
             how, repair = f"overflows {origin.dtype}", "work in a wider type, or scale or clamp the operands"
         elif np.isinf(origin.value):
@@ -350,8 +349,7 @@ class Tracker:
         block.report(KIND, NOTE, list(dict.fromkeys((origin.site, site))), Detail(message, repair), origin.site)
 
     def _forget_reported(self) -> None:
-        reported = self._block.run.state(_Reported)
-        for mark in [mark for mark, origin in self._origins.items() if origin.site in reported]:
+        for mark in [mark for mark, origin in self._origins.items() if origin.site in self._reported]:
             del self._origins[mark]
             self._held *= self._held != mark
             for marks in self._marks.values():

@@ -1,7 +1,6 @@
 """Whether an instruction's tensors are the right kind, alive, aligned and large enough."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ascemu.emulator.checks import watches
 from ascemu.emulator.diagnostics import sites
@@ -10,16 +9,16 @@ from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import GM, SPACE_NAMES, UB
 from ascemu.emulator.isa import banks
 from ascemu.emulator.isa.costs import VectorCost
-from ascemu.emulator.isa.instruction import Instruction, Operand
+from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.memory.cells import Binding, Cell
+from ascemu.emulator.memory.cells import Cell
+from ascemu.emulator.memory.operand import Operand
 from ascemu.emulator.memory.tensor import FREED, QUEUED, UNBOUND, Tensor
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.core import Binding
 
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
 
-
-def bind(block: "Block", instruction: Instruction, site: int, tensors: Sequence[Tensor]) -> Binding | None:
+def bind(block: BlockState, instruction: Instruction, site: int, tensors: Sequence[Tensor]) -> Binding | None:
     """Lays an instruction onto the block's core. None if it is the other kind of core's work."""
     core, name, machine = block.core, instruction.name, block.machine
     memories = core.memories
@@ -40,7 +39,7 @@ def bind(block: "Block", instruction: Instruction, site: int, tensors: Sequence[
         return None
     cells: list[Cell | None] = []
     addresses = []
-    guards = block.state.get(watches.Watches)
+    guards = block.registers.watches
     for index, operand in enumerate(instruction.operands):
         tensor = tensors[index]
         if operand.space == GM:
@@ -50,7 +49,7 @@ def bind(block: "Block", instruction: Instruction, site: int, tensors: Sequence[
         memory = memories[operand.space]
         if tensor.address < 0 or tensor.address + operand.end > memory.size:
             require_inside_memory(block, name, operand, tensor)
-        if guards is not None:
+        if guards:
             watches.check(block, name, instruction.pipe, operand, tensor.address)
         cells.append(memory.cell(operand, tensor.address, instruction.pipe))
         addresses.append(tensor.address)
@@ -62,7 +61,7 @@ def bind(block: "Block", instruction: Instruction, site: int, tensors: Sequence[
     return Binding(instruction, machine.operations.code((instruction, places)), timing, cells)
 
 
-def skipped(block: "Block", name: str, site: int) -> None:
+def skipped(block: BlockState, name: str, site: int) -> None:
     """Both kinds of core run a mixed kernel's source and skip each other's work. Elsewhere that is a surprise."""
     kernel_type = block.run.kernel_type
     if not (kernel_type.cube_cores and kernel_type.vector_cores):
@@ -71,7 +70,7 @@ def skipped(block: "Block", name: str, site: int) -> None:
         block.report("bad-argument", WARNING, (site,), Detail(message, "launch the kernel with a mixed kernel type"))
 
 
-def name_of(block: "Block", tensor: Tensor) -> str:
+def name_of(block: BlockState, tensor: Tensor) -> str:
     return block.run.name_of(tensor.buffer) if isinstance(tensor.buffer, Allocation) else tensor.describe()
 
 
@@ -85,7 +84,7 @@ def require_bound(name: str, tensor: Tensor) -> None:
         )
 
 
-def require_inside_memory(block: "Block", name: str, operand: Operand, tensor: Tensor) -> None:
+def require_inside_memory(block: BlockState, name: str, operand: Operand, tensor: Tensor) -> None:
     start, end = tensor.address + operand.start, tensor.address + operand.end
     capacity = block.chip.capacity(operand.space)
     if tensor.address < 0 or end > capacity:
@@ -98,7 +97,7 @@ def require_inside_memory(block: "Block", name: str, operand: Operand, tensor: T
         )
 
 
-def memory_map(block: "Block", space: int) -> str:
+def memory_map(block: BlockState, space: int) -> str:
     """The buffers that the block has made in one memory, a line each."""
     rows = sorted((start, end, site) for (where, start, end), site in block.trace.buffers.items() if where == space)
     lines = [f"\n    [{start}, {end}) {end - start} bytes, {_made(site)}" for start, end, site in rows[:16]]
@@ -115,13 +114,13 @@ def _verb(operand: Operand) -> str:
     return "writes" if operand.writes else "reads"
 
 
-def inspect(block: "Block", binding: Binding, site: int, tensors: Sequence[Tensor]) -> None:
+def inspect(block: BlockState, binding: Binding, site: int, tensors: Sequence[Tensor]) -> None:
     """Reports all that is wrong with the tensors of one instruction."""
     for operand, tensor in zip(binding.instruction.operands, tensors, strict=True):
         inspect_tensor(block, binding.instruction.name, operand, tensor, site)
 
 
-def inspect_tensor(block: "Block", name: str, operand: Operand, tensor: Tensor, site: int) -> None:
+def inspect_tensor(block: BlockState, name: str, operand: Operand, tensor: Tensor, site: int) -> None:
     require_bound(name, tensor)
     buffer = tensor.buffer
 
@@ -164,7 +163,7 @@ def inspect_tensor(block: "Block", name: str, operand: Operand, tensor: Tensor, 
 
 
 def _outside_allocation(
-    block: "Block", name: str, operand: Operand, tensor: Tensor, allocation: Allocation, site: int
+    block: BlockState, name: str, operand: Operand, tensor: Tensor, allocation: Allocation, site: int
 ) -> None:
     start, end = (tensor.address - allocation.start + edge for edge in (operand.start, operand.end))
     size = allocation.size_bytes
@@ -185,7 +184,7 @@ def _outside_allocation(
     block.report("out-of-bounds", WARNING if harmless else ERROR, (site,), detail)
 
 
-def _outside_tensor(block: "Block", name: str, operand: Operand, tensor: Tensor, site: int) -> None:
+def _outside_tensor(block: BlockState, name: str, operand: Operand, tensor: Tensor, site: int) -> None:
     """An overrun that reaches no other tensor is harmless in its own buffer, or where the cube rounds to fractals."""
     buffer, space = tensor.buffer, tensor.space
     start, end = tensor.address + operand.start, tensor.address + operand.end

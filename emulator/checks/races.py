@@ -1,21 +1,19 @@
 """Races within a block: two accesses to the same bytes, one a write, that no synchronisation orders."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ascemu.emulator.checks import repairs
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Access, Detail
 from ascemu.emulator.hardware.architecture import MTE1, PIPE_NAMES, SPACE_NAMES, S, flag_parts
-from ascemu.emulator.isa.instruction import shared_bytes
-from ascemu.emulator.memory.cells import Binding, Cell
+from ascemu.emulator.memory.cells import Cell
+from ascemu.emulator.memory.operand import shared_bytes
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.emulator.state.ledger import Ledger
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.core import Binding
 from ascemu.emulator.trace import BARRIER, SET, WAIT
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
 
 _LOOK_BACK = 2000  # instructions
 
@@ -23,7 +21,7 @@ _LOOK_BACK = 2000  # instructions
 class Touch(NamedTuple):
     """One side of a race."""
 
-    block: "Block"
+    block: BlockState
     seq: int
     pipe: int
     site: int
@@ -33,7 +31,7 @@ class Touch(NamedTuple):
 
     def access(self, start: int, end: int) -> Access:
         block = self.block
-        earlier = Ledger.of(block).before(self.seq, self.site)
+        earlier = block.ledger().before(self.seq, self.site)
         return Access(
             site=sites.location(self.site),
             core=block.core.name,
@@ -49,19 +47,30 @@ class Touch(NamedTuple):
         )
 
 
-def touch_of(block: "Block", cell: Cell) -> Touch:
+def touch_of(block: BlockState, cell: Cell) -> Touch:
     name = block.machine.operations[cell.code].name
     return Touch(block, cell.seq, cell.pipe, cell.site, name, cell.operand.writes, cell.tensor)
 
 
-def report(block: "Block", binding: Binding, seq: int, site: int, tensors: Sequence[Tensor], exempt: int) -> None:
-    """Reports an instruction's race with the latest unordered access of each pipe but `exempt`, if it has any."""
+def report(
+    block: BlockState,
+    binding: Binding,
+    seq: int,
+    site: int,
+    tensors: Sequence[Tensor],
+    exempt: int,
+    stores_under: Callable[[Cell], list[tuple[Touch, tuple[int, int]]]],
+) -> None:
+    """Reports an instruction's race with the latest unordered access of each pipe but `exempt`, if it has any.
+
+    The scalar unit's stores have no cells, so `stores_under` finds those that a cell is not ordered after.
+    """
     instruction = binding.instruction
     pipe = instruction.pipe
     clock = block.clocks[pipe]
     latest: dict[int, tuple[Touch, Cell, int, tuple[int, int]]] = {}
     for cell, index in binding.local:
-        found = block.scalar.stores_under(cell)
+        found = stores_under(cell)
         for other in cell.rivals(clock, exempt):
             shared = shared_bytes(cell.operand, cell.address, other.operand, other.address)
             assert shared is not None
@@ -93,7 +102,7 @@ def _explain(first: Touch, second: Touch, memory: str, start: int, end: int) -> 
     message = (
         f"{hazard_name(first, second)} on bytes [{start}, {end}) of {memory}: {a}, and nothing orders that before {b}"
     )
-    between = map(sites.location, Ledger.of(first.block).sites_between(first.seq, second.seq))
+    between = map(sites.location, first.block.ledger().sites_between(first.seq, second.seq))
     repair = repairs.ordering(a.site, b.site, (a.pipe, b.pipe), between)
     return Detail(". ".join([message, *_near_misses(first, second)]), repair, (a, b))
 
@@ -104,7 +113,7 @@ def _near_misses(first: Touch, second: Touch) -> list[str]:
     a, b = PIPE_NAMES[first.pipe], PIPE_NAMES[second.pipe]
     remarks: dict[str, str] = {}
     since = second.seq - _LOOK_BACK
-    for seq, operation, site in Ledger.of(block).signals(since, max(since, first.seq), second.seq):
+    for seq, operation, site in block.ledger().signals(since, max(since, first.seq), second.seq):
         line = _nearest(sites.location(site), first, second)
         source, target, _ = flag_parts(operation.flag)
         if operation.kind == SET and (source, target) == (first.pipe, second.pipe):

@@ -6,17 +6,15 @@ memory is a workspace: the store is a warning, and the error comes where the gar
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 import numpy as np
 
+from ascemu.emulator.checks.unwritten import Origins
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.memory.allocations import Allocation
-
-if TYPE_CHECKING:
-    from ascemu.emulator.checks.unwritten import Origins
+from ascemu.emulator.memory.operand import Operand
 
 _SOUND: Final = 1
 _GARBAGE: Final = 2
@@ -49,7 +47,7 @@ class StoredGarbage:
         garbage: Array = lanes == _GARBAGE
         return garbage
 
-    def defer(self, origins: "Origins", mark: int, site: int, arrival: Callable[[], str], seq: int) -> None:
+    def defer(self, origins: Origins, mark: int, site: int, arrival: Callable[[], str], seq: int) -> None:
         self._counts[origins, mark, site] += 1
         self._arrivals.setdefault((origins, mark, site), (arrival, seq))
 

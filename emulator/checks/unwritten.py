@@ -6,21 +6,21 @@ came from. A cell remembers that it is clean, so a kernel that touches only writ
 
 from collections.abc import Callable, Hashable, Sequence
 from itertools import filterfalse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ascemu.emulator import primitives
+from ascemu.emulator.checks.timing_only import Skipper
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import SPACE_NAMES
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.isa.instruction import FILLER, Instruction
-from ascemu.emulator.memory.cells import NEVER_WRITTEN, Binding, Cell
+from ascemu.emulator.memory.cells import NEVER_WRITTEN, Cell
 from ascemu.emulator.memory.tensor import Tensor
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.core import Binding
 
 #: The marks of origins. Filler and zeroed GM have the lower ones, so that garbage wins wherever they meet.
 _FILLER_MARKS = range(FILLER + 1, 48)
@@ -31,8 +31,9 @@ GARBAGE_MARKS = range(96, 256)
 class Origins:
     """Where one block's garbage came from."""
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: BlockState, skipper: Skipper | None) -> None:
         self._block = block
+        self._skipper = skipper
         self._marks: dict[Hashable, int] = {}
         self._origins: dict[int, tuple[int, str]] = {}
 
@@ -110,7 +111,7 @@ class Origins:
 
     def _values(self, cell: Cell) -> Array | None:
         """A cell's lanes, unless timing-only mode has skipped the arithmetic of some."""
-        skipper = self._block.scalar.skipper
+        skipper = self._skipper
         return None if skipper and skipper.lacks(cell.operand.space, cell.start, cell.end - cell.start) else cell.view
 
     def _read(self, cell: Cell, instruction: Instruction, site: int, index: int, tensor: Tensor) -> Array | None:

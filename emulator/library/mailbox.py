@@ -5,10 +5,11 @@ same simulated time without the host's. The words are real, so a workspace that 
 """
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 import simpy
 
+from ascemu.emulator.block import Block
 from ascemu.emulator.checks import operands
 from ascemu.emulator.clocks import Knowledge, pooled
 from ascemu.emulator.diagnostics.errors import Fault
@@ -19,9 +20,6 @@ from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.scalar.cache import scalar_access
 from ascemu.emulator.state.gm_log import ATOMIC
 
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
-
 SLOT_BYTES: Final = 32
 
 
@@ -29,12 +27,11 @@ class Mailbox:
     """One launch's words. Each is the first int32 of a 32-byte slot of a workspace."""
 
     def __init__(self) -> None:
-        self._writers: dict[
-            int, dict[int, tuple[int, Knowledge]]
-        ] = {}  # by address and block: a seq, and what it vouches
+        # By address and block: the seq of that block's latest change, and what the change vouches for.
+        self._writers: dict[int, dict[int, tuple[int, Knowledge]]] = {}
         self._sleepers: dict[int, list[simpy.Event]] = {}
 
-    def read(self, block: "Block", name: str, workspace: Tensor, slot: int, site: int) -> int:
+    def read(self, block: Block, name: str, workspace: Tensor, slot: int, site: int) -> int:
         """A slot's word as it stands, which the host or the kernel must have given a value."""
         address, allocation = _locate(block, name, workspace, slot)
         value = _word(block, address)
@@ -55,7 +52,7 @@ class Mailbox:
         return workspace.address + slot * SLOT_BYTES in self._writers
 
     def put(
-        self, block: "Block", name: str, workspace: Tensor, slot: int, change: Callable[[int], int], site: int
+        self, block: Block, name: str, workspace: Tensor, slot: int, change: Callable[[int], int], site: int
     ) -> None:
         """Changes a word. Whoever sees that is ordered after all that this block's scalar unit has waited for."""
         address, allocation = _locate(block, name, workspace, slot)
@@ -71,7 +68,7 @@ class Mailbox:
 
     def wait(
         self,
-        block: "Block",
+        block: Block,
         name: str,
         workspace: Tensor,
         slots: Sequence[int],
@@ -101,11 +98,11 @@ class Mailbox:
         block.scalar.spend(name, link.min_cycles + link.latency_cycles, site)
 
 
-def _word(block: "Block", address: int) -> int:
+def _word(block: Block, address: int) -> int:
     return int.from_bytes(block.machine.arena.map[address : address + 4], "little", signed=True)
 
 
-def _locate(block: "Block", name: str, workspace: Tensor, slot: int) -> tuple[int, Allocation]:
+def _locate(block: Block, name: str, workspace: Tensor, slot: int) -> tuple[int, Allocation]:
     operands.require_bound(name, workspace)
     allocation = workspace.buffer
     if not isinstance(allocation, Allocation):

@@ -1,1 +1,1 @@
-"""The device's bytes: the mapping that holds them, GM's allocations, tensors and sets of addresses."""
+"""The device's bytes: the mapping that holds them, GM and the local memories, tensors, and ranges of addresses."""

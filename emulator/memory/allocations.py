@@ -8,7 +8,7 @@ from ascemu.emulator.hardware.architecture import GM, POISON, round_up
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory.arena import Arena
 from ascemu.emulator.memory.coverage import Coverage
-from ascemu.emulator.memory.extents import Extents
+from ascemu.emulator.memory.range_map import RangeMap
 from ascemu.emulator.memory.tensor import FREED, MemoryRange
 
 # Allocations lie far apart, so that a pointer that strays from one is not taken for a pointer into the next.
@@ -58,7 +58,9 @@ class GlobalMemory:
         self.capacity_bytes = capacity_bytes
         self.used_bytes = 0
         self._values = values
-        self.skipped = Extents()  # in timing-only mode, the bytes that lack the values that they would have
+        self.skipped: RangeMap[bool] = (
+            RangeMap()
+        )  # in timing-only mode, the bytes that lack the values that they would have
         self._first = self._next = round_up(reserved_bytes + _GUARD_BYTES, _GUARD_BYTES)
         self._last = self._first + 2 * capacity_bytes + _SLACK_BYTES
         self.arena = Arena(self._last + _SLACK_BYTES)

@@ -1,4 +1,4 @@
-"""A physical core: its local memories, and the instructions that have been laid onto them."""
+"""A core's local memories, and the cells in which they remember who has touched which bytes."""
 
 from typing import Final
 
@@ -6,11 +6,10 @@ import numpy as np
 
 from ascemu.emulator import primitives
 from ascemu.emulator.clocks import ZERO, Clock
-from ascemu.emulator.hardware.architecture import PIPES, POISON, SPACES, CoreKind, round_up
-from ascemu.emulator.hardware.chip import Chip
+from ascemu.emulator.hardware.architecture import POISON
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import Instruction, Operand, shared_bytes
 from ascemu.emulator.memory.crowd import Crowd
+from ascemu.emulator.memory.operand import Operand, shared_bytes
 from ascemu.emulator.memory.tensor import Tensor
 
 PAGE_BITS: Final = 12
@@ -18,8 +17,6 @@ _LISTED_BITS: Final = 10  # of the smaller pages, by which cells find their neig
 NEVER_WRITTEN: Final = 1  # the mark of a fresh byte; 0 is a written one, and higher marks are origins
 #: A new cell is crowded if this many listed cells each span half of it. It changes no result, only the speed.
 CROWD: Final = 24
-_CELLS_KEPT = 512  # between blocks
-_NO_VIEW: Final = np.empty(0)
 
 
 class Cell:
@@ -130,7 +127,7 @@ class LocalMemory:
         self.marked_loosely = True  # whether marks outside its cells may have changed
         self.cells: dict[tuple[Operand, int, int], Cell] = {}
         self.pages: dict[int, list[Cell]] = {}
-        self.crowd: Crowd | None = None
+        self.crowd: Crowd[Cell] | None = None
         self._listed: dict[int, list[Cell]] = {}  # by smaller page, the cells that are not crowded
         self._typed: dict[object, Array] = {}
 
@@ -183,7 +180,7 @@ class LocalMemory:
                         found.append(other)
         return found
 
-    def gathered(self) -> Crowd:
+    def gathered(self) -> Crowd[Cell]:
         """The crowd, which the first access through a crowded cell brings about."""
         if self.crowd is None:
             self.crowd = Crowd(self.size)
@@ -209,61 +206,3 @@ def _enter_pages(pages: dict[int, list[Cell]], cell: Cell, shift: int) -> None:
             pages[page] = [cell]
         else:
             residents.append(cell)
-
-
-class Binding:
-    """An instruction at certain addresses of one core. A GM operand has no cell, and its view is filled in at issue."""
-
-    __slots__ = ("cells", "code", "instruction", "local", "misaligned", "timing", "views")
-
-    def __init__(self, instruction: Instruction, code: int, timing: tuple[int, ...], cells: list[Cell | None]) -> None:
-        self.instruction = instruction
-        self.code = code
-        self.timing = timing
-        self.cells = cells
-        self.local: list[tuple[Cell, int]] = []
-        self.views: list[Array] = [_NO_VIEW] * len(cells)
-        self.misaligned = False
-        for index, cell in enumerate(cells):
-            if cell is not None:
-                self._add(cell, index)
-
-    def _add(self, cell: Cell, index: int) -> None:
-        self.views[index] = cell.view
-        self.local.append((cell, index))
-        if cell.address % cell.operand.alignment:
-            self.misaligned = True
-
-
-def _stride(chip: Chip, space: int) -> int:
-    """Each memory starts on a page, so that a child process can map it alone."""
-    return round_up(2 * chip.capacity(space), 1 << 16)
-
-
-def footprint_bytes(chip: Chip, kind: CoreKind) -> int:
-    """How much of the arena one core takes."""
-    return sum(_stride(chip, space) for space in SPACES[kind])
-
-
-class Core:
-    """A cube or vector core. Its memories are poisoned when it is first used, and keep their bytes between blocks."""
-
-    def __init__(self, chip: Chip, kind: CoreKind, number: int, arena: Array, base: int) -> None:
-        self.kind = kind
-        self.number = number
-        self.name = f"{kind.value}{number}"
-        self.rank = number if kind is CoreKind.VECTOR else chip.vector_cores + number
-        self.has_pipe = [pipe in PIPES[kind] for pipe in range(8)]
-        self.memories: dict[int, LocalMemory] = {}
-        for space in SPACES[kind]:
-            self.memories[space] = LocalMemory(arena, base, chip.capacity(space))
-            base += _stride(chip, space)
-        self.bindings: dict[tuple[object, ...], Binding] = {}
-
-    def begin_block(self) -> None:
-        """Forgets the last block's accesses, and that it wrote anything: a kernel cannot count on what it inherits."""
-        keeps_cells = sum([len(memory.cells) for memory in self.memories.values()]) <= _CELLS_KEPT
-        if not keeps_cells:
-            self.bindings.clear()
-        for memory in self.memories.values():
-            memory.begin_block(keeps_cells)

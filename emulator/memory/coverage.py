@@ -3,10 +3,10 @@
 import numpy as np
 
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.memory import intervals
-from ascemu.emulator.memory.extents import Extents
 from ascemu.emulator.memory.intervals import Runs
+from ascemu.emulator.memory.operand import Operand
+from ascemu.emulator.memory.range_map import RangeMap
 
 
 class Coverage:
@@ -20,7 +20,7 @@ class Coverage:
         self._runs = intervals.NOTHING
         self._stores: dict[Operand, list[int]] = {}
         self._map: Array | None = None
-        self._extents: Extents | None = None
+        self._ranges: RangeMap[bool] | None = None
 
     def add(self, runs: Runs) -> None:
         """Marks bytes, counted from the allocation's start, as written."""
@@ -31,7 +31,7 @@ class Coverage:
         self._paint(runs)
         self._extend(runs)
         if self._runs.size == self.size_bytes:
-            self.complete, self._map, self._extents = True, None, None
+            self.complete, self._map, self._ranges = True, None, None
             self._stores.clear()
 
     def add_range(self, start: int, end: int) -> None:
@@ -40,7 +40,7 @@ class Coverage:
     def store(self, operand: Operand, offset: int) -> None:
         """Marks an operand that lies inside the allocation as written."""
         self._stores.setdefault(operand, []).append(offset)
-        if self._extents is not None:
+        if self._ranges is not None:
             self._extend(operand.runs.shifted(offset))
         if self._map is not None:
             lanes = True if operand.mask is None else operand.mask[..., None]
@@ -49,7 +49,7 @@ class Coverage:
     def clear(self) -> None:
         """Forgets everything, for memory that is handed to a new owner."""
         self.complete, self._runs, self._stores, self._map = self.size_bytes == 0, intervals.NOTHING, {}, None
-        self._extents = None
+        self._ranges = None
 
     def remove(self, runs: Runs, copy_site: int) -> None:
         """Marks bytes as unwritten, because a copy has put unwritten ones there."""
@@ -72,19 +72,19 @@ class Coverage:
 
     def covers(self, operand: Operand, offset: int) -> bool:
         """Whether all of an operand is written. Unlike the map, this takes no memory for each byte."""
-        if self._extents is None:
+        if self._ranges is None:
             self.settle()
-            self._extents = Extents()
+            self._ranges = RangeMap()
             self._extend(self._runs)
-        covers = self._extents.covers
+        covers = self._ranges.covers
         return covers(offset + operand.start, offset + operand.end) or all(
             map(covers, *(edges.tolist() for edges in operand.runs.shifted(offset)))
         )
 
     def _extend(self, runs: Runs) -> None:
-        if self._extents is not None:
+        if self._ranges is not None:
             for start, end in zip(runs.starts.tolist(), runs.ends.tolist(), strict=True):
-                self._extents.mark(start, end, True)
+                self._ranges.mark(start, end, True)
 
     def byte_map(self) -> Array:
         """1 for each written byte, 0 for the others."""

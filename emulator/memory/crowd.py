@@ -5,33 +5,44 @@ asks who may be unordered with it.
 """
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Final
+from typing import Final, Generic, Protocol, TypeVar
 
 import numpy as np
 
 from ascemu.emulator.clocks import Clock
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import Operand
-
-if TYPE_CHECKING:
-    from ascemu.emulator.memory.cells import Cell
+from ascemu.emulator.memory.operand import Operand
 
 _NUMBER_BITS: Final = 32
 
 
-class _Layer:
+class Stamped(Protocol):
+    """What the crowd needs of a cell: its bytes, its pipe, and the seq of its latest access."""
+
+    operand: Operand
+    address: int
+    start: int
+    end: int
+    pipe: int
+    seq: int
+
+
+C = TypeVar("C", bound=Stamped)
+
+
+class _Layer(Generic[C]):
     """The reads, or the writes, of one pipe. They lie within [start, end), and `seq` is the latest."""
 
     def __init__(self, size: int) -> None:
         self.seq = 0
         self.start, self.end = size, 0
-        self.pending: dict[Cell, None] = {}  # those that `_stamps` lacks
-        self._cells: list[Cell] = []
-        self._numbers: dict[Cell, int] = {}
+        self.pending: dict[C, None] = {}  # those that `_stamps` lacks
+        self._cells: list[C] = []
+        self._numbers: dict[C, int] = {}
         self._size = size
         self._stamps: Array | None = None  # for each byte, the seq and the number of a cell
 
-    def latest(self, cell: "Cell") -> "Cell | None":
+    def latest(self, cell: C) -> C | None:
         """The one that last touched any of a cell's bytes."""
         if self._stamps is None:
             self._stamps = np.zeros(self._size, np.int64)
@@ -45,7 +56,7 @@ class _Layer:
         return self._cells[stamp % (1 << _NUMBER_BITS)] if stamp else None
 
 
-def _bytes_of(cell: "Cell") -> slice | Array:
+def _bytes_of(cell: Stamped) -> slice | Array:
     return slice(cell.start, cell.end) if cell.operand.dense else _offsets(cell.operand) + cell.address
 
 
@@ -57,15 +68,15 @@ def _offsets(operand: Operand) -> Array:
     return offsets
 
 
-class Crowd:
+class Crowd(Generic[C]):
     """One block's accesses through crowded cells. `clean` has those that are marked as clean."""
 
     def __init__(self, size: int) -> None:
-        self.clean: list[Cell] = []
+        self.clean: list[C] = []
         self._size = size
-        self._layers: dict[tuple[int, bool], _Layer] = {}
+        self._layers: dict[tuple[int, bool], _Layer[C]] = {}
 
-    def note(self, cell: "Cell") -> None:
+    def note(self, cell: C) -> None:
         """Takes in the access that a cell has just been stamped with."""
         key = cell.pipe, cell.operand.writes
         layer = self._layers.get(key)
@@ -78,7 +89,7 @@ class Crowd:
         if cell.end > layer.end:
             layer.end = cell.end
 
-    def rivals(self, cell: "Cell", clock: Clock, exempt: int) -> "list[Cell]":
+    def rivals(self, cell: C, clock: Clock, exempt: int) -> list[C]:
         """Each pipe's latest read and write that conflict with a cell, if they are after a clock."""
         found = []
         for (pipe, writes), layer in self._layers.items():

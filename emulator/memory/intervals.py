@@ -1,4 +1,4 @@
-"""Sets of bytes, as sorted runs that neither touch nor overlap."""
+"""Arithmetic on whole arrays of ranges at once. A set that changes range by range is a `RangeMap`."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from ascemu.emulator.hardware.dtypes import Array
 
 
 class Runs(NamedTuple):
+    """Sorted ranges that neither touch nor overlap. Nothing changes them."""
+
     starts: Array
     ends: Array
 

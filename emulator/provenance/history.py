@@ -3,23 +3,22 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import attrs
 import numpy as np
 
 from ascemu.emulator.hardware.architecture import GM, UB, S
 from ascemu.emulator.hardware.dtypes import Array, uint8
-from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand, nothing, packed
+from ascemu.emulator.isa.instruction import Instruction, nothing
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.operand import READ, WRITE, Operand, packed
 from ascemu.emulator.state import gm_log
 from ascemu.emulator.state.diary import Label
+from ascemu.emulator.state.launch import LaunchState
 from ascemu.emulator.state.registers import Atomic
 from ascemu.emulator.trace import WORK, Operation
-
-if TYPE_CHECKING:
-    from ascemu.emulator.launch import KernelRun
 
 
 @attrs.define(eq=False)
@@ -67,7 +66,7 @@ class Occurrence:
 class History:
     """A finished launch's accesses to GM, each with the range of bytes that it spans."""
 
-    def __init__(self, run: "KernelRun") -> None:
+    def __init__(self, run: LaunchState) -> None:
         self.run = run
         self.entries = entries = run.log.entries[run.log.entries["kind"] != gm_log.LINE]
         self._numbers = np.flatnonzero(run.log.entries["kind"] != gm_log.LINE)

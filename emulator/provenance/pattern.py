@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.provenance.explanation import Elements, cores_listed, listed
 from ascemu.emulator.provenance.why import argument_of, history_of
-
-if TYPE_CHECKING:
-    from ascemu.emulator.launch import KernelRun
+from ascemu.emulator.state.launch import LaunchState
 
 
 class _Tile(NamedTuple):
@@ -26,7 +24,7 @@ class _Tile(NamedTuple):
     wrong: Array
 
 
-def pattern(run: "KernelRun", name: str, wrong: Array) -> list[str]:
+def pattern(run: LaunchState, name: str, wrong: Array) -> list[str]:
     """Sentences about the elements of an argument for which `wrong` is true."""
     history = history_of(run)
     argument, left = argument_of(history, name), wrong.ravel().copy()
@@ -48,7 +46,7 @@ def pattern(run: "KernelRun", name: str, wrong: Array) -> list[str]:
     return sentences
 
 
-def _of_stores(run: "KernelRun", tiles: list[_Tile], totals: dict[int, int]) -> Iterator[str]:
+def _of_stores(run: LaunchState, tiles: list[_Tile], totals: dict[int, int]) -> Iterator[str]:
     bad = [tile for tile in tiles if len(tile.wrong)]
     if not bad:
         return

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,21 +12,19 @@ from ascemu.emulator.isa.vector.registers import VectorRegisters
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.arena import Arena
 from ascemu.emulator.provenance.history import Occurrence
-
-if TYPE_CHECKING:
-    from ascemu.emulator.launch import KernelRun
+from ascemu.emulator.state.launch import LaunchState
 
 
-def is_as_found(run: "KernelRun", allocation: Allocation) -> bool:
+def is_as_found(run: LaunchState, allocation: Allocation) -> bool:
     """Whether GM still holds what the launch found there."""
     return allocation.is_there and allocation.changed_cycle <= run.diary.started
 
 
-def is_as_left(run: "KernelRun", allocation: Allocation) -> bool:
+def is_as_left(run: LaunchState, allocation: Allocation) -> bool:
     return run.machine.values and allocation.is_there and allocation.changed_cycle <= run.diary.ended
 
 
-def are_known(run: "KernelRun", allocation: Allocation, addresses: Array) -> bool:
+def are_known(run: LaunchState, allocation: Allocation, addresses: Array) -> bool:
     """Whether a replay starts with the right values in these bytes."""
     known = np.full(len(addresses), is_as_found(run, allocation))
     for kept in run.diary.inputs:
@@ -37,7 +35,7 @@ def are_known(run: "KernelRun", allocation: Allocation, addresses: Array) -> boo
 class Replay:
     """`bytes` has the addresses of the device's arena. It starts with the inputs, or poison for those that are lost."""
 
-    def __init__(self, run: "KernelRun", events: Sequence[Occurrence]) -> None:
+    def __init__(self, run: LaunchState, events: Sequence[Occurrence]) -> None:
         self._run = run
         self._real = run.machine.arena.bytes
         self._arena = Arena(len(self._real))

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 import attrs
 import numpy as np
@@ -13,9 +13,7 @@ from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory.arena import Arena
 from ascemu.emulator.provenance.history import Occurrence
 from ascemu.emulator.provenance.lineage import Lanes, Lineage, hidden_results
-
-if TYPE_CHECKING:
-    from ascemu.emulator.launch import KernelRun
+from ascemu.emulator.state.launch import LaunchState
 
 #: The times that a line's instruction is described in full. Any more are only counted.
 MOST_IN_FULL: Final = 2
@@ -45,7 +43,7 @@ class Walk:
 
     def __init__(
         self,
-        run: "KernelRun",
+        run: LaunchState,
         events: Sequence[Occurrence],
         arguments: dict[Occurrence, tuple[Any, ...]],
         start: int,

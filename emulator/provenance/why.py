@@ -3,7 +3,7 @@
 import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
@@ -24,14 +24,12 @@ from ascemu.emulator.provenance.history import History, Occurrence
 from ascemu.emulator.provenance.replay import Replay, are_known, is_as_left
 from ascemu.emulator.provenance.walk import MOST_IN_FULL, Derivation, Walk
 from ascemu.emulator.state.diary import Argument
-
-if TYPE_CHECKING:
-    from ascemu.emulator.launch import KernelRun
+from ascemu.emulator.state.launch import LaunchState
 
 _REMEDY: Final = "run it on host.Device(explain=True), or with `ascemu run --why`"
 
 
-def history_of(run: "KernelRun") -> History:
+def history_of(run: LaunchState) -> History:
     """Raises `UsageError` if too little of the launch was kept."""
     if not run.machine.checks:
         raise UsageError("explaining a launch needs its log of GM, which a device made with checks=False does not keep")
@@ -73,13 +71,13 @@ def span_of(argument: Argument, index: int | Sequence[int]) -> tuple[int, int]:
     return start, start + argument.dtype.itemsize
 
 
-def stores(run: "KernelRun", name: str, index: int | Sequence[int]) -> bool:
+def stores(run: LaunchState, name: str, index: int | Sequence[int]) -> bool:
     """Whether a store of the launch spans that element."""
     history = history_of(run)
     return bool(history.storing(intervals.span(*span_of(argument_of(history, name), index))).any())
 
 
-def explain(run: "KernelRun", name: str, index: int | Sequence[int]) -> Explanation:
+def explain(run: LaunchState, name: str, index: int | Sequence[int]) -> Explanation:
     history = history_of(run)
     argument = argument_of(history, name)
     with np.errstate(all="ignore"):

@@ -1,7 +1,7 @@
 """Scalar access to GM, through a write-back cache that neither DMA nor other cores can see into."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 import attrs
 import numpy as np
@@ -13,19 +13,21 @@ from ascemu.emulator.diagnostics.findings import Detail
 from ascemu.emulator.hardware.architecture import FIX, GM, MTE2, MTE3, POISON, S
 from ascemu.emulator.hardware.dtypes import uint8
 from ascemu.emulator.isa.costs import TransferCost
-from ascemu.emulator.isa.instruction import READ, WRITE, Instruction, Operand, Timing, packed
+from ascemu.emulator.isa.instruction import Instruction, Timing
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.operand import READ, WRITE, Operand, packed
 from ascemu.emulator.memory.tensor import Tensor
+from ascemu.emulator.scalar.leases import Lease
+from ascemu.emulator.scalar.pipe import ScalarPipe
+from ascemu.emulator.state.block import BlockState
 from ascemu.emulator.state.gm_log import LINE, LOAD, STORE, pack_entry
 from ascemu.emulator.state.ordering import RUN_AHEAD
 from ascemu.emulator.sync.store_history import BUDGET_BYTES, Store
 from ascemu.emulator.timing.pipes import RUN
 from ascemu.emulator.trace import WORK, Operation
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
-    from ascemu.emulator.scalar.leases import Lease
+from ascemu.emulator.units.gm_port import GlobalPort
+from ascemu.emulator.units.monitors import Monitors
 
 LINE_BYTES: Final = 64
 
@@ -49,11 +51,11 @@ class LentLine:
     The run cannot use a line that `is_stale`. `before` is what the line held until the run's first store to it.
     """
 
-    filled_by: "Lease | None" = None  # or it was in the cache already
+    filled_by: Lease | None = None  # or it was in the cache already
     is_stale: bool = False
     stored: int = 0
     before: bytes = b""
-    stores: "dict[int, Lease]" = attrs.Factory(dict)
+    stores: dict[int, Lease] = attrs.Factory(dict)
 
 
 class _CachedLine:
@@ -73,8 +75,15 @@ class _CachedLine:
 class ScalarCache:
     """One block's cache. It starts empty and is written back when the block ends."""
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: BlockState, monitors: Monitors, port: GlobalPort, pipe: ScalarPipe) -> None:
         self._block = block
+        self._port = port
+        self._pipe = pipe
+        self._origins = monitors.origins
+        self._guard = monitors.guard
+        self._prober = monitors.prober
+        self._signals = monitors.signals
+        self._skipper = monitors.skipper
         self._arena = block.machine.arena.map
         self._lines: dict[int, _CachedLine] = {}
         self._covered: dict[int, bytes] = {}  # during a run, what GM really holds under the dirty lines
@@ -84,7 +93,7 @@ class ScalarCache:
         return any(line.stores for line in self._lines.values())
 
     def _operation(self, writes: bool, size: int, site: int, bypass: bool = False) -> Operation:
-        name = _BYPASSING[writes] if bypass else self._block.scalar.name(writes, site)
+        name = _BYPASSING[writes] if bypass else self._pipe.name(writes, site)
         return scalar_access(name, writes, size, cached=not bypass)
 
     def read(self, tensor: Tensor, index: int, site: int, bypass: bool = False) -> Any:
@@ -93,7 +102,7 @@ class ScalarCache:
         operation = self._operation(False, size, site, bypass)
         address = tensor.address + index * size
         base, offset = address & -LINE_BYTES, address & LINE_BYTES - 1
-        spins = site in block.scalar.pointer_sites and block.run.signals.repeats.get(block, 0) >= _SPINS
+        spins = site in self._pipe.pointer_sites and self._guard.repeats >= _SPINS
         held = self._lines.get(base) if spins else None
         if held and not held.stores and held.data[offset : offset + size] != self._arena[address : address + size]:
             del self._lines[base]
@@ -123,11 +132,11 @@ class ScalarCache:
             self._log(address, allocation, code, site, block.seq, block.clocks[S], LOAD)
             if not allocation.written.complete:
                 self._check_written(operation.name, address, size, allocation, site)
-        block.prober.acquire(seen, site)
-        skipper = block.scalar.skipper
+        self._prober.acquire(seen, site)
+        skipper = self._skipper
         if skipper is not None and skipper.lacks(GM, address, size):
             return skipper.value(tensor.dtype, site)
-        block.run.signals.observe(block, site, address, value)
+        self._guard.read(site, address, value)
         return value
 
     def _probe(
@@ -135,14 +144,14 @@ class ScalarCache:
     ) -> tuple[list[Store], bytes | None]:
         """The unordered stores that a read sees, and its bytes if there are any such stores, seen or not."""
         block, number = self._block, allocation.number
-        prober, operand = block.prober, block.run.log.operand(code)
+        prober, operand = self._prober, block.run.log.operand(code)
         anew = line is None or line.filled > prober.last_read(site, number, address)
         if prober.spins_on(address, block.seq):
-            block.run.signals.histories[number].budget = BUDGET_BYTES
+            self._signals.histories[number].budget = BUDGET_BYTES
         seen, hidden = prober.read(number, operand, address, block.seq, site, anew=anew)
         if not hidden:
             return seen, self._arena[address : address + operand.end] if seen else None
-        with block.run.signals.histories[number].without(hidden, operand, address, block.machine.arena.bytes):
+        with self._signals.histories[number].without(hidden, operand, address, block.machine.arena.bytes):
             return seen, self._arena[address : address + operand.end]
 
     def write(self, tensor: Tensor, index: int, value: Any, site: int, bypass: bool = False) -> None:
@@ -156,8 +165,8 @@ class ScalarCache:
         if address + len(data) > allocation.end:
             data = data[: allocation.end - address]
             operation = self._operation(True, len(data), site, bypass)
-        if block.scalar.skipper is not None:
-            block.scalar.skipper.store(GM, address, len(data), site)
+        if self._skipper is not None:
+            self._skipper.store(GM, address, len(data), site)
         if bypass:
             self._keep(allocation, address, len(data))
             self.store_through(operation, address, data, allocation, site)
@@ -176,7 +185,7 @@ class ScalarCache:
         self._arena[address : address + len(data)] = data
 
     def preload(self, tensor: Tensor, site: int) -> None:
-        self._block.scalar.spend("DataCachePreload", self._block.chip.issue_cycles, site)
+        self._pipe.spend("DataCachePreload", self._block.chip.issue_cycles, site)
         if isinstance(tensor.buffer, Allocation) and tensor.room > 0:
             self._block.catch_up()
             self._line(tensor.address & -LINE_BYTES, tensor.buffer, site)
@@ -187,7 +196,7 @@ class ScalarCache:
         bases = list(self._lines) if address is None else [address & -LINE_BYTES]
         dirty = sum(bool(self._lines[base].stores) for base in bases if base in self._lines)
         cycles = block.chip.scalar_miss_cycles if dirty else 0
-        block.scalar.spend("DataCacheCleanAndInvalid", cycles + block.chip.scalar_write_cycles * max(dirty, 1), site)
+        self._pipe.spend("DataCacheCleanAndInvalid", cycles + block.chip.scalar_write_cycles * max(dirty, 1), site)
         if dirty:
             block.catch_up()
         for base in bases:
@@ -214,9 +223,9 @@ class ScalarCache:
                 self._covered[base], self._arena[base : base + LINE_BYTES] = actual, merged
         return lent
 
-    def take_back(self, lent: dict[int, LentLine], leases: "list[Lease]", changed: bool) -> None:
+    def take_back(self, lent: dict[int, LentLine], leases: list[Lease], changed: bool) -> None:
         """Moves the stores that a run left in the cache out of GM again, and logs what it read and wrote back."""
-        block, arena, clock = self._block, self._arena, self._block.clocks[S]
+        arena, clock = self._arena, self._block.clocks[S]
         lines = {}
         for base, state in lent.items():
             data, before = bytearray(arena[base : base + LINE_BYTES]), state.before
@@ -228,9 +237,9 @@ class ScalarCache:
             line.stores |= {at: (by.size, by.seq, by.site, clock) for at, by in sorted(state.stores.items())}
             if before:
                 arena[base : base + LINE_BYTES] = before
-            if state.stores and block.scalar.skipper is not None:
+            if state.stores and self._skipper is not None:
                 for at, by in state.stores.items():
-                    block.scalar.skipper.store(GM, base + at, by.size, by.site)
+                    self._skipper.store(GM, base + at, by.size, by.site)
             lines[base] = line
         for base, actual in self._covered.items():  # The run evicted these, so their write-back is still to be logged.
             latest, arena[base : base + LINE_BYTES] = arena[base : base + LINE_BYTES], actual
@@ -240,11 +249,11 @@ class ScalarCache:
         for lease in leases:
             self._log_run(lease, changed)
 
-    def _log_run(self, lease: "Lease", changed: bool) -> None:
+    def _log_run(self, lease: Lease, changed: bool) -> None:
         block, allocation, (starts, ends) = self._block, lease.allocation, lease.touched
-        if lease.writes and block.scalar.skipper is not None:
+        if lease.writes and self._skipper is not None:
             for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-                block.scalar.skipper.store(GM, start, end - start, lease.site)
+                self._skipper.store(GM, start, end - start, lease.site)
         if not block.machine.checks:
             return
         parts = {STORE if lease.writes else LOAD: lease.touched}
@@ -275,9 +284,9 @@ class ScalarCache:
         begins_inside = allocation.start <= address < allocation.end and not address % size
         reaches = begins_inside and isinstance(allocation, Allocation) and allocation.is_there
         valid = reaches and address + size <= allocation.end
-        block.gm.touched = address if valid else 0
+        block.traffic.touched = address if valid else 0
         if not valid:
-            block.gm.strayed()
+            self._guard.strayed()
         if not valid or allocation.state:
             assert operation.instruction is not None
             view = tensor.shifted(address - tensor.address)
@@ -287,15 +296,15 @@ class ScalarCache:
             block.run.diary.label_scalar(site, tensor)
         if block.auto_sync:
             for pipe in (MTE3, MTE2) if writes else (MTE3,):
-                if block.gm.recent.get((allocation.number, pipe), 0) > block.clocks[S][pipe]:
+                if block.traffic.recent.get((allocation.number, pipe), 0) > block.clocks[S][pipe]:
                     block.sync_automatically(pipe, S, site)
         chip, code = block.chip, block.machine.operations.code(operation)
         cycles = chip.scalar_miss_cycles if misses else chip.scalar_hit_cycles
-        if not writes and block.prober.is_probe(address):
+        if not writes and self._prober.is_probe(address):
             cycles = chip.issue_cycles
         block.emit(RUN, S, code, site, Timing(cycles))
         if writes:
-            block.gm.progress = block.seq
+            block.traffic.progress = block.seq
         if misses or len(block.backlog) > RUN_AHEAD:
             block.catch_up()
         return allocation if reaches else None, code
@@ -335,9 +344,9 @@ class ScalarCache:
     def _keep(self, allocation: Allocation, address: int, size: int) -> None:
         """Keeps what a store is about to replace in GM, for a block that may poll for it."""
         block, operand = self._block, packed(WRITE, GM, uint8, size)
-        if replaced := block.gm.replaced(allocation.number, operand, address):
+        if replaced := self._port.replaced(allocation.number, operand, address):
             record = block, S, block.seq, block.clocks[S], True, operand, address, replaced, None
-            block.run.signals.histories[allocation.number].added.append(record)
+            self._signals.histories[allocation.number].added.append(record)
 
     def _store(
         self,
@@ -380,9 +389,9 @@ class ScalarCache:
 
     def _check_written(self, name: str, address: int, size: int, allocation: Allocation, site: int) -> None:
         block, operand = self._block, Operand(READ, GM, uint8, (size,))
-        marks = block.gm.unwritten(operand, address, allocation, None, name, site)
+        marks = self._port.unwritten(operand, address, allocation, None, name, site)
         if marks is not None and marks.all():
-            block.origins.report(int(marks.max()), site, lambda: f"{name} in {block} reads {size} bytes of garbage")
+            self._origins.report(int(marks.max()), site, lambda: f"{name} in {block} reads {size} bytes of garbage")
 
     def _note_stale(self, line: _CachedLine, address: int, site: int) -> None:
         block, moment = self._block, self._block.moment(site)
@@ -390,11 +399,11 @@ class ScalarCache:
         def detail() -> Detail:
             where = address - line.allocation.start
             return Detail(
-                f"{block.scalar.name(False, site)} in {block} reads a stale value at byte {where} of "
+                f"{self._pipe.name(False, site)} in {block} reads a stale value at byte {where} of "
                 f"{block.run.name_of(line.allocation)}: "
                 f"GM has changed since the access at {sites.location(line.site)} put its line in the scalar cache",
                 "call DataCacheCleanAndInvalid on the line before reading it again, or use ReadGmByPassDCache",
                 moments=(moment,),
             )
 
-        block.run.signals.stale(site, line.allocation.number, line.site, detail)
+        self._signals.stale(site, line.allocation.number, line.site, detail)

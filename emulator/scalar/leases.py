@@ -1,18 +1,15 @@
 """The bytes on which a place in a kernel's scalar code needs no check, for as long as nothing else is issued."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ascemu.emulator.hardware.architecture import GM, MTE2, MTE3, UB, S
 from ascemu.emulator.hardware.dtypes import uint8
-from ascemu.emulator.isa.instruction import READ, Operand
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.operand import READ, Operand
 from ascemu.emulator.memory.tensor import Tensor
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.units.monitors import Monitors
 
 
 class Lease:
@@ -47,22 +44,22 @@ class Lease:
         else:
             self.high = min(self.high, start if start > self.address else self.low)
 
-    def narrow(self, block: "Block") -> bool:
+    def narrow(self, block: BlockState, monitors: Monitors) -> bool:
         """Shrinks the range, around the latest access, to what needs no check. Says whether any is left."""
         if self.tensor.buffer.state or self.tensor.space not in (GM, UB):
             return False
         if self.is_local:
-            self._narrow_local(block)
+            self._narrow_local(block, monitors)
         else:
-            self._narrow_global(block)
-        skipper = block.scalar.skipper
+            self._narrow_global(block, monitors)
+        skipper = monitors.skipper
         if skipper is not None and not self.writes and skipper.lacks(self.tensor.space, self.low, self.high - self.low):
             return False
         return self.low <= self.address <= self.high - self.size
 
-    def _narrow_local(self, block: "Block") -> None:
+    def _narrow_local(self, block: BlockState, monitors: Monitors) -> None:
         memory, clock = block.core.memories.get(UB), block.clocks[S]
-        if memory is None or block.scalar.watched or (block.prober.awaits_a_look and not self.writes):
+        if memory is None or block.registers.watches or (monitors.prober.awaits_a_look and not self.writes):
             self.high = self.low
             return
         self.high = min(self.high, memory.size)
@@ -70,14 +67,14 @@ class Lease:
             if cell.seq > clock[cell.pipe] and (self.writes or cell.operand.writes):
                 self._avoid(cell.address + cell.operand.start, cell.address + cell.operand.end)
 
-    def _narrow_global(self, block: "Block") -> None:
+    def _narrow_global(self, block: BlockState, monitors: Monitors) -> None:
         allocation = self.allocation
         for pipe in ((MTE3, MTE2) if self.writes else (MTE3,)) if block.auto_sync else ():
-            if block.gm.recent.get((allocation.number, pipe), 0) > block.clocks[S][pipe]:
+            if block.traffic.recent.get((allocation.number, pipe), 0) > block.clocks[S][pipe]:
                 self.high = self.low
         if self.writes:
             return
-        if (history := block.run.signals.histories.get(allocation.number)) is not None:
+        if (history := monitors.signals.histories.get(allocation.number)) is not None:
             whole = Operand(READ, GM, uint8, (allocation.size_bytes,))
             for store in history.unordered(block, whole, allocation.start):
                 self._avoid(store.address + store.operand.start, store.address + store.operand.end)

@@ -6,8 +6,8 @@ checks as one instruction for each lease. `ScalarRun.covers` is all that happens
 runtime of a C++ kernel can do that in its stead: `cpp/runtime/leases.h` is the same logic.
 """
 
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, Final
+from collections.abc import Callable, Hashable
+from typing import Any, Final
 
 import numpy as np
 
@@ -16,11 +16,11 @@ from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.scalar.cache import LINE_BYTES, LentLine, scalar_access
 from ascemu.emulator.scalar.leases import Lease
+from ascemu.emulator.scalar.unit import ScalarUnit
+from ascemu.emulator.state.block import BlockState
 from ascemu.emulator.timing.pipes import RUN
 from ascemu.emulator.trace import WORK, Operation
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
+from ascemu.emulator.units.monitors import Monitors
 
 #: The accesses that are checked one by one before a run opens. It doubles after each run too short to be worth it.
 FIRST_ACCESSES = 32
@@ -35,14 +35,27 @@ NO_READ: Final = 0
 
 
 class ScalarRun:
-    """An open run. `lines` is the scalar cache, least recently used first, if any lease is in GM."""
+    """An open run. `lines` is the scalar cache, least recently used first, if any lease is in GM.
 
-    def __init__(self, block: "Block", leases: dict[Hashable, Lease], budget: int, last_rank: int) -> None:
+    When it closes, it calls `on_close` with itself and the leases that were used.
+    """
+
+    def __init__(
+        self,
+        block: BlockState,
+        scalar: ScalarUnit,
+        leases: dict[Hashable, Lease],
+        budget: int,
+        last_rank: int,
+        on_close: Callable[["ScalarRun", list[Lease]], None],
+    ) -> None:
         self.block = block
+        self._scalar = scalar
+        self._on_close = on_close
         self.leases = leases
         self.budget = budget
         self.uses_cache = not all(lease.is_local for lease in leases.values())
-        self.lines = block.scalar.cache.lend() if self.uses_cache else {}
+        self.lines = scalar.cache.lend() if self.uses_cache else {}
         self.last_rank = last_rank
         self.changed = False  # whether a line that was written back differed from GM
         self._ub = block.core.memories.get(UB)
@@ -122,11 +135,11 @@ class ScalarRun:
         for lease in used:
             self._issue(lease)
         if self.uses_cache:
-            self.block.scalar.cache.take_back(self.lines, [lease for lease in used if not lease.is_local], self.changed)
-        self.block.scalar.runs.closed(self, used)
+            self._scalar.cache.take_back(self.lines, [lease for lease in used if not lease.is_local], self.changed)
+        self._on_close(self, used)
 
     def _issue(self, lease: Lease) -> None:
-        block, chip, scalar = self.block, self.block.chip, self.block.scalar
+        block, chip, scalar = self.block, self.block.chip, self._scalar
         scalar.compute(lease.operations + chip.scalar_hidden_operations, lease.site)
         name = scalar.name(lease.writes, lease.site)
         if lease.is_local:
@@ -151,11 +164,10 @@ class ScalarRuns:
     comes straight before it, so the reads of one round of a loop wait together, and the next round waits again.
     """
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: BlockState, monitors: Monitors, scalar: ScalarUnit) -> None:
         self._block = block
-        #: The accesses in runs so far, each weighed as the guard against endless loops is to count it.
-        self.effort = 0.0
-        self.weight = 0.1
+        self._monitors = monitors
+        self._scalar = scalar
         self._places: dict[Hashable, tuple[Tensor, int, int, bool, int]] = {}
         self._ranks: dict[tuple[int, int], int] = {}
         self.last_rank = NO_READ
@@ -189,10 +201,10 @@ class ScalarRuns:
             rank = self._ranks.setdefault((site, tensor.buffer.start), len(self._ranks) + 1)
         overlaps = NO_READ < self.last_rank < rank and operations <= block.hidden_operations
         self.last_rank = rank
-        block.scalar.compute(operations, site)
-        result = None if writes else block.scalar.read(tensor, index, site, overlaps)
+        self._scalar.compute(operations, site)
+        result = None if writes else self._scalar.read(tensor, index, site, overlaps)
         if writes:
-            block.scalar.write(tensor, index, value, site)
+            self._scalar.write(tensor, index, value, site)
         self._seq = block.seq
         self._length += 1
         self._has_stored |= writes
@@ -214,26 +226,26 @@ class ScalarRuns:
 
     def _open(self) -> None:
         block, may_spin = self._block, not self._has_stored and len(self._read) <= _SPIN_ADDRESSES
+        skipper = self._monitors.skipper
         self._restart()
-        if may_spin or block.held or (block.scalar.skipper is not None and block.scalar.skipper.tainted):
+        if may_spin or block.held or (skipper is not None and skipper.tainted):
             return
         if block.machine.diaries.are_full:
             return
         offered = {key: Lease(*place) for key, place in self._places.items()}
-        if leases := {key: lease for key, lease in offered.items() if lease.narrow(block)}:
-            block.scalar_run = ScalarRun(block, leases, self._budget, self.last_rank)
+        if leases := {key: lease for key, lease in offered.items() if lease.narrow(block, self._monitors)}:
+            block.scalar_run = ScalarRun(block, self._scalar, leases, self._budget, self.last_rank, self._closed)
         else:
             self._needed = min(2 * self._needed, _MOST_FIRST_ACCESSES)
 
-    def closed(self, run: ScalarRun, used: list[Lease]) -> None:
+    def _closed(self, run: ScalarRun, used: list[Lease]) -> None:
         block, count = self._block, sum(lease.count for lease in used)
         self._needed = FIRST_ACCESSES if count >= _WORTHWHILE else min(2 * self._needed, _MOST_FIRST_ACCESSES)
         self._seq, self.last_rank = block.seq, run.last_rank
-        self.effort += count * self.weight
-        block.run.signals.repeats[block] = 0
+        self._monitors.guard.summarised(count)
         if reached := [lease.touched for lease in used if lease.tensor.space == GM and lease.touched.size]:
-            block.gm.progress = block.seq
-            block.gm.touched = hash(tuple(int(edges.sum()) for runs in reached for edges in runs))
+            block.traffic.progress = block.seq
+            block.traffic.touched = hash(tuple(int(edges.sum()) for runs in reached for edges in runs))
         if any(lease.count == run.budget for lease in used):
             self._budget = min(4 * run.budget, _MOST_BUDGET)
             block.catch_up()

@@ -1,7 +1,7 @@
 """The scalar unit's own accesses: GetValue and SetValue."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,22 +11,20 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import SPACE_NAMES, UB, S
 from ascemu.emulator.hardware.dtypes import Array, DataType
-from ascemu.emulator.isa.instruction import READ, WRITE, Operand, Timing, shared_bytes
-from ascemu.emulator.memory.cells import NEVER_WRITTEN, PAGE_BITS, Binding, Cell
+from ascemu.emulator.memory.cells import NEVER_WRITTEN, PAGE_BITS, Cell
 from ascemu.emulator.memory.intervals import Runs
+from ascemu.emulator.memory.operand import READ, WRITE, Operand, shared_bytes
 from ascemu.emulator.memory.tensor import Tensor
 from ascemu.emulator.scalar.cache import ScalarCache
-from ascemu.emulator.scalar.runs import ScalarRuns
+from ascemu.emulator.scalar.pipe import ScalarPipe
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.core import Binding
 from ascemu.emulator.state.ordering import RUN_AHEAD
 from ascemu.emulator.timing.pipes import RUN
 from ascemu.emulator.trace import WORK, Operation
-from ascemu.emulator.units.timing_only import Skipper
+from ascemu.emulator.units.gm_port import GlobalPort
+from ascemu.emulator.units.monitors import Monitors
 
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
-
-_NAMES = (("GetValue", "SetValue"), ("a pointer's load", "a pointer's store"))
-ARITHMETIC = Operation("scalar arithmetic", WORK, S, estimated=True)
 _WRITTEN = [bytes(size) for size in range(9)]  # the marks of an element
 
 
@@ -35,23 +33,25 @@ def element(writes: bool, space: int, dtype: DataType) -> Operand:
     return Operand(WRITE if writes else READ, space, dtype, (1,), alignment=dtype.numpy.itemsize)
 
 
-class ScalarUnit:
+class ScalarUnit(ScalarPipe):
     """A read is complete before the next instruction is issued, since the unit waits for its value. A write is not.
 
     Stores to UB are too many and too small for cells, so each byte records the last one instead.
     """
 
-    def __init__(self, block: "Block") -> None:
-        self._block = block
+    def __init__(self, block: BlockState, monitors: Monitors, port: GlobalPort) -> None:
+        ScalarPipe.__init__(self, block)
+        self.cache = ScalarCache(block, monitors, port, self)
+        self._origins = monitors.origins
+        self._tracker = monitors.tracker
+        self._guard = monitors.guard
+        self._prober = monitors.prober
+        self._skipper = monitors.skipper
+        self._watches = block.registers.watches
         self._diary = block.run.diary
         self._ub = block.core.memories.get(UB)
         self._marks = self._ub.marks.data if self._ub else memoryview(b"")  # quicker than NumPy for a few bytes
         self.accesses = 0
-        self.watched = False  # whether CheckLocalMemoryIA guards any of UB
-        self.pointer_sites: set[int] = set()  # those whose accesses go through a pointer, not a tensor
-        self.cache: ScalarCache = ScalarCache(block)
-        self.runs = ScalarRuns(block)
-        self.skipper = None if block.machine.values else Skipper(block)
         self.last_store = 0
         self._stores: Array | None = None  # seq << 32 | site
         self._stored_through: dict[int, Tensor] = {}  # by site
@@ -60,9 +60,6 @@ class ScalarUnit:
         self._codes: dict[tuple[str, int], int] = {}
         self._seq = -1  # while the block's seq is this, nothing but scalar work was issued and `_in_flight` holds
         self._in_flight: dict[int, list[Cell]] = {}
-
-    def name(self, writes: bool, site: int) -> str:
-        return _NAMES[site in self.pointer_sites][writes]
 
     def read(self, tensor: Tensor, index: int, site: int, overlaps: bool = False) -> Any:
         """Element `index` of a tensor, as a NumPy scalar. A read of UB that `overlaps` shares the last one's wait."""
@@ -78,14 +75,14 @@ class ScalarUnit:
         marks = self._marks[address : address + size]
         if marks != _WRITTEN[size] and block.machine.checks:
             self._read_garbage(max(marks), tensor, index, address, site)
-        if self.skipper is not None and self.skipper.lacks(UB, address, size):
-            return self.skipper.value(dtype, site)
+        if self._skipper is not None and self._skipper.lacks(UB, address, size):
+            return self._skipper.value(dtype, site)
         value = self._typed(dtype, address)[address // size]
-        if block.tracker is not None:
-            block.tracker.load(address, value)
-        if block.gm.armed:
-            block.prober.look(element(False, UB, dtype), address)
-        block.run.signals.observe(block, site, address, value)
+        if block.holds_non_finite:
+            self._tracker.load(address, value)
+        if block.traffic.armed:
+            self._prober.look(element(False, UB, dtype), address)
+        self._guard.read(site, address, value)
         return value
 
     def write(self, tensor: Tensor, index: int, value: Any, site: int) -> None:
@@ -94,8 +91,8 @@ class ScalarUnit:
         if address < 0 or self._ub is None:
             if not tensor.place:
                 self.cache.write(tensor, index, dtype.convert(value), site)
-                if self._block.tracker is not None:
-                    self._block.tracker.store_to_gm(tensor, index, dtype.convert(value), site)
+                if self._block.holds_non_finite:
+                    self._tracker.store_to_gm(self.name(True, site), tensor, index, dtype.convert(value), site)
             return
         size = dtype.numpy.itemsize
         end = address + size
@@ -109,8 +106,8 @@ class ScalarUnit:
             self._note_store(start, end, tensor, seq, site)
 
     def _note_store(self, start: int, end: int, tensor: Tensor, seq: int, site: int) -> None:
-        if self.skipper is not None:
-            self.skipper.store(UB, start, end - start, site)
+        if self._skipper is not None:
+            self._skipper.store(UB, start, end - start, site)
         if self._stores is None:
             assert self._ub is not None
             self._stores = np.zeros(self._ub.size, np.int64)
@@ -118,29 +115,15 @@ class ScalarUnit:
         block = self._block
         self.last_store = block.last[S] = seq
         if self._diary.has_room:
-            self._diary.store_to_ub(block, seq, site, start, end, tensor)
-        if block.tracker is not None:
-            block.tracker.store(start, end, tensor)
+            self._diary.store_to_ub(block.index, seq, site, start, end, tensor)
+        if block.holds_non_finite:
+            self._tracker.store(start, end, tensor)
         self._stores[start:end] = seq << 32 | site
         self._stored_through[site] = tensor
         if start < self._low:
             self._low = start
         if end > self._high:
             self._high = end
-
-    def compute(self, operations: int, site: int) -> None:
-        """Issues the arithmetic and branches since the last instruction, beyond those that its own time covers."""
-        block = self._block
-        if (counted := operations - block.chip.scalar_hidden_operations) > 0:
-            cycles = counted * block.chip.scalar_operation_cycles
-            block.emit(RUN, S, block.machine.operations.code(ARITHMETIC), site, Timing(cycles))
-
-    def spend(self, name: str, cycles: int, site: int) -> None:
-        """Issues other work that keeps the scalar unit busy."""
-        block = self._block
-        block.emit(RUN, S, block.machine.operations.code(Operation(name, WORK, S)), site, Timing(cycles))
-        if len(block.backlog) > RUN_AHEAD:
-            block.catch_up()
 
     def _typed(self, dtype: DataType, address: int) -> Array:
         assert self._ub is not None
@@ -157,7 +140,7 @@ class ScalarUnit:
         if not tensor.place:
             return -1
         block, size = self._block, tensor.dtype.numpy.itemsize
-        name = _NAMES[site in self.pointer_sites][writes]
+        name = self.name(writes, site)
         offset = index * size
         address = tensor.address + offset
         if tensor.place & 7 != UB:
@@ -169,7 +152,7 @@ class ScalarUnit:
             view, operand = tensor.shifted(offset), element(writes, UB, tensor.dtype)
             operands.require_inside_memory(block, name, operand, view)
             operands.inspect_tensor(block, name, operand, view, site)
-        if self.watched:
+        if self._watches:
             watches.check(block, name, S, element(writes, UB, tensor.dtype), address)
 
         if block.seq != self._seq:
@@ -246,8 +229,8 @@ class ScalarUnit:
         block = self._block
         if mark == NEVER_WRITTEN:
             place = f"address {address} of UB, which nothing had written by {sites.location(site)}"
-            mark = block.origins.mark(site, None, place.__str__)
+            mark = self._origins.mark(site, None, place.__str__)
         where = f"at address {address} of UB, through" if site in self.pointer_sites else f"as element {index} of"
-        block.origins.report(
+        self._origins.report(
             mark, site, lambda: f"{self.name(False, site)} in {block} reads garbage bytes {where} {tensor.describe()}"
         )

@@ -5,19 +5,15 @@ That is little: the scalars of its instructions, what the scalar unit stored, wh
 
 from collections import deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
 from ascemu.emulator.hardware.architecture import UB
 from ascemu.emulator.hardware.dtypes import Array, DataType
-from ascemu.emulator.memory.allocations import Allocation
+from ascemu.emulator.memory.allocations import Allocation, GlobalMemory
 from ascemu.emulator.memory.tensor import Tensor
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
-    from ascemu.emulator.machine import Machine
-    from ascemu.emulator.memory.cells import Core
+from ascemu.emulator.state.core import Core
 
 #: An ordinary launch keeps so many bytes of inputs, and so many of everything else. Its device keeps its latest.
 INPUT_BYTES: Final = 512 << 10
@@ -106,21 +102,21 @@ class Diary:
     def is_whole(self) -> bool:
         return self.has_room and len(self.notes) < self.most_notes
 
-    def open(self, machine: "Machine") -> None:
+    def open(self, cycle: int, gm: GlobalMemory, keeps_inputs: bool) -> None:
         """Copies the arguments that there is room for, the written and the small ones first."""
-        self.started = machine.now
+        self.started = cycle
         ranges = {(each.allocation, each.start, each.end): None for each in self.arguments}
         self.unfilled = {allocation for allocation, _, _ in ranges if not allocation.written.complete}
-        if not (machine.values and machine.checks):
+        if not keeps_inputs:
             return
         room = FULL_BYTES if self._diaries.are_full else INPUT_BYTES
         wanted = sorted(ranges, key=lambda each: (each[0] in self.unfilled, each[2] - each[1]))
         if self._diaries.are_full:  # A kernel may reach others, through a list of tensors.
-            others = ((each, each.start, each.end) for each in machine.gm.live() if each.size_bytes <= _OTHER_BYTES)
+            others = ((each, each.start, each.end) for each in gm.live() if each.size_bytes <= _OTHER_BYTES)
             wanted += [each for each in others if each not in ranges and each[0].written.complete]
         for allocation, start, end in wanted:
             if 0 < end - start <= room and allocation.is_there:
-                self.inputs.append(Kept(allocation, start, machine.arena.bytes[start:end].copy()))
+                self.inputs.append(Kept(allocation, start, gm.arena.bytes[start:end].copy()))
                 room -= end - start
                 self.size_bytes += end - start
 
@@ -131,11 +127,11 @@ class Diary:
     def label_scalar(self, site: int, tensor: Tensor) -> None:
         self.scalar_labels[site] = Label.of(tensor), tensor.buffer.start
 
-    def store_to_ub(self, block: "Block", seq: int, site: int, start: int, end: int, tensor: Tensor) -> None:
+    def store_to_ub(self, block: int, seq: int, site: int, start: int, end: int, tensor: Tensor) -> None:
         if site not in self.scalar_labels:
             self.label_scalar(site, tensor)
         if self._takes(end - start):
-            self.ub_stores.append((block.index, seq, start, block.core.memories[UB].bytes[start:end].tobytes()))
+            self.ub_stores.append((block, seq, start, self.cores[block].memories[UB].bytes[start:end].tobytes()))
 
     def store_to_gm(self, entry: int, address: int, data: bytes | memoryview) -> None:
         if self._takes(len(data)):

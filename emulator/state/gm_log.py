@@ -1,17 +1,17 @@
 """The record of a launch's accesses to GM, which is checked when the launch ends."""
 
 import struct
-from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator
 from typing import Final, NamedTuple
 
 import numpy as np
 
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.memory import intervals
 from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.coverage import footprint
+from ascemu.emulator.memory.operand import Operand
+from ascemu.emulator.memory.range_map import RangeMap
 from ascemu.emulator.trace import Operations
 
 # Kinds of access.
@@ -54,17 +54,10 @@ class Footprint(NamedTuple):
     variant: int
 
 
-def _meets(edges: list[int], start: int, end: int) -> bool:
-    """Whether a range overlaps any of those whose edges are listed in order."""
-    after = bisect_right(edges, start)
-    return bool(after & 1) or (after < len(edges) and edges[after] < end)
-
-
-def _claim(edges: list[int], start: int, end: int) -> bool:
-    """Adds a range to such a list, and says whether it overlapped any."""
-    overlaps = _meets(edges, start, end)
-    first, last = bisect_left(edges, start), bisect_right(edges, end)
-    edges[first:last] = (start, end)[first & 1 : 2 - (last & 1)]
+def _claim(stored: RangeMap[bool], start: int, end: int) -> bool:
+    """Adds a range to a set, and says whether it overlapped any that was there."""
+    overlaps = stored.overlaps(start, end)
+    stored.assign(start, end, True)
     return overlaps
 
 
@@ -73,8 +66,8 @@ class _TileGrid:
 
     def __init__(self, operand: Operand) -> None:
         self._pitch = operand.rectangle[0]
-        self._rows: dict[tuple[int, int], list[int]] = {}  # for each band of columns, the edges of the rows stored
-        self._neighbours: dict[tuple[int, int], list[list[int]]] = {}  # those of the other bands that overlap it
+        self._rows: dict[tuple[int, int], RangeMap[bool]] = {}  # for each band of columns, the rows stored
+        self._neighbours: dict[tuple[int, int], list[RangeMap[bool]]] = {}  # those of the other bands that overlap it
 
     def fits(self, operand: Operand, offset: int) -> bool:
         pitch, _, width = operand.rectangle
@@ -87,12 +80,12 @@ class _TileGrid:
         if band not in self._rows:
             others = [other for other in self._rows if other[0] < band[1] and band[0] < other[1]]
             self._neighbours[band] = [self._rows[other] for other in others]
-            self._rows[band] = []
+            self._rows[band] = RangeMap()
             for other in others:
                 self._neighbours[other].append(self._rows[band])
         overlaps = _claim(self._rows[band], row, row + height)
-        for edges in self._neighbours[band]:
-            overlaps |= _meets(edges, row, row + height)
+        for rows in self._neighbours[band]:
+            overlaps |= rows.overlaps(row, row + height)
         return overlaps
 
 
@@ -106,7 +99,7 @@ class GlobalLog:
         #: For each store onto bytes that the launch may have stored before, the range that it really changed.
         self.changed: dict[int, tuple[int, int]] = {}
         self.restored = False  # whether any store may overlap another
-        self._stored: list[int] = []  # the edges of the ranges stored so far, gaps between rows included
+        self._stored: RangeMap[bool] = RangeMap()  # the ranges stored so far, gaps between rows included
         self._gapless = True
         self._tilings: dict[Allocation, _TileGrid | None] = {}  # None once its stores are not all tiles of one matrix
 
@@ -160,11 +153,7 @@ class GlobalLog:
 
     def filled_all(self) -> bool:
         """Whether the launch is known to have stored every byte of each allocation that it stored to."""
-        for allocation in self._tilings:
-            after = bisect_right(self._stored, allocation.start)
-            if not (after & 1 and self._stored[after] >= allocation.end):
-                return False
-        return self._gapless
+        return self._gapless and all(self._stored.covers(each.start, each.end) for each in self._tilings)
 
     def footprints(self, stores_only: bool = False) -> Iterator[Footprint]:
         """What the launch touched, inside its allocations."""

@@ -5,12 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-from ascemu.emulator.trace import BARRIER, SET, WAIT, Operation
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
+from ascemu.emulator.timing.pipes import Pipes
+from ascemu.emulator.trace import BARRIER, SET, WAIT, BlockTrace, Operation
 
 
 def _numbers() -> "array[int]":
@@ -18,27 +15,27 @@ def _numbers() -> "array[int]":
 
 
 class Ledger:
-    """`of` brings it up to date."""
+    """It reads the block's trace only when `read_until` is called, which is when a finding is to be explained."""
 
-    def __init__(self) -> None:
+    def __init__(self, pipes: Pipes, trace: BlockTrace) -> None:
+        self._pipes = pipes
+        self._trace = trace
         self._seq = self._rows = 0  # how far it has read
         self._operations: dict[int, Operation] = {}  # by code
         self._by_site: defaultdict[int, defaultdict[int, array[int]]] = defaultdict(lambda: defaultdict(_numbers))
         self._signals: dict[int, tuple[array[int], array[int]]] = {}  # by code: the seq and the site of each
 
-    @staticmethod
-    def of(block: "Block") -> "Ledger":
-        ledger = block.state(Ledger)
-        if ledger._seq < block.seq:
-            issued = block.pipes.issued(min(ledger._rows, len(block.trace)))
-            for seq, code, site in issued[issued[:, 0] > ledger._seq].tolist():
-                ledger._add(block, seq, code, site)
-            ledger._seq, ledger._rows = block.seq, len(block.trace)
-        return ledger
+    def read_until(self, latest: int) -> None:
+        """Brings it up to date, given the seq of the block's latest instruction."""
+        if self._seq < latest:
+            issued = self._pipes.issued(min(self._rows, len(self._trace)))
+            for seq, code, site in issued[issued[:, 0] > self._seq].tolist():
+                self._add(seq, code, site)
+            self._seq, self._rows = latest, len(self._trace)
 
-    def _add(self, block: "Block", seq: int, code: int, site: int) -> None:
+    def _add(self, seq: int, code: int, site: int) -> None:
         if code not in self._operations:
-            operation = self._operations[code] = block.machine.operations[code]
+            operation = self._operations[code] = self._trace.operations[code]
             if operation.kind in (SET, WAIT, BARRIER):
                 self._signals[code] = _numbers(), _numbers()
         self._by_site[site][code].append(seq)

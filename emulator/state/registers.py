@@ -24,6 +24,18 @@ class Atomic(NamedTuple):
         return old
 
 
+class Watch(NamedTuple):
+    """Bytes [start, end) of UB, which CheckLocalMemoryIA guards.
+
+    `accesses` lists what is forbidden: a unit ("scalar", "vector" or "mte"), and whether it writes.
+    """
+
+    start: int
+    end: int
+    accesses: frozenset[tuple[str, bool]]
+    site: int
+
+
 class Registers:
     """The modes, and each unit's other registers.
 
@@ -41,6 +53,7 @@ class Registers:
         self.mmad_row_major = False
         self.atomic: Atomic | None = None
         self.atomic_site = 0
+        self.watches: dict[int, Watch] = {}  # the exception registers that are enabled, by number
         self.reset_mask()
 
     def reset(self) -> None:

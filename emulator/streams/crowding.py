@@ -4,15 +4,13 @@ The card may give each some of its cores, and then none ever gets the rest. Here
 the hang itself never shows.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.hardware.architecture import CoreKind
+from ascemu.emulator.state.launch import LaunchState
 from ascemu.emulator.streams.order import Clock
-
-if TYPE_CHECKING:
-    from ascemu.emulator.launch import KernelRun
 
 
 class _CoreDemand(NamedTuple):
@@ -37,7 +35,7 @@ class Crowding:
         # Only the latest launch of each size on each stream is kept.
         self._claims: dict[CoreKind, dict[tuple[int, int], _CoreDemand]] = {kind: {} for kind in CoreKind}
 
-    def add(self, run: "KernelRun", stream: int, clock: Clock) -> None:
+    def add(self, run: LaunchState, stream: int, clock: Clock) -> None:
         """Notes a launch that has ended."""
         if not run.meets_at or run.batch_mode:
             return
@@ -67,7 +65,7 @@ def _crowd(claims: list[_CoreDemand], room: int) -> list[_CoreDemand]:
     return []
 
 
-def _report(run: "KernelRun", crowd: list[_CoreDemand], kind: CoreKind, available: int) -> None:
+def _report(run: LaunchState, crowd: list[_CoreDemand], kind: CoreKind, available: int) -> None:
     message = (
         f"nothing orders {' and '.join(map(str, crowd))}. Each has blocks that wait for its other blocks, and together "
         f"they need {sum(claim.cores for claim in crowd)} of the {available} {kind.name.lower()} cores. The card can "

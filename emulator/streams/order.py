@@ -8,14 +8,13 @@ that the newcomer's clock does not cover is concurrent with it.
 from __future__ import annotations
 
 import enum
-from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import attrs
 
-T = TypeVar("T")
+from ascemu.emulator.memory.range_map import RangeMap
 
 Clock = dict[int, int]
 """The last known step of each timeline."""
@@ -87,31 +86,6 @@ Footprint = Callable[[], Iterable[RangeAccess]]
 """What a step touched. It is worked out only if something turns out to be concurrent."""
 
 
-class RangeMap(Generic[T]):
-    """Disjoint byte ranges, each with the value last assigned to it."""
-
-    def __init__(self) -> None:
-        self._starts: list[int] = []
-        self._ends: list[int] = []
-        self._values: list[T] = []
-
-    def overlapping(self, start: int, end: int) -> Iterator[tuple[int, int, T]]:
-        for index in range(bisect_right(self._ends, start), bisect_left(self._starts, end)):
-            yield max(start, self._starts[index]), min(end, self._ends[index]), self._values[index]
-
-    def assign(self, start: int, end: int, value: T | None) -> None:
-        """Give the range a value, or with None remove it."""
-        first, last = bisect_right(self._ends, start), bisect_left(self._starts, end)
-        pieces = [] if value is None else [(start, end, value)]
-        if first < last and self._starts[first] < start:
-            pieces.insert(0, (self._starts[first], start, self._values[first]))
-        if first < last and self._ends[last - 1] > end:
-            pieces.append((end, self._ends[last - 1], self._values[last - 1]))
-        self._starts[first:last] = [piece[0] for piece in pieces]
-        self._ends[first:last] = [piece[1] for piece in pieces]
-        self._values[first:last] = [piece[2] for piece in pieces]
-
-
 class _TimelineLog:
     """One timeline's latest access of each mode to each byte."""
 
@@ -155,7 +129,7 @@ class AccessLog:
                 for maps, known in rivals:
                     for way, ranges in maps.items():
                         for span in access.ranges if _collide(way, (access.mode, access.variant)) else ():
-                            for start, end, logged in ranges.overlapping(*span):
+                            for start, end, logged in ranges.within(*span):
                                 if logged.step.tick > known:
                                     conflicts.setdefault((logged, new), Conflict(logged, new, start, end))
         history = self._histories.get(step.timeline) or self._histories.setdefault(step.timeline, _TimelineLog())

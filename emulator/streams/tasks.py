@@ -9,21 +9,19 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Final
 
 import attrs
 import simpy
 
+from ascemu.emulator.checks import loops
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.diagnostics.findings import ERROR, Detail
-from ascemu.emulator.launch import KernelRun, Process
+from ascemu.emulator.launch import Process
 from ascemu.emulator.machine import Machine
+from ascemu.emulator.state.launch import LaunchState
 from ascemu.emulator.streams.crowding import Crowding
 from ascemu.emulator.streams.order import HOST, AccessLog, Clock, Conflict, Footprint, RangeAccess, TimelineStep, join
-
-# A host that has polled this often, with nothing running and nothing enqueued, will poll for ever.
-_FUTILE_POLLS: Final = 10_000
 
 
 @attrs.define(eq=False)
@@ -36,7 +34,7 @@ class Task:
     footprint: Footprint | None = None
     awaits: Marker | None = None
     fires: Marker | None = None
-    run: KernelRun | None = None  # if it is a launch
+    run: LaunchState | None = None  # if it is a launch
     tick: int = 0
     host_clock: Clock = attrs.Factory(dict)
 
@@ -195,7 +193,7 @@ class Scheduler:
     def poll(self, queue: TaskQueue, site: int, cycles: int) -> None:
         """The host has found `queue` still busy; asking took it `cycles`."""
         self._futile_polls = self._futile_polls + 1 if self.env.peek() == math.inf else 0
-        if self._futile_polls > _FUTILE_POLLS:
+        if self._futile_polls > loops.FUTILE_QUERIES:  # It would ask for ever, so it waits, and the hang is reported.
             self._futile_polls = 0
             self._wait(lambda: self.env.peek() < math.inf, queue, site, math.inf)
         self.sleep(cycles)

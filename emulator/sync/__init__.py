@@ -1,1 +1,1 @@
-"""Synchronisation: flags and barriers within a core, and flags and polling between cores."""
+"""Synchronisation between cores: their flags, and polling of GM. That within a core is in `state/ordering.py`."""

@@ -2,7 +2,7 @@
 
 from collections import deque
 from functools import partial
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import Final, NamedTuple
 
 import simpy
 
@@ -12,17 +12,12 @@ from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail, Moment
 from ascemu.emulator.hardware.architecture import ALL, CoreKind, S
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.launch import LaunchState, Member
 from ascemu.emulator.timing.pipes import NOTIFY
 from ascemu.emulator.trace import CROSS_SET, Operation
 
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
-    from ascemu.emulator.launch import KernelRun
-
 COUNTER_LIMIT: Final = 15
-
-#: A core's part in a launch: its kind, and its block_idx.
-Member = tuple[CoreKind, int]
 
 
 class Message:
@@ -31,7 +26,9 @@ class Message:
     One `to_all` leaves its AI Core, and takes longer.
     """
 
-    def __init__(self, block: "Block", pipe: int, name: str, site: int, flag_id: int = 0, to_all: bool = False) -> None:
+    def __init__(
+        self, block: BlockState, pipe: int, name: str, site: int, flag_id: int = 0, to_all: bool = False
+    ) -> None:
         self._flight_cycles = block.chip.all_cores_flag_cycles if to_all else block.chip.cross_core_flag_cycles
         self.block = block
         self.site = site
@@ -49,7 +46,7 @@ class Message:
         flight = machine.env.timeout(time + self._flight_cycles - machine.now)
         flight.callbacks.append(self.arrived.trigger)
 
-    def receive(self, block: "Block", name: str, site: int) -> None:
+    def receive(self, block: BlockState, name: str, site: int) -> None:
         """Holds a block's scalar unit until this message arrives, and orders what follows after it."""
         block.catch_up()
         reason = f"the signal of {self.block} at {sites.describe(self.site)}"
@@ -70,21 +67,23 @@ class _Counter:
     def __init__(self) -> None:
         self.counts: deque[_Count] = deque()
         self.raised = 0
-        self.waits: deque[tuple[Block, int, int]] = deque()  # block, seq and site of those not yet known to the setters
+        self.waits: deque[tuple[BlockState, int, int]] = (
+            deque()
+        )  # block, seq and site of those not yet known to the setters
         self.wake: simpy.Event | None = None
 
 
 class CrossCoreFlags:
     """The counters of one launch."""
 
-    def __init__(self, run: "KernelRun") -> None:
+    def __init__(self, run: LaunchState) -> None:
         self._run = run
         self._counters: dict[tuple[Member, int], _Counter] = {}
         self._gathering: dict[tuple[int, int, Member, int], dict[Member, deque[Message]]] = {}
         self._overruns: dict[tuple[int, int], Moment] = {}  # the first, by flag id and site
         self._wait_sites: dict[int, int] = {}
 
-    def set(self, block: "Block", mode: int, pipe: int, flag_id: int, site: int) -> None:
+    def set(self, block: BlockState, mode: int, pipe: int, flag_id: int, site: int) -> None:
         """CrossCoreSetFlag: fires when the pipe's earlier work is complete."""
         flag_id = _flag(block, "CrossCoreSetFlag", flag_id, site)
         if pipe in (S, ALL) or mode not in (0, 1, 2):
@@ -97,7 +96,7 @@ class CrossCoreFlags:
         sent = Message(block, pipe, f"CrossCoreSetFlag {flag_id}", site, flag_id, to_all=mode == 0)
         sent.arrived.callbacks.append(lambda _: self._arrive(sent, flag_id, mode, *route))
 
-    def wait(self, block: "Block", flag_id: int, site: int) -> None:
+    def wait(self, block: BlockState, flag_id: int, site: int) -> None:
         """CrossCoreWaitFlag: stops issue until the counter is positive, then takes one."""
         flag_id = _flag(block, "CrossCoreWaitFlag", flag_id, site)
         counter = self._counter((block.core.kind, block.block_idx), flag_id)
@@ -119,14 +118,13 @@ class CrossCoreFlags:
             self._counters[member, flag_id] = _Counter()
         return self._counters[member, flag_id]
 
-    def _route(self, block: "Block", mode: int) -> tuple[tuple[Member, ...], tuple[Member, ...]]:
+    def _route(self, block: BlockState, mode: int) -> tuple[tuple[Member, ...], tuple[Member, ...]]:
         """Who must set, and whose counters then go up."""
         kernel_type, kind = self._run.kernel_type, block.core.kind
         if mode == 0:
             everyone = self._run.members[kind]
             return everyone, everyone
-        width = kernel_type.vector_cores if kernel_type.cube_cores else 2
-        group = block.place_in_launch
+        width, group = self._run.group_width, self._run.group_of(block.index)
         vectors = self._run.members[CoreKind.VECTOR][group * width : (group + 1) * width]
         if mode == 1 and kind is CoreKind.VECTOR:
             return vectors, vectors
@@ -163,7 +161,7 @@ class CrossCoreFlags:
                 counter.wake.succeed()
                 counter.wake = None
 
-    def _missing(self, block: "Block", flag_id: int) -> str:
+    def _missing(self, block: BlockState, flag_id: int) -> str:
         """Who should have signalled a block that waits for ever."""
         for (gathering_id, mode, _, size), gathered in self._gathering.items():
             if gathering_id == flag_id and gathered:
@@ -194,10 +192,10 @@ class CrossCoreFlags:
             self._run.report("flag-misuse", ERROR, (site, waiter), Detail(message, repair, moments=(moment,)))
 
 
-def _take(block: "Block", count: _Count, site: int) -> None:
+def _take(block: BlockState, count: _Count, site: int) -> None:
     block.learn(count.knowledge, [(sent.block.index, sent.seq) for sent in count.sets], site)
 
 
-def _flag(block: "Block", call: str, flag_id: int, site: int) -> int:
+def _flag(block: BlockState, call: str, flag_id: int, site: int) -> int:
     """Only an id's low four bits count, in a set and in its wait alike."""
     return narrow(block, site, call, "flagId", flag_id, bits(4), "use an id from 0 to 15", WARNING)

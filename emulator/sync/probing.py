@@ -6,19 +6,18 @@ what that vouches for. If it then moves on, it was polling; if it keeps reading,
 """
 
 from collections import Counter
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
 from ascemu.emulator.clocks import pooled
 from ascemu.emulator.hardware.architecture import S
-from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.memory.cells import Cell
+from ascemu.emulator.memory.operand import Operand
+from ascemu.emulator.state.block import BlockState
 from ascemu.emulator.state.gm_log import LOAD
+from ascemu.emulator.sync.polling import Signals
 from ascemu.emulator.sync.store_history import Store
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
 
 #: The read at which a loop is shown a store: one that does nothing else, one that works meanwhile, and one that is
 #: known to poll. A counted loop of exactly that length passes for a poll, so the first two are unusual lengths.
@@ -59,9 +58,10 @@ class _Landing(NamedTuple):
 class Prober:
     """One block's side of it. Progress is a store to GM, or a read of an address that was not read lately."""
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: BlockState, signals: Signals) -> None:
         self._block = block
-        self._signals = block.run.signals
+        self._traffic = block.traffic
+        self._signals = signals
         self._reads = self._forgot_at = 0
         self._read_at: dict[int, int] = {}  # by address
         self._watches: dict[tuple[int, int, int], _Reader] = {}  # by site, allocation number and address
@@ -77,7 +77,7 @@ class Prober:
 
     def is_probe(self, address: int) -> bool:
         """Whether a read is only part of the experiment, and so takes no time: the card's loop has ended by now."""
-        return min(self._probed, self._read_at.get(address, -1)) >= self._block.gm.progress
+        return min(self._probed, self._read_at.get(address, -1)) >= self._traffic.progress
 
     def read(
         self, number: int, operand: Operand, address: int, seq: int, site: int, *, anew: bool = True
@@ -90,11 +90,11 @@ class Prober:
         block, key = self._block, (site, number, address)
         watch, history = self._watches.get(key), self._signals.histories.get(number)
         if watch is not None and watch.shown and anew:
-            if watch.round and block.gm.progress > watch.seq:
+            if watch.round and self._traffic.progress > watch.seq:
                 self._prove(key, watch)
             watch.shown = False
         if address not in self._read_at and not (watch and watch.raced):
-            block.gm.progress = seq
+            self._traffic.progress = seq
         self._reads += 1
         if self._reads % _REMEMBERED == 0:
             self._forget()
@@ -102,7 +102,7 @@ class Prober:
         stores = history.unordered(block, operand, address) if history else []
         watch = self._watches[key] = watch or _Reader()
         if stores:
-            block.gm.armed = watch.raced = True
+            self._traffic.armed = watch.raced = True
         if anew:
             hidden = [store for store in stores if store not in watch.seen]
             self._answer(watch, hidden, seq, (site, number) in self._signals.polled)
@@ -120,11 +120,11 @@ class Prober:
 
     def spins_on(self, address: int, waited: int) -> bool:
         """Whether a load repeats one that the scalar unit has waited for, with no progress since."""
-        return self._block.gm.progress <= self._read_at.get(address, -1) <= waited
+        return self._traffic.progress <= self._read_at.get(address, -1) <= waited
 
     def _answer(self, watch: _Reader, hidden: list[Store], seq: int, proven: bool) -> None:
         """Counts a read, and shows it the next value of each flag if its turn has come."""
-        if self._block.gm.progress > watch.seq:
+        if self._traffic.progress > watch.seq:
             watch.idle = watch.steps = 0
         previous, watch.seq = watch.seq, seq
         watch.reads += 1

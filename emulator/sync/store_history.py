@@ -4,17 +4,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import takewhile
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
 import numpy as np
 
 from ascemu.emulator.clocks import Clock, Knowledge, covers, pooled
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import Operand, shared_bytes
+from ascemu.emulator.memory.operand import Operand, shared_bytes
+from ascemu.emulator.state.block import BlockState
 from ascemu.emulator.state.registers import Atomic
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
 
 #: Every store that spans at most this much is kept. Larger ones are kept up to a budget for each allocation, which
 #: starts again whenever a block is seen to wait on that allocation.
@@ -25,7 +23,7 @@ _PAGE_BITS: Final = 12
 _WIDE: Final = -1  # the page of the stores that span more than one page's worth
 
 #: What makes a `Store`. Most stores are never read in their launch, so they stay as cheap as this.
-Record = tuple["Block", int, int, Clock, bool, Operand, int, bytes, tuple[Atomic, Array] | None]
+Record = tuple[BlockState, int, int, Clock, bool, Operand, int, bytes, tuple[Atomic, Array] | None]
 
 
 class Store:
@@ -44,7 +42,7 @@ class Store:
         self.number = 0  # its place among the stores to its allocation
         self.done: int | None = None
 
-    def is_known_to(self, block: "Block") -> bool:
+    def is_known_to(self, block: BlockState) -> bool:
         return block is self.writer or covers(block.known, self.writer.index, self.pipe, self.seq, self.address)
 
     def is_complete_by(self, time: int) -> bool:
@@ -81,19 +79,19 @@ class StoreHistory:
         self.budget = BUDGET_BYTES
         self.added: list[Record] = []
         self._count = 0
-        self._latest: dict[tuple[Block, int], int] = {}  # the seq of each pipe's
-        self._pages: dict[int, dict[tuple[Block, int], _Places]] = {}
+        self._latest: dict[tuple[BlockState, int], int] = {}  # the seq of each pipe's
+        self._pages: dict[int, dict[tuple[BlockState, int], _Places]] = {}
 
     def spend(self, operand: Operand) -> None:
         """Counts a store that is not small against the budget."""
         self.budget -= max(operand.size_bytes, _LEAST_CHARGE)
 
-    def unordered(self, reader: "Block", operand: Operand, address: int) -> list[Store]:
+    def unordered(self, reader: BlockState, operand: Operand, address: int) -> list[Store]:
         """The stores to some bytes that a block is not ordered after, oldest first."""
         self._index()
         known = reader.known
 
-        def is_news(writer: "Block", pipe: int) -> bool:
+        def is_news(writer: BlockState, pipe: int) -> bool:
             return writer is not reader and not covers(known, writer.index, pipe, self._latest[writer, pipe])
 
         if not any(is_news(*lane) for lane in self._latest):
@@ -120,7 +118,7 @@ class StoreHistory:
                 view[...] = after
 
     def _find(
-        self, operand: Operand, address: int, by: Callable[["Block", int], bool], recent: Callable[[Store], bool]
+        self, operand: Operand, address: int, by: Callable[[BlockState, int], bool], recent: Callable[[Store], bool]
     ) -> list[Store]:
         """The stores to some bytes by the pipes chosen, back to the first at each place that is not `recent`."""
         found = {

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ascemu.emulator.isa.instruction import Operand
+from ascemu.emulator.memory.operand import Operand
 from ascemu.emulator.timing.l2 import LINE_BITS, LINE_BYTES, PAGE_BITS, PAGE_LINES
 
 

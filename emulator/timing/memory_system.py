@@ -3,7 +3,7 @@
 from typing import Final
 
 from ascemu.emulator.hardware.chip import Chip
-from ascemu.emulator.isa.instruction import Operand
+from ascemu.emulator.memory.operand import Operand
 from ascemu.emulator.timing.footprints import footprint
 from ascemu.emulator.timing.l2 import L2, LINE_BITS, LINE_BYTES
 

@@ -31,6 +31,7 @@ NOTIFY: Final = 5  # a function to call with the time at which the pipe's earlie
 # A compiled module can keep only its private names as C numbers.
 _RAISE, _AWAIT, _RUN, _MOVE, _DRAIN, _NOTIFY = RAISE, AWAIT, RUN, MOVE, DRAIN, NOTIFY
 _RANK_BITS: Final = 16
+_LAST: Final = EventPriority(2)  # after SimPy's urgent and normal events
 
 
 class PipeStep:
@@ -173,20 +174,26 @@ class Arbiter:
 
     def _wake_at(self, time: int) -> None:
         self._alarm = time
-        event = self.env.event()
-        event._ok, event._value = True, None
-        event.callbacks.append(self._serve)
-        self.env.schedule(event, EventPriority(2), time - self.env.now)
+        self.env.timeout(time - self.env.now).callbacks.append(self._wake)
+
+    def _wake(self, event: simpy.Event) -> None:
+        """Serves at once if nothing else is due in this cycle. Otherwise the event is queued again, behind that."""
+        env = self.env
+        if env.peek() > env.now:
+            self._serve(event)
+        else:
+            event.callbacks = [self._serve]
+            env.schedule(event, _LAST)
 
     def _serve(self, event: simpy.Event) -> None:
-        requests, scheduled, now = self._requests, self.env._queue, int(self.env.now)
+        requests, next_due, now = self._requests, self.env.peek, int(self.env.now)
         if self._alarm != now:  # an earlier alarm took this one's place
             return
         self._alarm = 0
         while requests:
             request = requests[-1]
             start = request.turn >> _RANK_BITS
-            if start > now and scheduled and start >= scheduled[0][0]:
+            if start > now and start >= next_due():
                 self._wake_at(start)
                 return
             requests.pop()

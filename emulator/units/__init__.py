@@ -1,1 +1,1 @@
-"""The parts of a core that give instructions their effect: the port to GM and the unit flag."""
+"""The parts of a core that stand between an instruction and its effect: the port to GM and the unit flag."""

@@ -1,7 +1,7 @@
 """A block's transfers to and from GM: their effect, and their record for the checks."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any
 
 import numpy as np
 
@@ -9,48 +9,44 @@ from ascemu.emulator import primitives
 from ascemu.emulator.checks.stored_garbage import StoredGarbage
 from ascemu.emulator.checks.unwritten import GARBAGE_MARKS
 from ascemu.emulator.diagnostics import sites
-from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES, FIX, MTE2, MTE3, POISON, S
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import Operand
 from ascemu.emulator.memory.allocations import Allocation
-from ascemu.emulator.memory.cells import Binding, Cell
+from ascemu.emulator.memory.cells import Cell
+from ascemu.emulator.memory.operand import Operand
 from ascemu.emulator.memory.tensor import Tensor
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.core import Binding
 from ascemu.emulator.state.gm_log import ATOMIC, LOAD, STORE, variant_of
 from ascemu.emulator.state.registers import Atomic
 from ascemu.emulator.sync.store_history import BUDGET_BYTES, SMALL_BYTES, Store
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
-
-_MAX_STRAYS: Final = 10_000
+from ascemu.emulator.units.monitors import Monitors
 
 
 class GlobalPort:
-    """`recent` has the seq of the latest transfer by (allocation number, pipe), and `latest` the very last one.
+    """`garbage` is the launch's record of the garbage that its blocks have stored.
 
-    `progress` and `armed` are the prober's: see `probing.py`. Once it has met an unordered store it is armed, and is
-    told of every load. Until then it is spared those that cannot be part of a poll.
+    Once the block's traffic is `armed`, the prober is told of every load. Until then it is spared those that cannot be
+    part of a poll.
     """
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: BlockState, monitors: Monitors, garbage: dict[Allocation, StoredGarbage]) -> None:
         self._block = block
+        self._traffic = block.traffic
         self._log = block.run.log
-        self._garbage = block.run.garbage
+        self._origins = monitors.origins
+        self._prober = monitors.prober
+        self._guard = monitors.guard
+        self._skipper = monitors.skipper
+        self._garbage = garbage
         self._arena = block.machine.arena.bytes
         self._map = block.machine.arena.map
         self._copy = self._map.move
         self._values = block.machine.values
         self._checks = block.machine.checks
-        self.recent: dict[tuple[int, int], int] = {}
-        self.latest: tuple[int, int, Operand] | None = None  # site, address and operand
-        self.touched = 0  # the address of the latest access, by DMA or the scalar unit
-        self._strays = 0
-        self.progress = 0
-        self.armed = False
         self._loaded = self._told = 0  # the seq of the latest load, and of the latest that the prober was told of
-        self._histories = block.run.signals.histories
+        self._histories = monitors.signals.histories
         self._shared = block.run.block_count > 1
 
     def transfer(
@@ -68,7 +64,7 @@ class GlobalPort:
 
         `clean` says that its local operands are known to be written. `previous` is the seq of its pipe's last work.
         """
-        block, log, instruction = self._block, self._log, binding.instruction
+        block, traffic, log, instruction = self._block, self._traffic, self._log, binding.instruction
         slot, pipe = instruction.gm, instruction.pipe
         operand, tensor = instruction.operands[slot], tensors[slot]
         address = tensor.address
@@ -77,22 +73,22 @@ class GlobalPort:
         if tensor.room < operand.end or tensor.buffer.state:
             inside = self._inside(operand, address, allocation)
             if not inside.any():
-                self.strayed()
+                self._guard.strayed()
         before = hidden = None
-        earlier, self.latest = self.latest, (site, address, operand)
-        self.touched = address
+        earlier, traffic.latest = traffic.latest, (site, address, operand)
+        traffic.touched = address
         number = allocation.number
         clock = block.clocks[pipe]
         if operand.writes:
-            self.progress = seq
+            traffic.progress = seq
         elif self._shared:
-            if self.armed or number in self._histories or block.clocks[S][pipe] >= self._loaded:
-                if self._told < self._loaded and earlier == self.latest:  # it was a loop's first round after all
-                    block.prober.read(number, operand, address, self._loaded, site)
+            if traffic.armed or number in self._histories or block.clocks[S][pipe] >= self._loaded:
+                if self._told < self._loaded and earlier == traffic.latest:  # it was a loop's first round after all
+                    self._prober.read(number, operand, address, self._loaded, site)
                 hidden = self._probe(binding, seq, site, number, address)
                 self._told = seq
             self._loaded = seq
-        self.recent[number, pipe] = seq
+        traffic.recent[number, pipe] = seq
 
         if self._checks:
             written = allocation.written
@@ -112,14 +108,14 @@ class GlobalPort:
                 loaded = self.unwritten(operand, address, allocation, inside, instruction.name, site)
                 if inside is None and allocation in self._garbage:
                     loaded = self._with_stored_garbage(loaded, operand, address, allocation, site)
-                block.origins.follow(binding, site, tensors, arguments, loaded)
+                self._origins.follow(binding, site, tensors, arguments, loaded)
             kind = ATOMIC if atomic else STORE if operand.writes else LOAD
             log.allocations[number] = allocation
             primitives.append_entry(
                 log.packed, address, number, binding.code, site, block.index, seq,
                 clock[MTE2], clock[MTE3], clock[FIX], pipe, kind, variant_of(atomic) if atomic else 0,
             )  # fmt: skip
-        if not (self._values or block.scalar.skipper.runs(binding, site, tensors, bool(atomic))):  # type: ignore[union-attr]
+        if not (self._values or self._skipper.runs(binding, site, tensors, bool(atomic))):  # type: ignore[union-attr]
             return
 
         replaced = self.replaced(number, operand, address) if operand.writes and inside is None else None
@@ -181,7 +177,7 @@ class GlobalPort:
     def _probe(self, binding: Binding, seq: int, site: int, number: int, address: int) -> list[Store]:
         """Tells the prober of a load. Returns the stores that it is not to see."""
         block, instruction = self._block, binding.instruction
-        prober, operand = block.prober, instruction.operands[instruction.gm]
+        prober, operand = self._prober, instruction.operands[instruction.gm]
         waited = block.clocks[S][instruction.pipe]
         if prober.spins_on(address, waited) and not block.held:
             self._histories[number].budget = BUDGET_BYTES
@@ -191,13 +187,6 @@ class GlobalPort:
         if seen or hidden:
             prober.land(binding.local[0][0], seq, site, operand, address, seen)
         return hidden
-
-    def strayed(self) -> None:
-        """Notes an access wholly outside its allocation. So many of them mean a loop that has run away."""
-        self._strays += 1
-        if self._strays > _MAX_STRAYS:
-            message = f"{self._block} is stopped after {_MAX_STRAYS} accesses that lie wholly outside their allocations"
-            raise Fault("out-of-bounds", message, "check the loop's bound, and that an unsigned index does not wrap")
 
     def _inside(self, operand: Operand, address: int, allocation: Allocation) -> Array:
         where = _addresses(operand, address)
@@ -264,7 +253,7 @@ class GlobalPort:
             )
 
         is_zero = gm.is_zeroed and (inside is None or bool(inside[lanes].all()))
-        return lanes * np.uint8(self._block.origins.mark(site, (allocation.number, is_zero), describe, is_zero=is_zero))
+        return lanes * np.uint8(self._origins.mark(site, (allocation.number, is_zero), describe, is_zero=is_zero))
 
     def _with_stored_garbage(
         self, marks: Array | None, operand: Operand, address: int, allocation: Allocation, site: int
@@ -280,7 +269,7 @@ class GlobalPort:
                 f"{sites.location(stored.site)}"
             )
 
-        more: Array = lanes * np.uint8(self._block.origins.mark(site, (allocation.number, "stored"), describe))
+        more: Array = lanes * np.uint8(self._origins.mark(site, (allocation.number, "stored"), describe))
         return more if marks is None else np.maximum(marks, more)
 
     def _follow_store(
@@ -295,7 +284,7 @@ class GlobalPort:
         block, instruction = self._block, binding.instruction
         operand, tensor = instruction.operands[instruction.gm], tensors[instruction.gm]
         allocation: Allocation = tensor.buffer  # type: ignore[assignment]
-        marks = block.origins.follow(binding, site, tensors, arguments, None)
+        marks = self._origins.follow(binding, site, tensors, arguments, None)
         if marks is None and atomic and inside is None:
             marks = self.unwritten(operand, tensor.address, allocation, None, f"the atomic {instruction.name}", site)
         if marks is None:
@@ -324,9 +313,9 @@ class GlobalPort:
         if may_be_padding:
             if allocation not in self._garbage:
                 self._garbage[allocation] = StoredGarbage(allocation, site)
-            self._garbage[allocation].defer(block.origins, mark, site, arrival, seq)
+            self._garbage[allocation].defer(self._origins, mark, site, arrival, seq)
         elif mark:
-            block.origins.report(mark, site, arrival, WARNING if filler else ERROR, seq)
+            self._origins.report(mark, site, arrival, WARNING if filler else ERROR, seq)
         if inside is None and allocation in self._garbage:
             self._garbage[allocation].store(operand, address, garbage, bool(atomic))
 

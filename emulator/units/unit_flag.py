@@ -4,21 +4,20 @@ An Mmad that uses it waits until its bits are clear, and a Fixpipe until its bit
 instruction then flips them, and with 2 it leaves them. Sets of bits are Python integers here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 import attrs
 
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.hardware.architecture import FIX, L0C, M
 from ascemu.emulator.isa.cube.fractal import RESULT_FRACTAL_BYTES
-from ascemu.emulator.isa.instruction import Instruction, Operand
+from ascemu.emulator.isa.instruction import Instruction
+from ascemu.emulator.memory.operand import Operand
 from ascemu.emulator.memory.tensor import Tensor
+from ascemu.emulator.state.block import BlockState
 from ascemu.emulator.timing.pipes import Signal
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
 
 KEEP: Final = 2
 FLIP: Final = 3
@@ -45,9 +44,14 @@ class _Claim:
 
 
 class UnitFlags:
-    """One block's flags. The pipes flip each bit in turn, so program order says which flip an instruction waits for."""
+    """One block's flags. The pipes flip each bit in turn, so program order says which flip an instruction waits for.
 
-    def __init__(self) -> None:
+    `issue` is the block's own way to issue an instruction.
+    """
+
+    def __init__(self, block: BlockState, issue: Callable[..., None]) -> None:
+        self._block = block
+        self._issue = issue
         self._mmad_cycles = 0  # of the last Mmad that handed over, which the next is taken to resemble
         self._claims: dict[int, list[_Claim]] = {M: [], FIX: []}
         self.clear()
@@ -55,23 +59,21 @@ class UnitFlags:
     def clear(self) -> None:
         self._offered: dict[int, list[_Handover]] = {M: [_Handover(_EVERY_UNIT, None)], FIX: []}
 
-    def issue(
-        self, block: "Block", flag: int, plan: Instruction | None, site: int, tensors: Sequence[Tensor], *arguments: Any
-    ) -> None:
+    def issue(self, flag: int, plan: Instruction | None, site: int, tensors: Sequence[Tensor], *arguments: Any) -> None:
         """Issues an Mmad or a Fixpipe whose unitFlag is not 0."""
         if flag not in (KEEP, FLIP):
             raise Fault("bad-argument", f"unitFlag is 0, {KEEP} or {FLIP}, not {flag}")
-        if plan is None or not block.core.has_pipe[M]:
-            block.issue(plan, site, tensors, *arguments)
+        if plan is None or not self._block.core.has_pipe[M]:
+            self._issue(plan, site, tensors, *arguments)
             return
         slot = 0 if plan.pipe == M else 1
         units = _units(plan.operands[slot], tensors[slot].address) if tensors[slot].space == L0C else 0
-        self._acquire(block, plan.pipe, units, flag == FLIP, site)
-        block.issue(plan, site, tensors, *arguments)
+        self._acquire(plan.pipe, units, flag == FLIP, site)
+        self._issue(plan, site, tensors, *arguments)
         if flag == FLIP:
-            self._hand_over(block, plan, units, site)
+            self._hand_over(plan, units, site)
 
-    def _acquire(self, block: "Block", pipe: int, missing: int, flips: bool, site: int) -> None:
+    def _acquire(self, pipe: int, missing: int, flips: bool, site: int) -> None:
         offered, needed = self._offered[pipe], 0
         for index, handover in enumerate(offered):
             if taken := handover.units & missing:
@@ -85,9 +87,9 @@ class UnitFlags:
             signal = Signal()
             self._claims[pipe].append(_Claim(missing, flips, signal))
         if signal is not None:
-            block.receive(signal, _OTHER[pipe], pipe, _REASON, site, unit_flag=True)
+            self._block.receive(signal, _OTHER[pipe], pipe, _REASON, site, unit_flag=True)
 
-    def _hand_over(self, block: "Block", plan: Instruction, units: int, site: int) -> None:
+    def _hand_over(self, plan: Instruction, units: int, site: int) -> None:
         pipe, other = plan.pipe, _OTHER[plan.pipe]
         claims = self._claims[other]
         for claim in claims:
@@ -95,22 +97,24 @@ class UnitFlags:
             claim.units ^= given
             units ^= given if claim.flips else 0
             if not claim.units:
-                block.send(pipe, other, _REASON, site, claim.gate, unit_flag=True)
+                self._block.send(pipe, other, _REASON, site, claim.gate, unit_flag=True)
         claims[:] = [claim for claim in claims if claim.units]
         if units:
             signal = Signal()
-            signal.lead = self._lead(block, plan)
+            signal.lead = self._lead(plan)
             self._offered[other].append(
-                _Handover(units, block.send(pipe, other, _REASON, site, signal, unit_flag=True))
+                _Handover(units, self._block.send(pipe, other, _REASON, site, signal, unit_flag=True))
             )
 
-    def _lead(self, block: "Block", plan: Instruction) -> int:
+    def _lead(self, plan: Instruction) -> int:
         """How early the other pipe can start. It follows fractal by fractal, and must not finish first."""
-        own = plan.cost.timing(block.chip, plan, ())
+        own = plan.cost.timing(self._block.chip, plan, ())
         if plan.pipe == FIX:
             return own.latency + min(own.occupancy, self._mmad_cycles)
         self._mmad_cycles = own.occupancy
-        return min(own.occupancy, int(plan.operands[0].size_bytes / block.chip.links["l0c_to_gm"].bytes_per_cycle))
+        return min(
+            own.occupancy, int(plan.operands[0].size_bytes / self._block.chip.links["l0c_to_gm"].bytes_per_cycle)
+        )
 
 
 @lru_cache(maxsize=4096)

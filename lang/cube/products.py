@@ -93,7 +93,7 @@ def _issue(
     block: Block, site: int, p: MmadParams, plan: Instruction | None, tensors: tuple[LocalTensor, ...], *arguments: Any
 ) -> None:
     if p.unit_flag:
-        block.registers.cube.unit_flags.issue(block, p.unit_flag, plan, site, tensors, *arguments)
+        block.unit_flags.issue(p.unit_flag, plan, site, tensors, *arguments)
     else:
         block.issue(plan, site, tensors, *arguments)
 

@@ -122,7 +122,7 @@ def _issue(
     elif p.quant_pre in isa.PER_COLUMN and scales is not None:
         tensors += (scales,)
     if p.unit_flag:
-        block.registers.cube.unit_flags.issue(block, p.unit_flag, plan, site, tensors, *arguments)
+        block.unit_flags.issue(p.unit_flag, plan, site, tensors, *arguments)
     else:
         block.issue(plan, site, tensors, *arguments)
 
@@ -162,4 +162,4 @@ def set_fix_pipe_config(quant_pre: LocalTensor, is_unit_flag: bool = False) -> N
         where = SPACE_NAMES[quant_pre.space]
         raise Fault("bad-argument", f"SetFixPipeConfig needs a tensor in the fixpipe buffer, not in {where}")
     if is_unit_flag:
-        block.registers.cube.unit_flags.clear()
+        block.unit_flags.clear()

@@ -129,7 +129,7 @@ class BaseTensor(Tensor):
         is_plain = not block.site and self.room >= 0 and (index >= 0 or not self.place)
         key = (site, self.buffer, self.address + self.room, self.dtype, value is None) if is_plain else None
         operations, block.operations = block.operations, 0
-        return block.scalar.runs.access(self, index, value, site, key, operations)
+        return block.scalar_runs.access(self, index, value, site, key, operations)
 
     def get_shape_info(self) -> ShapeInfo:
         return self.shape_info or ShapeInfo()

@@ -4,11 +4,11 @@ import attrs
 
 from ascemu.emulator.block import Block
 from ascemu.emulator.checks.narrowing import bits, narrow
-from ascemu.emulator.checks.watches import Watch, Watches
 from ascemu.emulator.diagnostics.errors import Fault
 from ascemu.emulator.diagnostics.findings import WARNING, Detail
 from ascemu.emulator.hardware.architecture import BLOCK_BYTES
 from ascemu.emulator.hardware.widths import U8, U32
+from ascemu.emulator.state.registers import Watch
 from ascemu.lang.calling.expect import expect
 from ascemu.lang.calling.origin import here
 
@@ -51,18 +51,17 @@ def check_local_memory_ia(check_params: CheckLocalMemoryIAParam) -> None:
         for verb in ("read", "write")
         if getattr(p, f"is_{unit}_{verb}")
     )
-    enabled = block.state(Watches).enabled
+    enabled = block.registers.watches
     enabled.pop(p.enable_bit, None)
     if p.is_enable and start < end:
         enabled[p.enable_bit] = Watch(start, end, accesses, site)
         block.core.bindings.clear()  # an instruction is checked as it is bound
         block.at_exit.append(lambda: _report_left(block))
-    block.scalar.watched = bool(enabled)
     block.scalar.spend(call, block.chip.issue_cycles, site)
 
 
 def _report_left(block: Block) -> None:
-    enabled = block.state(Watches).enabled
+    enabled = block.registers.watches
     while enabled:
         message = "the kernel ends with a range of UB guarded, which can stop the next kernel on this core"
         repair = "call CheckLocalMemoryIA again with isEnable false"

@@ -52,13 +52,13 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     call = "cross_core_set_flag"
     flag = whole(call, "flag_id", flag_id)
     mode = narrow(block, site, "CrossCoreSetFlag", "modeId", whole(call, "mode_id", mode_id), bits(2))
-    block.run.cross_core.set(block, mode, pipe_of(member(call, "pipe", pipe, PipeID)), flag, site)
+    block.cross_core.set(block, mode, pipe_of(member(call, "pipe", pipe, PipeID)), flag, site)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
     """Stops issue until the flag's counter is positive. This chip ignores the mode and the pipe."""
     block, site = here()
-    block.run.cross_core.wait(block, whole("cross_core_wait_flag", "flag_id", flag_id), site)
+    block.cross_core.wait(block, whole("cross_core_wait_flag", "flag_id", flag_id), site)
 
 
 def set_sync_base_addr(config: int) -> None:
@@ -86,7 +86,7 @@ def sync_all(
     if isinstance(gm_workspace, GlobalTensor) or ub_workspace is not None or used_cores:
         raise Fault("bad-argument", "the software SyncAll needs both a GM and a UB workspace")
     is_aiv_only = is_aiv_only if gm_workspace is None else gm_workspace
-    flags = block.run.cross_core
+    flags = block.cross_core
     with framed("SyncAll", block, site):
         if is_aiv_only:  # cube cores that call it meet among themselves
             flags.set(block, 0, MTE3, _VECTORS, site)

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from types import CodeType, FunctionType, MethodType
 from typing import Any
 
+from ascemu.emulator.checks.timing_only import Skipped
 from ascemu.emulator.diagnostics import sites
-from ascemu.emulator.units.timing_only import Skipped
 from ascemu.host.structs import Struct
 from ascemu.lang.memory.tensor import BaseTensor
 from ascemu.lang.pyasc.notes import RUN, is_shipped, note, rejected

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ascemu.emulator.units.timing_only import Skipped
+from ascemu.emulator.checks.timing_only import Skipped
 from ascemu.lang.pyasc.notes import rejected
 from ascemu.lang.values.numbers import BITS, NUMBERS, PYTHON_NUMBERS, RUNTIME_CLASSES, runtime
 

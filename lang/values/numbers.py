@@ -20,8 +20,8 @@ import numpy as np
 from greenlet import getcurrent
 
 from ascemu.emulator.block import Block
+from ascemu.emulator.checks.timing_only import Skipped
 from ascemu.emulator.hardware.dtypes import DataType
-from ascemu.emulator.units.timing_only import Skipped
 from ascemu.lang.pyasc.notes import note, rejected
 
 Binary = Callable[[Any, Any], Any]

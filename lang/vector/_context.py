@@ -280,7 +280,7 @@ class VectorCall:
 
     def skipped(self, dtype: DataType, stand_in: Any) -> Any:
         """What to return for a result that was not computed: a skipped value in timing-only mode, else `stand_in`."""
-        skipper = self.block.scalar.skipper
+        skipper = self.block.skipper
         return stand_in if skipper is None else skipper.value(dtype, self.site).item()
 
     def require_values(self) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ascemu.lang as asc
-from ascemu.emulator.sync import polling
+from ascemu.emulator.checks import loops
 from ascemu.host import KernelType
 from support import E, fence, findings, kinds, launch, marks, only, ub
 
@@ -276,17 +276,17 @@ def test_dma_sees_a_scalar_store_only_after_a_flush(flushed):
 
 @pytest.mark.parametrize("read", [lambda x: x.get_value(0), lambda x: asc.read_gm_by_pass_dcache(x.get_phy_addr())])
 def test_endless_polling_is_stopped(read, monkeypatch):
-    monkeypatch.setattr(polling, "_PATIENCE", 2000)
+    monkeypatch.setattr(loops, "FUTILE_READS", 2000)
 
     def kernel(x):
         while not read(x):
             pass
 
-    assert "polls for ever" in only(launch(kernel, np.zeros(8, np.int32), blocks=3), "deadlock").message
+    assert "it has polled" in only(launch(kernel, np.zeros(8, np.int32), blocks=3), "deadlock").message
 
 
 def test_a_loop_that_rereads_one_value_while_it_advances_is_left_alone(monkeypatch):
-    monkeypatch.setattr(polling, "_PATIENCE", 500)
+    monkeypatch.setattr(loops, "FUTILE_READS", 500)
     total = []
 
     def kernel(scale, x):

@@ -9,8 +9,8 @@ import pytest
 from ascemu import cpp, host
 from ascemu.cpp.programs.program import Program
 from ascemu.cpp.source.operations import count
+from ascemu.emulator.checks import loops
 from ascemu.emulator.scalar import runs as scalar_runs
-from ascemu.emulator.sync import polling
 from support import findings, kinds
 
 
@@ -121,7 +121,7 @@ def test_a_pointers_store_stays_in_the_cache(module, file, device, flushes):
 
 @pytest.mark.parametrize("signals", [True, False])
 def test_a_spin_on_a_pointer(module, device, monkeypatch, signals):
-    monkeypatch.setattr(polling, "_PATIENCE", 2000)
+    monkeypatch.setattr(loops, "FUTILE_READS", 2000)
     y = np.zeros(64, np.int32)
     module.Spin[2](y, signals)
     assert (y[32], kinds(device)) == ((7, []) if signals else (0, ["deadlock"]))

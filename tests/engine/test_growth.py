@@ -11,8 +11,7 @@ import programs
 from ascemu import host
 from ascemu.emulator.checks import gm_races
 from ascemu.emulator.diagnostics import sites
-from ascemu.emulator.memory import arena
-from ascemu.emulator.memory import cells as core
+from ascemu.emulator.memory import arena, cells
 from ascemu.emulator.state import ledger
 from ascemu.lang.calling.origin import here
 from support import E, fence, findings, kinds, launch, ub
@@ -34,7 +33,7 @@ def outcome(blocks, auto_sync):
 def test_crowded_cells_give_the_findings_of_listed_ones(monkeypatch, crowd):
     cases = [(programs.random_programs(seed, max_blocks=1, length=20), seed % 2) for seed in range(40)]
     expected = [outcome(*case) for case in cases]
-    monkeypatch.setattr(core, "CROWD", crowd)
+    monkeypatch.setattr(cells, "CROWD", crowd)
     assert [outcome(*case) for case in cases] == expected
     assert {"race", "uninitialized"} <= {key[0] for found, _, _ in expected for key in found}
 

@@ -5,9 +5,7 @@ import pytest
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.checks import loops as watchdog
-from ascemu.emulator.sync import polling
-from ascemu.emulator.units import gm_port
+from ascemu.emulator.checks import loops
 from support import E, fence, findings, kinds, launch, marks, only, ub
 
 
@@ -22,19 +20,19 @@ def stream(x, tiles):
 
 @pytest.mark.parametrize("advances", [True, False])
 def test_a_loop_that_gets_nowhere_is_stopped(advances, monkeypatch):
-    monkeypatch.setattr(watchdog, "STAGNANT_INSTRUCTIONS", 2000)
+    monkeypatch.setattr(loops, "STAGNANT_INSTRUCTIONS", 2000)
     result = launch(lambda x: stream(x, range(1000) if advances else itertools.cycle(range(3))), np.ones(8000, "f4"))
     assert kinds(result) == ([] if advances else ["deadlock"])
 
 
 def test_a_loop_that_runs_off_its_buffer_is_stopped(monkeypatch):
-    monkeypatch.setattr(gm_port, "_MAX_STRAYS", 50)
+    monkeypatch.setattr(loops, "STRAY_ACCESSES", 50)
     result = launch(lambda x: stream(x, itertools.count()), np.ones(80, "f4"))
-    assert "stopped after 50 accesses" in findings(result)[-1].message
+    assert "endless loop: it has made 50 accesses" in findings(result)[-1].message
 
 
 def test_polling_outlasts_any_amount_of_work_by_the_signaller(monkeypatch):
-    monkeypatch.setattr(polling, "_PATIENCE", 500)
+    monkeypatch.setattr(loops, "FUTILE_READS", 500)
 
     def kernel(x, flag):
         if asc.get_block_idx():
@@ -63,7 +61,7 @@ def test_a_trace_past_its_limit_keeps_its_totals_and_its_checks():
 
 @pytest.mark.parametrize(("accesses", "expected"), [(8000, []), (30000, ["deadlock"])])
 def test_scalar_loops_are_given_longer(accesses, expected, monkeypatch):
-    monkeypatch.setattr(watchdog, "STAGNANT_INSTRUCTIONS", 2000)
+    monkeypatch.setattr(loops, "STAGNANT_INSTRUCTIONS", 2000)
 
     def kernel():
         tile = ub(asc.int32, 8)

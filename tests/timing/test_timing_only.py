@@ -5,12 +5,9 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import ascemu.lang as asc
 from ascemu import host
-from ascemu.emulator.memory.extents import Extents
 from ascemu.kernels.add import tiled_add_kernel
 from ascemu.lang.calling.origin import here
 from shipped import SMALL_RUNS
@@ -200,20 +197,6 @@ def test_a_big_memset_to_zero_is_known(quick):
         quick.memset(flags, 0)
         launch(kernel, flags, device=quick)
     assert findings(quick) == []
-
-
-RANGES = st.tuples(st.integers(0, 30), st.integers(1, 12))
-
-
-@given(st.lists(st.tuples(RANGES, st.booleans()), max_size=12), RANGES)
-def test_extents_behave_as_a_set(changes, query):
-    extents, members = Extents(), set()
-    for (start, length), member in changes:
-        extents.mark(start, start + length, member)
-        (members.update if member else members.difference_update)(range(start, start + length))
-    asked = range(query[0], sum(query))
-    assert extents.overlaps(asked.start, asked.stop) == (not members.isdisjoint(asked))
-    assert extents.covers(asked.start, asked.stop) == members.issuperset(asked)
 
 
 @pytest.mark.parametrize(("dtype", "severity"), [(asc.int32, "warning"), (asc.float32, "note")])

@@ -8,7 +8,6 @@ import numpy as np
 from ascemu.emulator.hardware.architecture import POISON
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.emulator.memory.tensor import Tensor
-from ascemu.emulator.units.unit_flag import UnitFlags
 
 
 class CubeRegisters:
@@ -23,10 +22,6 @@ class CubeRegisters:
         self.scale: int | None = None
         self.scales: Tensor | None = None
         self.image: tuple[Tensor, Any, Any] | None = None  # the source, its format and its preprocessing
-
-    @cached_property
-    def unit_flags(self) -> UnitFlags:
-        return UnitFlags()
 
     @cached_property
     def indices(self) -> Array:

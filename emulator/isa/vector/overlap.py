@@ -11,8 +11,9 @@ import numpy as np
 from ascemu.emulator.diagnostics.findings import ERROR, WARNING, Detail
 from ascemu.emulator.hardware.architecture import V
 from ascemu.emulator.hardware.dtypes import Array
-from ascemu.emulator.isa.instruction import Cost, Flow, Instruction, Operand, shared_bytes
+from ascemu.emulator.isa.instruction import Cost, Flow, Instruction, Operand
 from ascemu.emulator.isa.vector.table import Overlap
+from ascemu.emulator.memory.operand import shared_bytes
 
 _BEYOND_UB: Final = 1 << 20
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import attrs
 
-from ascemu.emulator.diagnostics.errors import Fault
+from ascemu.emulator.diagnostics.errors import EndOfBlock, Fault
 from ascemu.emulator.hardware.architecture import GM, UB, round_up
-from ascemu.emulator.launch import EndOfBlock
 from ascemu.host.matmul_tiling import TCubeTiling
 from ascemu.host.matmul_tiling.problem import FRACTAL
 from ascemu.lang.adv.matmul.batches import BatchLayout, pairs

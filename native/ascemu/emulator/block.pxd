@@ -1,29 +1,25 @@
 cimport cython
 
-from ascemu.emulator.memory.cells cimport Binding, Cell
+from ascemu.emulator.memory.cells cimport Cell
+from ascemu.emulator.state.core cimport Binding
 from ascemu.emulator.units.gm_port cimport GlobalPort
-from ascemu.emulator.isa.instruction cimport Instruction, Operand
-from ascemu.emulator.state.ordering cimport Ordering
-from ascemu.emulator.state.registers cimport Registers
+from ascemu.emulator.isa.instruction cimport Instruction
+from ascemu.emulator.memory.operand cimport Operand
+from ascemu.emulator.state.block cimport BlockState
 from ascemu.emulator.scalar.unit cimport ScalarUnit
 from ascemu.emulator.memory.tensor cimport Tensor
 
 cdef int S, V, MOVE, RUN
 
 @cython.final
-cdef class Block(Ordering):
-    cdef dict __dict__
-    cdef object __weakref__
+cdef class Block(BlockState):
     cdef public GlobalPort gm
     cdef public ScalarUnit scalar
-    cdef public Registers registers
     cdef public list calls
-    cdef public bint auto_sync
-    cdef public object site, index, code
+    cdef public object code, skipper
     cdef public size_t frame_id
-    cdef public long long operations, hidden_operations
-    cdef public int raised
-    cdef public object tracker
+    cdef public long long operations
+    cdef object _origins, _tracker, _prober
     cdef dict _bindings, _labels
     cdef list _notes
     cdef Py_ssize_t _most_notes

@@ -1,7 +1,9 @@
 cimport cython
 
-from ascemu.emulator.memory.cells cimport Binding, LocalMemory
-from ascemu.emulator.isa.instruction cimport Instruction, Operand
+from ascemu.emulator.memory.cells cimport LocalMemory
+from ascemu.emulator.state.core cimport Binding
+from ascemu.emulator.isa.instruction cimport Instruction
+from ascemu.emulator.memory.operand cimport Operand
 from ascemu.emulator.memory.tensor cimport Tensor
 cimport ascemu.emulator.isa.banks as banks
 

@@ -1,7 +1,7 @@
 cimport cython
 
 cimport ascemu.emulator.primitives as primitives
-from ascemu.emulator.isa.instruction cimport Instruction, Operand
+from ascemu.emulator.memory.operand cimport Operand
 
 cdef class LocalMemory
 
@@ -58,12 +58,3 @@ cdef class LocalMemory:
 
 @cython.locals(page=cython.longlong, residents=list)
 cdef _enter_pages(dict pages, Cell cell, int shift)
-
-@cython.final
-cdef class Binding:
-    cdef public Instruction instruction
-    cdef public list cells, local, views
-    cdef public bint misaligned
-    cdef public object code, timing
-
-    cdef _add(self, Cell cell, index)

@@ -1,6 +1,6 @@
 cimport cython
 
-from ascemu.emulator.isa.instruction cimport Operand
+from ascemu.emulator.memory.operand cimport Operand
 from ascemu.emulator.timing.footprints cimport LineSpread
 from ascemu.emulator.timing.l2 cimport L2
 

@@ -60,7 +60,7 @@ cdef class Arbiter:
     )
     cpdef request(self, long long start, Pipes pipes, Lane lane)
 
-    @cython.locals(request=_Request, requests=list, scheduled=list, now=cython.longlong, start=cython.longlong)
+    @cython.locals(request=_Request, requests=list, now=cython.longlong, start=cython.longlong)
     cpdef _serve(self, event)
 
 @cython.final

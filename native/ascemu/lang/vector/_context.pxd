@@ -1,7 +1,8 @@
 cimport cython
 
 from ascemu.emulator.block cimport Block
-from ascemu.emulator.isa.instruction cimport Instruction, Operand
+from ascemu.emulator.isa.instruction cimport Instruction
+from ascemu.emulator.memory.operand cimport Operand
 from ascemu.emulator.memory.tensor cimport Tensor
 
 cpdef converted(name, dtype, value, bint shifts)

@@ -7,7 +7,7 @@ instruction, but is reported when it decides a branch or an address.
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Final
+from typing import Any, Final
 
 import numpy as np
 
@@ -18,12 +18,10 @@ from ascemu.emulator.hardware.architecture import GM, UB
 from ascemu.emulator.hardware.dtypes import DataType
 from ascemu.emulator.isa.instruction import Instruction
 from ascemu.emulator.memory.allocations import SMALL_BYTES
-from ascemu.emulator.memory.cells import Binding
-from ascemu.emulator.memory.extents import Extents
+from ascemu.emulator.memory.range_map import RangeMap
 from ascemu.emulator.memory.tensor import Tensor
-
-if TYPE_CHECKING:
-    from ascemu.emulator.block import Block
+from ascemu.emulator.state.block import BlockState
+from ascemu.emulator.state.core import Binding
 
 KIND: Final = "skipped-value"
 _REPAIR: Final = f"run with values, or have the host upload the number in a buffer of at most {SMALL_BYTES >> 20} MiB"
@@ -34,10 +32,10 @@ _TRUE_EVERY: Final = 1024  # a test of a skipped value is now and then true, so 
 class Skipper:
     """One block's knowledge of which bytes of UB hold no value. The device keeps that of GM."""
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: BlockState) -> None:
         self._block = block
         self._gm = block.machine.gm.skipped
-        self._ub = Extents()
+        self._ub: RangeMap[bool] = RangeMap()
         self._tests = 0
         self.tainted: set[int] = set()  # the sites that gave a skipped value to an instruction
 
@@ -60,7 +58,7 @@ class Skipper:
                         skipped.mark(start, end, False)
         return runs
 
-    def _of(self, space: int) -> Extents:
+    def _of(self, space: int) -> RangeMap[bool]:
         return self._gm if space == GM else self._ub
 
     def lacks(self, space: int, address: int, size: int) -> bool:
