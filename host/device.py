@@ -60,7 +60,7 @@ class Device(BaseDevice):
             explains=explain or outer.explain,
         )
         machine.findings.suppress += outer.suppress
-        # What collects findings for a run or a test never hears from a fork, so there they are raised.
+        # A run or a test collects findings only in its own process, so in a fork they must be raised.
         collect = collect or (outer.collect and outer.process == os.getpid())
         super().__init__(machine, collect=collect, auto_sync=auto_sync, stop_on_failure=stop_on_failure)
         if outer.on_launch is not None:

@@ -44,6 +44,8 @@ def _is_of_lines(conflict: Conflict) -> bool:
 
 
 class Hazards:
+    """Reports a device's findings about streams and host accesses. `explainers` can add to those on an allocation."""
+
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self.queues: dict[int, TaskQueue] = {}

@@ -18,12 +18,16 @@ from ascemu.emulator.memory.allocations import Allocation
 from ascemu.emulator.memory.arena import Arena
 from ascemu.emulator.memory.intervals import Runs
 
-# C++ often writes -1, so its pinned memory needs a poison that no program writes. This is NaN in every floating type.
+# The usual poison reads as -1, which C++ programs often write on purpose. Their pinned memory gets this pattern
+# instead: no program writes it, and it is still NaN in every floating-point type.
 _SIGNATURE: Final = np.frombuffer(bytes.fromhex("f5ff97ffb3fffaff"), np.uint32)
 
 
 def unwritten(machine: Machine, allocation: Allocation, start: int, end: int) -> Runs:
-    """The runs in a range that nothing is known to have written. A raw pointer writes unseen, but spoils the poison."""
+    """The runs in a range that nothing is known to have written.
+
+    A write through a raw pointer is not recorded, so a byte also counts as written if it no longer holds poison.
+    """
     runs = _uncovered(machine, allocation, start, end)
     if not machine.values or not runs.size:
         return runs
@@ -48,7 +52,11 @@ class HostMemory:
         self.raw: set[Allocation] = set()
 
     def prepare_for_raw_writes(self, allocation: Allocation) -> None:
-        """Poison is known again by its signature. Zeros are known by their pages, which exist only once touched."""
+        """Fills an allocation so that `reading` can tell later which bytes the program never wrote.
+
+        With poison, those bytes still hold the signature. With zeros, they lie in pages that do not exist yet, since
+        the system makes a page only when it is first touched.
+        """
         gm = self._machine.gm
         if not gm.holds(allocation.size_bytes):
             allocation.written.add_range(0, allocation.size_bytes)

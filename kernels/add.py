@@ -60,6 +60,7 @@ class KernelAdd:
 
 @asc.jit
 def classic_add_kernel(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress, total_length: int) -> None:
+    """Add in the usual three stages. `total_length` must be a multiple of 128 x block_dim."""
     op = KernelAdd()
     op.init(x, y, z, total_length)
     op.process()
@@ -68,6 +69,7 @@ def classic_add_kernel(x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.Global
 def launch_classic_add(
     block_dim: int, stream: Stream | None, x: DeviceBuffer, y: DeviceBuffer, z: DeviceBuffer
 ) -> Launch:
+    """Enqueues `classic_add_kernel` on all the elements of `z`."""
     launch: Launch = classic_add_kernel[block_dim, stream](x, y, z, z.size)
     return launch
 

@@ -98,6 +98,7 @@ def basic_matmul_kernel(
     transpose_b: bool,
     buffers: int,
 ) -> None:
+    """The blocks take the tiles of C in turn, and each accumulates its tile in L0C."""
     pipe = asc.TPipe()
     left = Feeder(pipe, a, True, m, k, not transpose_a, buffers)
     right = Feeder(pipe, b, False, n, k, transpose_b, buffers)

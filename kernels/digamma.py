@@ -13,6 +13,7 @@ __all__ = ["digamma", "digamma_kernel"]
 
 @asc.jit
 def digamma_kernel(x: asc.GlobalAddress, y: asc.GlobalAddress, total: int, tile: int, scratch_bytes: int) -> None:
+    """The blocks take equal shares of `total` elements, in tiles of `tile`."""
     map_tiles(asc.adv.digamma, x, y, total, tile, scratch_bytes)
 
 

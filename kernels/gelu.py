@@ -17,10 +17,12 @@ def _precise_gelu(y: asc.LocalTensor, x: asc.LocalTensor, count: int, scratch: a
 
 @asc.jit
 def gelu_kernel(x: asc.GlobalAddress, y: asc.GlobalAddress, total: int, tile: int, scratch_bytes: int) -> None:
+    """The blocks take equal shares of `total` elements, in tiles of `tile`."""
     map_tiles(_precise_gelu, x, y, total, tile, scratch_bytes)
 
 
 def gelu(x: ArrayLike, *, device: Device | None = None) -> NDArray[Any]:
+    """GELU of a float16 or float32 array of any shape, computed on `device` or else on the current one."""
     array, device = floats("gelu", x), device or current_device()
     if not array.size:
         return array.copy()

@@ -63,6 +63,7 @@ def long_rmsnorm_kernel(
     length: int,
     tile: int,
 ) -> None:
+    """For rows that do not fit in UB. Each is read in pieces of `tile` elements."""
     pipe = asc.TPipe()
     source = TileReader(pipe, x, tile)
     weights = TileReader(pipe, gamma, tile)

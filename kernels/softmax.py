@@ -29,6 +29,7 @@ _LOWEST = float(np.finfo(np.float32).min)
 def softmax_kernel(
     x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, length: int, tile_rows: int, scratch_bytes: int
 ) -> None:
+    """For rows that fit in UB. A tile is `tile_rows` whole rows."""
     pitch = padded(length, x.dtype.sizeof())
     pipe = asc.TPipe()
     source = TileReader(pipe, x, tile_rows * pitch)
@@ -47,6 +48,7 @@ def softmax_kernel(
 def long_softmax_kernel(
     x: asc.GlobalAddress, y: asc.GlobalAddress, rows: int, length: int, tile: int, scratch_bytes: int
 ) -> None:
+    """For rows that do not fit in UB. Each is read in pieces of `tile` elements."""
     pipe = asc.TPipe()
     source = TileReader(pipe, x, tile)
     target = TileWriter(pipe, y, tile)
@@ -76,6 +78,7 @@ def long_softmax_kernel(
 
 
 def softmax(x: ArrayLike, *, device: Device | None = None) -> NDArray[Any]:
+    """Softmax along the last axis of a float16 or float32 array, on `device` or else on the current one."""
     array, device = floats("softmax", x, 1), device or current_device()
     if not array.size:
         return array.copy()

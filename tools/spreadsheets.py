@@ -17,6 +17,8 @@ def csv_cell(value: str | int | float) -> str:
 
 
 class MalformedCsv(ValueError):
+    """Text that cannot be read as CSV, with the line at which reading failed."""
+
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line

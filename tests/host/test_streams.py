@@ -3,6 +3,7 @@ import pytest
 from host_support import ONES, after, move, on, stall
 
 from ascemu import host
+from ascemu.emulator.state.diary import Argument
 from support import kinds
 
 
@@ -225,3 +226,18 @@ def test_bad_input_enqueues_nothing(strict, call, text):
     assert str(error.value).startswith(("test_streams.py:", "host_support.py:"))
     strict.synchronize()
     assert not strict.transfers and not strict.launches
+
+
+def test_a_launch_describes_buffers_by_shape_and_bare_pointers_by_their_allocation(strict):
+    x, other = strict.empty((3, 8), np.float16), strict.empty(100, np.float32)
+    pointer = Argument("y", other.allocation, other.address + 32, other.address + 400)
+    launch = host.Launch(strict.default_stream, "k", lambda block: None, 1, arguments={"x": x[1:]}, pointers=[pointer])
+    assert launch.argument_shapes() == {"x": ((2, 8), "float16"), "y": ((400,), "bytes")}
+
+
+def test_buffers_streams_and_events_name_their_device(strict):
+    stream = strict.create_stream()
+    owned = [stream, strict.create_event(), strict.empty(8, np.int8)[2:], strict.pinned(8, np.int8)]
+    assert all(each.device is strict for each in owned) and strict.streams == [strict.default_stream, stream]
+    stream.destroy()
+    assert strict.streams == [strict.default_stream]

@@ -60,6 +60,8 @@ class Membership:
 
 
 class Gathering:
+    """The command's side: it makes the folder, and merges the records that the programs leave there."""
+
     def __init__(self, chosen: argparse.Namespace) -> None:
         self._chip = chosen.chip and (os.path.abspath(chosen.chip) if os.path.isfile(chosen.chip) else chosen.chip)
         self._outer = current()

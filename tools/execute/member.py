@@ -13,6 +13,8 @@ from ascemu.tools.run.session import Session
 
 
 class _Member:
+    """Records this program's devices, and leaves the record in the gathering when the program exits."""
+
     def __init__(self) -> None:
         options = gathering.options()
         self.settings = choices.settings_of(options)

@@ -87,6 +87,7 @@ class Results(list[Outcome]):
 
     @property
     def fastest(self) -> Outcome | None:
+        """The case with the least task time, among those that are `ok`."""
         return min((outcome for outcome in self if outcome.status == OK), key=lambda o: o.task_us, default=None)
 
 

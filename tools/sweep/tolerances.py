@@ -28,6 +28,8 @@ def _are_integers(*arrays: Array) -> bool:
 
 
 class Tolerances:
+    """A sweep's `rtol` and `atol` as the user gave them."""
+
     def __init__(self, rtol: Tolerance, atol: Tolerance) -> None:
         self._rtol, self._atol = _checked(rtol), _checked(atol)
 

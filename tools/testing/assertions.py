@@ -72,7 +72,7 @@ def _unordered(first: Selection, second: Selection, per: Scope) -> Iterator[tupl
         block = trace.blocks[index]
         numbers = tiles(block)[0] if per == "tile" else np.zeros(len(block), int)
         # The last of a pipe's work stands for the rest. A scalar store is not ordered as other scalar work is.
-        kinds = block.column("pipe") * 2 + (block.column("name") == "SetValue")
+        kinds = block.column("pipe") * 2 + block.column("writes")
         groups = _by(numbers, all_rows)
         for later in second._rows if per == "launch" else [index] * (index in second._rows):
             later_groups = _by(numbers, second._rows[later]) if per == "tile" else {0: second._rows[later]}

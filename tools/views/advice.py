@@ -22,6 +22,7 @@ def saving(study: Study, advice: Advice) -> str:
 
 
 def advice_lines(study: Study, advice: Sequence[Advice]) -> list[str]:
+    """Each piece of advice with its saving, then the lines to change and what to do at each."""
     lines = []
     for one in advice:
         lines.append(f"advice: {one.kind}: {saving(study, one)}. {one.message}")
@@ -54,6 +55,7 @@ def stall_rows(study: Study) -> list[list[str]]:
 
 
 def analysis_lines(study: Study) -> list[str]:
+    """Two tables: what the critical path is spent on, and the longest waits of its main block."""
     lines = [f"critical path of {printable(study.launch.kernel)}"]
     lines += table([PATH_COLUMNS, *path_rows(study)], left=3)
     if waits := stall_rows(study):
