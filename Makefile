@@ -5,16 +5,33 @@ LAYERS := emulator host lang kernels cpp tools
 # mypy and import-linter cannot follow package-dir, so they get the namespace as a folder of links.
 LINKS := build/typing
 
-# What the compiled modules are made from.
-COMPILED := $(shell find native -type f) $(wildcard $(addsuffix .py,$(basename $(basename $(shell find $(LAYERS) -name '*.so')))))
+# A copy of the sources without their compiled files, and an environment that sees only that copy.
+PLAIN := build/plain
+PLAIN_TESTS := $(addprefix tests/,engine checks cube vector pyasc timing/test_memory_system.py timing/test_mechanisms.py)
+PYTEST := -m pytest -n auto --dist loadfile -rfEs
+NATIVE := $(shell find native -type f -not -name '*.pyc')
+STALE := $(shell $(PYTHON) native/compiled.py)
 
-.PHONY: demo test lint bench accuracy clean
+# The tests start hundreds of processes. None should compile the sources to bytecode again, or start BLAS threads.
+unexport PYTHONDONTWRITEBYTECODE
+test test-plain: export OPENBLAS_NUM_THREADS := 1
+
+.PHONY: demo test test-plain lint bench accuracy clean rebuild
 
 demo: .venv/installed
 	$(BIN)/ascemu run examples/add.py
 
-test: .venv/dev
-	$(BIN)/pytest -n auto --dist loadfile $(TESTS)
+test: .venv/installed .venv/dev
+	$(BIN)/python $(PYTEST) $(TESTS)
+
+test-plain: .venv/installed .venv/dev
+	rm -rf $(PLAIN)
+	$(BIN)/python -m venv --without-pip $(PLAIN)
+	mkdir $(PLAIN)/ascemu
+	tar -c --exclude='*.so' $(LAYERS) | tar -x -C $(PLAIN)/ascemu
+	site='import sysconfig; print(sysconfig.get_path("purelib"))'; \
+	{ pwd | sed 's|$$|/$(PLAIN)|'; $(BIN)/python -c "$$site"; } > "$$($(PLAIN)/bin/python -c "$$site")/plain.pth"
+	$(PLAIN)/bin/python $(PYTEST) --require-build=plain $(or $(TESTS),$(PLAIN_TESTS))
 
 lint: .venv/dev $(LINKS)
 	$(BIN)/ruff check .
@@ -23,7 +40,7 @@ lint: .venv/dev $(LINKS)
 	PYTHONPATH=$(LINKS) $(BIN)/lint-imports
 
 # `make bench PEERS=1` first installs Triton and JAX, to measure them in the same run.
-bench: $(if $(PEERS),.venv/peers,.venv/installed)
+bench: .venv/installed $(if $(PEERS),.venv/peers)
 	for part in speed calls growth startup matmul bridge scalar peers; do OPENBLAS_NUM_THREADS=1 $(BIN)/python benchmarks/$$part.py || exit; done
 
 accuracy: .venv/installed
@@ -32,17 +49,14 @@ accuracy: .venv/installed
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
+.venv/installed: pyproject.toml setup.py $(NATIVE) $(if $(STALE),rebuild) | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/dev: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@ .venv/installed
-
-.venv/peers: pyproject.toml setup.py $(COMPILED) | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[peers]'
-	touch $@ .venv/installed
+# Naming the installed package, instead of its folder, adds an extra's packages without compiling again.
+.venv/dev .venv/peers: pyproject.toml | .venv/installed
+	$(BIN)/pip install --quiet 'ascemu[$(@F)]'
+	touch $@
 
 $(LINKS):
 	mkdir -p $@/ascemu

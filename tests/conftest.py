@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+import builds
 from ascemu import host
 from ascemu.host import settings
 
@@ -14,32 +15,40 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
-def pytest_sessionstart():
-    root = Path(__file__).parents[1]
-    for module in [*root.glob("emulator/**/*.so"), *root.glob("lang/**/*.so")]:
-        source = module.with_name(module.name.split(".")[0] + ".py")
-        if source.exists() and source.stat().st_mtime > module.stat().st_mtime:
-            raise pytest.UsageError(f"{source} is newer than its compiled module: run `make test`, which rebuilds it")
+def pytest_addoption(parser):
+    purpose = "refuse to run unless every hot module is compiled, or unless none is"
+    parser.addoption("--require-build", choices=["compiled", "plain"], help=purpose)
+
+
+def pytest_sessionstart(session):
+    required = session.config.getoption("--require-build")
+    if required != "plain" and (reasons := builds.stale(builds.ROOT)):
+        raise pytest.UsageError(f"{reasons[0]}: run `make test`, which rebuilds")
+    if required and (wrong := builds.modules_that_are_not(required)):
+        raise pytest.UsageError(f"these modules are not {required}: {', '.join(wrong)}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cpp_cache(tmp_path_factory):
+    """One build cache for all of a run's tests and workers. It starts empty unless ASCEMU_CACHE_DIR names one."""
+    own = tmp_path_factory.getbasetemp()
+    fresh = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cpp-cache"
+    folder = Path(os.environ.get("ASCEMU_CACHE_DIR") or fresh)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASCEMU_CACHE_DIR", str(folder))
+        yield folder
 
 
 @pytest.fixture(scope="session")
-def cpp_cache(tmp_path_factory):
-    """One build cache for all of a run's workers."""
-    own = tmp_path_factory.getbasetemp()
-    return (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "cpp-cache"
-
-
-@pytest.fixture
-def cpp_compiler(cpp_cache, monkeypatch):
-    """For a test outside `tests/cpp/` that builds C++. It is skipped if there is no compiler."""
+def cpp_compiler():
+    """The C++ compiler. A test that asks for it is skipped if there is none."""
     from ascemu.cpp import CompilerMissing
     from ascemu.cpp.builds.toolchain import compiler
 
     try:
-        compiler()
+        return compiler()
     except CompilerMissing:
         pytest.skip("needs a C++ compiler")
-    monkeypatch.setenv("ASCEMU_CACHE_DIR", str(cpp_cache))
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """The library and its calculators, called from Ascend C."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +9,8 @@ from scipy import special
 from ascemu import cpp
 from support import findings
 
-pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+pytestmark = pytest.mark.usefixtures("cpp_compiler")
 PROGRAM = Path(__file__).with_name("library.asc")
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ASCEMU_CACHE_DIR", str(tmp_path_factory.mktemp("cpp-cache")))
-        yield
 
 
 def test_values(device, capfd):

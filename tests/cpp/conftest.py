@@ -3,20 +3,13 @@ from pathlib import Path
 import pytest
 
 from ascemu import cpp
-from ascemu.cpp.builds.toolchain import compiler
 
 SOURCES = Path(__file__).with_name("sources")
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _compiler(cpp_cache):
-    try:
-        compiler()
-    except cpp.CompilerMissing:
-        pytest.skip("needs a C++ compiler")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ASCEMU_CACHE_DIR", str(cpp_cache))
-        yield
+def _compiler(cpp_compiler):
+    """Every test here needs one."""
 
 
 class Source:

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from cube_support import numbers, nz
 
-from ascemu.cpp.builds.toolchain import compiler
 from support import findings, kinds, only
 
 
@@ -89,9 +88,10 @@ def test_copies_through_pointers_can_race(module, device, source):
     assert [site.line for site in only(device, "race").sites] == lines
 
 
-@pytest.mark.skipif(not compiler().is_clang, reason="only clang tells of the conversions that it makes")
 @pytest.mark.parametrize(("rows", "expected"), [(1, []), (2, ["narrowing"])])
-def test_a_stride_that_is_cut_short_matters_only_between_rows(module, device, rows, expected):
+def test_a_stride_that_is_cut_short_matters_only_between_rows(module, device, cpp_compiler, rows, expected):
+    if not cpp_compiler.is_clang:
+        pytest.skip("only clang tells of the conversions that it makes")
     module.Gaps[1](np.zeros(40, np.float32), rows, 3)
     assert kinds(device) == expected
 

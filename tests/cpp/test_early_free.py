@@ -1,6 +1,5 @@
 """Memory that a kernel reads through a raw pointer, freed before the kernel ends."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,6 @@ import pytest
 from ascemu.cpp.whole import run
 from support import findings
 
-pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
 PROGRAM = Path(__file__).with_name("sources") / "early_free.cpp"
 
 

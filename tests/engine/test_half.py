@@ -1,4 +1,4 @@
-"""Float16 gives NumPy's bits, NaNs included, whether or not its compiled path was built."""
+"""The compiled float16 arithmetic gives NumPy's bits, NaNs included."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,10 @@ from ascemu.emulator.isa.vector import half
 
 EVERY = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
 SPECIAL = np.array([0, 0x8000, 1, 0x3C00, 0x7BFF, 0x7C00, 0xFC00, 0x7C01, 0xFE00], np.uint16).view(np.float16)
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::RuntimeWarning"),
+    pytest.mark.skipif(not half.COMPILED, reason="as plain Python, float16 is NumPy's own"),
+]
 
 
 @pytest.mark.parametrize("function", [np.add, np.subtract, np.multiply, np.divide, np.maximum, np.minimum])

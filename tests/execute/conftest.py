@@ -7,9 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from ascemu import cpp
-from ascemu.cpp.builds.toolchain import compiler
-
 SOURCES = Path(__file__).with_name("sources")
 
 
@@ -49,9 +46,5 @@ class Project:
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory, cpp_cache):
-    try:
-        compiler()
-    except cpp.CompilerMissing:
-        pytest.skip("needs a C++ compiler")
+def project(tmp_path_factory, cpp_cache, cpp_compiler):
     return Project(tmp_path_factory.mktemp("project"), cpp_cache)

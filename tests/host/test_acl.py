@@ -1,6 +1,5 @@
 """The host layer as a C++ program sees it."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from ascemu.cpp.whole import run
 from support import findings
 
-pytestmark = pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+pytestmark = pytest.mark.usefixtures("cpp_compiler")
 PROGRAM = Path(__file__).with_name("acl_program.asc")
 
 

@@ -11,9 +11,6 @@ from pathlib import Path
 
 import pytest
 
-from ascemu import cpp
-from ascemu.cpp.builds.toolchain import compiler
-
 SUITES = Path(__file__).with_name("suites")
 EXAMPLE = Path(__file__).parents[2] / "examples" / "extension"
 ASCEMU = [sys.executable, "-m", "ascemu.tools"]
@@ -22,14 +19,9 @@ pytestmark = pytest.mark.skipif(importlib.util.find_spec("torch") is None, reaso
 
 
 @pytest.fixture
-def run(tmp_path, cpp_cache):
-    try:
-        compiler()
-    except cpp.CompilerMissing:
-        pytest.skip("needs a C++ compiler")
-
+def run(tmp_path, cpp_compiler):
     def run(*command, status=0, cwd=tmp_path, **variables):
-        environment = {**os.environ, "ASCEMU_CACHE_DIR": str(cpp_cache), **variables}
+        environment = {**os.environ, **variables}
         done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=600)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + done.stderr

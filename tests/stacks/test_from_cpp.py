@@ -45,7 +45,7 @@ def line(mark):
     return next(number for number, text in enumerate(SOURCE.splitlines(), 1) if mark in text)
 
 
-def test_a_race_in_a_shared_function_belongs_to_its_caller(device, tmp_path):
+def test_a_race_in_a_shared_function_belongs_to_its_caller(device, tmp_path, cpp_compiler):
     (path := tmp_path / "k.cpp").write_bytes(SOURCE.encode("gbk"))
     launch = cpp.load(path).k[1](np.zeros(72, np.float32))
     (race,) = findings(device)

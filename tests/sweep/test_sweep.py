@@ -81,7 +81,7 @@ def cpp_add(x, block_dim):
     return z
 
 
-def test_a_kernel_in_cpp():
+def test_a_kernel_in_cpp(cpp_compiler):
     results = swept({"n": [256, 264], "block_dim": [1, 2]}, cpp_add, workers=1)
     assert [outcome.status for outcome in results] == ["ok", "ok", "ok", "wrong"]
 

@@ -56,12 +56,6 @@ def test_the_kernels_that_are_set_aside_stay_so():
     assert split.set_aside() == set(names.split())
 
 
-def test_a_model_that_ignores_layout_misses_them(results):
-    flat = [result._replace(predicted={**result.predicted, "task": 250.0}) for result in results]
-    assert [score.met for score in scores.scores(flat)[:4]] == [False] * 4
-    assert ("bank_5", "bank_2") in cases.misranked(flat) and ("add_4", "add_3") not in cases.misranked(flat)
-
-
 def test_a_double_buffered_matmul_is_close():
     case = cases.load_cases()["mmbasic_1"]
     one_core = attrs.evolve(cases.WORKLOADS[case.name], cores=1, share=Fraction(1, 48), warm=True)

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -189,8 +188,7 @@ def test_names_cannot_control_the_terminal(ascemu, script):
     assert "\x1b" not in errors and r"[red]\x1b[2J\n" in errors
 
 
-@pytest.mark.skipif(shutil.which("g++") is None, reason="no C++ compiler is installed")
-def test_ascend_c_with_headers_macros_sources_and_arguments(ascemu):
+def test_ascend_c_with_headers_macros_sources_and_arguments(ascemu, cpp_compiler):
     Path("include").mkdir()
     Path("include/words.h").write_text("int twice(int n);")
     Path("twice.cpp").write_text("int twice(int n) { return 2 * n; }")

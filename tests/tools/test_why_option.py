@@ -33,8 +33,7 @@ def test_a_program_that_launches_nothing(ascemu, script):
     assert done.returncode == 1 and "has no answer: no kernel was launched" in done.stderr
 
 
-def test_exec(ascemu, script, monkeypatch, cpp_cache):
-    monkeypatch.setenv("ASCEMU_CACHE_DIR", str(cpp_cache))
+def test_exec(ascemu, script, cpp_compiler):
     program = script("copy[1](x + 5, z, True)")
     program.write_text(program.read_text().replace("np, asc", "np, ascemu.lang as asc"))
     done = ascemu("exec", "--why", "z[20]", sys.executable, program)

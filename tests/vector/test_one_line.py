@@ -5,9 +5,6 @@ from pathlib import Path
 import pytest
 from package_copy import PackageCopy
 
-from ascemu import cpp
-from ascemu.cpp.builds.toolchain import compiler
-
 ROOT = Path(__file__).parents[2]
 #: No chip has this instruction, so nothing in the package can know of it.
 LINE = 'triple_down = unary("TripleDown", lambda x: -3 * x, NUMBERS, "vexp")\n'
@@ -86,11 +83,7 @@ def test_python_has_the_call_and_the_manual_its_row(package):
     assert row in package.python("-c", script).stdout
 
 
-def test_cpp_has_the_call_although_the_cache_is_from_before_the_line(package):
-    try:
-        compiler()
-    except cpp.CompilerMissing:
-        pytest.skip("needs a C++ compiler")
+def test_cpp_has_the_call_although_the_cache_is_from_before_the_line(package, cpp_compiler):
     before = package.run("kernel.asc", CPP)
     assert before.returncode != 0 and "TripleDown" in before.stderr
     add_line(package)
