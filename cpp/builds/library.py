@@ -39,7 +39,7 @@ class _Passed(NamedTuple):
         return self.type.endswith("&") and not self.type.startswith("const ")
 
 
-class _Overload(NamedTuple):
+class _LibraryOverload(NamedTuple):
     head: str
     result: str
     name: str
@@ -56,7 +56,7 @@ def _spelt_out(parameter: str) -> str:
     return f"const LocalTensor<{'uint8_t' if parameter == 'tempBuffer' else 'T'}>& {parameter}"
 
 
-def _overloads(signature: str) -> Iterator[_Overload]:
+def _overloads(signature: str) -> Iterator[_LibraryOverload]:
     """One for each choice of the parameters in square brackets."""
     match = _SIGNATURE.fullmatch(" ".join(signature.split()))
     if not match:
@@ -68,10 +68,10 @@ def _overloads(signature: str) -> Iterator[_Overload]:
         declared = (each.partition("=")[0].strip() for each in (*parameters, *_split(match["template"])))
         passed = [_Passed(*each.rsplit(maxsplit=1)) for each in declared if not each.endswith("*/")]
         head = f"{template}inline {match['result']} {match['name']}({', '.join(parameters)})"
-        yield _Overload(head, match["result"], match["name"], passed)
+        yield _LibraryOverload(head, match["result"], match["name"], passed)
 
 
-def _arguments(overload: _Overload, target: Callable[..., Any]) -> tuple[str, list[str]]:
+def _arguments(overload: _LibraryOverload, target: Callable[..., Any]) -> tuple[str, list[str]]:
     """The keywords to add to a target's path, and the arguments. As many as can go by position do, which is quicker."""
     taken = _signature(target).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in taken.values())
@@ -88,13 +88,13 @@ def _arguments(overload: _Overload, target: Callable[..., Any]) -> tuple[str, li
     return "".join(f" {keyword}" for keyword in values), [*leading, *values.values()]
 
 
-def _kernel_function(overload: _Overload, name: str) -> str:
+def _kernel_function(overload: _LibraryOverload, name: str) -> str:
     keywords, arguments = _arguments(overload, getattr(adv, name))
     call = ", ".join([f'"lang.adv.{name}{keywords}"', *arguments])
     return f"{overload.head} {{ return __ascemu::vector<{overload.result}>({call}); }}"
 
 
-def _host_function(overload: _Overload, calculator: Callable[..., Any], key: str) -> str:
+def _host_function(overload: _LibraryOverload, calculator: Callable[..., Any], key: str) -> str:
     """One that returns bool answers a bad shape with false, and one that returns a number gives one of the sizes."""
     keywords, arguments = _arguments(overload, calculator)
     outputs = [f"__ascemu::out({each.name})" for each in overload.passed if each.is_output]
