@@ -12,6 +12,7 @@ from ascemu.cpp.builds.recipe import Defines, Paths, Recipe
 from ascemu.cpp.debugging import debugger
 from ascemu.cpp.programs.module import Module, recipes
 from ascemu.cpp.programs.program import BuiltProgram, Program
+from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.host import settings
 
 
@@ -44,7 +45,7 @@ def run(
     operators: Paths = (),
     auto_sync: bool | None = None,
     gdb: bool = False,
-    patience_seconds: int = 10,
+    patience_seconds: int = PATIENCE_SECONDS,
 ) -> int:
     """Build a program, run it on the current device with its output passed through, and return its exit status.
 

@@ -22,9 +22,9 @@ from ascemu.cpp.operators.layouts import Number
 from ascemu.cpp.operators.project import Project
 from ascemu.cpp.programs.module import Module
 from ascemu.cpp.programs.program import Program
+from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.emulator.diagnostics.errors import UsageError
 
-PATIENCE_SECONDS: Final = 10
 MAX_TILING_BYTES: Final = 256 << 10
 # As in ascemu/operator_driver.h.
 TILING, SHAPES, TYPES, RANGES = range(4)

@@ -14,10 +14,11 @@ from ascemu.cpp.builds import cache
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.operators import keys, types
 from ascemu.cpp.operators.definition import Column, Definition
-from ascemu.cpp.operators.host_library import PATIENCE_SECONDS, TilingStruct
+from ascemu.cpp.operators.host_library import TilingStruct
 from ascemu.cpp.operators.options import plain
 from ascemu.cpp.operators.project import Project
 from ascemu.cpp.programs.module import Module
+from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
 

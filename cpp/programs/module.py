@@ -21,6 +21,7 @@ from ascemu.cpp.errors import Crash
 from ascemu.cpp.programs import launching
 from ascemu.cpp.programs.arguments import PassedArguments
 from ascemu.cpp.programs.program import BuiltProgram
+from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.host import settings
 from ascemu.lang.kernel import npu_tensors
@@ -209,7 +210,7 @@ def load(
     libraries: Sequence[Module] = (),
     instantiate: Sequence[str] = (),
     gdb: bool = False,
-    patience_seconds: int = 10,
+    patience_seconds: int = PATIENCE_SECONDS,
 ) -> Module:
     """Compile Ascend C source, or find it in the cache. The options are those of `run`.
 

@@ -16,11 +16,11 @@ from ascemu.cpp.bridge.channel import BASE, Channel
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder, layout
 from ascemu.cpp.toolkit.guest import Guest, LoadedFiles
+from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.host import settings
 
-_PATIENCE_SECONDS = 10
 _WORD = ctypes.c_int64
 _SERVE = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p)
 _TAKE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_size_t)
@@ -78,7 +78,7 @@ class Hosted(Guest):
     def __init__(self, device: host.Device) -> None:
         self._library = _runtime()
         patience = settings.active().patience_seconds
-        patience = _PATIENCE_SECONDS if patience is None else patience
+        patience = PATIENCE_SECONDS if patience is None else patience
         here = _Here(self._library, self._on_fault)
         super().__init__(here, LoadedFiles(os.getpid()), device, patience_seconds=patience, serve=True)
         self.error: BaseException | None = None

@@ -18,8 +18,10 @@ STAGNANT_INSTRUCTIONS: Final = 2_000_000
 _SCALAR_SHARE: Final = 0.1
 #: The reads that a launch's polling blocks may repeat while no other core of the device does anything.
 FUTILE_READS: Final = 100_000
-#: A block counts as polling once it has repeated so many reads.
+#: A block counts as polling once it has repeated so many reads, and a long poll is exempt from the limit on
+#: instructions.
 _POLLING_READS: Final = 250
+_LONG_POLL_READS: Final = 4096
 #: The accesses of a block that may lie wholly outside their allocations.
 STRAY_ACCESSES: Final = 10_000
 #: How often the host may ask whether a stream is done while nothing on the device can move.
@@ -116,7 +118,7 @@ class LoopGuard:
         effort = block.seq - int(scalar_accesses * (1 - _SCALAR_SHARE)) + int(self._summarised)
         idle = self._instructions.note(block.traffic.touched, effort - self._effort)
         self._effort = effort
-        if self._reads.idle > _ADDRESSES:  # It polls, so it is stopped only if nobody can answer.
+        if self._reads.idle > _LONG_POLL_READS:  # It is stopped only if nobody can answer.
             self._instructions.idle = 0
         elif idle > STAGNANT_INSTRUCTIONS:
             evidence = "for millions of instructions it has reached nothing new in GM"

@@ -53,11 +53,7 @@ def _standard(c_type: str) -> Width:
 UINT8: Final = _standard("uint8_t")
 UINT16: Final = _standard("uint16_t")
 UINT32: Final = _standard("uint32_t")
-UINT64: Final = _standard("uint64_t")
-INT8: Final = _standard("int8_t")
-INT16: Final = _standard("int16_t")
 INT32: Final = _standard("int32_t")
-INT64: Final = _standard("int64_t")
 
 
 def narrow(

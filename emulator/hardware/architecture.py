@@ -27,6 +27,7 @@ SPACE_NAMES: Final = ("GM", "UB", "L1", "L0A", "L0B", "L0C", "the bias table", "
 ALIGNMENT: Final = (1, 32, 32, 512, 512, 64, 64, 128)
 
 BLOCK_BYTES: Final = 32
+L2_LINE_BYTES: Final = 512
 EVENT_IDS: Final = 8
 MAX_BLOCK_DIM: Final = 65535
 POISON: Final = 0xFF  # NaN in every floating-point type, -1 in every signed integer

@@ -3,11 +3,10 @@
 import math
 from typing import NamedTuple
 
-from ascemu.emulator.hardware.architecture import BLOCK_BYTES
+from ascemu.emulator.hardware.architecture import BLOCK_BYTES, L2_LINE_BYTES
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.emulator.isa import banks
 from ascemu.emulator.isa.instruction import Instruction, Timing
-from ascemu.emulator.timing.l2 import LINE_BYTES
 
 
 class VectorCost(NamedTuple):
@@ -62,7 +61,7 @@ class TransferCost(NamedTuple):
         size_bytes = self.bursts * self.burst_bytes
         streaming = size_bytes / link.bytes_per_cycle
         occupancy = max(math.ceil(streaming + self.bursts * link.burst_cycles), link.min_cycles)
-        in_whole_lines = math.ceil(streaming + math.ceil(size_bytes / LINE_BYTES) * link.burst_cycles)
+        in_whole_lines = math.ceil(streaming + math.ceil(size_bytes / L2_LINE_BYTES) * link.burst_cycles)
         return Timing(occupancy, link.latency_cycles, max(occupancy - in_whole_lines, 0))
 
 

@@ -3,8 +3,10 @@
 from collections import deque
 from typing import Final
 
-LINE_BITS: Final = 9
-LINE_BYTES: Final = 1 << LINE_BITS
+from ascemu.emulator.hardware.architecture import L2_LINE_BYTES
+
+LINE_BYTES: Final = L2_LINE_BYTES
+LINE_BITS: Final = LINE_BYTES.bit_length() - 1
 PAGE_BITS: Final = 10  # of a line's number
 PAGE_LINES: Final = 1 << PAGE_BITS
 _WITHIN_PAGE: Final = PAGE_LINES - 1

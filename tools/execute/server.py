@@ -11,6 +11,7 @@ from ascemu.cpp.bridge.channel import RESUME, Channel, Gone
 from ascemu.cpp.bridge.process import Ended
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit.guest import Guest, LoadedFiles
+from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import settings
 from ascemu.tools.execute import gathering
@@ -19,8 +20,6 @@ from ascemu.tools.process.status import CLEAN
 from ascemu.tools.run import choices, conclusion
 from ascemu.tools.run.session import Session
 from ascemu.tools.text import printable_lines
-
-_PATIENCE_SECONDS = 10
 
 
 class _Server:
@@ -35,7 +34,7 @@ class _Server:
 
     def serve(self) -> int:
         patience = settings.active().patience_seconds
-        patience = 0 if self.loaded.is_debugged else _PATIENCE_SECONDS if patience is None else patience
+        patience = 0 if self.loaded.is_debugged else PATIENCE_SECONDS if patience is None else patience
         try:
             device = settings.active().default_device = host.Device(self.loaded.chip() or DEFAULT_CHIP)
             channel = Channel(self.socket, self.pid, device.machine.arena, patience)
