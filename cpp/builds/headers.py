@@ -70,7 +70,7 @@ def _generate() -> dict[str, dict[str, str]]:
         patterns = " ".join(re.findall(r"(?m)^// paths: (.*)", text)).split()
         for name in [path, *(name for pattern in patterns for name in _expanded(pattern))]:
             others = [new + name[len(old) :] for old in _ALSO_AT if name.startswith(old) for new in _ALSO_AT[old]]
-            for alias in {name, *others} - texts.keys():
+            for alias in {name, *others}.difference(texts):
                 included.setdefault(alias, []).append(path if path in declared else str(INCLUDE / path))
         for names, reason in re.findall(r"(?m)^// refuses: (.*?): (.*)", text):
             refusals |= {name: reason for pattern in names.split() for name in _expanded(pattern)}

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, wraps
-from typing import Any, Final, ParamSpec, Protocol, TypeVar, cast
-
-import attrs
+from types import MappingProxyType
+from typing import Any, Final, NamedTuple, ParamSpec, Protocol, TypeVar, cast
 
 from ascemu.emulator.checks.operands import skipped
 from ascemu.emulator.hardware.architecture import CoreKind
@@ -22,8 +21,7 @@ SIZES: Final = "uint32_t& maxValue, uint32_t& minValue"
 FACTORS: Final = "uint32_t& maxLiveNodeCount, uint32_t& extraBuf"
 
 
-@attrs.frozen
-class CppForm:
+class CppForm(NamedTuple):
     """A function in Ascend C, given as the vendor's signatures.
 
     `header` is the vendor's header, such as "math/erf". Each signature in `kernel` calls the function, and each in
@@ -37,19 +35,16 @@ class CppForm:
 
     header: str
     kernel: Sequence[str] = ()
-    host: Mapping[str, Callable[..., Any]] = attrs.Factory(dict)
-    records: Mapping[str, type] = attrs.Factory(dict)
+    host: Mapping[str, Callable[..., Any]] = MappingProxyType({})
+    records: Mapping[str, type] = MappingProxyType({})
     constructors: bool = False
 
 
-@attrs.frozen(eq=False)
 class FunctionDeclaration:
     """What is known of a function besides its body. `library_function` says what each field is."""
 
-    name: str
-    conduct: Mapping[str, Conduct]
-    cpp: CppForm | None
-    short_passes: bool
+    def __init__(self, name: str, conduct: Mapping[str, Conduct], cpp: CppForm | None, short_passes: bool) -> None:
+        self.name, self.conduct, self.cpp, self.short_passes = name, conduct, cpp, short_passes
 
 
 @cache
