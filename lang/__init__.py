@@ -40,9 +40,11 @@ from ascemu.lang.sync.pipes import *  # noqa: F403
 from ascemu.lang.sync.workspace import *  # noqa: F403
 from ascemu.lang.syntax.loops import range as range
 from ascemu.lang.syntax.loops import static_range as static_range
+from ascemu.lang.values.arrays import Array as Array
 from ascemu.lang.values.arrays import array as array
 from ascemu.lang.values.arrays import number as number
 from ascemu.lang.values.constexpr import ConstExpr as ConstExpr
+from ascemu.lang.values.numbers import RuntimeNumber as RuntimeNumber
 from ascemu.lang.values.numbers import ceildiv as ceildiv
 from ascemu.lang.values.structs import *  # noqa: F403
 from ascemu.lang.vector import *  # noqa: F403

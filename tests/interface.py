@@ -87,6 +87,11 @@ def members(cls):
     return found
 
 
+def is_ascends(member, owner):
+    """Whether an attribute is public because its class mirrors one of the vendor's, whatever the manual says."""
+    return bool(re.match(r"ascemu\.(lang|host\.\w+_tiling)", owner.__module__)) and hasattr(owner, member)
+
+
 def _assigned(cls):
     """What the methods of a class store in `self`. It reads the source, since a compiled module has no bytecode."""
     file = Path(sys.modules[cls.__module__].__file__)
@@ -140,10 +145,9 @@ def describe(checkout):
                 continue
             yield from _lines(path, value)
             for member, owner in sorted(members(value).items()) if isinstance(value, type) else ():
-                is_ascends = re.match(r"ascemu\.(lang|host\.\w+_tiling)", owner.__module__) and hasattr(owner, member)
                 if member in getattr(value, "__members__", ()):
                     yield from _lines(f"{path}.{member}", value[member])
-                elif is_ascends or member in documented:
+                elif is_ascends(member, owner) or member in documented:
                     attribute = getattr(value, member, None)
                     yield from (
                         _lines(f"{path}.{member}", attribute) if _is_function(attribute) else [f"{path}.{member}"]

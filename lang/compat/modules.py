@@ -9,8 +9,6 @@ from typing import Any
 
 from ascemu.emulator.diagnostics.errors import NotEmulated
 from ascemu.lang import dtypes
-from ascemu.lang.kernel.jit import JITFunction
-from ascemu.lang.values.arrays import Array
 from ascemu.lang.values.numbers import RuntimeNumber
 
 _REAL = {
@@ -48,8 +46,6 @@ _COMPILER = """
     asc.lib.runtime.state asc.language.adv.utils asc.language.basic.utils asc.language.fwk.utils
 """
 _EXTRA_NAMES = {
-    "Array": Array,
-    "JITFunction": JITFunction,
     "KnownTypes": dtypes,
     "PlainValue": RuntimeNumber,
     "Numeric": int | float,

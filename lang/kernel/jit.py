@@ -26,7 +26,7 @@ from ascemu.lang.syntax.parameters import constant_parameters
 from ascemu.lang.syntax.reach import reachable_names
 from ascemu.lang.values.structs import kernel_copy
 
-__all__ = ["jit"]
+__all__ = ["JITFunction", "jit"]
 
 NOT_PYASC = "not-pyasc"
 

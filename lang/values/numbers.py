@@ -55,11 +55,11 @@ class RuntimeNumber:
         """`(self + other - 1) / other`, which rounds up when both are positive."""
         return ceildiv(self, other)
 
-    def logical_and(self, other: Any) -> Bit:
+    def logical_and(self, other: Any) -> RuntimeNumber:
         """Whether both numbers are other than zero."""
         return BITS[bool(self) and bool(other)]
 
-    def logical_or(self, other: Any) -> Bit:
+    def logical_or(self, other: Any) -> RuntimeNumber:
         """Whether either number is other than zero."""
         return BITS[bool(self) or bool(other)]
 

@@ -15,8 +15,9 @@ from ascemu.lang.adv.matmul.config import (
     get_special_basic_config,
     get_special_mdl_config,
 )
-from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType
+from ascemu.lang.adv.matmul.declarations import MatmulCallBackFunc, MatmulType, MatrixOffset
 from ascemu.lang.adv.matmul.matmul import Matmul, register_matmul
+from ascemu.lang.adv.matmul.products import MatmulIterator
 from ascemu.lang.adv.matmul.tiling import MatmulApiStaticTiling, get_matmul_api_tiling
 
 __all__ = [
@@ -26,9 +27,11 @@ __all__ = [
     "MatmulCallBackFunc",
     "MatmulConfig",
     "MatmulFuncParams",
+    "MatmulIterator",
     "MatmulQuantParams",
     "MatmulShapeParams",
     "MatmulType",
+    "MatrixOffset",
     "TCubeTiling",
     "get_basic_config",
     "get_ib_share_norm_config",
