@@ -66,9 +66,8 @@ def run(
     image = build(recipe)
     argv = [os.path.splitext(recipe.sources[0])[0], *args]
     with device.turns:
-        program = BuiltProgram(
-            image, argv, device, auto_sync=auto_sync, patience_seconds=0 if gdb else patience_seconds
-        )
+        patience = 0 if gdb else settings.active().patience(patience_seconds)
+        program = BuiltProgram(image, argv, device, auto_sync=auto_sync, patience_seconds=patience)
         if join:
             join(program)
         try:

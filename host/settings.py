@@ -7,6 +7,7 @@ from pathlib import Path
 
 import attrs
 
+from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.emulator.diagnostics.errors import UsageError
 from ascemu.emulator.hardware.chip import Chip
 from ascemu.host.base_device import BaseDevice
@@ -29,7 +30,7 @@ def check_fresh_memory(choice: object) -> None:
 
 @attrs.define(kw_only=True)
 class Settings:
-    """`chip`, `auto_sync` and `fresh_memory`, when given, overrule the program.
+    """`chip`, `auto_sync`, `fresh_memory` and `patience_seconds`, when given, overrule the program.
 
     `on_device` sees each device that it makes, and `on_launch` each launch on those as it is enqueued.
     """
@@ -54,6 +55,10 @@ class Settings:
     def __attrs_post_init__(self) -> None:
         if self.fresh_memory is not None:
             check_fresh_memory(self.fresh_memory)
+
+    def patience(self, asked_seconds: int = PATIENCE_SECONDS) -> int:
+        """The patience of compiled code that asks for this much. Code that asks for no limit keeps that."""
+        return asked_seconds if self.patience_seconds is None or not asked_seconds else self.patience_seconds
 
 
 _stack: list[Settings] = []

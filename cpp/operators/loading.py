@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
+import numpy as np
+
 from ascemu.cpp.builds.recipe import Defines, Paths
 from ascemu.cpp.operators.call import OperatorCall
 from ascemu.cpp.operators.driver import Driver
@@ -31,7 +33,10 @@ class Operator:
 
     def __repr__(self) -> str:
         d = self.driver.definition
-        given = [*(p.name for p in d.inputs), *(a.name + f"={a.default!r}" * (not a.is_required) for a in d.attributes)]
+        given = [p.name for p in d.inputs]
+        for a in d.attributes:
+            default = str(np.float32(a.default)) if isinstance(a.default, float) else repr(a.default)  # a C float
+            given.append(a.name if a.is_required else f"{a.name}={default}")
         return f"<operator {d.type}({', '.join(given)}) -> {', '.join(p.name for p in d.outputs)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:

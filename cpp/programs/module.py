@@ -111,9 +111,8 @@ class Module:
         if not self._image.is_kept:
             self._image = build(self._recipe)
         argv = [self._recipe.sources[0]]
-        program = BuiltProgram(
-            self._image, argv, device, auto_sync=None, patience_seconds=self._patience_seconds, serve=True
-        )
+        patience = settings.active().patience(self._patience_seconds)
+        program = BuiltProgram(self._image, argv, device, auto_sync=None, patience_seconds=patience, serve=True)
         try:
             program.start()
         except Ended as ended:

@@ -150,10 +150,11 @@ def main(arguments: Sequence[str]) -> int:
         else:
             _build(flags.parse(arguments))
     except NotEmulated as error:
-        print(f"bisheng: {error}", file=sys.stderr)
+        print(f"bisheng: {error.message}", file=sys.stderr)
         settings.note_refusal()
         return 3
     except (AscemuError, OSError) as error:
-        print(error if "error" in str(error) else f"bisheng: error: {error}", file=sys.stderr)
+        words = error.message if isinstance(error, AscemuError) else str(error)
+        print(words if "error" in words else f"bisheng: error: {words}", file=sys.stderr)
         return 1
     return 0

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ascemu.cpp.builds import cache, headers, runtime, stamp
 from ascemu.cpp.builds.toolchain import HERE, compiler
+from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import layout
 
 FILES = Path(__file__).with_name("files")
@@ -29,12 +30,21 @@ def interface() -> str:
     return (ensured() / layout.INTERFACE).read_text()
 
 
-def _command(module: str) -> str:
+def _commands() -> dict[str, str]:
+    from importlib.metadata import entry_points  # slow to import, and only needed when the folder is filled
+
+    commands = {point.name: _command(point.module, point.attr) for point in entry_points(group=layout.COMMANDS)}
+    if layout.SERVER not in commands:
+        raise CppError("this installation of ascemu does not list the toolkit's commands: install it again")
+    return commands
+
+
+def _command(module: str, function: str) -> str:
     """The project's own environment, which may be for another Python, must not change which ascemu this is."""
     package = Path(os.path.abspath(__file__)).parents[2]  # An editable install finds it by other means.
     homes = [str(package.parent)] * (package.name == "ascemu" and str(package.parent) in sys.path)
     code = f"import sys; sys.path[:1] = [home for home in {homes!r} if home not in sys.path]\n"
-    code += f"from {module} import main; sys.exit(main(sys.argv[1:]))"
+    code += f"from {module} import {function}; sys.exit({function}(sys.argv[1:]))"
     # Where there is no PATH the shell has one of its own, which the compiler needs to find its linker.
     settings = f'PATH="$PATH" ASCEMU_CACHE_DIR={shlex.quote(str(cache.folder()))}'
     return f'#!/bin/sh\n{settings} exec {shlex.join([sys.executable, "-E", "-c", code])} "$@"\n'
@@ -67,7 +77,7 @@ def _contents(root: Path) -> Iterator[tuple[str, bytes]]:
     texts = {
         layout.INTERFACE: version,
         "set_env.sh": _script(root),
-        **{name: _command(module) for name, module in layout.COMMANDS.items()},
+        **_commands(),
         # Ours is for kernels, and would hide the system's from another compiler.
         **{f"include/{name}": f'#include "{file}"\n' for name, file in included.items() if name != "assert.h"},
     }

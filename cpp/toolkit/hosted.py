@@ -16,7 +16,6 @@ from ascemu.cpp.bridge.channel import BASE, Channel
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit import folder, layout
 from ascemu.cpp.toolkit.guest import Guest, LoadedFiles
-from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import NotEmulated, UsageError
 from ascemu.host import settings
@@ -77,8 +76,7 @@ class Hosted(Guest):
 
     def __init__(self, device: host.Device) -> None:
         self._library = _runtime()
-        patience = settings.active().patience_seconds
-        patience = PATIENCE_SECONDS if patience is None else patience
+        patience = settings.active().patience()
         here = _Here(self._library, self._on_fault)
         super().__init__(here, LoadedFiles(os.getpid()), device, patience_seconds=patience, serve=True)
         self.error: BaseException | None = None

@@ -10,13 +10,8 @@ SERVER: Final = "libexec/serve"
 #: Changes when objects must be compiled again. They depend on it.
 INTERFACE: Final = "interface"
 
-#: Each runs `main(arguments)` of a module.
-COMMANDS: Final = {
-    "bin/ascemu-package": "ascemu.cpp.toolkit.package.command",
-    "bin/bisheng": "ascemu.cpp.toolkit.driver",
-    "bin/msprof": "ascemu.tools.execute.msprof",
-    SERVER: "ascemu.tools.execute.server",
-}
+#: The group of entry points that are the toolkit's commands, each under its path. Higher layers provide some of them.
+COMMANDS: Final = "ascemu.toolkit"
 
 #: Libraries whose functions are in the runtime or in the headers, or that only a card or a simulator needs.
 LIBRARIES: Final = """

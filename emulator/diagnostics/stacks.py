@@ -19,7 +19,7 @@ class Frame(NamedTuple):
     is_library: bool = False
 
     def __str__(self) -> str:
-        return f"{os.path.basename(self.file)}:{self.line}"
+        return f"{os.path.basename(self.file)}:{self.line}" if self.line else "an unknown line"
 
     @property
     def place(self) -> tuple[str, int]:

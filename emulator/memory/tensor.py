@@ -127,4 +127,4 @@ class Tensor:
     def describe(self) -> str:
         """A local tensor's name, as the user's source has it."""
         name = sites.assigned_name(self.site) or sites.assigned_name(self.root)
-        return name or f"the {SPACE_NAMES[self.space]} tensor made at {sites.describe(self.root)}"
+        return name or f"the {SPACE_NAMES[self.space]} tensor (made at {sites.describe(self.root)})"

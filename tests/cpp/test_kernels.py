@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from ascemu import cpp, host
+from ascemu.host import settings
 from ascemu.kernels.add import classic_add_kernel
 from support import findings, kinds
 
@@ -179,3 +180,10 @@ def test_bad_arguments_are_refused(module, device, arguments, words):
 def test_an_unknown_kernel_lists_the_known(module):
     with pytest.raises(AttributeError, match=r"QueueAdd.*instantiate"):
         module.Double  # noqa: B018
+
+
+def test_the_patience_of_a_run_overrules_that_of_a_module(file):
+    with settings.applied(settings.Settings(patience_seconds=1)), host.Device():
+        with file.load(instantiate=["Double<float>", "Double<half>"], patience_seconds=3600) as module:
+            with pytest.raises(cpp.Crash, match="endless loop"):
+                module.Misbehave[2](3, np.zeros(1, np.int32))

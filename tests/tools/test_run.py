@@ -49,6 +49,7 @@ def test_a_program_runs_as_python_would_run_it(ascemu, script, tmp_path):
         ("copy[1](x, z, 1); sys.exit(3)", 1, "exited with status 3"),
         ("copy[1](x, z, 1); sys.exit('my words')", 1, "my words"),
         ("copy[1](x, z, 1); 1 / 0", 1, "ZeroDivisionError"),
+        ("copy[1](x, z, 1); sys.exit(1)", 1, "no findings, but the program did not succeed"),
         ("copy[1](x, z, 1); copy[0](x, z, 1)", 1, "block_dim must be"),
         ("copy[1](x, z, 1); raise host.NotEmulated('Warp')", 3, "Warp is not emulated"),
         ("copy[1](x, z, 1); raise KeyboardInterrupt", 130, "KeyboardInterrupt"),

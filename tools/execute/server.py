@@ -11,7 +11,6 @@ from ascemu.cpp.bridge.channel import RESUME, Channel, Gone
 from ascemu.cpp.bridge.process import Ended
 from ascemu.cpp.errors import CppError
 from ascemu.cpp.toolkit.guest import Guest, LoadedFiles
-from ascemu.emulator.checks.loops import PATIENCE_SECONDS
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP
 from ascemu.host import settings
 from ascemu.tools.execute import gathering
@@ -33,8 +32,7 @@ class _Server:
         self.own_status: int | None = None
 
     def serve(self) -> int:
-        patience = settings.active().patience_seconds
-        patience = 0 if self.loaded.is_debugged else PATIENCE_SECONDS if patience is None else patience
+        patience = 0 if self.loaded.is_debugged else settings.active().patience()
         try:
             device = settings.active().default_device = host.Device(self.loaded.chip() or DEFAULT_CHIP)
             channel = Channel(self.socket, self.pid, device.machine.arena, patience)

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         (["--operator"], "operators", "DIR", "provide an operator project's aclnn calls, or build its kernel test"),
         (["-s", "--source"], "sources", "FILE", "compile a further source"),
     ):
-        add(*flags, dest=name, metavar=metavar, action="append", default=[], help=purpose)
+        add(*flags, dest=name, metavar=metavar, action="append", default=[], help=f"{purpose}; may be repeated")
     add("--gdb", action="store_true", default=None, help="run the program, or the C++ that it loads, under gdb")
 
 

@@ -71,7 +71,10 @@ def _sum_up(run: RunRecord, options: argparse.Namespace, advice: list[str], rema
     lines += advice + summary.finding_lines(run.findings, options.all)
     lines += [f"ascemu: {printable(remark)}" for remark in remarks]
     if run.findings or not options.quiet:
-        lines.append(f"ascemu: {summary.verdict(run)}" + (" (values were not computed)" * options.timing_only))
+        unfinished = ", but the program did not succeed" * (run.status != CLEAN and not run.findings)
+        lines.append(
+            f"ascemu: {summary.verdict(run)}{unfinished}" + " (values were not computed)" * options.timing_only
+        )
     if lines:
         with streams.telling():
             terminal.show(lines)

@@ -24,7 +24,6 @@ _CPP_OPTIONS: Final = {
     "link": "-l",
     "operators": "--operator",
     "sources": "--source",
-    "patience": "--patience",
 }
 
 
@@ -97,7 +96,6 @@ def _run_cpp(sources: list[str], arguments: list[str], options: argparse.Namespa
             operators=options.operators,
             auto_sync=options.auto_sync != "off",
             gdb=bool(options.gdb),
-            **({} if options.patience is None else {"patience_seconds": options.patience}),
         )
     except cpp.CppError as error:
         raise SystemExit(printable_lines(str(error))) from None
