@@ -183,7 +183,10 @@ def test_an_unknown_kernel_lists_the_known(module):
 
 
 def test_the_patience_of_a_run_overrules_that_of_a_module(file):
-    with settings.applied(settings.Settings(patience_seconds=1)), host.Device():
-        with file.load(instantiate=["Double<float>", "Double<half>"], patience_seconds=3600) as module:
-            with pytest.raises(cpp.Crash, match="endless loop"):
-                module.Misbehave[2](3, np.zeros(1, np.int32))
+    with (
+        settings.applied(settings.Settings(patience_seconds=1)),
+        host.Device(),
+        file.load(instantiate=["Double<float>", "Double<half>"], patience_seconds=3600) as module,
+        pytest.raises(cpp.Crash, match="endless loop"),
+    ):
+        module.Misbehave[2](3, np.zeros(1, np.int32))

@@ -146,7 +146,7 @@ def test_make_sees_the_headers_that_an_object_needs(built):
 @pytest.mark.parametrize(
     ("script", "words"),
     [
-        ("bisheng -c kernel.asc --npu-arch=dav-3510", "the architecture dav-3510 is not emulated"),
+        ("bisheng -c kernel.asc --npu-arch=dav-3510", "bisheng: the architecture dav-3510 is not emulated"),
         ("bisheng main.o libright.a -lhccl", "the library hccl is not emulated"),
     ],
 )

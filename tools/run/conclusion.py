@@ -72,9 +72,8 @@ def _sum_up(run: RunRecord, options: argparse.Namespace, advice: list[str], rema
     lines += [f"ascemu: {printable(remark)}" for remark in remarks]
     if run.findings or not options.quiet:
         unfinished = ", but the program did not succeed" * (run.status != CLEAN and not run.findings)
-        lines.append(
-            f"ascemu: {summary.verdict(run)}{unfinished}" + " (values were not computed)" * options.timing_only
-        )
+        uncomputed = " (values were not computed)" * options.timing_only
+        lines.append(f"ascemu: {summary.verdict(run)}{unfinished}{uncomputed}")
     if lines:
         with streams.telling():
             terminal.show(lines)
