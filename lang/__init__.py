@@ -50,8 +50,8 @@ from ascemu.lang.values.structs import *  # noqa: F403
 from ascemu.lang.vector import *  # noqa: F403
 
 _MATMUL_ENUMS = (
-    "BatchMode", "BatchOutMode", "CubeFormat", "IterateMode", "IterateOrder", "LayoutMode", "MatmulConfigMode",
-    "MatmulPolicy", "ScheduleType",
+    "BatchMode", "BatchOutMode", "CubeFormat", "DecompressionMode", "IterateMode", "IterateOrder", "LayoutMode",
+    "MatmulConfigMode", "MatmulPolicy", "ScheduleType",
 )  # fmt: skip
 
 if _typing.TYPE_CHECKING:
