@@ -10,7 +10,9 @@ import hashlib
 import json
 import os
 import tempfile
+import threading
 import time
+import weakref
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -20,6 +22,8 @@ from ascemu.cpp.errors import CppError
 
 KEPT_BYTES = 1 << 30
 _IN_USE_SECONDS = 3600
+# Threads that want the same file wait for the first to make it. Other processes may make it too, and never wait.
+_making: weakref.WeakValueDictionary[Path, threading.Lock] = weakref.WeakValueDictionary()
 
 
 def folder() -> Path:
@@ -86,25 +90,42 @@ def facts(path: Path) -> Any:
 
 def kept(path: Path, make: Callable[[Path], Any]) -> Any:
     """See that `path` is there and whole, and return its facts. `make` writes it elsewhere, and returns those."""
-    known = facts(path)
-    if known is None:
-        with scratch() as temporary:
-            made = temporary / path.name
-            known = make(made) or {}
-            crc = zlib.crc32(made.read_bytes())
-            install(made, path)
-        write(_note(path), {"checksum": crc, "facts": known})
+    with _making.setdefault(path, threading.Lock()):
+        known = facts(path)
+        if known is None:
+            with scratch() as temporary:
+                made = temporary / path.name
+                known = make(made) or {}
+                crc = zlib.crc32(made.read_bytes())
+                install(made, path)
+            write(_note(path), {"checksum": crc, "facts": known})
     return known
+
+
+def _holds(path: str, data: bytes) -> bool:
+    """Every build asks this of some 1,500 headers, for which `pathlib` and `open` would take five times as long."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return False
+    try:
+        return os.read(descriptor, len(data) + 1) == data
+    finally:
+        os.close(descriptor)
 
 
 def files(kind: str, texts: Mapping[str, str]) -> Path:
     """A folder that holds these texts, by their paths. Those that are there and whole are left alone."""
     place = folder() / f"{kind}-{digest(sorted(texts.items()))}"
-    with scratch() as temporary:
-        for name, text in texts.items():
-            if not (place / name).is_file() or (place / name).read_bytes() != text.encode():
-                (temporary / "text").write_bytes(text.encode())
-                install(temporary / "text", place / name)
+    wanted = {f"{place}/{name}": text.encode() for name, text in texts.items()}
+    if lacking := [path for path, data in wanted.items() if not _holds(path, data)]:
+        with scratch() as temporary:
+            for parent in set(map(os.path.dirname, lacking)):
+                os.makedirs(parent, exist_ok=True)
+            made = temporary / "text"
+            for path in lacking:
+                made.write_bytes(wanted[path])
+                os.replace(made, path)
     return place
 
 

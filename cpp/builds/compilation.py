@@ -40,6 +40,8 @@ class Compilation:
         self.headers = headers.load()
         self.user_files: set[str] = set()
         self.files_read: set[str] = set()
+        #: Object files that must be linked with those of the sources.
+        self.shared_code: set[Path] = set()
         self._complaints = ""
         self._read: dict[str, set[str]] = {}  # the files behind each source
         #: For a source and a header that it uses without including it, a warning's file, line and message.
@@ -87,7 +89,9 @@ class Compilation:
         return unit.restored(unit.text, str)[0]
 
     def _compile(self, unit: Rewritten) -> Path:
-        return objects.compiled(self.cxx, unit, self.recipe, self.failure)
+        if shared := objects.shared_code(self.cxx, unit, self.recipe):
+            self.shared_code.add(shared)
+        return objects.compiled(self.cxx, unit, self.recipe, self.failure, bool(shared))
 
     def _library_files(self) -> list[str]:
         """The files from an include folder that neither holds a source nor stands beside a folder that does."""

@@ -48,7 +48,7 @@ class Build(Compilation):
         return any(unit.may_use_cube for unit in units)
 
     def _link(self, compiled: Sequence[tuple[Rewritten, Path]], for_cube: bool) -> tuple[Path, Any]:
-        units, files = [unit for unit, _ in compiled], [file for _, file in compiled]
+        units, files = [unit for unit, _ in compiled], [*(file for _, file in compiled), *sorted(self.shared_code)]
         if for_cube:  # Only its kernels run, so what its host code lacks does not matter.
             flags = ["-shared", "-Wl,-Bsymbolic"]
         else:

@@ -35,6 +35,8 @@ COPIES = ("memcpy", "memmove", "memset")
 _CALLED = [f"-fno-builtin-{name}" for name in COPIES]
 #: Sends a build's own calls of these through the runtime, which sees whether they touch the device's memory.
 WRAPPED = [f"-Wl,--wrap={name}" for name in COPIES]
+#: Has clang precompile headers such that the sources that use them leave their inline functions to one object file.
+SHARE_CODE = ["-Xclang", "-fmodules-codegen"]
 
 
 @attrs.frozen
@@ -69,6 +71,10 @@ class Compiler:
         if self.is_clang:
             return _each("-Xclang", ["-fno-validate-pch", "-include-pch", str(precompiled)]), ""
         return [], f'#pragma GCC pch_preprocess "{precompiled}"\n'
+
+    def generating(self, precompiled: Path) -> list[str]:
+        """What clang's compile command needs besides to make that object file; see `SHARE_CODE`."""
+        return ["-Xclang", "-fno-validate-pch", "-g0", "-c", str(precompiled)]
 
     def compile(self, debug: bool, has_device_code: bool, is_quick: bool = False) -> list[str]:
         """Device code calls hooks of the runtime's, for its accesses and, under clang, its lossy conversions."""

@@ -30,8 +30,15 @@ _KINDS = dict(enumerate(["AIV_ONLY", "AIC_ONLY", "MIX_AIV_1_0", "MIX_AIC_1_0", "
 _KINDS |= {11: "MIX_AIV_HARD_SYNC", 12: "MIX_AIC_HARD_SYNC"}
 
 
+def _has_issued_work(block: Block) -> bool:
+    trace = block.trace
+    codes = np.flatnonzero(np.bincount(trace.rows["code"])).tolist()  # np.unique would first import numpy.ma.
+    operations = map(trace.operations.__getitem__, codes)
+    return bool(trace.dropped) or any(operation.kind == WORK and operation != ARITHMETIC for operation in operations)
+
+
 class Work:
-    """What each block of one launch runs. It notes whether any of them did anything."""
+    """What each block of one launch runs. When the last has ended, it reports a launch that did nothing."""
 
     def __init__(self, program: Program, kernel: KernelEntry, arguments: bytes) -> None:
         self.program, self.kernel = program, kernel
@@ -61,15 +68,8 @@ class Work:
         block.ended.callbacks.append(lambda _: self._end(block))
 
     def _end(self, block: Block) -> None:
-        trace, activity = block.trace, block.run.state(Activity)
-        activity.has_worked = (
-            activity.has_worked
-            or bool(trace.dropped)
-            or any(
-                operation.kind == WORK and operation != ARITHMETIC
-                for operation in map(trace.operations.__getitem__, np.unique(trace.rows["code"]).tolist())
-            )
-        )
+        activity = block.run.state(Activity)
+        activity.has_worked = activity.has_worked or _has_issued_work(block)
         self._finished += 1
         if self._finished == block.run.block_count:
             if not activity.has_worked:

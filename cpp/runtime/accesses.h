@@ -32,7 +32,7 @@ void send_queued(const Stack* from, const char* target)
     outbox.push(Word(interned(from->frames, from->depth, target, nullptr)));
 }
 
-void close_run(const Stack* stack)
+UNHURRIED void close_run(const Stack* stack)
 {
     if (!is_run_open) return;
     const Growing<Word>& words = outcome();
@@ -47,8 +47,8 @@ void two_plain_values() { __ascemu_tagged(Tag::none, 0), __ascemu_tagged(Tag::no
 constexpr char ACCESS[] = "cpp.api.scalar_accesses.access";
 
 // `put` sends the tensor, and `offset` is how far that is from what `key` names. For a pointer, `index` is the pointer.
-uint64_t checked(const Stack* stack, Word key, const void* tensor, void (*put)(const void*), Word offset, Word index,
-                 int size, const uint64_t* bits, Word operations)
+UNHURRIED uint64_t checked(const Stack* stack, Word key, const void* tensor, void (*put)(const void*), Word offset,
+                           Word index, int size, const uint64_t* bits, Word operations)
 {
     close_run(stack);
     Word* outer = set_aside();

@@ -14,7 +14,7 @@ struct Conversion {
     const IntegerType *from, *to;
 };
 
-extern "C" void __ubsan_handle_implicit_conversion(const Conversion* conversion, uint64_t value, uint64_t)
+extern "C" UNHURRIED void __ubsan_handle_implicit_conversion(const Conversion* conversion, uint64_t value, uint64_t)
 {
     if (!current || conversion->from->bits() > 64) return;
     if (conversion->to->bits() == 32 && __ascemu_as_on_device(value) != value) return;  // It fits on the card.

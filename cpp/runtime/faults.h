@@ -8,7 +8,7 @@ enum : int { EXITED = -1, STUCK = -2 };  // Faults that are not signals.
 int patience_seconds;
 
 // Python then ends this process, or lifts a protection and resumes it.
-void report_fault(int cause, Word detail, uintptr_t interrupted)
+UNHURRIED void report_fault(int cause, Word detail, uintptr_t interrupted)
 {
     if (getpid() != own_pid) _exit(70);
     Locked locked;
@@ -25,7 +25,7 @@ void report_fault(int cause, Word detail, uintptr_t interrupted)
 uintptr_t counter(const mcontext_t& machine) { return machine.gregs[REG_RIP]; }
 
 // A card does not trap. Steps over the div or idiv, leaving a quotient of all ones and the dividend as remainder.
-bool divide_by_zero(mcontext_t& machine)
+UNHURRIED bool divide_by_zero(mcontext_t& machine)
 {
     auto* code = reinterpret_cast<const uint8_t*>(counter(machine));
     bool is_16_bits = *code == 0x66;
@@ -54,10 +54,10 @@ bool divide_by_zero(mcontext_t& machine)
 }
 #else
 uintptr_t counter(const mcontext_t& machine) { return machine.pc; }
-bool divide_by_zero(mcontext_t&) { return false; }  // Arm does not trap either.
+UNHURRIED bool divide_by_zero(mcontext_t&) { return false; }  // Arm does not trap either.
 #endif
 
-void on_signal(int number, siginfo_t* info, void* context)
+UNHURRIED void on_signal(int number, siginfo_t* info, void* context)
 {
     mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
     if (number == SIGFPE && current && divide_by_zero(machine)) return;
@@ -65,7 +65,7 @@ void on_signal(int number, siginfo_t* info, void* context)
     else if (current && ++silent_seconds > patience_seconds) report_fault(STUCK, patience_seconds, counter(machine));
 }
 
-void watch_for_faults(int patience)
+UNHURRIED void watch_for_faults(int patience)
 {
     static char signal_stack[1 << 17];
     stack_t stack{signal_stack, 0, sizeof signal_stack};

@@ -251,13 +251,13 @@ Lease* lease_of(const Stack* stack, Word key)
     return nullptr;
 }
 
-void prepare_tables()
+UNHURRIED void prepare_tables()
 {
     for (Lease*& lease : lease_table) lease = &no_lease;
     for (Line*& line : line_table) line = &no_line;
 }
 
-void open_run(const Word* words)
+UNHURRIED void open_run(const Word* words)
 {
     size_t lease_count = *words++, line_count = *words++;
     line_capacity = *words++, budget = *words++, last_rank = *words++;
@@ -304,7 +304,7 @@ void put_touched(const Lease& lease, Growing<Word>& words)
 }
 
 // What the run came to. It is closed.
-const Growing<Word>& outcome()
+UNHURRIED const Growing<Word>& outcome()
 {
     static Growing<Word> words;
     words.size = 0, words.push(run_has_changed), words.push(last_rank);

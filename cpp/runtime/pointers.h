@@ -41,7 +41,7 @@ uintptr_t __ascemu_point(const Place* tensor, void (*put)(const void*), Word ind
 }
 
 // For a debugger: where a whole tensor starts, and its size. See cpp/debugging/printers.py.
-__attribute__((used)) const Word* __ascemu_extent(Word handle, Word position, Word address)
+UNHURRIED __attribute__((used)) const Word* __ascemu_extent(Word handle, Word position, Word address)
 {
     static Word reply[2];
     reply[0] = reply[1] = 0;

@@ -45,7 +45,7 @@ void map_arena(int fd, uintptr_t base, size_t size)
 }
 
 // Python's greeting has the arena's file, then where to map it, its size and the patience.
-void join(int socket)
+UNHURRIED void join(int socket)
 {
     Word settings[3];
     alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))];
@@ -60,7 +60,7 @@ void join(int socket)
     watch_for_faults(settings[2]);
 }
 
-__attribute__((constructor)) void prepare()
+UNHURRIED __attribute__((constructor)) void prepare()
 {
     outbox.push(0), complete = 1;
     outbox.reserve(2 * BATCH_WORDS);

@@ -38,7 +38,7 @@ const Stack* interned(const uintptr_t* frames, int depth, const char* target, vo
 }
 
 // By the unwinder, which also passes through the system's libraries and a signal's frame.
-const Stack* unwound(const char* target, void (*shapes)(), uintptr_t interrupted = 0)
+UNHURRIED const Stack* unwound(const char* target, void (*shapes)(), uintptr_t interrupted = 0)
 {
     uintptr_t frames[MAX_DEPTH];
     int depth = backtrace(reinterpret_cast<void**>(frames), MAX_DEPTH);
@@ -61,7 +61,7 @@ const Stack* walked(const void* from, const char* target, void (*shapes)())
 }
 
 // Its target, the shapes of its reply, and for each frame the file that it is in and its address there.
-void describe(const Stack* stack)
+UNHURRIED void describe(const Stack* stack)
 {
     __ascemu_put_text(stack->target);
     __ascemu_tagged(Tag::list, 0);

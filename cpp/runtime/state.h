@@ -1,6 +1,14 @@
 // What the parts of the runtime share.
 #pragma once
 
+// Optimising the runtime is a large part of a first build. This spares it a function that runs once in a process, or
+// only beside an exchange with Python, which takes a hundred times as long.
+#ifdef __clang__
+#define UNHURRIED __attribute__((optnone))
+#else
+#define UNHURRIED __attribute__((cold, noinline))
+#endif
+
 namespace __ascemu {
 namespace {
 
@@ -15,12 +23,8 @@ template <class T>
 struct Growing {
     T* items;
     size_t size, capacity;
-    void reserve(size_t wanted)
-    {
-        if (wanted <= capacity) return;
-        capacity = 2 * wanted;
-        items = static_cast<T*>(realloc(items, capacity * sizeof(T)));
-    }
+    UNHURRIED void grow(size_t wanted) { items = static_cast<T*>(realloc(items, (capacity = 2 * wanted) * sizeof(T))); }
+    void reserve(size_t wanted) { if (wanted > capacity) grow(wanted); }
     void push(T item) { reserve(size + 1), items[size++] = item; }
 };
 

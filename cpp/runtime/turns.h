@@ -25,7 +25,7 @@ void start_emulator();
 void call_python();
 void (*attach_python)();  // Set where Python has a device to offer, which it makes when the first call comes.
 
-void flush()
+UNHURRIED void flush()
 {
     if (channel < 0) start_emulator();
     if (getpid() != own_pid) {
@@ -40,7 +40,7 @@ void flush()
 }
 
 // Goes through a buffer, so that a bad pointer faults before a frame is half sent.
-void send_memory(const char* data, size_t size)
+UNHURRIED void send_memory(const char* data, size_t size)
 {
     for (size_t done = 0; done < size || !done; done += 1 << 18) {
         size_t part = size - done < 1 << 18 ? size - done : 1 << 18;
@@ -51,7 +51,7 @@ void send_memory(const char* data, size_t size)
     }
 }
 
-void receive_memory(char* data, size_t size)
+UNHURRIED void receive_memory(char* data, size_t size)
 {
     static char part[1 << 16];
     for (size_t done = 0; done < size; done += sizeof part) {
@@ -82,7 +82,7 @@ void run_block()
 
 // START has the kernel's function, then the kind of core and above that the operations that an instruction hides.
 // Its words are the tiling key, then the arguments' bytes.
-Fiber* start_fiber(size_t number)
+UNHURRIED Fiber* start_fiber(size_t number)
 {
     while (fibers.size <= number) fibers.push(nullptr);
     Fiber*& fiber = fibers.items[number];
@@ -104,7 +104,7 @@ Fiber* start_fiber(size_t number)
 }
 
 // Answers Python's questions until a command names a fiber.
-void receive_command()
+UNHURRIED void receive_command()
 {
     for (;;) {
         Word head[5];
@@ -129,7 +129,7 @@ void receive_command()
 }
 
 // Saves the __BLOCK_LOCAL__ variables of one fiber and puts in another's. A new block starts with the host's.
-void exchange_locals(Fiber* from, Fiber* to)
+UNHURRIED void exchange_locals(Fiber* from, Fiber* to)
 {
     static Growing<char> hosts;
     Growing<char>&saved = from ? from->locals : hosts, &wanted = to ? to->locals : hosts;
@@ -144,7 +144,7 @@ void exchange_locals(Fiber* from, Fiber* to)
 }
 
 // Sends the outbox, and returns when Python resumes the calling fiber. Meanwhile it runs what Python invokes on it.
-void await_turn()
+UNHURRIED void await_turn()
 {
     if (python) return call_python();
     for (;;) {

@@ -20,7 +20,7 @@ _PRINTF = re.compile(
 
 @attrs.frozen
 class Rewritten:
-    """Standard C++, and what was found on the way. `Image` in build.py says what the dictionaries hold."""
+    """Standard C++, and what was found on the way. `Image` in builds/image.py says what the dictionaries hold."""
 
     text: str
     own_start: int  # the offset of the line marker before the user's first token
