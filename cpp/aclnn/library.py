@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import attrs
 
 from ascemu import host
-from ascemu.cpp.aclnn.signature import Signature, signatures
+from ascemu.cpp.aclnn.signature import GeneratedFunction, Signature, signatures
 from ascemu.cpp.builds import cache
 from ascemu.cpp.builds.recipe import Recipe
 from ascemu.cpp.operators.driver import Driver
@@ -21,6 +21,13 @@ Calls = dict[str, tuple[Driver, Signature]]
 _PREFIXES = {"aclnn": "aclnn", "aclnn_inner": "aclnnInner"}
 _META = '#include "aclnn/acl_meta.h"\n'
 _SOURCE = "aclnn_calls.cpp"
+
+
+def _body(function: GeneratedFunction) -> str:
+    passed = function.arguments
+    if function.prepares:
+        passed = ["workspaceSize && executor", *passed, "__ascemu::out(workspaceSize)", "__ascemu::out(executor)"]
+    return f"return __ascemu::aclnn(__func__, {', '.join(passed)});"
 
 
 class LinkedCalls(Calls):
@@ -48,10 +55,11 @@ class Library:
         files: dict[str, str] = defaultdict(lambda: f"#pragma once\n{_META}")
         files[_SOURCE] = _META
         for signature in self._signatures:
-            for head, body in signature.functions():
+            for function in signature.functions():
+                head = function.head
                 files[signature.header] += f'extern "C" {head};\n'
                 files[f"aclnnop/{signature.header}"] += f'extern "C" {head};\n'
-                files[_SOURCE] += f'extern "C" {head} {{ {body} }}\n'
+                files[_SOURCE] += f'extern "C" {head} {{ {_body(function)} }}\n'
         return files
 
     def serve(self, program: Program) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import attrs
 
@@ -13,6 +13,12 @@ from ascemu.emulator.diagnostics.errors import NotEmulated
 _ATTRIBUTES = {"bool": "bool", "float": "double", "int": "int64_t", "str": "char*"}
 _ATTRIBUTES |= {"list_bool": "aclBoolArray", "list_float": "aclFloatArray", "list_int": "aclIntArray"}
 _ARRAYS = {"DT_FLOAT": "aclFloatArray", "DT_BOOL": "aclBoolArray"}
+LAUNCH_PARAMETERS = (
+    ("workspace", "void*"),
+    ("workspaceSize", "uint64_t"),
+    ("executor", "aclOpExecutor*"),
+    ("stream", "void*"),
+)
 
 
 @attrs.frozen
@@ -26,6 +32,31 @@ class CallParameter:
     @property
     def c_type(self) -> str:
         return f"{'const ' * (not self.is_mutable)}{self.kind}*" if self.kind.startswith("acl") else self.kind
+
+
+@attrs.frozen
+class GeneratedFunction:
+    """`inputs` has each parameter's name and C type. A function that `prepares` has two outputs after them.
+
+    In the C++ the inputs are called `a0`, `a1` and so on, since a definition may use a name that C++ reserves.
+    """
+
+    name: str
+    inputs: Sequence[tuple[str, str]]
+    prepares: bool
+
+    @property
+    def declarations(self) -> list[str]:
+        return [f"{c_type} a{n}" for n, (_, c_type) in enumerate(self.inputs)]
+
+    @property
+    def arguments(self) -> list[str]:
+        return [f"a{n}" for n in range(len(self.inputs))]
+
+    @property
+    def head(self) -> str:
+        outputs = ["uint64_t* workspaceSize", "aclOpExecutor** executor"] * self.prepares
+        return f"aclnnStatus {self.name}({', '.join([*self.declarations, *outputs])})"
 
 
 def _kind(parameter: Parameter, takes_tensors: bool) -> str:
@@ -77,21 +108,11 @@ class Signature:
         slots += [CallParameter(p, _kind(p, True), reshapes) for p in d.outputs if p.name not in inputs]
         return [slot for slot in slots if slot.declared.version <= self.version]
 
-    def functions(self) -> Iterator[tuple[str, str]]:
-        """The head and the body of each function."""
-        slots = self.slots
-        listed = "".join(f"{slot.c_type} a{n}, " for n, slot in enumerate(slots))
-        passed = "".join(f"a{n}, " for n in range(len(slots)))
-        yield (
-            f"aclnnStatus {self.prepare}({listed}uint64_t* workspaceSize, aclOpExecutor** executor)",
-            f"return __ascemu::aclnn(__func__, workspaceSize && executor, {passed}"
-            "__ascemu::out(workspaceSize), __ascemu::out(executor));",
-        )
+    def functions(self) -> Iterator[GeneratedFunction]:
+        """The function that prepares a call and, unless another signature has it, the one that launches it."""
+        yield GeneratedFunction(self.prepare, [(slot.declared.name, slot.c_type) for slot in self.slots], True)
         if not self.takes_tensors:
-            yield (
-                f"aclnnStatus {self.launch}(void* workspace, uint64_t size, aclOpExecutor* executor, void* stream)",
-                "return __ascemu::aclnn(__func__, workspace, size, executor, stream);",
-            )
+            yield GeneratedFunction(self.launch, LAUNCH_PARAMETERS, False)
 
 
 def signatures(definition: Definition, prefix: str) -> list[Signature]:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from ascemu.cpp.aclnn.signature import Signature, signatures
+from ascemu.cpp.aclnn.signature import signatures
 from ascemu.cpp.operators.definition import Definition
 from ascemu.cpp.toolkit.package.contents import Package
 
-_LAUNCH_NAMES = ["workspace", "workspaceSize", "executor", "stream"]
-#: Their types.
-LAUNCH = ["void*", "uint64_t", "aclOpExecutor*", "void*"]
 _EXPORTED = 'extern "C" __attribute__((visibility("default")))'
 LENGTH_DIGITS = 12
 _LINE = 4096
@@ -22,17 +19,6 @@ def _declared(package: str) -> tuple[str, str]:
     return symbol, f'extern "C" __attribute__((visibility("hidden"))) const char {symbol}[];\n'
 
 
-def _functions(signature: Signature) -> Iterator[tuple[str, list[str], str]]:
-    """Each function's name, the types of its inputs, and its outputs."""
-    yield (
-        signature.prepare,
-        [slot.c_type for slot in signature.slots],
-        "uint64_t* workspaceSize, aclOpExecutor** executor",
-    )
-    if not signature.takes_tensors:
-        yield signature.launch, LAUNCH, ""
-
-
 def calls(package: str, definitions: Iterable[Definition], prefix: str) -> dict[str, str]:
     """Each function says which package it is from, since two that are loaded may have the same names."""
     symbol, declaration = _declared(package)
@@ -41,12 +27,10 @@ def calls(package: str, definitions: Iterable[Definition], prefix: str) -> dict[
         header, source = signature.header, signature.header.removesuffix(".h") + ".cpp"
         files.setdefault(header, '#pragma once\n#include "aclnn/acl_meta.h"\n')
         files.setdefault(source, f'#include "{header}"\n#include "ascemu/package.h"\n{declaration}')
-        for name, types, outputs in _functions(signature):
-            inputs = [f"{kind} a{n}" for n, kind in enumerate(types)]
-            head = f"aclnnStatus {name}({', '.join(filter(None, [*inputs, outputs]))})"
-            fields, values = "".join(f"{one}; " for one in inputs), ", ".join(f"a{n}" for n in range(len(types)))
-            results = "workspaceSize, executor" if outputs else "nullptr, nullptr"
-            names = [slot.declared.name for slot in signature.slots] if outputs else _LAUNCH_NAMES
+        for function in signature.functions():
+            head, names = function.head, (name for name, _ in function.inputs)
+            fields, values = "".join(f"{one}; " for one in function.declarations), ", ".join(function.arguments)
+            results = "workspaceSize, executor" if function.prepares else "nullptr, nullptr"
             files[header] += f"\n// Takes {', '.join(names)}.\n{_EXPORTED}\n{head};\n"
             files[source] += (
                 f"{head}\n{{\n    const struct {{ {fields}}} arguments = {{{values}}};\n"

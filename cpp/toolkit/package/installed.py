@@ -10,13 +10,13 @@ from typing import Any
 from ascemu import host
 from ascemu.cpp.aclnn import calls
 from ascemu.cpp.aclnn.library import Calls, LinkedCalls
-from ascemu.cpp.aclnn.signature import signatures
+from ascemu.cpp.aclnn.signature import LAUNCH_PARAMETERS, signatures
 from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.host_library import HostLibrary
 from ascemu.cpp.programs.program import Program
 from ascemu.cpp.toolkit.package import sources
 from ascemu.cpp.toolkit.package.contents import Package
-from ascemu.cpp.toolkit.package.generated import LAUNCH, LENGTH_DIGITS
+from ascemu.cpp.toolkit.package.generated import LENGTH_DIGITS
 from ascemu.cpp.toolkit.package.projects import Listed
 from ascemu.emulator.diagnostics.errors import UsageError
 
@@ -86,6 +86,7 @@ def call(
         raise UsageError(f"{name} cannot run: the package {package.name} was built without a kernel for it")
     program.kept(LinkedCalls)[name] = _, signature = package.calls(prefix)[name]
     if name == signature.launch:
-        return calls.call(name, thread, *_unpacked(program, arguments, LAUNCH), program=program, site=site), None, None
+        given = _unpacked(program, arguments, [c_type for _, c_type in LAUNCH_PARAMETERS])
+        return calls.call(name, thread, *given, program=program, site=site), None, None
     given = _unpacked(program, arguments, [slot.kind for slot in signature.slots])
     return calls.call(name, thread, has_room, *given, program=program, site=site)
