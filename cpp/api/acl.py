@@ -17,6 +17,7 @@ from ascemu.cpp.programs.program import Program
 _CALLS: Final[dict[str, tuple[Callable[..., Any], int]]] = {
     "aclInit": (control.initialize, 0),
     "aclFinalize": (control.finalize, 0),
+    "aclsysGetVersionNum": (control.package_version, 1),
     "aclrtSetDevice": (control.set_device, 0),
     "aclrtResetDevice": (control.reset_device, 0),
     "aclrtResetDeviceForce": (partial(control.reset_device, force=True), 0),

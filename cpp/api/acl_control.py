@@ -9,6 +9,7 @@ from typing import Final
 
 from ascemu import host
 from ascemu.cpp.api.acl_state import Code, EventRecord, Refused, Runtime
+from ascemu.emulator.diagnostics.findings import NOTE
 
 EVENT_FLAGS: Final = {"SYNC": 1, "CAPTURE_STREAM_PROGRESS": 2, "TIME_LINE": 8}
 # These change only what the host spends on a launch or a wait, which is not modelled.
@@ -48,6 +49,11 @@ def finalize(runtime: Runtime) -> None:
 def check_device(device_id: int) -> None:
     if device_id:
         raise Refused(Code.RT_INVALID_DEVICEID, f"there is one device, number 0, and no device {device_id}")
+
+
+def package_version(runtime: Runtime, package: str) -> int:
+    reason = f"the emulator stands in for no particular version of {package}"
+    raise Refused(Code.RT_FEATURE_NOT_SUPPORT, reason, "not-modelled", NOTE)
 
 
 def set_device(runtime: Runtime, device_id: int) -> None:

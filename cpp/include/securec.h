@@ -1,10 +1,11 @@
 // The bounds-checked C library functions that the toolkit's host headers bring in.
-// refuses: strncat_s strtok_s sscanf_s scanf_s fscanf_s gets_s wmemcpy_s wcscpy_s: use the standard function
+// refuses: strncat_s strtok_s scanf_s fscanf_s gets_s wmemcpy_s wcscpy_s: use the standard function
 #pragma once
 #include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 using errno_t = int;
@@ -104,5 +105,50 @@ inline int sprintf_s(char* strDest, size_t destMax, const char* format, ...)
     int length = vsprintf_s(strDest, destMax, format, arguments);
     va_end(arguments);
     return length;
+}
+
+// As vsscanf, except that each pointer for %s, %c or %[ is followed by the size of its buffer. It returns -1 for bad
+// arguments, for %n and wide texts, and if a match does not fit. Each conversion is handed to sscanf by itself.
+inline int vsscanf_s(const char* buffer, const char* format, va_list argList)
+{
+    if (!buffer || !format || !*buffer) return -1;
+    int assigned = 0;
+    for (const char* rest = buffer; *format;) {
+        const char* flags = format + strcspn(format, "%");  // The plain text before a conversion goes with it.
+        flags += *flags != 0;
+        const char* letter = flags + strspn(flags, "*0123456789hlLqjzt");
+        const char* end = letter;
+        if (*letter == '[') {  // A set's first character may be a ].
+            end += 1 + (letter[1] == '^');
+            if (!*end || !(end = strchr(end + 1, ']'))) return -1;
+        }
+        end += *end != 0;
+        bool assigns = *letter && *letter != '%' && *flags != '*', is_text = assigns && strchr("sc[", *letter);
+        void* target = assigns ? va_arg(argList, void*) : nullptr;
+        size_t room = is_text ? va_arg(argList, unsigned) : 0;
+        if (assigns && (!target || *letter == 'n' || (is_text && (!room || letter[-1] == 'l')))) return -1;
+
+        // A text is first read into a buffer that holds any match.
+        char* piece = static_cast<char*>(calloc(end - format + 3 + strlen(rest) + 1, 1));
+        char* text = stpcpy(static_cast<char*>(mempcpy(piece, format, end - format)), "%n") + 1;
+        int used = -1;
+        int result = assigns ? sscanf(rest, piece, is_text ? text : target, &used) : sscanf(rest, piece, &used);
+        size_t size = is_text ? strlen(text) + (*letter != 'c') : 0;
+        if (used >= 0 && is_text) size <= room ? memcpy(target, text, size) : memset(target, 0, 1);
+        free(piece);
+        if (used < 0) return result == EOF && !assigned ? -1 : assigned;
+        if (size > room) return -1;
+        assigned += assigns, rest += used, format = end;
+    }
+    return assigned;
+}
+
+inline int sscanf_s(const char* buffer, const char* format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int assigned = vsscanf_s(buffer, format, arguments);
+    va_end(arguments);
+    return assigned;
 }
 }

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -65,13 +66,26 @@ class TilingStruct(NamedTuple):
     fields: list[TilingField]
 
 
+#: What the host code has printed, in order: each piece, and whether it was for standard error.
+Printed = list[tuple[bytes, bool]]
+
+
+def _pass_on(printed: Printed) -> None:
+    for is_error, pieces in itertools.groupby(printed, key=lambda piece: piece[1]):
+        print(_text(pieces), end="", file=sys.stderr if is_error else sys.stdout, flush=True)
+
+
+def _text(printed: Iterable[tuple[bytes, bool]]) -> str:
+    return b"".join(text for text, _ in printed).decode(errors="replace")
+
+
 class _Exchange:
     """What passes to and from the process during one call."""
 
     def __init__(self, _: Program) -> None:
         self.request: Any = None
         self.answers: list[Any] = []
-        self.log = ""
+        self.printed: Printed = []
 
 
 def request(program: Program) -> Any:
@@ -82,8 +96,8 @@ def answer(*values: Any, program: Program) -> None:
     program.kept(_Exchange).answers.append(values)
 
 
-def log(text: bytes, program: Program) -> None:
-    program.kept(_Exchange).log += text.decode(errors="replace")
+def log(text: bytes, is_error: bool, program: Program) -> None:
+    program.kept(_Exchange).printed.append((text, is_error))
 
 
 def unresolved(symbol: str, program: Program, site: int) -> None:
@@ -137,7 +151,7 @@ class HostLibrary:
         self.definitions: list[Definition] = []
         self.structs: list[TilingStruct] = []
         answers, printed = self._call(device, "describe", chip)
-        sys.stderr.write(printed)
+        _pass_on(printed)
         for what, *facts in answers:
             if what == "definition":
                 self.definitions.append(Definition.of(facts[0]))
@@ -147,21 +161,21 @@ class HostLibrary:
     def close(self) -> None:
         self._module.close()
 
-    def _call(self, device: host.Device, function: str, given: Any) -> tuple[list[Any], str]:
-        """What a function of the driver's answers, and what was logged meanwhile."""
+    def _call(self, device: host.Device, function: str, given: Any) -> tuple[list[Any], Printed]:
+        """What a function of the driver's answers, and what was printed meanwhile."""
         with device.turns:
             program = self._module.program(device)
             exchange = program.kept(_Exchange)
-            exchange.request, exchange.answers, exchange.log = given, [], ""
+            exchange.request, exchange.answers, exchange.printed = given, [], []
             try:
                 program.host.invoke(program.entries().launchers[function])
             except BaseException as error:
                 program.close()
-                sys.stderr.write(exchange.log)
+                _pass_on(exchange.printed)
                 if isinstance(error, Ended):
                     raise Crash(f"the operator's host code exited with status {error.status}") from None
                 raise
-            return exchange.answers, exchange.log
+            return exchange.answers, exchange.printed
 
     def run(
         self,
@@ -190,10 +204,10 @@ class HostLibrary:
         if status is None:
             raise OperatorError(f"{of.type} registers no {_STAGES[stage]} in the sources that are built for this chip")
         if status:
-            lines = [f"  {line}" for line in printed.splitlines()]
+            lines = [f"  {line}" for line in _text(printed).splitlines()]
             ending = ":" if lines else ", and logged nothing"
             raise OperatorError("\n".join([f"the {_STAGES[stage]} of {of.type} failed{ending}", *lines]))
-        sys.stderr.write(printed)
+        _pass_on(printed)
         if stage != TILING:
             return [(tuple(shape), dtype) for shape, dtype in results[0]]
         key, block_dim, sizes, data, size_bytes, mode, fields = results

@@ -38,11 +38,12 @@ def test_unwritten_pinned_bytes_reach_the_kernel(run, source, how, mode, value, 
 
 def test_facts(device, run):
     values = [float(line.rpartition(" = ")[2]) for line in run("facts")]
-    acl, types, strings = values[:4], values[4:9], values[9:]
+    acl, types, strings = values[:4], values[4:9], values[9:16]
     assert acl == [0, 1, 100000, 2]
     assert types == [27 + 3, 1, 6, 3, -6]
     assert strings == [ord("y"), 162, 162, 3, -1, -1, 12]
-    assert [f.kind for f in findings(device)] == ["bad-argument"]
+    assert values[16:] == [2, 12 + ord("c"), -1, 1 + 0x1F, 207000]  # sscanf_s, then aclsysGetVersionNum
+    assert [f.kind for f in device.findings] == ["bad-argument", "not-modelled"]
 
 
 def test_host_halves_round_as_numpy_does(device, run):

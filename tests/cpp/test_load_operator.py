@@ -153,6 +153,7 @@ def test_an_input_that_is_also_the_output_may_be_written(probe, collecting):
         (lambda op: op(X, falt=""), UsageError, "nothing named falt; it has x, bias, shift, y, fault"),
         (lambda op: op(X, fault=3), UsageError, "attribute fault of Probe is of type str"),
         (lambda op: op(X, fault="refuse"), cpp.OperatorError, "tiling function of Probe failed:\n.*NCHW is too odd"),
+        (lambda op: op(X, fault="complain"), cpp.OperatorError, "failed:\n  rows 2\n  columns 3\n  odd$"),
         (lambda op: op(X, fault="blocks"), cpp.OperatorError, "leaves block_dim at 0"),
         (lambda op: cpp.load_operator(PROBE.parent), UsageError, "no op_host and no op_kernel"),
         (lambda op: cpp.load_operator(PROBE, name="Other"), UsageError, "defines Probe, Keyed, Lists, not Other"),
@@ -162,6 +163,11 @@ def test_bad_input(probe, collecting, call, error, words):
     with pytest.raises(error, match=words):
         call(probe)
     assert not collecting.launches
+
+
+def test_what_a_tiling_function_prints_goes_where_it_was_sent(probe, collecting, capfd):
+    probe.tiling(X, fault="chatter")
+    assert tuple(capfd.readouterr()) == ("rows 2\ncolumns 3\n", "odd\n")
 
 
 @pytest.mark.parametrize(("fault", "words"), [("crash", ""), ("later", r".*calls OnALaterChip\(\)")])

@@ -50,6 +50,7 @@ __ASCEMU_BODY(return __ascemu::ask<aclError>("cpp.api.acl.last_error clear", __a
 
 __ASCEMU_ACL(aclInit, (const char* configPath), configPath)
 __ASCEMU_ACL(aclFinalize, ())
+__ASCEMU_ACL(aclsysGetVersionNum, (char* pkgName, int32_t* versionNum), pkgName, out(versionNum))
 __ASCEMU_ACL(aclrtSetDevice, (int32_t deviceId), deviceId)
 __ASCEMU_ACL(aclrtResetDevice, (int32_t deviceId), deviceId)
 __ASCEMU_ACL(aclrtResetDeviceForce, (int32_t deviceId), deviceId)

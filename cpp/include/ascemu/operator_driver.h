@@ -1,5 +1,7 @@
 // Runs an operator's definition, tiling and inference for cpp/operators/host_library.py.
 #pragma once
+#include <iostream>
+
 #include "operator_host.h"
 
 namespace __ascemu::driver {
@@ -15,18 +17,37 @@ struct Row {
 template <class... Values>
 Row<Values...> row(Values... values) { return {{values...}}; }
 
-// While it lives, what is printed on standard error goes to Python, which shows it with a failure.
-struct Capture {
-    FILE* outer = stderr;
-    Capture()
+// While it lives, what is printed on one of the standard files, or on its C++ stream, goes to Python.
+class Diversion : std::streambuf {
+public:
+    Diversion(FILE*& file, std::ostream& stream) : file_(file), stream_(stream)
     {
-        auto write = [](void*, const char* text, size_t size) {
-            return ask(__ASCEMU_TO("log"), Bytes{text, size}), ssize_t(size);
-        };
-        stderr = fopencookie(nullptr, "w", {nullptr, write, nullptr, nullptr});
-        setvbuf(stderr, nullptr, _IOLBF, BUFSIZ);
+        outer_file_ = std::exchange(file, fopencookie(this, "w", {nullptr, send}));
+        setvbuf(file, nullptr, _IONBF, 0);  // This keeps the order between the two files.
+        outer_buffer_ = stream.rdbuf(this);
     }
-    ~Capture() { fclose(std::exchange(stderr, outer)); }
+    ~Diversion() { stream_.rdbuf(outer_buffer_), fclose(std::exchange(file_, outer_file_)); }
+
+private:
+    static ssize_t send(void* diversion, const char* text, size_t size)
+    {
+        auto& self = *static_cast<Diversion*>(diversion);
+        std::swap(self.file_, self.outer_file_);  // The runtime flushes stdout as it sends, which must not lead here.
+        ask(__ASCEMU_TO("log"), Bytes{text, size}, &self.file_ == &stderr);
+        std::swap(self.file_, self.outer_file_);
+        return size;
+    }
+    int overflow(int letter) override { return letter == EOF ? 0 : fputc(letter, file_); }
+    std::streamsize xsputn(const char* text, std::streamsize size) override { return fwrite(text, 1, size, file_); }
+
+    FILE *&file_, *outer_file_;
+    std::ostream& stream_;
+    std::streambuf* outer_buffer_;
+};
+
+// Python shows what was printed with a failure, and otherwise passes it on.
+struct Capture {
+    Diversion output{stdout, std::cout}, errors{stderr, std::cerr};
 };
 
 struct Parameters {

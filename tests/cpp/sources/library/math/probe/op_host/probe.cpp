@@ -1,3 +1,5 @@
+#include <iostream>
+
 #include "../op_graph/probe_proto.h"
 #include "../op_kernel/keyed.h"
 #include "alog_pub.h"
@@ -21,12 +23,19 @@ TILING_DATA_FIELD_DEF_STRUCT(Inner, inner);
 END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Probe, ProbeTiling)
 
+// Only the graph engine would call this.
+bool IsSupported(const ge::Operator& op) { return op.GetInputDesc("x").GetShape().GetDimNum() > 1; }
+
 ge::graphStatus TileProbe(gert::TilingContext* context)
 {
     const string fault = context->GetAttrs()->GetStr(0);
     if (fault == "refuse") {
         OpLogSub(OP, DLOG_ERROR, context->GetNodeName(), "%s is too odd", ge::GetFormatName(ge::FORMAT_NCHW));
         return ge::GRAPH_FAILED;
+    }
+    if (fault == "chatter" || fault == "complain") {
+        std::cout << "rows " << 2 << '\n', printf("columns %d\n", 3), std::cerr << "odd" << std::endl;
+        if (fault == "complain") return ge::GRAPH_FAILED;
     }
     if (fault == "crash") return context->GetInputShape(9)->GetStorageShape().GetDimNum();  // @crash
     if (fault == "later") return OnALaterChip();  // @later
