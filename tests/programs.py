@@ -75,7 +75,7 @@ def line_of(block, index):
 
 
 def run(programs, device=None, gm_bytes=GM_BYTES, bypassing=(), **options):
-    """Runs one program on each block. An operation's site is the line `line_of(block, index)` of the file "program".
+    """Runs one program on each block. An operation's site is the line `line_of(block, index)` of the file "<program>".
 
     The copies of the blocks in `bypassing` go past L2.
     """
@@ -87,7 +87,7 @@ def run(programs, device=None, gm_bytes=GM_BYTES, bypassing=(), **options):
         if block.block_idx in bypassing:
             gm.set_l2_cache_hint(asc.CacheMode.CACHE_MODE_DISABLE)
         for index, (kind, args) in enumerate(programs[block.block_idx]):
-            block.site = sites.site_of("program", line_of(block.block_idx, index))
+            block.site = sites.site_of("<program>", line_of(block.block_idx, index))
             if kind == "load":
                 params = asc.DataCopyExtParams(args[2], args[3], args[5], args[4])
                 asc.data_copy_pad(ub[args[0] // 4], gm[args[1] // 4], params, asc.DataCopyPadExtParams(asc.int32))

@@ -163,7 +163,7 @@ def _kernel(number, job, *buffers):
             asc.duplicate(tensor, value, FLAG_WORDS)
         fence()
         for index, op in enumerate(job.blocks[block.block_idx]):
-            here()[0].site = sites.site_of("program", line_of(number, block.block_idx, index))
+            here()[0].site = sites.site_of("<program>", line_of(number, block.block_idx, index))
             if op.kind in ("write", "signal"):
                 _write(op, data if op.kind == "write" else flags, values[op.count - 1])
             elif op.kind == "read":
@@ -186,7 +186,7 @@ def _kernel(number, job, *buffers):
 
 
 def run(jobs):
-    """Runs them without automatic sync. An operation's site is its `line_of` in the file "program"."""
+    """Runs them without automatic sync. An operation's site is its `line_of` in the file "<program>"."""
     device = host.Device(collect=True, auto_sync=False)
     data = device.to_device(np.zeros(256, np.int32))
     flags = [device.to_device(np.zeros(FLAGS * FLAG_WORDS, np.int32)) for _ in jobs]

@@ -1,7 +1,6 @@
 """The files in the recipe for a library function are all that Python and C++ need."""
 
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -96,7 +95,7 @@ def test_python_has_the_functions_and_their_sizes(package):
     assert_right(package.run("kernel.py", PYTHON))
 
 
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+@pytest.mark.usefixtures("cpp_compiler")
 def test_cpp_has_them_and_its_cache_notices_a_changed_declaration(package):
     assert_right(package.run("kernel.asc", CPP))
     file = package.folder / "ascemu/lang/adv/centering.py"

@@ -122,7 +122,7 @@ def rewritten(blocks, changes):
         result.append([])
         for index, op in enumerate(ops):
             new = [op]
-            if (site := sites.site_of("program", programs.line_of(b, index))) in changes:
+            if (site := sites.site_of("<program>", programs.line_of(b, index))) in changes:
                 new = []
                 for source, target in ((PIPE_NAMES[first], PIPE_NAMES[second]) for first, second in changes[site]):
                     flags = [programs.Op(kind, (source, target, 5)) for kind in ("set", "wait")]
@@ -164,7 +164,7 @@ def test_the_changes_to_barriers_never_create_a_race(auto_sync, options):
         every = [
             programs.line_of(b, i) for b, ops in enumerate(blocks) for i, op in enumerate(ops) if op.kind == "barrier"
         ]
-        after, places = rewritten(blocks, {sites.site_of("program", line): () for line in every})
+        after, places = rewritten(blocks, {sites.site_of("<program>", line): () for line in every})
         seen.update(
             needless=len(needless),
             narrowed=len(changes) - len(needless),

@@ -114,7 +114,9 @@ def test_a_second_ctrl_c_does_not_wait():
         ("exec", signal.SIGTERM, 143),
     ],
 )
-def test_one_signal_ends_a_run_which_writes_what_it_has(ascemu, script, cpp_cache, start, number, status):
+def test_one_signal_ends_a_run_which_writes_what_it_has(ascemu, script, request, start, number, status):
+    if start == "exec":
+        request.getfixturevalue("cpp_compiler")
     waits = "import threading; threading.Thread(target=threading.Event().wait).start()\n    " * (start == "run")
     program = script(f"{SPINS}    {waits}spin[4]()")
     program.write_text(program.read_text().replace(", asc\n", ", ascemu.lang as asc\n"))
@@ -124,7 +126,6 @@ def test_one_signal_ends_a_run_which_writes_what_it_has(ascemu, script, cpp_cach
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        env={**os.environ, "ASCEMU_CACHE_DIR": str(cpp_cache)},
         start_new_session=True,
     )
     try:
