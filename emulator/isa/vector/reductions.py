@@ -27,7 +27,7 @@ class ReduceOrder(IntEnum):
 
 
 class Reduction(NamedTuple):
-    """`group` is the number of lanes that give one result. An `indexed` reduction can also say which lane won."""
+    """Each `group` of lanes gives one result. An `indexed` reduction can also say which lane won."""
 
     entry: Declaration
     kind: str
