@@ -201,7 +201,10 @@ class Block(BlockState):
         """Gives the launch's diary what the trace lacks. Most instructions have nothing to add."""
         codes = self._labels.get(site)
         if codes is None or code not in codes:
-            self.run.diary.label(site, code, tensors)
+            labels = []
+            for tensor in tensors:
+                labels.append((tensor.dtype, tensor.address - tensor.buffer.start, tensor.site, tensor.root))
+            self.run.diary.label(site, code, labels)
         if (arguments or seq != self.seq) and len(self._notes) < self._most_notes:
             self._notes.append((self.index, seq, self.seq, arguments))
 

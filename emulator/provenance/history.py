@@ -97,7 +97,7 @@ class History:
         assert instruction is not None
         if instruction.pipe == S:
             return diary.scalar_labels.get(site, (Label(uint8, 0, site, site), 0))[0]
-        return diary.labels[site][int(entry["code"])][instruction.gm]
+        return diary.labels_of(site, int(entry["code"]))[instruction.gm]
 
     def events(self, blocks: list[int]) -> Iterator[Occurrence]:
         """What the blocks did. The log orders their accesses to GM, and each brings along the local work before it."""
@@ -169,7 +169,8 @@ class _BlockWork:
                 local += [((seq, 0), each) for each in self._in_ub(operation, seq, site, iteration, extra)]
             elif plan.pipe == S:
                 self.scalar_rows[seq] = iteration, operation.accesses > 1
-            elif (labels := self._diary.labels.get(site, {}).get(code)) is not None:
+            elif code in self._diary.labels.get(site, ()):
+                labels = self._diary.labels_of(site, code)
                 moment, arguments = history.notes.get((index, seq), ((seq, 0), ()))
                 addresses = tuple(
                     0 if operand.space == GM else self._memories[operand.space].base + address

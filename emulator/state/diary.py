@@ -49,6 +49,10 @@ class Label(NamedTuple):
         return cls(tensor.dtype, tensor.address - tensor.buffer.start, tensor.site, tensor.root)
 
 
+#: The fields of a `Label`. Every instruction at a new address needs some, and a plain tuple is much quicker to make.
+LabelFields = tuple[DataType, int, int, int]
+
+
 class Kept(NamedTuple):
     """Bytes of GM as the launch found them."""
 
@@ -88,7 +92,7 @@ class Diary:
         self.most_notes = self._room // _NOTE_SIZE
         self.notes: list[tuple[int, int, int, tuple[Any, ...]]] = []
         #: The tensors that each line first gave to each operation, and to the scalar unit.
-        self.labels: dict[int, dict[int, list[Label]]] = {}
+        self.labels: dict[int, dict[int, list[LabelFields]]] = {}
         self.scalar_labels: dict[int, tuple[Label, int]] = {}  # with the start of the buffer
         self.ub_stores: list[tuple[int, int, int, bytes]] = []  # block, seq, address and data
         self.gm_stores: dict[int, tuple[int, bytes]] = {}  # address and data, by the first entry in the log
@@ -120,9 +124,12 @@ class Diary:
                 room -= end - start
                 self.size_bytes += end - start
 
-    def label(self, site: int, code: int, tensors: Sequence[Tensor]) -> None:
-        self.labels.setdefault(site, {})[code] = [Label.of(tensor) for tensor in tensors]
+    def label(self, site: int, code: int, tensors: list[LabelFields]) -> None:
+        self.labels.setdefault(site, {})[code] = tensors
         self.size_bytes += 2 * _NOTE_SIZE
+
+    def labels_of(self, site: int, code: int) -> list[Label]:
+        return [Label(*fields) for fields in self.labels[site][code]]
 
     def label_scalar(self, site: int, tensor: Tensor) -> None:
         self.scalar_labels[site] = Label.of(tensor), tensor.buffer.start

@@ -39,5 +39,5 @@ cdef class Block(BlockState):
     )
     cpdef _execute(self, Binding binding, seq, site, tensors, tuple arguments, atomic)
 
-    @cython.locals(codes=dict)
+    @cython.locals(codes=dict, labels=list, tensor=Tensor)
     cdef _remember(self, code, seq, site, tensors, tuple arguments)
