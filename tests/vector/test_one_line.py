@@ -90,3 +90,9 @@ def test_cpp_has_the_call_although_the_cache_is_from_before_the_line(package, cp
     after = package.run("kernel.asc", CPP)
     assert after.returncode == 0, after.stderr
     assert RESULT in after.stdout
+
+
+def test_a_source_without_its_header_is_told_where_a_generated_call_is_declared(monkeypatch, cpp_cache):
+    monkeypatch.setenv("ASCEMU_CACHE_DIR", str(cpp_cache))
+    assert Path(headers.load().declaring("Rsqrt")).name == "kernel_operator.h"
+    assert headers.load().declaring("TripleDown") is None
