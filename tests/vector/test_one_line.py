@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from package_copy import PackageCopy
 
+from ascemu.cpp.builds import headers
+
 ROOT = Path(__file__).parents[2]
 #: No chip has this instruction, so nothing in the package can know of it.
 LINE = 'triple_down = unary("TripleDown", lambda x: -3 * x, NUMBERS, "vexp")\n'
