@@ -1,4 +1,4 @@
-"""The examples, the manual's snippets and the command lines of release e55eaf1 still work.
+"""The examples, the manual's snippets, the C++ names and the command lines of release e55eaf1 still work.
 
 An example that is unchanged in `examples/` is run by that example's own test, and not again here.
 """
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from ascemu import cpp
 from ascemu.tools import cli
 
 RELEASE = Path(__file__).with_name("e55eaf1")
@@ -74,3 +75,16 @@ def test_the_plugin(python, workshop):
         "    assert (access.tensor, access.start, access.end, access.iteration) == ('local', 0, 256, 0)\n"
     )
     assert "2 passed" in python("pytest -q --ascemu --ascemu-chip Ascend910B3 --ascemu-collect test_old.py")
+
+
+def test_the_cpp_headers_macros_and_names(tmp_path, device, cpp_compiler):
+    forms = {
+        "header": '#include "{name}"',
+        "macro": "#ifndef {name}\n#error {name}\n#endif",
+        "namespace": "namespace n{number} {{ using namespace {name}; }}",
+        "name": "#ifndef {bare}\nnamespace n{number} {{ using {name}; }}\n#endif",  # a constant may now be a macro
+    }
+    recorded = enumerate(line.split() for line in (RELEASE / "cpp.txt").read_text().splitlines())
+    lines = [forms[kind].format(name=name, bare=name.rpartition(":")[2], number=n) for n, (kind, name) in recorded]
+    (tmp_path / "all.cpp").write_text("\n".join([*lines, "int main() { return 7; }"]))
+    assert cpp.run(tmp_path / "all.cpp") == 7
