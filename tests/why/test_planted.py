@@ -59,8 +59,8 @@ OFFSETS = {
         lambda m: m.add(draw(4096), draw(4096) + 1, cores=1), ("z", 1030), {"x": [6], "y": [1030]},
     ),
     "digamma": (
-        "digamma", "source.load(start, count)", "source.load(start // 2, count)",
-        lambda m: m.digamma(draw(512)), ("y", 300), {"x": [172]},
+        "digamma", "digamma, x, y, total,", "digamma, x + 64, y, total - 64,",
+        lambda m: m.digamma(draw(512)), ("y", 300), {"x": [364]},
     ),
     "gelu": (
         "gelu", "target.store(y_local, start, count)", "target.store(y_local, total - count - start, count)",
