@@ -23,6 +23,11 @@ def plant(tmp_path, monkeypatch):
 
     def planted(name, right, wrong):
         text = Path(kernels.__file__).with_name(f"{name}.py").read_text()
+        if right not in text:  # It is in the loop that the element-wise kernels share.
+            tiles, place = planted("_tiles", right, wrong)
+            module = importlib.import_module(f"ascemu.kernels.{name}")
+            monkeypatch.setattr(module, "map_tiles", tiles.map_tiles)
+            return module, place
         path = tmp_path / f"planted_{name}.py"
         path.write_text(text.replace(right, wrong, 1))
         spec = importlib.util.spec_from_file_location(path.stem, path)
