@@ -27,13 +27,12 @@ CRAMPED = attrs.evolve(
 PIPE_ORDER = {"V": 1, "MTE2": 4, "MTE3": 5}
 
 
-class Turn(simpy.Event):
+def turn(env, core, pipe):
     """Transfers that start in the same cycle are served last in it, in core and pipe order."""
-
-    def __init__(self, env, core, pipe):
-        super().__init__(env)
-        self._ok, self._value = True, None  # as SimPy's own kinds of event do, to be scheduled with a priority
-        env.schedule(self, 2 + 8 * core + PIPE_ORDER[pipe])
+    yield (event := env.timeout(0))
+    event.callbacks = []  # only an event that has happened can be scheduled again with a priority
+    env.schedule(event, 2 + 8 * core + PIPE_ORDER[pipe])
+    yield event
 
 
 class Model:
@@ -68,7 +67,7 @@ class Model:
                     timing = self.add_timing(line)
                     free, end = start + timing.occupancy, start + timing.occupancy + timing.latency
                 else:
-                    yield Turn(env, core, name)
+                    yield from turn(env, core, name)
                     _, offset, rows, length, _, gap = op.args
                     way = {"is_store": op.kind == "store", "bypasses": core in self.bypassing}
                     free, end = self.memory.transfer(start, self.gm + offset, rows, length, gap, **way)
