@@ -149,6 +149,8 @@ def init_determine_compute_workspace(gm_workspace: GlobalTensor, ub_workspace: L
             mailbox = _borrow(name, ub_workspace, block.run.block_dim, block, site)
             mailbox.put(block, name, gm_workspace, block.block_idx, lambda _: 0, site)
             _keep_round(block, ub_workspace, 1)
+            if block.block_idx == 0:  # on a card, it alone fills the slots with a vector instruction
+                block.registers.reset_mask()
 
 
 @library
