@@ -189,10 +189,25 @@ def test_the_mask_that_a_call_leaves(function, lanes):
 
 
 @pytest.mark.parametrize(
-    ("function", "minds"), [(lambda y, **_: adv.arange(y, 0, 1, 64), True), (unary(adv.erf), False)]
+    ("function", "minds"),
+    [
+        (lambda y, **_: adv.arange(y, 0, 1, 64), True),
+        (lambda y, x, **_: adv.pad(y, x, adv.PadParams(0, 2), sizes.pad_tiling((4, 32), 30, 4)), True),
+        (lambda t, **_: adv.dropout_bit_mode_init(t), True),
+        (unary(adv.erf), False),
+    ],
 )
 def test_a_few_calls_need_the_normal_mode(function, minds):
     assert around(function, lambda **_: asc.set_mask_count()) == ["bad-argument"] * minds
+    assert not around(function)
+
+
+@pytest.mark.parametrize("padding", [0, 7])
+def test_layernorm_adds_a_rows_padding_into_its_mean(padding):
+    x, mean, weights = np.float32([[2] * 14 + [padding] * 2]), Out(1), np.ones(16, np.float32)
+    tiling = sizes.layernorm_tiling((1, 1, 16), 4, 4096, 14)
+    call(adv.layernorm, Out((1, 16)), mean, Out(1), x, weights, weights, 0.25, tiling)
+    assert mean.value[0] == pytest.approx((28 + 2 * padding) / 14)
 
 
 @pytest.mark.parametrize(("between", "broken"), [(adv.erf, False), (adv.sign, True)])

@@ -66,7 +66,7 @@ def test_objects_register_without_tilings_and_pad_their_rows(module, device):
 
 
 def test_the_platforms_figures(module, device):
-    expected = [196352, 524032, 131072, 196352 - 16384, 24, 0, 1 << 20, 109]
+    expected = [196352, 524032, 131072, 196352 - 16384, 24, 0, 1 << 20, 109, 32, 110]
     for which, figure in enumerate(expected):
         module.platform_figure(got := np.zeros(1, np.uint64), which)
         assert got[0] == figure

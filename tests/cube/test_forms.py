@@ -32,6 +32,11 @@ def in_ub(move, dtype=np.float32, count=256):
     return seen[0], result
 
 
+def load_image(z, width):
+    asc.set_aipp_functions(z.reinterpret_cast(asc.uint8), asc.AippInputFormat.YUV400_U8, asc.AippParams(asc.int8))
+    asc.load_image_to_local(at(P.A1, asc.int8), asc.LoadImageToLocalParams(width))
+
+
 def severities(result):
     return [finding.severity for finding in findings(result)]
 
@@ -67,6 +72,8 @@ def test_a_size_that_does_not_fit_is_narrowed(move, extra, words):
         lambda z, more: asc.mmad(at(P.CO1, z.dtype), at(P.A2), at(P.B2), asc.MmadParams(16, 16, 16 + more)),
         lambda z, more: asc.fixpipe(z, at(P.CO1, z.dtype), asc.FixpipeParamsV220(16, more, 16, 16)),
         lambda z, more: asc.data_copy(at(P.C2, z.dtype), at(P.C1, z.dtype), ROWS(1, 1 + more)),
+        lambda z, more: asc.data_copy(z, at(P.CO1, z.dtype), asc.DataCopyCO12DstParams(16, more, 32, 16)),
+        lambda z, more: load_image(z, 2 + more),
         lambda z, more: asc.set_fixpipe_nz2nd_flag(1, 1, 1 + more),
         lambda z, more: asc.set_load_data_repeat(asc.LoadDataRepeatParam(1, more)),
     ],
@@ -74,6 +81,26 @@ def test_a_size_that_does_not_fit_is_narrowed(move, extra, words):
 def test_the_cubes_calls_narrow_too(call):
     found = [kinds(cube(lambda z, more=more: call(z, more), np.zeros(1024, np.float32))) for more in (0, 1 << 16)]
     assert found == [[], ["narrowing"]]
+
+
+@pytest.mark.parametrize(
+    ("move", "extra"),
+    [
+        (lambda z, t, more: asc.data_copy_pad(z, t, EXT(1 + more, 64)), 4096),
+        (lambda z, t, more: asc.data_copy(z, t, asc.Nz2NdParamsFull(1, 1 + more, 16, 1, 1, 16, 1)), 1 << 16),
+    ],
+)
+def test_stores_narrow_too(move, extra):
+    def kernel(z, more):
+        tensor = ub(z.dtype, 256)
+        asc.duplicate(tensor, 1, 256)
+        fence()
+        move(z, tensor, more)
+
+    for more, expected in ((0, []), (extra, ["narrowing"])):
+        out = np.zeros(32, np.float32)
+        assert kinds(launch(lambda z, more=more: kernel(z, more), out)) == expected
+        assert out.tolist() == [1] * 16 + [0] * 16
 
 
 def test_a_gap_in_ub_may_have_32_bits():
@@ -190,6 +217,98 @@ def test_a_load_ignores_what_its_instruction_lacks(from_l1, record, field, given
 
     assert severities(cube(kernel, source)) == ["warning"] * given
     np.testing.assert_array_equal(seen[0], (source[1:].transpose(0, 2, 1) if turned else source[1:]).ravel())
+
+
+def as_int4(tensor):
+    return tensor.reinterpret_cast(asc.int4)
+
+
+def load_2d(dst, src, **fields):
+    asc.load_data(dst, src, asc.LoadData2DParams(1, 2, 1, **fields))
+
+
+def load_3d(x, **fields):
+    asc.load_data(at(P.A2), put(P.A1, x, 1536), asc.LoadData3DParamsV2((0,) * 4, 1, 32, 16, 16, 32, **fields))
+
+
+def load_sparse(x, **fields):
+    weights, params = put(P.B1, x, 1536).reinterpret_cast(asc.int8), asc.LoadData2DParams(0, 2, **fields)
+    asc.load_data_with_sparse(at(P.B2, asc.int8), weights, at(P.B1, asc.uint8), params)
+
+
+@pytest.mark.parametrize(
+    ("load", "position", "fields"),
+    [
+        (lambda x, **given: load_2d(at(P.A1), x, **given), P.A1, {"if_transpose": True}),
+        (lambda x, **given: load_2d(at(P.A2, asc.int4), as_int4(put(P.A1, x, 1536)), **given), P.A2, {"addr_mode": 1}),
+        (lambda x, **g: load_2d(at(P.B2, asc.int4), as_int4(put(P.B1, x, 1536)), **g), P.B2, {"if_transpose": True}),
+        (load_3d, P.A2, {"en_small_k": True}),
+        (load_sparse, P.B2, {"src_stride": 2}),
+        (load_sparse, P.B2, {"dst_gap": 1}),
+        (load_sparse, P.B2, {"if_transpose": True}),
+        (load_sparse, P.B2, {"addr_mode": 1}),
+    ],
+)
+def test_the_other_loads_ignore_fields_too(load, position, fields):
+    seen = []
+
+    def kernel(x, given):
+        load(x, **given)
+        seen.append(contents(position, np.float16, 512))
+
+    found = [severities(cube(lambda x, given=given: kernel(x, given), numbers(768))) for given in ({}, fields)]
+    assert found == [[], ["warning"]] and not np.isnan(seen[0]).any()
+    np.testing.assert_array_equal(*seen)
+
+
+@pytest.mark.parametrize(
+    "field", [None, "fm_offset", "en_ssparse", "en_winograd_a", "en_winograd_b", "clip_relu_pre", "elt_wise_op"]
+)
+def test_a_product_and_its_copy_ignore_the_fields_of_other_chips(field):
+    a, b, out = numbers(16, 16), numbers(16, 16, seed=1), np.zeros((16, 16), np.float32)
+
+    def marked(record):
+        return attrs.evolve(record, **{field: 1}) if field in attrs.fields_dict(type(record)) else record
+
+    def finish(c, z):
+        asc.data_copy(z, c, marked(asc.DataCopyCO12DstParams(16, 16, 32, 16)))
+
+    result = multiply(a, b, finish, out, params=marked(asc.MmadParams(16, 16, 16)))
+    assert severities(result) == ["warning"] * bool(field)
+    np.testing.assert_array_equal(out, a.astype(np.float32) @ b)
+
+
+@pytest.mark.parametrize("cleared", [True, False])
+def test_a_new_pipe_clears_the_padding_and_the_boundary_of_3d_loads(cleared):
+    source, seen = np.arange(1, 769).astype(np.float16), []
+
+    def kernel(x):
+        asc.set_load_data_padding_value(2.5)
+        asc.set_load_data_boundary(1024)
+        if cleared:
+            asc.TPipe()
+        params = asc.LoadData3DParamsV2((1, 0, 0, 0), 1, 31, 16, 16, 32)
+        asc.load_data(at(P.A2), put(P.A1, x, 1536)[256:], params, is_set_padding=False)
+        seen.extend(contents(P.A2, np.float16, 512)[[0, 16, 16 + 256]])
+
+    assert not findings(cube(kernel, source))
+    assert seen == ([0, 257, 513] if cleared else [2.5, 257, 1])
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_a_new_pipe_leaves_hf32(enabled):
+    a, out = np.full((16, 8), 1 + 2**-14, np.float32), np.zeros((16, 16), np.float32)
+
+    def kernel(left, right, z):
+        asc.set_hf32_mode(enabled)
+        asc.TPipe()
+        asc.mmad(at(P.CO1, z.dtype), put(P.A2, left, 512), put(P.B2, right, 512), asc.MmadParams(16, 16, 8))
+        asc.set_hf32_mode(False)
+        fence()
+        store(z, at(P.CO1, z.dtype), 16, 16)
+
+    assert not findings(cube(kernel, a, np.ones(128, np.float32), out))
+    assert (out == (8 if enabled else 8 + 2**-11)).all()
 
 
 @pytest.mark.parametrize(("address", "expected"), [(0, []), (64, ["error"])])

@@ -78,6 +78,38 @@ def test_a_request_of_its_own_clears_earlier_settings(product, call, kernel_type
     assert messages(product(body, kernel_type)[1]) == [expected] * lost
 
 
+@pytest.mark.parametrize("late", [True, False])
+@pytest.mark.parametrize(
+    ("call", "value", "lost"), [("set_tail", 16, "the shape"), ("set_quant_scalar", 0x3F800000, "the quantisation")]
+)
+def test_that_request_clears_a_tail_and_a_scale_too(product, call, value, lost, late):
+    def body(matmul, a, b, _, c):
+        if late:
+            getattr(matmul, call)(value)
+        matmul.set_org_shape(32, 32, 32)
+        if not late:
+            getattr(matmul, call)(value)
+        inputs(matmul, a, b)
+        matmul.iterate_all(c.reinterpret_cast(result_type))
+
+    dtype, result_type = (HALF, FLOAT) if call == "set_tail" else (asc.int8, HALF)
+    _, result = product(body, dtype=dtype, t=tiling(32, 32, 32), c=result_type, bias=None)
+    assert [f"does not get {lost}" in message for _, message in messages(result)] == [True] * late
+
+
+@pytest.mark.parametrize(("later", "rows"), [(-1, 16), (24, 24)])
+def test_minus_one_leaves_a_size_of_the_share(product, later, rows):
+    def body(matmul, a, b, _, c):
+        inputs(matmul, a, b)
+        matmul.set_single_shape(16, 32, 32)
+        matmul.set_single_shape(later, 32, 32)
+        matmul.iterate_all(c)
+
+    c, result = product(body, CUBE)
+    np.testing.assert_array_equal(c[0], A @ B * (np.arange(32) < rows)[:, None])
+    assert not findings(result)
+
+
 @pytest.mark.parametrize("again", [False, True])
 def test_each_product_of_a_vector_core_needs_a_tensor_set(product, again):
     def body(matmul, a, b, _, c):

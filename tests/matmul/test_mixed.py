@@ -190,20 +190,22 @@ def test_sharing_a_and_b_makes_one_product_for_both(device, dual):
     np.testing.assert_array_equal(copies, c[[0, 0]])
 
 
-def test_the_vector_cores_of_a_cube_only_kernel_end_as_they_register():
+@pytest.mark.parametrize(("cube_only", "going_on"), [(True, ["cube"]), (False, ["vector", "vector"])])
+def test_the_vector_cores_of_a_cube_only_kernel_end_as_they_register(device, cube_only, going_on):
     c, ran = np.zeros((40, 64), np.float32), []
 
-    def kernel(a_gm, b_gm, c_gm):
-        set_cube_only()
-        matmul = registered(tiling(40, 64, 48))
+    def kernel(a_gm, b_gm, c_gm, workspace):
+        if cube_only:
+            set_cube_only()
+        matmul = registered(tiling(40, 64, 48), workspace=workspace)
         matmul.set_tensor_a(a_gm)
         matmul.set_tensor_b(b_gm)
         matmul.iterate_all(c_gm, en_atomic=1)
-        ran.append(asc.get_sub_block_idx())
+        ran.append("cube" if asc.ascend_is_aic() else "vector")
 
-    run(kernel, stored(A, HALF), stored(B, HALF), c, kernel_type=MIXED)
-    np.testing.assert_array_equal(c, A[0] @ B)
-    assert ran == [0]
+    run(kernel, stored(A, HALF), stored(B, HALF), c, system_workspace(device), kernel_type=MIXED, device=device)
+    np.testing.assert_array_equal(c, len(going_on) * A[0] @ B)
+    assert ran == going_on
 
 
 def test_batches_arrive_one_by_one(device):

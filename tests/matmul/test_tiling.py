@@ -233,6 +233,41 @@ def test_a_refused_tile_is_not_kept():
     assert made(api).base_n == 64
 
 
+@pytest.mark.filterwarnings("ignore::ascemu.host.matmul_tiling.TilingWarning")
+@pytest.mark.parametrize(("dtype", "multiple"), [(FLOAT, 8), (HALF, 16), (INT8, 32), (INT4, 64)])
+def test_a_fixed_k_must_fill_32_bytes_of_a(dtype, multiple):
+    api = tiler(512, 512, 512, dtype)
+    assert [api.set_fix_split(-1, -1, size) for size in (multiple // 2, multiple)] == [-1, 0]
+
+
+@pytest.mark.parametrize(("later", "share"), [(-1, 128), (0, 128), (64, 64)])
+def test_only_a_positive_size_replaces_a_fixed_share(later, share):
+    api = tiler(512, 512, 512)
+    assert api.set_single_shape(128, 128) == api.set_single_shape(later, 256) == 0
+    assert made(api).single_core_m == share
+
+
+@pytest.mark.parametrize(("later", "limit"), [(-1, 64), (32, 32)])
+def test_minus_one_leaves_a_memory_as_it_was_limited(later, limit):
+    api = tiler(4096, 4096, 4096)
+    assert api.set_buffer_space(64 * KIB) == api.set_buffer_space(later * KIB if later > 0 else later) == 0
+    t = made(api)
+    assert_legal(t, 2, 24, limit * KIB)
+    assert (t.base_m * t.depth_a1 + t.base_n * t.depth_b1) * t.base_k * 2 > limit * KIB // 2
+
+
+@pytest.mark.parametrize("forgotten", [True, False])
+def test_config_params_replace_the_order_of_traversal_even_with_none(forgotten):
+    def order(traverse):
+        api = tiler(512, 512, 512, kind=mt.MatmulApiTiling)
+        api.set_traverse(traverse)
+        if forgotten:
+            api.set_matmul_config_params(1)
+        return made(api).iterate_order
+
+    assert (order(mt.MatrixTraverse.FIRSTM) == order(mt.MatrixTraverse.FIRSTN)) == forgotten
+
+
 def test_options_that_this_chip_ignores_are_accepted():
     plain, api = tiler(512, 512, 512), tiler(512, 512, 512)
     api.set_matmul_config_params(1, True, en_vec_nd2nz=True)

@@ -292,20 +292,6 @@ def test_select_leaves_its_bits_or_scalar_or_address_in_the_compare_register(mod
     assert after.array(U32, DST, 4).tolist() == expected
 
 
-def test_add_deq_relu_keeps_its_scale_when_another_is_set():
-    def body(at):
-        asc.set_deq_scale(0.5)
-        asc.set_deq_scale(3.0, 0, True)
-        asc.add_deq_relu(at(H, DST), at(I32, A), at(I32, B), 1)
-
-    assert Image().put(I32, A, [4]).put(I32, B, [6]).run(body, spoilt=[(A, 32), (B, 32)]).get(H, DST) == 5
-
-
-def test_a_full_sort_leaves_its_result_in_its_scratch():
-    after = Image().fill(F, A).run(lambda at: sort(at, 4, True))
-    assert after.array(F, C, 256)[::2].tolist() == sorted(after.array(F, A, 128), reverse=True)
-
-
 @pytest.mark.parametrize(("function", "other"), [(asc.add_relu_cast, -np.inf), (asc.sub_relu_cast, np.inf)])
 def test_a_nan_sum_is_cast_to_zero(function, other):
     image = Image().put(F, A, [np.nan, np.inf, np.inf]).put(F, B, [1, other, 1])

@@ -133,9 +133,10 @@ void platform_figure(uint64_t* to, int which)
 {
     using platform_ascendc::CoreMemType;
     auto platform = *platform_ascendc::PlatformAscendCManager::GetInstance();
-    uint64_t ub, l1, l0c, less;
+    uint64_t ub, l1, l0c, less, hbm_rate, l2_rate;
     platform.GetCoreMemSize(CoreMemType::UB, ub), platform.GetCoreMemSize(CoreMemType::L1, l1);
     platform.GetCoreMemSize(CoreMemType::L0_C, l0c);
+    platform.GetCoreMemBw(CoreMemType::HBM, hbm_rate), platform.GetCoreMemBw(CoreMemType::L2, l2_rate);
     platform.ReserveLocalMemory(platform_ascendc::ReservedSize::RESERVED_SIZE_16K);
     platform.GetCoreMemSize(CoreMemType::UB, less);
     TCubeTiling tiling{};
@@ -144,7 +145,7 @@ void platform_figure(uint64_t* to, int which)
     MatmulGetTmpBufSizeV2(tiling, sizes);
     const uint64_t figures[] = {ub, l1, l0c, less, platform.CalcTschNumBlocks(48, 24, 48),
         platform.CalcTschNumBlocks(49, 24, 48), platform.GetResCubeGroupWorkSpaceSize(),
-        uint64_t(sizes.l1Size + sizes.l0cSize)};
+        uint64_t(sizes.l1Size + sizes.l0cSize), hbm_rate, l2_rate};
     report<<<1, nullptr, nullptr>>>(to, figures[which]);
 }
 
