@@ -103,9 +103,9 @@ void settle_pointers(size_t load_size = 0)
     char* bytes = static_cast<char*>(memcpy(malloc(2 * stored.size), memory, stored.size));
     memcpy(memory, covered_bytes.items, stored.size);
     Word since = take_operations();
-    __ascemu_operations += stored.operations;
+    give_operations(stored.operations);
     move_bytes(stored.stack, stored.address, bytes, stored.size, true, stored.is_whole);
-    __ascemu_operations += since;
+    give_operations(since);
     if (is_unchanged && load_size == stored.size) {
         covered_bytes.reserve(stored.size), memcpy(covered_bytes.items, memory, stored.size);
         suspect = stored, suspect.operations = 0;
@@ -148,7 +148,8 @@ template <int size, bool writes>
 __attribute__((always_inline)) inline void hook(void* pointer)
 {
     auto* frame = static_cast<const Frame*>(__builtin_frame_address(0));
-    if (is_on_device(pointer) && !covers_at_once(leases_at(frame->return_address), frame, uintptr_t(pointer), size, writes))
+    if (!is_on_device(pointer)) return;
+    if (RARELY(!covers_at_once(leases_at(frame->return_address), frame, uintptr_t(pointer), size, writes)))
         through_hook(frame, pointer, size, writes);
 }
 
@@ -177,7 +178,8 @@ __attribute__((always_inline)) inline uint64_t element_access(const Place* tenso
     Lease* lease = leases_at(frame->return_address);
     Word offset = tensor->offset_bits >> 3;
     uintptr_t address = lease->base + offset + index * size;
-    if (lease->key == tensor->key && (offset | index) >= 0 && covers_at_once(lease, frame, address, size, writes))
+    if (MOSTLY(lease->key == tensor->key) && MOSTLY((offset | index) >= 0) &&
+        covers_at_once(lease, frame, address, size, writes))
         return writes ? (store(address, size, bits), 0) : loaded(address, size);
     return through_tensor(tensor, put, index, bits, writes ? -size : size, frame);
 }
@@ -205,7 +207,7 @@ void* fill(const Frame* frame, void* to, int byte, size_t size)
 // Before any other message of a block's: its accesses so far, and then its arithmetic.
 void settle_scalars()
 {
-    if (!(stretch || pending.size || __ascemu_operations > 0)) return void(take_operations());
+    if (!(stretch || pending.size || unhidden_operations() > 0)) return void(take_operations());
     auto* stack = reinterpret_cast<const Stack*>(outbox.items[complete]);
     Word* message = set_aside();
     settle_pointers(), close_run(stack);
@@ -237,7 +239,7 @@ void settle_scalars()
 
 // The hooks of -fsanitize=thread, which both compilers call for every access that is not to a local variable.
 extern "C" {
-Word __ascemu_operations;
+extern Word __ascemu_tally __attribute__((alias("__ascemu_own_tally")));
 SIZE(1) SIZE(2) SIZE(4) SIZE(8)
 PIECES(read16, 16, false) PIECES(write16, 16, true) PIECES(unaligned_read16, 16, false) PIECES(unaligned_write16, 16, true)
 void __tsan_read_range(void* pointer, size_t size) { if (is_on_device(pointer)) through_pointer(FRAME, pointer, size, false, false); }

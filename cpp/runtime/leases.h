@@ -1,6 +1,9 @@
-// Counts a run of scalar accesses that Python has found to need no check. This is `Run.covers` of
-// emulator/scalar/runs.py, step for step, and cpp/api/scalar_runs.py writes and reads its words.
+// Counts a run of scalar accesses that Python has found to need no check. It comes to the same as
+// `ScalarRun.covers` of emulator/scalar/runs.py, and cpp/api/scalar_runs.py writes and reads its words.
 #pragma once
+
+#define RARELY(condition) __builtin_expect(bool(condition), false)
+#define MOSTLY(condition) __builtin_expect(bool(condition), true)
 
 namespace __ascemu {
 namespace {
@@ -27,9 +30,18 @@ struct Lease {
     intptr_t marks;
     Word size, writes, is_local, rank;
 
-    uintptr_t return_address, second_address, elements;
-    int depth;
-    Word left, misses, operations, overlaps;
+    // The return addresses that tell this place from others, innermost first. Most places need only two or three, so
+    // the last of those is also kept where one comparison both tests it and ends the walk. The other field is 0.
+    uintptr_t returns[2], second_if_last, third_if_last;
+    const uintptr_t *outer_calls, *outer_calls_end;  // From the third on, as `stack` has them.
+
+    uintptr_t elements;
+    uintptr_t clean_elements;  // The same if the lease is in UB and no mark needs reading or clearing, and else 0.
+    Word until_spent;          // One more than is left of the budget.
+    Word tally_after;          // What an access sets the tally to.
+    uint8_t order;             // Of its rank; see `order_of`.
+    uint32_t overlaps;
+    Word misses, operations;
     uint8_t* touched;       // A byte for each element of UB, and a bit for each of GM.
     uintptr_t first, last;  // The lowest and highest of those in GM.
     Lease* next;
@@ -48,7 +60,8 @@ struct Use {
 };
 
 bool is_run_open, run_has_changed;
-Word budget, hidden_operations, last_rank;
+Word budget, hidden_operations;
+Word rank_before_run, rank_by_order[TALLY_UNIT];
 Growing<Lease> leases;
 Lease no_lease, *lease_table[1024];
 Growing<Line> lines;
@@ -57,7 +70,6 @@ Line no_line, *line_table[4096];
 Recent recent[1 << 13];
 uint64_t uses;
 Growing<Use> by_age;  // The lines as they stood at some time, the least recently used last.
-char no_marks[1 << 24];
 
 Lease*& leases_at(uintptr_t return_address) { return lease_table[return_address & 1023]; }
 Line*& lines_at(uintptr_t base) { return line_table[(base * 0x9e3779b97f4a7c15) >> 52]; }
@@ -177,11 +189,19 @@ __attribute__((always_inline)) inline void store(uintptr_t address, int size, ui
     else *(uint64_t*)at = bits;
 }
 
-// The counter starts below zero by the operations that an instruction hides.
+// This is `__ascemu_tally`, under a name that needs no look-up through the linker's table. It holds all that an access
+// must know of what came before it. Above the low byte are the operations since the last instruction, less as many
+// as an instruction hides. During a run, the low byte is the order of the last access's rank.
+Word tally asm("__ascemu_own_tally") __attribute__((used));
+
+Word unhidden_operations() { return tally >> TALLY_SHIFT; }
+void give_operations(Word operations) { tally += operations * TALLY_UNIT; }
+void set_operations(Word operations) { give_operations(operations - hidden_operations - unhidden_operations()); }
+
 Word take_operations()
 {
-    Word operations = __ascemu_operations + hidden_operations;
-    return __ascemu_operations = -hidden_operations, operations;
+    Word operations = unhidden_operations() + hidden_operations;
+    return set_operations(0), operations;
 }
 
 // A misaligned address gives a number beyond every lease's elements.
@@ -192,49 +212,61 @@ __attribute__((always_inline)) inline uintptr_t element_at(const Lease* lease, u
     return offset >> shift | offset << (-shift & 63);
 }
 
-__attribute__((always_inline)) inline bool in_ub(Lease* lease, uintptr_t address, uintptr_t element, int size, bool writes)
+// Counts an access, unless the budget is spent.
+__attribute__((always_inline)) inline bool counted(Lease* lease, bool may_overlap)
 {
-    if (!writes) return !loaded(address + lease->marks, size);
-    return store(address + lease->marks, size, 0), lease->touched[element] = 1, true;
+    if (RARELY(!--lease->until_spent)) return lease->until_spent = 1, false;
+    if (RARELY(tally >= TALLY_UNIT)) lease->operations += unhidden_operations();
+    else if (may_overlap) lease->overlaps += uint8_t(tally) < lease->order;
+    return tally = lease->tally_after, true;
 }
 
-__attribute__((always_inline)) inline bool counted(Lease* lease)
+__attribute__((always_inline)) inline bool in_ub(Lease* lease, uintptr_t address, uintptr_t element, int size, bool writes,
+                                                 bool is_clean)
 {
-    if (Word operations = __ascemu_operations; __builtin_expect(operations > 0, 0)) lease->operations += operations;
-    else if (last_rank && last_rank < lease->rank) ++lease->overlaps;
-    last_rank = lease->rank;
-    return __ascemu_operations = -hidden_operations, --lease->left, true;
+    if (!is_clean && !writes && RARELY(loaded(address + lease->marks, size))) return false;
+    if (!counted(lease, !writes)) return false;
+    if (!is_clean && writes) store(address + lease->marks, size, 0);
+    if (writes) lease->touched[element] = 1;
+    return true;
 }
 
 bool covers(Lease* lease, uintptr_t address, int size, bool writes)
 {
     uintptr_t element = element_at(lease, address, size);
-    if (element >= lease->elements || !lease->left) return false;
-    return (lease->is_local ? in_ub(lease, address, element, size, writes) : through_cache(lease, address, size, writes)) &&
-           counted(lease);
+    if (element >= lease->elements || lease->until_spent == 1) return false;
+    if (lease->is_local) return in_ub(lease, address, element, size, writes, lease->clean_elements);
+    return through_cache(lease, address, size, writes) && counted(lease, false);
 }
 
 // Whether a lease is that of the place that called the function whose frame this is.
 __attribute__((always_inline)) inline bool is_for(const Lease* lease, const Frame* frame)
 {
-    if (lease->return_address != frame->return_address) return false;
-    if (lease->second_address != (frame = frame->caller)->return_address) return false;
-    for (int depth = 2; __builtin_expect(depth < lease->depth, 0); ++depth)
-        if ((frame = frame->caller)->return_address - 1 != lease->stack->frames[depth]) return false;
+    if (RARELY(frame->return_address != lease->returns[0])) return false;
+    if ((frame = frame->caller)->return_address == lease->second_if_last) return true;
+    if (RARELY(frame->return_address != lease->returns[1])) return false;
+    if (MOSTLY(frame->caller->return_address == lease->third_if_last)) return true;
+    const uintptr_t* call = lease->outer_calls;
+    do
+        if (RARELY((frame = frame->caller)->return_address - 1 != *call)) return false;
+    while (++call < lease->outer_calls_end);
     return true;
 }
 
-// The commonest cases of `covers`: UB, and a load of GM that repeats an earlier one and hits.
+// The commonest cases of `covers`: UB, and a load of GM that repeats an earlier one and hits. The steps are in an order
+// that needs few enough registers for a hook to save none.
 __attribute__((always_inline)) inline bool covers_at_once(Lease* lease, const Frame* frame, uintptr_t address, int size,
                                                           bool writes)
 {
+    if (!is_for(lease, frame)) return false;
     uintptr_t element = element_at(lease, address, size);
-    if (!is_for(lease, frame) || element >= lease->elements || !lease->left) return false;
-    if (lease->is_local) return in_ub(lease, address, element, size, writes) && counted(lease);
+    if (MOSTLY(element < lease->clean_elements)) return in_ub(lease, address, element, size, writes, true);
+    if (RARELY(element >= lease->elements)) return false;
+    if (lease->is_local) return in_ub(lease, address, element, size, writes, false);
+    if (writes || RARELY(!(reinterpret_cast<uint64_t*>(lease->touched)[element >> 6] >> (element & 63) & 1))) return false;
     Recent& entry = recent_at(address);
-    if (writes || entry.tag != (address & -LINE_BYTES)) return false;
-    if (!(reinterpret_cast<uint64_t*>(lease->touched)[element >> 6] >> (element & 63) & 1)) return false;
-    return entry.used = ++uses, counted(lease);
+    if (RARELY(entry.tag != (address & -LINE_BYTES))) return false;
+    return counted(lease, false) && (entry.used = ++uses, true);
 }
 
 Lease* lease_of(const Frame* frame, Word key)
@@ -257,24 +289,55 @@ UNHURRIED void prepare_tables()
     for (Line*& line : line_table) line = &no_line;
 }
 
+void note_callers(Lease* lease)
+{
+    const uintptr_t* calls = lease->stack->frames;
+    int depth = lease->stack->depth - ENTRY_FRAMES;
+    lease->returns[0] = calls[0] + 1, lease->returns[1] = calls[1] + 1;
+    lease->outer_calls = calls + 2, lease->outer_calls_end = calls + depth;
+    if (depth <= 2) lease->second_if_last = calls[1] + 1;
+    if (depth == 3) lease->third_if_last = calls[2] + 1;
+}
+
+// Nothing sets a mark during a run, so a lease that finds none when it opens need never look again.
+bool is_clean(const Lease& lease)
+{
+    if (!lease.marks || !lease.elements) return true;
+    auto* marks = reinterpret_cast<const char*>(lease.low + lease.marks);
+    return !marks[0] && !memcmp(marks, marks + 1, lease.elements * lease.size - 1);
+}
+
+// A rank's order is how many of the run's ranks are less. That fits in a byte, as a run has at most 128 leases.
+// Rank 0, which is that of every access but a load of UB, is put last, so that no load overlaps such an access.
+uint8_t order_of(Word rank)
+{
+    if (!rank) return TALLY_UNIT - 1;
+    uint8_t order = rank_before_run < rank;
+    for (size_t i = 0; i < leases.size; ++i) order += leases.items[i].rank < rank;
+    return rank_by_order[order] = rank, order;
+}
+
 UNHURRIED void open_run(const Word* words)
 {
     size_t lease_count = *words++, line_count = *words++;
-    line_capacity = *words++, budget = *words++, last_rank = *words++;
+    line_capacity = *words++, budget = *words++, rank_before_run = *words++;
     is_run_open = true, run_has_changed = false;
     leases.reserve(leases.size = lease_count);
     for (Lease* lease = leases.items; lease < leases.items + lease_count; ++lease, words += LEASE_WORDS) {
         *lease = {};
         memcpy(lease, words, LEASE_WORDS * sizeof(Word));
         lease->low += -lease->low % lease->size;
-        lease->return_address = lease->stack->frames[0] + 1, lease->depth = lease->stack->depth - ENTRY_FRAMES;
-        lease->second_address = lease->stack->frames[1] + 1;
-        lease->elements = (lease->high - lease->low) / lease->size, lease->left = budget, lease->first = ~uintptr_t(0);
-        if (!lease->marks) lease->marks = uintptr_t(no_marks) - lease->low;
+        note_callers(lease);
+        lease->elements = (lease->high - lease->low) / lease->size, lease->first = ~uintptr_t(0);
+        lease->clean_elements = lease->is_local && is_clean(*lease) ? lease->elements : 0;
+        lease->until_spent = budget + 1;
         size_t bytes = lease->is_local ? lease->elements * lease->writes : lease->elements / 8;
         lease->touched = static_cast<uint8_t*>(calloc(bytes + 16, 1));
-        lease->next = leases_at(lease->return_address), leases_at(lease->return_address) = lease;
+        lease->next = leases_at(lease->returns[0]), leases_at(lease->returns[0]) = lease;
     }
+    for (Lease* lease = leases.items; lease < leases.items + lease_count; ++lease)
+        lease->order = order_of(lease->rank), lease->tally_after = lease->order - hidden_operations * TALLY_UNIT;
+    tally = (tally & -TALLY_UNIT) + order_of(rank_before_run);
     lines.reserve(line_capacity), lines.size = line_count, by_age.size = 0;
     for (Line* line = lines.items; line < lines.items + line_count; ++line, words += 3)
         admit(line, words[0]), line->tag += words[1], line->stored = words[2], line->filled_by = 0;
@@ -307,12 +370,12 @@ void put_touched(const Lease& lease, Growing<Word>& words)
 UNHURRIED const Growing<Word>& outcome()
 {
     static Growing<Word> words;
-    words.size = 0, words.push(run_has_changed), words.push(last_rank);
+    words.size = 0, words.push(run_has_changed), words.push(rank_by_order[uint8_t(tally)]);
     for (Lease* lease = leases.items; lease < leases.items + leases.size; ++lease) {
-        words.push(budget - lease->left), words.push(lease->misses), words.push(lease->operations);
+        words.push(budget + 1 - lease->until_spent), words.push(lease->misses), words.push(lease->operations);
         words.push(lease->overlaps);
         put_touched(*lease, words);
-        free(lease->touched), leases_at(lease->return_address) = &no_lease;
+        free(lease->touched), leases_at(lease->returns[0]) = &no_lease;
     }
     for (sort_by_age(); by_age.size; --by_age.size) {
         Line* line = by_age.items[by_age.size - 1].line;

@@ -95,7 +95,7 @@ UNHURRIED Fiber* start_fiber(size_t number)
     memset(fiber->pointed, 0, sizeof fiber->pointed);
     fiber->known = 0, fiber->conversions.size = 0, fiber->pending_launch = nullptr;
     fiber->core_kind = command[3] & 255, hidden_operations = command[3] >> 8, fiber->tiling_key = inbox.items[0];
-    stretch = 0, __ascemu_operations = -hidden_operations;
+    stretch = 0, set_operations(0);
     getcontext(&fiber->context);
     fiber->context.uc_stack = {fiber->stack, 0, STACK_BYTES};
     fiber->context.uc_link = nullptr;
@@ -158,7 +158,7 @@ UNHURRIED void await_turn()
         if (starting && current == self) setcontext(&current->context);
         if (current != self)
             swapcontext(self ? &self->context : &host_context, current ? &current->context : &host_context);
-        stretch = own_stretch, __ascemu_operations = own_operations - hidden_operations;
+        stretch = own_stretch, set_operations(own_operations);
         if (command[0] == RESUME) return;
         reinterpret_cast<void (*)(void*)>(command[2])(reinterpret_cast<void*>(command[3]));
         __ascemu_tagged(Tag::end, 0), unlock();

@@ -10,6 +10,8 @@ namespace __ascemu {
 
 using Word = long long;
 
+constexpr Word TALLY_SHIFT = 8, TALLY_UNIT = 1 << TALLY_SHIFT;  // The low byte of `__ascemu_tally` is the runtime's.
+
 // A value starts with one word: its tag in the low byte, a payload above it.
 enum class Tag : int {
     end, integer, handle, global, view, enumerator, record, boolean, real, wide, wide_unsigned,
@@ -78,7 +80,7 @@ uint64_t* __ascemu_tiling_key_at();  // The running block's key or, on the host,
 Word* __ascemu_remembered(const char* target, bool& known);  // A value that is fixed for the running block.
 
 // The scalar unit. `put` sends the tensor that a Place is part of; given null, it refuses a call by the host.
-extern Word __ascemu_operations;  // Arithmetic and branches since the last instruction.
+extern Word __ascemu_tally;  // Arithmetic and branches since the last instruction, in units of TALLY_UNIT.
 #define __ASCEMU_ELEMENT(size)                                                                \
     uint64_t __ascemu_load##size(const Place* tensor, void (*put)(const void*), Word index); \
     void __ascemu_store##size(const Place* tensor, void (*put)(const void*), Word index, uint64_t bits);
@@ -88,6 +90,15 @@ __ASCEMU_ELEMENT(1) __ASCEMU_ELEMENT(2) __ASCEMU_ELEMENT(4) __ASCEMU_ELEMENT(8)
 uintptr_t __ascemu_point(const Place* tensor, void (*put)(const void*), Word index, int size);
 uint64_t __ascemu_as_on_device(uint64_t value);  // Such a pointer becomes its local address.
 void** __ascemu_pending_launch();                // This thread's innermost <<<...>>>.
+
+#ifdef __clang__
+// Clang applies -fno-plt only to those hooks that the source uses by name. It saves a jump at each access.
+void __tsan_read1(void*), __tsan_read2(void*), __tsan_read4(void*), __tsan_read8(void*);
+void __tsan_write1(void*), __tsan_write2(void*), __tsan_write4(void*), __tsan_write8(void*);
+__attribute__((used)) static void (*const __ascemu_hooks[])(void*) = {
+    __tsan_read1, __tsan_read2, __tsan_read4, __tsan_read8, __tsan_write1, __tsan_write2, __tsan_write4, __tsan_write8,
+};
+#endif
 }
 
 inline bool in_kernel() { return __ascemu_in_kernel(); }
@@ -98,9 +109,9 @@ template <int operations>
 __attribute__((always_inline, artificial)) inline void add_operations()
 {
 #ifdef __x86_64__
-    asm volatile("addq %1, %0" : "+m"(__ascemu_operations) : "i"(operations) : "cc");
+    asm volatile("addq %1, %0" : "+m"(__ascemu_tally) : "i"(operations * TALLY_UNIT) : "cc");
 #else
-    __ascemu_operations += operations;
+    __ascemu_tally += operations * TALLY_UNIT;
 #endif
 }
 
