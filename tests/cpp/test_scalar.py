@@ -69,6 +69,17 @@ def test_a_random_program_is_the_same_with_the_short_cut_off(module, monkeypatch
         assert {f.kind for f in found} == {f.kind for f in whole_found}
 
 
+def test_each_path_of_calls_to_one_load_is_counted_apart(module, device, monkeypatch):
+    out, slow_out = np.zeros(1, np.int32), np.zeros(1, np.int32)
+    launch = module.Paths[1](out)
+    monkeypatch.setattr(Program, "takes_runs", False)
+    slow = module.Paths[1](slow_out)
+    assert (out[0], launch.cycles) == (slow_out[0], slow.cycles)
+    rows = [block.column("accesses").tolist() for each in (launch, slow) for block in each.trace]
+    assert rows[0] == rows[1]
+    assert max(rows[0]) > 100
+
+
 def test_a_long_run_is_a_few_rows_and_its_time_is_every_accesss(module, file, device):
     a, b = np.random.default_rng(0).integers(0, 9, (2, 112, 112)).astype(np.float32)
     c = np.zeros_like(a)

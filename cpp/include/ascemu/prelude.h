@@ -33,6 +33,16 @@
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
+#ifdef __clang__
+// Clang applies -fno-plt only to those of the runtime's hooks that the source uses by name. It saves a jump at each
+// access through a pointer.
+extern "C" void __tsan_read1(void*), __tsan_read2(void*), __tsan_read4(void*), __tsan_read8(void*);
+extern "C" void __tsan_write1(void*), __tsan_write2(void*), __tsan_write4(void*), __tsan_write8(void*);
+__attribute__((used)) static void (*const __ascemu_hooks[])(void*) = {
+    __tsan_read1, __tsan_read2, __tsan_read4, __tsan_read8, __tsan_write1, __tsan_write2, __tsan_write4, __tsan_write8,
+};
+#endif
+
 #include "launch.h"
 
 template <class Char, class Traits>

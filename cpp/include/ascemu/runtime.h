@@ -90,15 +90,6 @@ __ASCEMU_ELEMENT(1) __ASCEMU_ELEMENT(2) __ASCEMU_ELEMENT(4) __ASCEMU_ELEMENT(8)
 uintptr_t __ascemu_point(const Place* tensor, void (*put)(const void*), Word index, int size);
 uint64_t __ascemu_as_on_device(uint64_t value);  // Such a pointer becomes its local address.
 void** __ascemu_pending_launch();                // This thread's innermost <<<...>>>.
-
-#ifdef __clang__
-// Clang applies -fno-plt only to those hooks that the source uses by name. It saves a jump at each access.
-void __tsan_read1(void*), __tsan_read2(void*), __tsan_read4(void*), __tsan_read8(void*);
-void __tsan_write1(void*), __tsan_write2(void*), __tsan_write4(void*), __tsan_write8(void*);
-__attribute__((used)) static void (*const __ascemu_hooks[])(void*) = {
-    __tsan_read1, __tsan_read2, __tsan_read4, __tsan_read8, __tsan_write1, __tsan_write2, __tsan_write4, __tsan_write8,
-};
-#endif
 }
 
 inline bool in_kernel() { return __ascemu_in_kernel(); }

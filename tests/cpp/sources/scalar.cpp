@@ -67,6 +67,29 @@ __global__ __vector__ void Product(__gm__ float* a, __gm__ float* b, __gm__ floa
         }
 }
 
+// One load, reached by every path through `depth` levels of calls. The second call of a level is made less often.
+template <int depth>
+__aicore__ __attribute__((noinline)) int32_t Forked(const LocalTensor<int32_t>& tensor, int at)
+{
+    if constexpr (depth == 0) return tensor.GetValue(at);
+    else {
+        int32_t sum = Forked<depth - 1>(tensor, at);
+        if (at % (depth + 1) == 0) sum -= 2 * Forked<depth - 1>(tensor, at + 1);
+        return sum;
+    }
+}
+
+__global__ __vector__ void Paths(__gm__ int32_t* out)
+{
+    auto tile = Ub<int32_t>(1024);
+    int32_t sum = 0;
+    for (int i = 0; i < 1024; ++i) tile.SetValue(i, i);
+    for (int i = 0; i < 1000; ++i) sum += Forked<0>(tile, i), sum += Forked<0>(tile, i + 1);
+    for (int i = 0; i < 1000; ++i) sum += Forked<1>(tile, i), sum += Forked<1>(tile, i + 1);
+    for (int i = 0; i < 1000; ++i) sum += Forked<3>(tile, i), sum += Forked<3>(tile, i + 1);
+    out[0] = sum;
+}
+
 __global__ __vector__ void Churn(__gm__ uint32_t* out, int64_t rounds)
 {
     auto tile = Ub<uint32_t>(8);
