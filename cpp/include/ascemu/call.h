@@ -1,4 +1,4 @@
-// How a header forwards a call to Python. docs/internals/architecture.md has the recipe.
+// How a header forwards a call to Python. docs/internals/front-end.md has the recipe.
 //
 // A target is the dotted path of a callable under `ascemu`, then the keywords of the call's last arguments.
 #pragma once
