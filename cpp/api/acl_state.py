@@ -18,11 +18,10 @@ from ascemu.emulator.memory.allocations import Allocation
 
 
 class Code(enum.IntEnum):
-    """The error codes, each called `ACL_ERROR_` and this name in C++."""
+    """The error codes that calls here can return, each called `ACL_ERROR_` and this name in C++."""
 
     NONE = 0
     INVALID_PARAM = 100000
-    UNINITIALIZE = 100001
     REPEAT_INITIALIZE = 100002
     RT_PARAM_INVALID = 107000
     RT_INVALID_DEVICEID = 107001
@@ -30,13 +29,10 @@ class Code(enum.IntEnum):
     RT_STREAM_CONTEXT = 107003
     RT_EVENT_TIMESTAMP_INVALID = 107006
     RT_EVENT_TIMESTAMP_REVERSAL = 107007
-    BAD_ALLOC = 200000
     RT_FEATURE_NOT_SUPPORT = 207000
     RT_MEMORY_ALLOCATION = 207001
     RT_NO_EVENT_RESOURCE = 207007
     RT_NO_STREAM_RESOURCE = 207008
-    INTERNAL_ERROR = 500000
-    FAILURE = 500001
     RT_INTERNAL_ERROR = 507000
     RT_EVENT_NOT_COMPLETE = 507006
     RT_AICORE_TIMEOUT = 507014

@@ -1,17 +1,7 @@
 // What the device's compiler accepts and standard C++ does not, and the reverse.
 #include <vector>
 
-#include "kernel_operator.h"
-using namespace AscendC;
-
-template <class T>
-__aicore__ inline GlobalTensor<T> Over(__gm__ T* pointer)
-{
-    GlobalTensor<T> tensor;
-    return tensor.SetGlobalBuffer(pointer), tensor;
-}
-template <class T>
-__aicore__ inline LocalTensor<T> Ub(uint32_t count, uint32_t at = 0) { return {TPosition::VECCALC, at, count}; }
+#include "tensors.h"
 
 __forceinline__ [host, aicore] int Twice(int value) { return 2 * value; }
 template <class T> __aicore__ inline int Where(__gm__ T* pointer) { return 1; }

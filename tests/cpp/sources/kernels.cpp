@@ -1,13 +1,4 @@
-#include "kernel_operator.h"
-using namespace AscendC;
-
-template <class T>
-__aicore__ inline GlobalTensor<T> Over(__gm__ T* pointer)
-{
-    GlobalTensor<T> tensor;
-    tensor.SetGlobalBuffer(pointer);
-    return tensor;
-}
+#include "tensors.h"
 
 // The twin of classic_add_kernel in kernels/add.py.
 __global__ __vector__ void QueueAdd(__gm__ float* x, __gm__ float* y, __gm__ float* z, uint32_t total)

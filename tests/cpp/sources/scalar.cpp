@@ -1,15 +1,6 @@
 // Scalar code: loops that a test scripts, and small kernels that each make one mistake or avoid it.
-#include "kernel_operator.h"
-using namespace AscendC;
+#include "tensors.h"
 
-template <class T>
-__aicore__ inline GlobalTensor<T> Over(__gm__ T* pointer)
-{
-    GlobalTensor<T> tensor;
-    return tensor.SetGlobalBuffer(pointer), tensor;
-}
-template <class T>
-__aicore__ inline LocalTensor<T> Ub(uint32_t count, uint32_t at = 0) { return {TPosition::VECCALC, at, count}; }
 template <class T>
 __aicore__ inline void Flush(GlobalTensor<T> tensor)
 {
