@@ -22,6 +22,7 @@ from ascemu.cpp.errors import CppError
 
 KEPT_BYTES = 1 << 30
 _IN_USE_SECONDS = 3600
+_NOTE = ".json"  # after the name of the file that it describes
 # Threads that want the same file wait for the first to make it. Other processes may make it too, and never wait.
 _making: weakref.WeakValueDictionary[Path, threading.Lock] = weakref.WeakValueDictionary()
 
@@ -76,7 +77,7 @@ def read(path: Path) -> Any:
 
 
 def _note(path: Path) -> Path:
-    return path.with_name(f"{path.name}.json")
+    return path.with_name(path.name + _NOTE)
 
 
 def facts(path: Path) -> Any:
@@ -129,25 +130,32 @@ def files(kind: str, texts: Mapping[str, str]) -> Path:
     return place
 
 
+def _contents() -> Iterator[tuple[float, int, str]]:
+    """When each file that may be deleted was last used, its size, and its path."""
+    root = str(folder())
+    # Unlike rglob, os.walk passes over a folder that another build has just removed.
+    for parent, folders, names in os.walk(root):
+        if parent == root:  # Programs that users have built are linked with a toolkit, and install into it.
+            folders[:] = [name for name in folders if not name.startswith("toolkit-")]
+        present = set(names)
+        for name in names:
+            with contextlib.suppress(OSError):  # Another process may be trimming too.
+                status = os.stat(path := os.path.join(parent, name))
+                used = os.stat(path + _NOTE) if name + _NOTE in present else status
+                yield used.st_mtime, status.st_size, path
+
+
 def trim() -> None:
     """Once an hour, delete what was used longest ago until the rest fits."""
     mark = folder() / "trimmed"
     if mark.exists() and time.time() - mark.stat().st_mtime < _IN_USE_SECONDS:
         return
     mark.touch()
-    files = []
-    # Unlike rglob, os.walk passes over a folder that another build has just removed.
-    found = [Path(parent, name) for parent, _, names in os.walk(folder()) for name in names]
-    # Programs that users have built are linked with a toolkit, and install into it.
-    for path in (path for path in found if not path.relative_to(folder()).parts[0].startswith("toolkit-")):
-        with contextlib.suppress(OSError):  # Another process may be trimming too.
-            if path.is_file():
-                used = (_note(path) if _note(path).exists() else path).stat().st_mtime
-                files.append((used, path.stat().st_size, path))
     total = 0
-    for used, size, path in sorted(files, reverse=True):
+    for used, size, name in sorted(_contents(), reverse=True):
         total += size
         if total > KEPT_BYTES and time.time() - used > _IN_USE_SECONDS:
+            path = Path(name)
             path.unlink(missing_ok=True)
             with contextlib.suppress(OSError):
                 path.parent.rmdir()

@@ -27,8 +27,7 @@ def made(cxx: Compiler, suffix: str, *arguments: str | Path, depending_on: objec
 
 
 def library(cxx: Compiler) -> Path:
-    code = made(cxx, ".o", "-c", SOURCES / "runtime.cpp")
-    return made(cxx, ".so", "-shared", "-Wl,-Bsymbolic-functions", code, "-ldl")
+    return made(cxx, ".so", "-shared", "-Wl,-Bsymbolic-functions", SOURCES / "runtime.cpp", "-ldl")
 
 
 def runner(cxx: Compiler) -> Path:
