@@ -108,7 +108,7 @@ def scratch_for(
     if size_bytes < least:
         source = f"UB has only {size_bytes} left over" if given is None else f"{given.describe()} has {size_bytes}"
         message = f"{name} needs at least {least} bytes of scratch here, and {source}"
-        repair = "size it with the function's calculator, such as GetXxxMaxMinTmpSize or host.library_tiling"
+        repair = "size it with the function's calculator, such as GetXxxMaxMinTmpSize or asc.adv.xxx.tmp_size"
         if not short_passes or 2 * size_bytes < least:
             raise Fault("capacity", message, repair)
         block, site = here()

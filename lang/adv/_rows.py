@@ -12,6 +12,8 @@ from ascemu.lang.memory.tensor import LocalTensor
 STRIP: Final = 64  # the lanes of one repeat
 MOST_ROWS: Final = 248  # a row is a repeat, and Brcb takes them 8 at a time
 _MOST_REPEATS: Final = 255
+#: The instruction that does an operation with a number, and the sign to give that number.
+_WITH_SCALAR: Final = {vector.sub: (vector.adds, -1.0), vector.mul: (vector.muls, 1.0)}
 
 #: A value for each row: a tensor with a block of 8 copies for each, or numbers that the scalar unit holds.
 Spread = LocalTensor | list[float]
@@ -95,7 +97,10 @@ class Rows:
         self._finish(is_max, result, partials, held, 1, 8)
 
     def spread(self, values: LocalTensor, room: LocalTensor, room_length: int) -> Spread:
-        """One value for each row, ready for `apply`. Brcb does it if there is room, and otherwise the scalar unit."""
+        """One value for each row, ready for `apply`.
+
+        Brcb does it if `room` has 64 elements for every 8 rows or part of 8. Otherwise the scalar unit reads them.
+        """
         groups = -(-self.count // 8)
         if room_length >= groups * STRIP:
             self.run(vector.brcb, room, values, groups, vector.BrcbRepeatParams(1, 8))
@@ -108,7 +113,9 @@ class Rows:
     def apply(self, operation: Callable[..., Any], dst: LocalTensor, src: LocalTensor, values: Spread) -> None:
         """dst = src op the row's value, padding included. Numbers can only be subtracted or multiplied by."""
         if isinstance(values, list):
-            with_scalar, sign = (vector.adds, -1.0) if operation is vector.sub else (vector.muls, 1.0)
+            if operation not in _WITH_SCALAR:
+                raise ValueError("Rows.apply can only subtract or multiply here: give Rows.spread the room for Brcb")
+            with_scalar, sign = _WITH_SCALAR[operation]
             for row, value in enumerate(values):
                 self.run(with_scalar, dst[row * self.pitch], src[row * self.pitch], sign * value, self.pitch)
         elif self._by_strips(self.pitch):

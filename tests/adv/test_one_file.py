@@ -39,6 +39,9 @@ CPP = """
 void (*declared)(const AscendC::LocalTensor<half>&, const AscendC::LocalTensor<half>&) = AscendC::Softplus<half>;
 #include "tiling/normalization/center_tiling.h"
 bool (*makes)(const ge::Shape&, optiling::CenterTiling&) = AscendC::GetCenterTilingInfo;
+#include "lib/normalization/proportions.h"
+using Halves = const AscendC::LocalTensor<half>&;
+void (*divides)(Halves, Halves, uint32_t, uint32_t) = AscendC::Proportions<half>;
 
 #include <cstdio>
 #include "acl/acl.h"
@@ -73,6 +76,18 @@ int main()
     std::printf("sizes %u %u %u %u\\n", a, b, c, d);
 }
 """
+PROPORTIONS = """
+import itertools
+import numpy as np
+from library_support import Out, Scratch, assert_close, call, uniform
+from ascemu.lang import adv
+
+for shape, dtype in itertools.product([(3, 16), (9, 208)], [np.float16, np.float32]):
+    for size_bytes in adv.proportions.tmp_size(shape):
+        x, y = uniform(shape, 1, 4, dtype), Out(shape, dtype)
+        call(adv.proportions, y, x, *shape, Scratch(size_bytes))
+        assert_close(y.value * dtype(128), x / x.sum(1, np.float64, keepdims=True) * 128)
+"""
 
 
 @pytest.fixture
@@ -93,6 +108,11 @@ def assert_right(done):
 
 def test_python_has_the_functions_and_their_sizes(package):
     assert_right(package.run("kernel.py", PYTHON))
+
+
+def test_the_function_from_basic_instructions_is_right_in_the_least_and_the_most_scratch(package):
+    done = package.run("rows.py", f"import sys\nsys.path.append({str(ROOT / 'tests')!r})\n{PROPORTIONS}")
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.usefixtures("cpp_compiler")

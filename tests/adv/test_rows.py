@@ -6,7 +6,8 @@ from library_support import Out, Scratch, assert_close, call, uniform
 from scipy import special
 
 from ascemu.host import library_tiling as sizes
-from ascemu.lang import adv
+from ascemu.lang import adv, vector
+from ascemu.lang.adv._rows import Rows
 
 FLOATS = pytest.mark.parametrize("dtype", [np.float16, np.float32])
 SCRATCH = pytest.mark.parametrize("share", [0, 0.4, 1], ids=["least", "some", "most"])
@@ -208,3 +209,15 @@ def test_welford_gives_the_mean_and_variance(count, counted):
     call(adv.welford_finalize, mean, variance, means, squares, para, counts)
     assert_close(mean.value, [samples[:count].mean(), *[0] * 7])
     assert_close(variance.value, [samples[:count].var(), *[0] * 7])
+
+
+@pytest.mark.parametrize("name", ["sub", "mul", "add", "div"])
+def test_a_number_for_each_row_is_applied_rightly_or_refused(name):
+    x, y, numbers = uniform((2, 8)), Out((2, 8)), [2.0, 4.0]
+    rows = Rows(lambda instruction, *arguments: instruction(*arguments), 2, 8, 8)
+    if name in ("sub", "mul"):
+        call(rows.apply, getattr(vector, name), y, x, numbers)
+        assert_close(y.value, {"sub": np.subtract, "mul": np.multiply}[name](x, np.c_[numbers]))
+    else:
+        with pytest.raises(ValueError, match="can only subtract or multiply"):
+            call(rows.apply, getattr(vector, name), y, x, numbers)
