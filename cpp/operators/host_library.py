@@ -202,7 +202,10 @@ class HostLibrary:
         answers, printed = self._call(device, "run", given)
         status, *results = answers[0]
         if status is None:
-            raise OperatorError(f"{of.type} registers no {_STAGES[stage]} in the sources that are built for this chip")
+            message = f"{of.type} registers no {_STAGES[stage]} in the sources that are built for this chip"
+            if not of.is_configured:
+                message += ". No AddConfig in its definition names this chip, so it may be meant for other chips only"
+            raise OperatorError(message)
         if status:
             lines = [f"  {line}" for line in _text(printed).splitlines()]
             ending = ":" if lines else ", and logged nothing"

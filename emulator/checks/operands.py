@@ -79,7 +79,8 @@ def require_bound(name: str, tensor: Tensor) -> None:
         raise Fault(
             "bad-argument",
             f"{name} is given a tensor that points nowhere",
-            "call SetGlobalBuffer on a GlobalTensor, and take a LocalTensor from a queue, a TBuf or an address",
+            "call SetGlobalBuffer on a GlobalTensor, with a pointer that is not null (an optional argument that is "
+            "left out is null), and take a LocalTensor from a queue, a TBuf or an address",
             [tensor.root],
         )
 

@@ -1,6 +1,7 @@
 """Operator projects: the definition, the tiling and the kernel together."""
 
 import pickle
+import shutil
 import struct
 from pathlib import Path
 
@@ -235,6 +236,32 @@ def test_an_operator_that_communicates_is_refused_before_it_is_built(tmp_path):
     (tmp_path / "op_host" / "gather_def.cpp").write_text('#include "hccl/absent.h"\nthis->MC2().HcclGroup("group");')
     with pytest.raises(host.NotEmulated, match="communicates between cards"):
         cpp.load_operator(tmp_path)
+
+
+@pytest.mark.parametrize("chip", ["ascend910b", "ascend950"])
+def test_an_operator_for_another_chip_is_told_from_one_that_only_lacks_its_tiling(tmp_path, chip):
+    folder = shutil.copytree(EXAMPLES / "leaky_relu", tmp_path / "leaky_relu")
+    file = folder / "op_host" / "leaky_relu.cpp"
+    file.write_text(file.read_text().replace(".SetTiling(optiling::Tile)", "").replace("ascend910b", chip))
+    with pytest.raises(cpp.OperatorError, match="registers no tiling function") as raised:
+        cpp.load_operator(folder)(X.astype(np.float32))
+    assert ("No AddConfig" in str(raised.value)) == (chip == "ascend950")
+
+
+def test_a_kernel_that_reads_an_argument_that_was_left_out(tmp_path, collecting):
+    (tmp_path / "read.cpp").write_text("""#include "kernel_operator.h"
+        __global__ __vector__ void Read(GM_ADDR bias) {
+            AscendC::GlobalTensor<int> gm;
+            gm.SetGlobalBuffer((__gm__ int*)bias);
+            AscendC::DataCopy(AscendC::LocalTensor<int>(AscendC::TPosition::VECIN, 0, 8), gm, 8);
+        }""")
+    module = cpp.load(tmp_path / "read.cpp")
+    module.Read[1](np.zeros(8, np.int32))
+    assert not collecting.findings
+    module.Read[1](None)
+    collecting.synchronize()
+    (finding,) = collecting.findings
+    assert finding.kind == "bad-argument" and "left out is null" in finding.repair
 
 
 def test_what_is_missing_is_named(keyed):
