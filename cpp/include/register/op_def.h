@@ -10,7 +10,14 @@
 namespace optiling {
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator& op, ge::AscendString& result);
 using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&, ge::AscendString&);
+
+// Gives such a function to the graph engine, which is not emulated, so the function is never called.
+struct OpCheckFuncHelper {
+    OpCheckFuncHelper(const ge::AscendString&, const ge::AscendString&, OP_CHECK_FUNC) {}
+};
 }  // namespace optiling
+
+#define FUNC_CHECK_SUPPORTED "check_supported"
 
 namespace __ascemu {
 

@@ -24,7 +24,11 @@ END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Probe, ProbeTiling)
 
 // Only the graph engine would call this.
-bool IsSupported(const ge::Operator& op) { return op.GetInputDesc("x").GetShape().GetDimNum() > 1; }
+ge::graphStatus IsSupported(const ge::Operator& op, ge::AscendString&)
+{
+    return op.GetInputDesc("x").GetShape().GetDimNum() > 1 ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
+}
+optiling::OpCheckFuncHelper supported(FUNC_CHECK_SUPPORTED, "Probe", IsSupported);
 
 ge::graphStatus TileProbe(gert::TilingContext* context)
 {
