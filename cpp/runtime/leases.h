@@ -44,6 +44,8 @@ struct Lease {
     Word misses, operations;
     uint8_t* touched;       // A byte for each element of UB, and a bit for each of GM.
     uintptr_t first, last;  // The lowest and highest of those in GM.
+    uintptr_t distinct;     // How many there are.
+    uintptr_t gapless;      // The same if they are all those from `first` to `last`, and else 0.
     Lease* next;
 };
 constexpr size_t LEASE_WORDS = 12;
@@ -130,12 +132,20 @@ Line* oldest()
     }
 }
 
+__attribute__((always_inline)) inline bool is_touched(const Lease* lease, uintptr_t element)
+{
+    return reinterpret_cast<uint64_t*>(lease->touched)[element >> 6] >> (element & 63) & 1;
+}
+
 void touch(Lease* lease, uintptr_t address)
 {
     uintptr_t element = (address - lease->low) >> __builtin_ctz(lease->size);
+    if (element - lease->first < lease->gapless || is_touched(lease, element)) return;
     lease->touched[element >> 3] |= 1 << (element & 7);
     if (element < lease->first) lease->first = element;
     if (element > lease->last) lease->last = element;
+    ++lease->distinct;
+    lease->gapless = lease->distinct > lease->last - lease->first ? lease->distinct : 0;
 }
 
 bool evict(Line* line)
@@ -261,9 +271,11 @@ __attribute__((always_inline)) inline bool covers_at_once(Lease* lease, const Fr
     if (!is_for(lease, frame)) return false;
     uintptr_t element = element_at(lease, address, size);
     if (MOSTLY(element < lease->clean_elements)) return in_ub(lease, address, element, size, writes, true);
-    if (RARELY(element >= lease->elements)) return false;
-    if (lease->is_local) return in_ub(lease, address, element, size, writes, false);
-    if (writes || RARELY(!(reinterpret_cast<uint64_t*>(lease->touched)[element >> 6] >> (element & 63) & 1))) return false;
+    if (writes || element - lease->first >= lease->gapless) {
+        if (RARELY(element >= lease->elements)) return false;
+        if (lease->is_local) return in_ub(lease, address, element, size, writes, false);
+        if (writes || RARELY(!is_touched(lease, element))) return false;
+    }
     Recent& entry = recent_at(address);
     if (RARELY(entry.tag != (address & -LINE_BYTES))) return false;
     return counted(lease, false) && (entry.used = ++uses, true);
