@@ -19,6 +19,7 @@ HOT = [
     *("lang/calling/events", "lang/calling/origin", "lang/sync/pipes", "lang/values/numbers"),
     *(f"lang/memory/{name}" for name in ("copy", "pools", "queues", "tensor")),
     *(f"lang/vector/{name}" for name in ("_context", "_forms", "_replay")),
+    *("cpp/bridge/decoding", "cpp/bridge/fiber"),
 ]
 #: The one module that is written in C, and its source.
 F16C, F16C_SOURCE = "emulator/_f16c", "native/f16c.c"
