@@ -7,7 +7,8 @@ LINKS := build/typing
 
 # A copy of the sources without their compiled files, and an environment that sees only that copy.
 PLAIN := build/plain
-PLAIN_TESTS := $(addprefix tests/,engine checks cube vector pyasc timing/test_memory_system.py timing/test_mechanisms.py)
+PLAIN_TESTS := $(addprefix tests/,engine checks cube vector pyasc timing/test_memory_system.py timing/test_mechanisms.py \
+    release/test_names.py)
 # A worker takes a whole file at a time. xdist would start with those that have the most tests, and end on the slowest.
 PYTEST := -m pytest -n auto --dist loadfile --no-loadscope-reorder -rfEs
 NATIVE := $(shell find native -type f -not -name '*.pyc')

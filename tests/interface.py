@@ -36,7 +36,10 @@ def public_modules():
 
 def forms(target):
     """The signatures of a callable. An overloaded call lists its forms in its docstring, with [optional] parameters."""
-    signature = inspect.signature(target)
+    try:
+        signature = inspect.signature(target)
+    except ValueError:  # a compiled class does not show its constructor's, which `make test-plain` checks instead
+        return []
     listed = re.findall(rf"^{getattr(target, '__name__', '')}\((.*)\)$", inspect.getdoc(target) or "", re.M)
     if listed and any(parameter.kind is Parameter.VAR_POSITIONAL for parameter in signature.parameters.values()):
         return [parse(re.sub(r"\[(\w+)\]", r"\1=...", form)) for form in listed]

@@ -32,8 +32,9 @@ def breach(line):
         value = getattr(value, name)
     if constant is not None and plain(getattr(value, "value", value)) != ast.literal_eval(constant):
         return f"it is now {value!r}"
-    if parameters is not None and not any(accepts(form, parse(parameters)) for form in forms(value)):
-        return f"it now takes {' or '.join(map(str, forms(value)))}"
+    known = [] if parameters is None else forms(value)
+    if known and not any(accepts(form, parse(parameters)) for form in known):
+        return f"it now takes {' or '.join(map(str, known))}"
     return None
 
 
