@@ -55,7 +55,7 @@ def _create_scalar(objects: Objects, pointer: int, number: int) -> int:
         raise Failed(Status.PARAM_NULLPTR, "the value is null")
     if dtype not in types.NUMPY:
         raise Failed(Status.PARAM_INVALID, f"a scalar cannot be of type {dtype}")
-    plain = np.dtype(types.NUMPY[dtype])
+    plain = types.in_numpy(dtype)
     value = np.frombuffer(objects.runtime.program.read(pointer, plain.itemsize), plain).reshape(())
     return objects.add("aclScalar", Values(dtype, value))
 
@@ -63,7 +63,7 @@ def _create_scalar(objects: Objects, pointer: int, number: int) -> int:
 def _create_sequence(name: str, objects: Objects, items: Sequence[Any] | None, count: int) -> int:
     given = _items(items, count, "the array")
     dtype = _ARRAYS.get(name)
-    return objects.add(f"acl{name}", Values(dtype, np.array(given, types.NUMPY[dtype])) if dtype else given)
+    return objects.add(f"acl{name}", Values(dtype, np.array(given, types.in_numpy(dtype))) if dtype else given)
 
 
 def _size(name: str, objects: Objects, handle: int) -> int:

@@ -21,7 +21,6 @@ from ascemu.emulator.hardware.dtypes import Array
 # By ACL's numbers, which are those of `ge`.
 _FORMATS = {0: "NCHW", 1: "NHWC", 2: "ND", 3: "NC1HWC0", 4: "FRACTAL_Z", 12: "NC1HWC0_C04", 16: "HWCN", 27: "NDHWC"}
 _FORMATS |= {29: "FRACTAL_NZ", 30: "NCDHW", 32: "NDC1HWC0", 33: "FRACTAL_Z_3D", 35: "NC", 47: "NCL"}
-_BITS = {"DT_INT4": 4, "DT_UINT1": 1, "DT_COMPLEX32": 32} | {name: 8 * t.itemsize for name, t in types.NUMPY.items()}
 
 
 class Status(enum.IntEnum):
@@ -76,7 +75,7 @@ class AclTensor:
 
     def size_bytes(self, count: int | None = None) -> int:
         """Of `count` of its elements, or of all of them."""
-        return -(-_BITS[type_name(self.dtype)] * (math.prod(self.shape) if count is None else count) // 8)
+        return -(-types.bits(type_name(self.dtype)) * (math.prod(self.shape) if count is None else count) // 8)
 
     def places(self) -> Array:
         """Where each element lies, in order, counted from the view's first."""
@@ -96,7 +95,7 @@ class Values:
         return TensorDescription(self.array.shape, self.dtype, values=self.array.tobytes())
 
     def converted(self, dtype: str) -> Values:
-        return Values(dtype, self.array.astype(types.NUMPY[dtype]))
+        return Values(dtype, self.array.astype(types.in_numpy(dtype)))
 
 
 class Objects:

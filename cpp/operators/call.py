@@ -17,7 +17,6 @@ from ascemu.cpp.operators.driver import Driver
 from ascemu.cpp.operators.launching import OperatorLaunch, TiledCall
 from ascemu.cpp.programs.arguments import as_array, is_torch
 from ascemu.emulator.diagnostics.errors import UsageError
-from ascemu.emulator.hardware import dtypes
 from ascemu.emulator.hardware.dtypes import Array
 from ascemu.lang.kernel import npu_tensors
 
@@ -36,7 +35,7 @@ def _host_array(value: Any) -> Array | None:
 def _as_torch(array: Array) -> Any:
     import torch
 
-    if array.dtype == dtypes.bfloat16.numpy:
+    if array.dtype.name == "bfloat16":
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)
 
@@ -118,17 +117,17 @@ class OperatorCall:
             if npu_tensors.is_resident(value):
                 value = np.broadcast_to(np.zeros((), npu_tensors.dtype_of(value)), value.shape)
             array = value if isinstance(value, host.DeviceBuffer) else _host_array(value)
-            if array is None or array.dtype not in types.NAMES:
+            if array is None or (dtype := types.name_of(array.dtype)) is None:
                 what = repr(value) if array is None else f"an array of {array.dtype}"
                 raise UsageError(f"{name} of {self._definition.type} takes an array, a tensor or a buffer, not {what}")
-            return TensorDescription(tuple(array.shape), types.NAMES[array.dtype])
+            return TensorDescription(tuple(array.shape), dtype)
 
         return [[described(p.name, value) for value in values] for p, values in zip(parameters, given, strict=True)]
 
     def _typed(self, name: str, value: Any, dtype: str) -> Array:
         """Python's numbers as an array. A float may be rounded to the type, but a whole number must fit."""
         exact = np.array(value, ndmin=1)
-        array = exact.astype(types.NUMPY.get(dtype, object))
+        array = exact.astype(types.in_numpy(dtype) if dtype in types.NUMPY else object)
         if array.dtype.hasobject or (array.dtype.kind in "iub" and (array != exact).any()):
             kind = types.shown(dtype)
             raise UsageError(f"{name} of {self._definition.type} is of type {kind}, which cannot hold {value!r}")
@@ -155,7 +154,7 @@ class OperatorCall:
     def _output_type(self, tensor: TensorDescription) -> Any:
         if tensor.dtype not in types.NUMPY:
             raise UsageError(f"an output of {self._definition.type} is of type {tensor.dtype}, which NumPy lacks")
-        return types.NUMPY[tensor.dtype]
+        return types.in_numpy(tensor.dtype)
 
     def _on_device(self, value: Any, tensor: TensorDescription) -> host.DeviceBuffer:
         device = self._device

@@ -97,7 +97,8 @@ def _initialise(stream: host.Stream, parameter: Parameter, column: int, dtype: s
     value: float = bits
     if kind < len(_SCALARS):
         value = struct.unpack_from("f" if _SCALARS[kind][0] == "f" else "q", struct.pack("Q", bits))[0]
-    element = np.array(value).astype(_SCALARS[kind] if kind < len(_SCALARS) else types.NUMPY.get(dtype, np.uint8))
+    own = types.in_numpy(dtype) if dtype in types.NUMPY else np.uint8
+    element = np.array(value).astype(_SCALARS[kind] if kind < len(_SCALARS) else own)
     stream.copy(buffer.view(np.uint8), np.resize(element.reshape(1).view(np.uint8), buffer.nbytes))
 
 

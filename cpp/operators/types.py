@@ -13,11 +13,10 @@ _WHOLE = {f"DT_{sign.upper()}INT{bits}": f"{sign}int{bits}" for sign in ("", "u"
 _REAL = {"DT_FLOAT": "float32", "DT_FLOAT16": "float16", "DT_DOUBLE": "float64"}
 _OTHER = {"DT_BOOL": "bool", "DT_COMPLEX64": "complex64", "DT_COMPLEX128": "complex128"}
 
-NUMPY: Final[dict[str, np.dtype[Any]]] = {
-    **{name: np.dtype(dtype) for name, dtype in (_WHOLE | _REAL | _OTHER).items()},
-    "DT_BF16": dtypes.bfloat16.numpy,
-}
-NAMES: Final = {dtype: name for name, dtype in NUMPY.items()}
+#: NumPy's name for each type that it has. These are only names, because the first use of bfloat16 is slow.
+NUMPY: Final = _WHOLE | _REAL | _OTHER | {"DT_BF16": "bfloat16"}
+_NAMES: Final = {theirs: name for name, theirs in NUMPY.items()}
+_BITS: Final = {"DT_BF16": 16, "DT_INT4": 4, "DT_UINT1": 1, "DT_COMPLEX32": 32}
 
 #: What `DTYPE_X` stands for. As in the toolkit, it is `unknown` for the rest.
 _CPP: Final = {
@@ -32,10 +31,23 @@ CODES: Final = targets.Members(
 )
 
 
+def in_numpy(name: str) -> np.dtype[Any]:
+    """The type must be in `NUMPY`."""
+    return dtypes.bfloat16.numpy if name == "DT_BF16" else np.dtype(NUMPY[name])
+
+
+def name_of(dtype: np.dtype[Any]) -> str | None:
+    return _NAMES.get(dtype.name) if dtype.isnative else None
+
+
+def bits(name: str) -> int:
+    return _BITS.get(name) or 8 * in_numpy(name).itemsize
+
+
 def in_cpp(name: str) -> str:
     return _CPP.get(name, "unknown")
 
 
 def shown(name: str) -> str:
     """A type as a Python user knows it."""
-    return str(NUMPY[name]) if name in NUMPY else name.removeprefix("DT_").lower()
+    return NUMPY.get(name) or name.removeprefix("DT_").lower()
