@@ -71,4 +71,5 @@ def test_pytest_refuses_to_run_on_the_other_form_of_build():
     other = "plain" if builds.modules_that_are_not("plain") else "compiled"
     command = [sys.executable, "-m", "pytest", "--collect-only", f"--require-build={other}", __file__]
     result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == pytest.ExitCode.USAGE_ERROR and f"are not {other}: emulator/" in result.stderr
+    assert result.returncode == pytest.ExitCode.USAGE_ERROR and f"are not {other}: " in result.stderr
+    assert "emulator/block" in result.stderr

@@ -3,6 +3,7 @@
 import attrs
 import numpy as np
 import pytest
+from advice_support import X, advice_of, queued
 
 import ascemu.lang as asc
 from ascemu import host
@@ -13,26 +14,7 @@ from ascemu.tools.advice import Study, advise
 from ascemu.tools.record import LaunchRecord
 from support import E, fence, findings, launch, ub
 
-X = np.ones(1 << 18, np.float32)
 BY_BLOCK = asc.BinaryRepeatParams(1, 1, 0, 8, 8, 0)
-
-
-def queued(tile=4096, buffers=2, barrier=False, total=1 << 16, work=4):
-    def kernel(x):
-        pipe, queue = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 1)
-        pipe.init_buffer(queue, buffers, 4 * tile)
-        for at in range(0, total, tile):
-            local = queue.alloc_tensor(asc.float32)
-            asc.data_copy(local, x[at:], tile)
-            queue.enque(local)
-            local = queue.deque(asc.float32)
-            for _ in range(work):
-                asc.adds(local, local, 1.0, tile)
-            queue.free_tensor(local)
-            if barrier:
-                asc.pipe_barrier(asc.PipeID.PIPE_ALL)
-
-    return launch(kernel, X)
 
 
 def shared(shares, tile=1024, running_sum=False):
@@ -259,10 +241,6 @@ CASES = {
     "uneven": ("uneven-cores", lambda: shared([10, 2, 2, 2]), lambda: shared([4] * 4), LAUNCH, "at most 4 tiles"),
     "turns": ("uneven-cores", lambda: shared([4] * 49, 384), lambda: shared([4] * 48, 392), LAUNCH, "among 48 blocks"),
 }
-
-
-def advice_of(run):
-    return {advice.kind: advice for advice in advise(Study(LaunchRecord.of(run)))}
 
 
 def gain(before, after):

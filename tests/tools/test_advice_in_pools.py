@@ -1,7 +1,10 @@
-"""A pool has less room than UB, so its buffers draw no advice to add to them."""
+"""A pool has less room than UB, so its buffers draw no advice to add to them.
+
+Advice looks for pools in a kernel's whole file, so this test cannot share one with the others.
+"""
 
 import numpy as np
-from tools.test_advice import advice_of, queued
+from advice_support import advice_of, queued
 
 import ascemu.lang as asc
 from support import launch
