@@ -14,10 +14,18 @@ struct Conversion {
     const IntegerType *from, *to;
 };
 
+// Whether a value is large only because a local pointer was added to it or taken from it. Those are small on the card.
+inline bool fits_on_device(uint64_t value)
+{
+    for (size_t i = 0; i < windows.size; ++i)
+        if (value - windows.items[i].address < 1 << 24 || value + windows.items[i].address < 1 << 24) return true;
+    return false;
+}
+
 extern "C" UNHURRIED void __ubsan_handle_implicit_conversion(const Conversion* conversion, uint64_t value, uint64_t)
 {
     if (!current || conversion->from->bits() > 64) return;
-    if (conversion->to->bits() == 32 && __ascemu_as_on_device(value) != value) return;  // It fits on the card.
+    if (conversion->to->bits() == 32 && fits_on_device(value)) return;
     Growing<const void*>& seen = current->conversions;
     for (size_t i = 0; i < seen.size; ++i)
         if (seen.items[i] == conversion) return;

@@ -126,6 +126,13 @@ def test_a_field_that_the_compiler_cuts_short(module, file, device, blocks):
     assert all("blockLen is 65537" in f.message for f in findings(device))
 
 
+@pytest.mark.usefixtures("_clang")
+@pytest.mark.parametrize("limit", [4096, 4096 + (1 << 32)])
+def test_a_size_less_a_local_pointer_is_as_small_as_on_the_card(module, device, limit):
+    module.RoomLeft[1](limit).wait()
+    assert ("narrowing" in kinds(device)) == (limit > 4096)
+
+
 def test_data_may_be_cut_short(module, device):
     module.Data[1](257).wait()
     assert kinds(device) == []

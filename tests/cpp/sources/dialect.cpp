@@ -118,6 +118,13 @@ __global__ __vector__ void Repeats(uint32_t repeats)
     Duplicate(Ub<float>(300 * 64), 2.0f, 64,
               repeats, 1, 8);  // @repeats
 }
+__global__ __vector__ void RoomLeft(uint64_t limit)
+{
+    LocalTensor<float> tensor = Ub<float>(64);
+    TPipe pipe;
+    TBuf<TPosition::VECCALC> rest;
+    pipe.InitBuffer(rest, limit - reinterpret_cast<uint64_t>(tensor.GetPhyAddr()));
+}
 __global__ __vector__ void Field(__gm__ int* x, uint32_t blocks)
 {
     DataCopyParams params{1, 0, 0, 0};
