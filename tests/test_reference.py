@@ -3,6 +3,8 @@
 import json
 import re
 import runpy
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -60,7 +62,9 @@ def test_a_command_and_its_section_name_the_same_options(command, capsys):
 
 
 def test_the_fields_of_a_launch_in_json_are_those_listed(tmp_path):
-    assert main(["run", "--json", str(tmp_path / "run.json"), str(ROOT / "examples" / "missing_flag_repaired.py")]) == 0
+    # Running a script takes over its process, as `python` does, so it gets one of its own.
+    example = ROOT / "examples" / "missing_flag_repaired.py"
+    subprocess.run([sys.executable, "-m", "ascemu.tools", "run", "--json", tmp_path / "run.json", example], check=True)
     (launch,) = json.loads((tmp_path / "run.json").read_text())["launches"]
     table = page("formats.md").partition("| Field | Holds |")[2].partition("\n\n")[0]
     assert {name for cell in re.findall(r"(?m)^\|(.*?)\|", table) for name in re.findall(r"\w+", cell)} == set(launch)

@@ -27,7 +27,8 @@ def made(cxx: Compiler, suffix: str, *arguments: str | Path, depending_on: objec
 
 
 def library(cxx: Compiler) -> Path:
-    return made(cxx, ".so", "-shared", "-Wl,-Bsymbolic-functions", SOURCES / "runtime.cpp", "-ldl")
+    code = made(cxx, ".o", "-c", SOURCES / "runtime.cpp")
+    return made(cxx, ".so", "-shared", "-Wl,-Bsymbolic-functions", code, "-ldl")
 
 
 def runner(cxx: Compiler) -> Path:
