@@ -79,7 +79,8 @@ class BuiltFile:
                 file.write_bytes(data)
             graph = reach.Graph(files)
             # The host's initialisers go, and with them all host code. Ours have a priority, and so another section.
-            for file in [] if graph.needs_initialisers() else files:
+            # g++ drops priorities in templates and precompiled headers, so its objects keep every initialiser.
+            for file in files if cxx.is_clang and not graph.needs_initialisers() else []:
                 subprocess.run(["objcopy", "--remove-section=.init_array", file], check=True)
             exports = output.with_name("exports")
             exports.write_text(_NO_EXPORTS)
