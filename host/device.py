@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import os
 import threading
+import warnings
 from collections.abc import Iterable
 from typing import Any, Final
 
 from ascemu.emulator.diagnostics import sites
 from ascemu.emulator.diagnostics.errors import UsageError
+from ascemu.emulator.diagnostics.findings import flaw_in_rule
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.emulator.machine import Machine
 from ascemu.host import settings
@@ -48,7 +50,10 @@ class Device(BaseDevice):
     ) -> None:
         if not isinstance(chip, Chip | str | os.PathLike):
             raise UsageError(f"a device is made from a chip's name or file, such as {DEFAULT_CHIP!r}, not {chip!r}")
-        suppress = [suppress] if isinstance(suppress, str) else suppress
+        suppress = [suppress] if isinstance(suppress, str) else list(suppress)
+        for rule in suppress:
+            if flaw := flaw_in_rule(str(rule), "suppress"):
+                warnings.warn(flaw, stacklevel=2)  # not an error, since released programs may give such rules
         settings.check_fresh_memory(fresh_memory)
         outer = settings.active()
         machine = Machine(

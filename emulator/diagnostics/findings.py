@@ -122,6 +122,16 @@ def _routes(group: Sequence[Finding], rest: Sequence[Finding]) -> str:
     return ", ".join(names[:_MOST_ROUTES] + ["..."] * (len(names) > _MOST_ROUTES))
 
 
+def flaw_in_rule(rule: str, option: str) -> str | None:
+    """Why a rule that was given to `option` can suppress nothing, if that is so."""
+    match = re.fullmatch(r"(?P<alone>[a-z-]+)|(?:(?P<kind>[a-z-]+)@)?.+:[1-9]\d*", rule)
+    if match is None:
+        return f"{option} takes KIND, FILE:LINE or KIND@FILE:LINE, not {rule!r}"
+    if (kind := match["alone"] or match["kind"]) not in (None, *KINDS):
+        return f"no finding is of the kind {kind!r}; the kinds are {', '.join(KINDS)}"
+    return None
+
+
 class Findings:
     """A device's findings. `suppress` holds kinds (`race`), lines (`add.py:12`) or both (`race@add.py:12`)."""
 

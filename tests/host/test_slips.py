@@ -40,6 +40,12 @@ def test_one_rule_may_be_suppressed_without_a_list(rule, expected):
     assert [finding.kind for finding in device.findings] == expected
 
 
+@pytest.mark.parametrize(("rule", "is_sound"), [("race", True), ("rase", False), ("a.py:3", True), ("a.py", False)])
+def test_a_rule_that_can_suppress_nothing_is_named_at_its_line(rule, is_sound, recwarn):
+    host.Device(suppress=[rule])
+    assert [(each.filename, rule in str(each.message)) for each in recwarn] == [(__file__, True)] * (not is_sound)
+
+
 def test_an_allocator_may_be_given_one_stream():
     stream = host.Device().default_stream
     assert host.StreamAllocator(stream).streams == (stream,)

@@ -1,16 +1,13 @@
 """The options that `run` and `exec` share."""
 
 import argparse
-import re
 
 from ascemu.emulator.diagnostics.errors import UsageError
-from ascemu.emulator.diagnostics.findings import KINDS
+from ascemu.emulator.diagnostics.findings import flaw_in_rule
 from ascemu.emulator.hardware.chip import DEFAULT_CHIP, Chip, load_chip
 from ascemu.host import settings
 from ascemu.tools.process.status import BadUsage
 from ascemu.tools.run import outputs, questions
-
-_RULE = re.compile(r"(?P<alone>[a-z-]+)|(?:(?P<kind>[a-z-]+)@)?.+:[1-9]\d*")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
@@ -87,9 +84,6 @@ def _chip(name: str | None) -> Chip | None:
 
 def _rules(given: list[str]) -> tuple[str, ...]:
     for rule in given:
-        match = _RULE.fullmatch(rule)
-        if match is None:
-            raise BadUsage(f"--suppress takes KIND, FILE:LINE or KIND@FILE:LINE, not {rule!r}")
-        if (kind := match["alone"] or match["kind"]) not in (None, *KINDS):
-            raise BadUsage(f"no finding is of the kind {kind!r}; the kinds are {', '.join(KINDS)}")
+        if flaw := flaw_in_rule(rule, "--suppress"):
+            raise BadUsage(flaw)
     return tuple(given)
